@@ -1,0 +1,175 @@
+"""From a statement to a verdict: search, certify, shrink, confirm."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lemmata.numerics import elimination
+from lemmata.theorems import Instance, Statement, instance_text, is_apply
+
+from .explain import explain
+from .kernel import Finding, Outcome, certificate_of, verdict_of
+from .opinion import DIGITS, Opinion, contradicts, opinion
+from .options import EFFORTS, Options
+from .results import Decision
+from .search.hunt import Hunt
+from .search.referee import QUICK, THOROUGH, UTMOST
+
+
+def decide(statement: Statement, options: Options, examples: Sequence[Instance] = (), at: Instance | None = None) -> Decision:
+    """With `at`, only that instance is examined, and it is reported as it was given."""
+    start = time.perf_counter()
+    hunt = Hunt(statement, EFFORTS[options.effort], options.seed)
+    if at is not None or not statement.universals:
+        decision = _one_instance(hunt, at or {})
+    else:
+        decision = _searched(hunt, examples)
+    return replace(decision, seconds=time.perf_counter() - start)
+
+
+def _point(statement: Statement, finding: Finding, role: str) -> dict[str, Any]:
+    texts = instance_text(finding.instance)
+    return {
+        role: {name: texts[name] for name in statement.variables},
+        "sizes": {name: texts[name] for name in statement.sizes},
+        "certificate": {} if role == "suspect" else certificate_of(statement, finding),
+    }
+
+
+def _certain(statement: Statement, finding: Finding, evidence: dict[str, Any]) -> Decision:
+    verdict = verdict_of(statement, finding)
+    assert verdict is not None
+    reason, details = explain(statement, finding)
+    point = _point(statement, finding, "witness" if finding.refutes else "instance")
+    return Decision(verdict, reason or "the claim has no variables, and is true", details=details, evidence=evidence, **point)
+
+
+def _suspected(hunt: Hunt, evidence: dict[str, Any]) -> Decision:
+    assert hunt.referee.suspect is not None
+    finding, why = hunt.referee.suspect
+    advice = "Try --effort deep, or check a nearby instance with plainer numbers."
+    return Decision("unknown", f"the claim is probably false at the suspect: {why}", details=[advice], evidence=evidence, **_point(hunt.statement, finding, "suspect"))
+
+
+def _one_instance(hunt: Hunt, instance: Instance) -> Decision:
+    statement, referee = hunt.statement, hunt.referee
+    referee.allowance *= 20
+    finding = referee.consider(instance, suspected=True, rungs=THOROUGH[: 3 if hunt.has_limits else 4])
+    view = opinion(statement, finding, steps=4096) if finding.outcome is Outcome.UNDECIDED and finding.admissible else None
+    if view is not None and view.outcome is not Outcome.HOLDS and not referee.suspect:
+        finding = referee.consider(instance, suspected=False, rungs=UTMOST[3:5])
+    holds = finding.outcome is Outcome.HOLDS or (view is not None and view.outcome is Outcome.HOLDS)
+    evidence = {"tried": 1, "admissible": int(finding.admissible), "confirmed": int(holds or finding.refutes)}
+    if referee.suspect:
+        return _suspected(hunt, evidence)
+    if verdict_of(statement, finding) is not None:
+        return _certain(statement, finding, evidence)
+    if not holds:
+        outside = finding.outcome is Outcome.OUTSIDE
+        reason = f"the instance is outside the claim: {finding.reason}" if outside else finding.reason
+        return Decision("unknown", reason, evidence=evidence)
+    how = "is certified to hold" if finding.outcome is Outcome.HOLDS else f"holds to {DIGITS} digits"
+    evidence["certified"] = int(finding.outcome is Outcome.HOLDS)
+    return Decision("supported", f"the claim {how} at this instance", details=explain(statement, finding)[1], evidence=evidence, **_point(statement, finding, "instance"))
+
+
+def _searched(hunt: Hunt, examples: Sequence[Instance]) -> Decision:
+    statement, referee = hunt.statement, hunt.referee
+    supplied = [referee.consider(example, suspected=True, rungs=THOROUGH) for example in examples]
+    for finding in supplied:
+        hunt.tally.tried += 1
+        if finding.admissible:
+            hunt.count(finding.instance)
+    if not referee.violation:
+        hunt.run()
+    certified = hunt.certify_spread()
+    confirmed = _confirm(hunt, [*(f for f in supplied if f.admissible), *certified]) if not referee.violation else []
+    evidence = _evidence(hunt, certified, confirmed)
+    if found := referee.violation or (None if referee.suspect else referee.undefined):
+        small = hunt.shrink(found)
+        small = found if small.outcome is Outcome.VIOLATED and contradicts(statement, small) else small
+        evidence |= {"confirmed": len(confirmed) + 1, "admissible": max(1, evidence["admissible"])}
+        return _certain(statement, small, evidence | ({"supplied": True} if any(found is f for f in supplied) else {}))
+    if referee.suspect:
+        return _suspected(hunt, evidence)
+    if referee.admissible is None:
+        return _none_admissible(hunt, evidence)
+    if not confirmed:
+        why = referee.admissible.reason or "mpmath cannot settle it"
+        return Decision("unknown", f"the conclusion could not be confirmed at any instance: {why}", details=["Try --effort deep, or give an easy instance as an `example`."], evidence=evidence)
+    reason = f"no counterexample among {evidence['admissible']:,} admissible instances"
+    return Decision("supported", reason, evidence=evidence, **_point(statement, referee.admissible, "instance"))
+
+
+def _none_admissible(hunt: Hunt, evidence: dict[str, Any]) -> Decision:
+    reason = "no instance was certified to meet the hypotheses"
+    if hardest := evidence.get("most_rejecting"):
+        reason += f"; `{hardest['hypothesis']}` rejected the most"
+    elif not hunt.sites:
+        reason += "; no sizes or steps that were tried meet them"
+    advice = "The hypotheses may contradict each other. If they do not, give an instance as an `example`."
+    return Decision("unknown", reason, details=[advice], evidence=evidence)
+
+
+def _confirm(hunt: Hunt, certified: list[Finding]) -> list[tuple[Finding, Opinion]]:
+    """Repeats the closest calls exactly and in mpmath. A failure too thin for floats shows up here."""
+    referee, effort, start = hunt.referee, hunt.effort, hunt.work
+    confirmed: list[tuple[Finding, Opinion]] = []
+    instances = (close.instance() for close in hunt.tally.closest[: effort.confirmed])
+    closest = (referee.consider(instance, suspected=False, rungs=QUICK) for instance in instances if instance)
+    # Limits are slow to reach 50 digits, so the plainer certified instances take turns with the closest.
+    pairs = itertools.zip_longest(closest, certified)
+    for finding in (f for pair in pairs for f in pair if f is not None):
+        if referee.violation or (len(confirmed) >= effort.confirmed and hunt.has_limits):
+            break
+        if finding.outcome is Outcome.OUTSIDE or finding.refutes:
+            continue
+        view = opinion(hunt.statement, finding)
+        referee.work += view.work
+        if view.outcome is Outcome.HOLDS:
+            confirmed.append((finding, view))
+        elif finding.outcome is Outcome.UNDECIDED and view.outcome in (Outcome.VIOLATED, Outcome.UNDEFINED):
+            referee.consider(finding.instance, suspected=True)
+        elif finding.outcome is Outcome.HOLDS and view.outcome is not Outcome.UNDECIDED:
+            view = opinion(hunt.statement, finding, 20 * DIGITS)
+            confirmed += [(finding, view)] * (view.outcome is Outcome.HOLDS)
+        if hunt.work - start > effort.work * (1 if confirmed else 3):
+            break
+    # Exact arithmetic outranks 50 digits, where mpmath cannot follow.
+    exact = [(finding, Opinion(Outcome.HOLDS)) for finding in certified if finding.outcome is Outcome.HOLDS]
+    return confirmed or exact[: effort.confirmed]
+
+
+def _rank_deficient(finding: Finding) -> bool:
+    matrices = (value for value in finding.instance.values() if isinstance(value, np.ndarray) and value.ndim == 2)
+    return any(elimination.rank(A) < min(A.shape) for A in matrices)
+
+
+def _evidence(hunt: Hunt, certified: list[Finding], confirmed: list[tuple[Finding, Opinion]]) -> dict[str, Any]:
+    tally, statement = hunt.tally, hunt.statement
+    holding = {id(f): f for f in (*certified, *(f for f, _ in confirmed)) if f.outcome is Outcome.HOLDS}
+    evidence: dict[str, Any] = {
+        "tried": tally.tried,
+        "admissible": tally.admissible,
+        "confirmed": len(confirmed),
+        "certified": len(holding),
+        "unresolved": tally.unresolved,
+        "ranges": {name: list(tally.ranges[name]) for name in statement.universals if name in tally.ranges},
+    }
+    if enclosed := [finding for finding in certified if finding.limits]:
+        evidence["limits_enclosed"] = len(enclosed)
+        evidence["limits_enclosed_rank_deficient"] = sum(map(_rank_deficient, enclosed))
+    if +tally.rejected:
+        ((hypothesis, count),) = tally.rejected.most_common(1)
+        evidence["most_rejecting"] = {"hypothesis": str(hypothesis), "rejected": count}
+    measured = [(view.margin, finding) for finding, view in confirmed if view.margin >= 0]
+    if measured and not any(is_apply(part, "eq", "converges") for part in statement.conclusions):
+        margin, finding = min(measured, key=lambda pair: (pair[0], len(str(instance_text(pair[1].instance)))))
+        evidence |= {"smallest_margin": margin, "closest": instance_text(finding.instance), "attained": margin == 0}
+    return evidence

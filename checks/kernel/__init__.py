@@ -1,0 +1,7 @@
+"""The trusted core. Only it says that a claim is proved, violated, undefined or vacuous."""
+
+from .alternatives import Multipliers, System, refutes, unknowns_for
+from .certificates import certificate_of, recheck, verdict_of
+from .certifier import Advice
+from .programs import Program, Solution
+from .witness import LADDER, Finding, Outcome, examine

@@ -1,0 +1,93 @@
+"""The evaluator that the kernel uses: limits come from its rules, and minimisers from checked advice."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lemmata.numerics import DIVERGENT, NO_VALUE, Array, Evaluator, Exact, UndecidedError, Value, elimination
+from lemmata.theorems import Instance, Recurrence
+
+from . import programs
+from .alternatives import Multipliers, System
+from .eventual import Eventual
+from .limits import Limit, by_continuity, by_cycle, by_spectrum
+from .programs import Program, Solution
+from .tail import SlowError, by_tail_bound
+
+_LIMIT_RULES = (by_spectrum, by_continuity, by_tail_bound, by_cycle)
+
+
+class Advice:
+    """Answers from a solver or a stored certificate. The kernel checks each, so none can mislead it."""
+
+    def solve(self, program: Program) -> Solution | None:
+        return None
+
+    def choose(self, system: System) -> Instance | Multipliers | None:
+        """Values for the `exists` variables, or multipliers which show that there are none."""
+        return None
+
+
+class Certifier(Evaluator):
+    arithmetic: Exact
+
+    def __init__(self, arithmetic: Exact, sequences: Mapping[str, Recurrence], advice: Advice, allowance: float) -> None:
+        super().__init__(arithmetic, sequences, {}, allowance)
+        self.advice = advice
+        self.solutions: dict[str, Solution] = {}
+        self.programs: dict[str, Program] = {}
+        self.limits: dict[str, Limit] = {}
+        self.slow = False
+        self._found: dict[str, Value | None] = {}
+
+    def limit(self, name: str) -> Value:
+        if name not in self._found:
+            self._found[name] = None
+            self._found[name] = self._certified_limit(name)
+        if (value := self._found[name]) is None:
+            raise UndecidedError(f"no rule decides the limit of `{name}`")
+        return value
+
+    def _faulty_term(self, name: str, steps: int) -> Value | None:
+        terms = (self.term_of(name, k) for k in range(steps + 1))
+        return next((term for term in terms if term.fault is not None), None)
+
+    def _certified_limit(self, name: str) -> Value | None:
+        steps = self.arithmetic.bits // 2
+        try:
+            eventual = Eventual(self, name)
+            rules = _LIMIT_RULES if eventual.since <= 16 * steps else ()
+        except UndecidedError:
+            rules = ()
+        for rule in rules:
+            try:
+                limit = rule(eventual, name, self.arithmetic, steps)
+            except UndecidedError as error:
+                self.slow |= isinstance(error, SlowError)
+                continue
+            # Each rule has looked at the terms from its own start on.
+            if (faulty := self._faulty_term(name, eventual.since + 2 * eventual.memory + 12)) is not None:
+                return faulty
+            self.limits[name] = limit
+            return Value(self.one, np.array([DIVERGENT])) if limit.value is None else Value(limit.value[..., None])
+        faulty = self._faulty_term(name, steps)
+        return faulty if faulty is not None and faulty.fault is not None and faulty.fault[0] >= NO_VALUE else None
+
+    def _solution(self, A: Array, b: Array, p: Array | None, weights: Array) -> tuple[Program, Solution]:
+        if not all(elimination.is_rational(x) for x in (A, b, weights, self.one if p is None else p)):
+            raise UndecidedError("a minimum-norm problem has irrational data")
+        program = Program(A[..., 0], b[..., 0], None if p is None else p[0], weights[..., 0])
+        solution = self.solutions.get(program.key()) or self.advice.solve(program)
+        if solution is None:
+            raise UndecidedError("a minimum-norm problem has no exact solution at hand")
+        self.spend(5_000_000)
+        self.programs[program.key()] = program
+        return program, self.solutions.setdefault(program.key(), solution)
+
+    def minimiser(self, A: Array, b: Array, p: Array | None, weights: Array) -> Array:
+        return programs.minimiser(*self._solution(A, b, p, weights))[:, None]
+
+    def is_unique(self, A: Array, b: Array, p: Array | None, weights: Array) -> bool:
+        return programs.is_unique(*self._solution(A, b, p, weights))

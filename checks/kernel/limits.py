@@ -1,0 +1,123 @@
+"""The rules for limits that need only exact algebra: cycles, linear recurrences, and polynomial images."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq
+
+from lemmata.numerics import Algebraic, Array, Atom, Exact, Real, UndecidedError, elimination, forms, reals
+
+from .eventual import Eventual
+from .symbolic import Symbolic, sound
+
+
+@dataclass(frozen=True)
+class Limit:
+    """Every term of the sequence has a value. `value` is None if it diverges."""
+
+    value: Array | None
+    rule: str
+    account: str
+
+
+def _same(left: Array, right: Array) -> bool:
+    return not any(map(reals.sign, np.ravel(left - right)))
+
+
+def _fingerprint(x: Real) -> Hashable:
+    if isinstance(x, Algebraic):
+        return (*x.polynomial.coeffs(), f"{float(x.ball()):.8e}")
+    if not isinstance(x, fmpq):
+        raise UndecidedError("no exact cycle was found")
+    return x
+
+
+def by_cycle(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
+    """If no step depends on t, the last few terms of all the sequences determine the future.
+
+    So once that whole state repeats exactly, the run is periodic, and converges only if it is constant.
+    """
+    if eventual.timed:
+        raise UndecidedError("the recurrence depends on t, so a repeated state proves nothing")
+
+    def state(k: int) -> Array:
+        window = range(k - eventual.memory, k + 1)
+        return np.concatenate([sound(eventual.term(other, i)).ravel() for other in eventual.steps for i in window])
+
+    seen: dict[Hashable, int] = {}
+    for k in range(eventual.since, eventual.since + steps):
+        first = seen.setdefault(tuple(map(_fingerprint, state(k))), k)
+        if first < k and _same(state(first), state(k)):
+            terms = [sound(eventual.term(name, i)) for i in range(first, k)]
+            if all(_same(terms[0], term) for term in terms):
+                return Limit(terms[0], "fixed point", f"{name} is constant from step {first} on")
+            return Limit(None, "cycle", f"{name} diverges: from step {first} on it cycles with period {k - first}")
+    raise UndecidedError("no exact cycle was found")
+
+
+def is_stable(coefficients: list[Real]) -> bool:
+    """Whether all roots of a monic polynomial (lowest degree first) are inside the unit circle.
+
+    Schur and Cohn: they are if and only if |p(0)| < 1 and those of (p − p(0)·reversed p)/z are.
+    """
+    while len(coefficients) > 1:
+        first = coefficients[0]
+        room = 1 - first * first
+        if reals.sign(room) <= 0:
+            return False
+        scale = reals.reciprocal(room)
+        pairs = zip(coefficients[1:-1], coefficients[-2:0:-1], strict=True)
+        coefficients = [*(reals.tidy((a - first * b) * scale) for a, b in pairs), reals.ONE]
+    return True
+
+
+def by_spectrum(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
+    """If the state obeys s ↦ Ms + q in dimension N, the differences of x obey a recurrence of order N.
+
+    The shortest recurrence μ that N consecutive windows of them obey therefore holds for ever. The
+    differences tend to 0, and then geometrically, exactly when the roots of μ are inside the unit circle.
+    Since μ applied to x is constant, the limit is that constant over μ(1).
+    """
+    start = eventual.since
+    symbolic = Symbolic(eventual, start, arithmetic, lambda _, lag: lag <= 0)
+    places = [(other, -back) for other in eventual.steps for back in range(eventual.memory + 1)]
+    for place in places:
+        symbolic.state(*place)
+    atoms = [atom for place in places for atom in symbolic.atoms[place]]
+    M = forms.affine((x for other, lag in places for x in symbolic.state(other, lag + 1).flat), atoms)[:, :-1]
+    order = len(atoms)
+    terms = np.array([sound(eventual.term(name, start + k)).ravel() for k in range(2 * order + 2)])
+    differences = terms[1:] - terms[:-1]
+    try:
+        windows = np.array([differences[j : j + order].ravel() for j in range(order + 1)]).T
+        form = elimination.echelon(windows)
+        degree = len(form.pivots)
+        shortest = [*(-form.rows[:degree, degree]), reals.ONE]
+    except UndecidedError:
+        # With balls no rank is exact, but the characteristic polynomial is a multiple of μ.
+        shortest = [*elimination.to_balls(M).charpoly().coeffs()[:-1], reals.ONE]
+        if not is_stable(shortest):
+            raise
+    if not is_stable(shortest):
+        return Limit(None, "spectrum", f"{name} diverges: it is linear, with a mode that does not decay")
+    weights = np.array(shortest, dtype=object) * reals.reciprocal(sum(shortest))
+    limit = weights.dot(terms[: len(weights)]).reshape(sound(eventual.term(name, start)).shape)
+    return Limit(limit, "spectrum", f"{name} is linear, and each of its modes decays")
+
+
+def by_continuity(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
+    """A polynomial in terms of other sequences that converge tends to its value at their limits."""
+    symbolic = Symbolic(eventual, eventual.since, arithmetic, lambda _, lag: True)
+    following = symbolic.following(name, 1)
+    if any(other == name or other not in eventual.evaluator.sequences for other, _ in symbolic.atoms):
+        raise UndecidedError("the sequence depends on its own past")
+    limits: dict[Atom, Real] = {}
+    for (other, _), atoms in symbolic.atoms.items():
+        limits |= zip(atoms, sound(eventual.evaluator.limit(other)).flat, strict=True)
+    if not forms.atoms_of(*following.flat) <= limits.keys():
+        raise UndecidedError("the recurrence depends on t")
+    limit = np.array([forms.evaluate(x, limits.__getitem__) for x in following.flat], dtype=object)
+    return Limit(limit.reshape(following.shape), "continuity", f"{name} is a polynomial in convergent sequences")

@@ -1,0 +1,101 @@
+"""Runs one late step of a recurrence on unknowns, so that rules see its mathematics and not its spelling."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lemmata.numerics import Array, Atom, Evaluator, Exact, Real, Scope, UndecidedError, Value, forms, one_lane, reals
+
+from .eventual import ELAPSED, MOVING, Eventual
+
+_MAX_UNKNOWNS = 2000
+
+
+def sound(value: Value) -> Array:
+    """The data of a value that has no fault, without its lane."""
+    if value.fault is not None:
+        raise UndecidedError("a later term of a sequence may have no value")
+    return value.data[..., 0]
+
+
+class Symbolic(Evaluator):
+    """Term `now` + lag of a sequence is an array of atoms where `is_unknown(name, lag)`, and else its step.
+
+    An atom's label is (name, lag, entry). A result with no fault holds at every step from `now` on.
+    """
+
+    def __init__(self, eventual: Eventual, now: int, arithmetic: Exact, is_unknown: Callable[[str, int], bool]) -> None:
+        self.elapsed = Atom()
+        concrete = eventual.evaluator
+        variables = {**concrete.variables, ELAPSED.name: one_lane(forms.unknown(self.elapsed))}
+        super().__init__(arithmetic, concrete.sequences, variables)
+        self.eventual, self.now, self.is_unknown = eventual, now, is_unknown
+        self.atoms: dict[tuple[str, int], list[Atom]] = {}
+        self._states: dict[tuple[str, int], Array] = {}
+        self._scopes: dict[int, Scope] = {}
+        self._open: set[tuple[str, int]] = set()
+
+    def spend(self, work: int) -> None:
+        self.eventual.evaluator.spend(10 * work)
+
+    def limit(self, name: str) -> Value:
+        return self.eventual.evaluator.limit(name)
+
+    def minimiser(self, A: Array, b: Array, p: Array | None, weights: Array) -> Array:
+        return self.eventual.evaluator.minimiser(A, b, p, weights)
+
+    def term_of(self, name: str, k: int) -> Value:
+        if not name.startswith(MOVING):
+            return self.eventual.evaluator.term_of(name, k)
+        return Value(self.state(name.removeprefix(MOVING), k - self.now)[..., None])
+
+    def following(self, name: str, lag: int) -> Array:
+        """The term at this lag, by its step."""
+        t = self.now + lag - 1
+        if t < self.eventual.since or (name, lag) in self._open or lag > 64:
+            raise UndecidedError("a recurrence has not reached its final form")
+        self._open.add((name, lag))
+        value = self.value(self.eventual.steps[name], self._scopes.setdefault(t, Scope(self.root, "t", t)))
+        self._open.remove((name, lag))
+        return sound(value)
+
+    def state(self, name: str, lag: int) -> Array:
+        if (name, lag) not in self._states:
+            self._states[name, lag] = (self._unknowns if self.is_unknown(name, lag) else self.following)(name, lag)
+        return self._states[name, lag]
+
+    def _unknowns(self, name: str, lag: int) -> Array:
+        shape = sound(self.eventual.term(name, self.now + lag)).shape
+        atoms = self.atoms[name, lag] = [Atom((name, lag, entry)) for entry in range(int(np.prod(shape)))]
+        if sum(map(len, self.atoms.values())) > _MAX_UNKNOWNS:
+            raise UndecidedError(f"the state of a recurrence has more than {_MAX_UNKNOWNS:,} entries")
+        return np.array([forms.unknown(atom) for atom in atoms], dtype=object).reshape(shape)
+
+    def _place(self, atom: Atom) -> tuple[str, int, int]:
+        if not isinstance(atom.label, tuple):
+            raise UndecidedError("a recurrence depends on a limit that is only enclosed")
+        return atom.label
+
+    def at(self, x: Real, t: int) -> Real:
+        """The true value of a polynomial at step t."""
+
+        def value_of(atom: Atom) -> Real:
+            if atom is self.elapsed:
+                return reals.ONE * (t - self.now)
+            name, lag, entry = self._place(atom)
+            return sound(self.eventual.term(name, t + lag)).flat[entry]
+
+        return forms.evaluate(x, value_of)
+
+    def increment(self, x: Real) -> Real:
+        """By how much a polynomial grows from one step to the next."""
+
+        def successor(atom: Atom) -> Real:
+            if atom is self.elapsed:
+                return forms.unknown(atom) + 1
+            name, lag, entry = self._place(atom)
+            return self.state(name, lag + 1).flat[entry]
+
+        return forms.evaluate(x, successor) - x

@@ -1,0 +1,112 @@
+"""The tail bound that encloses the limit of a member of the Adagrad family."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+import numpy as np
+from flint import arb, fmpq
+
+from lemmata.numerics import Array, Atom, Exact, Truth, UndecidedError, elimination, forms, reals, spectra
+
+from .adaptive import Adaptive, recognise
+from .eventual import Eventual
+from .limits import Limit
+from .symbolic import sound
+
+# Candidates for θ < 2. A smaller one gives a tighter bound.
+_THETAS = [2 - fmpq(1, 2**n) for n in (0, 1, 3, 6, 12)]
+
+
+class SlowError(UndecidedError):
+    """The recurrence is of the family, but the steps allowed do not reach its calm phase."""
+
+
+def _largest(values: list[arb]) -> arb:
+    return reduce(arb.max, values).upper()
+
+
+def _radii(family: Adaptive, x: Array, K: int, least: arb) -> list[arb]:
+    """Bounds on |limit − x| by entry, where x is term K and `least` is below H's nonzero eigenvalues.
+
+    Let r = H^½(x − x*), so that r ↦ (I − H^½ D⁻¹ H^½)r, and let ρ = ‖r‖ at K. Suppose H ⪯ θD at K with
+    θ < 2; D only grows, so this lasts. Let E >= max D be √M + max δ, where M starts at max V and grows by
+    max ε + max growth·‖r‖² a step. Then ‖r‖ shrinks by at least λ/E of itself, for λ = min(least, (2 − θ)E).
+    E grows like a square root at most, so r → 0. Entry i moves by at most √H_ii·‖r‖/D_i, which is at most
+    κ_i√H_ii/λ times the fall in ‖r‖ if κ_i >= E/D_i for ever. Those falls sum to ρ.
+
+    If every ε > 0, then M/V_i is a mediant of its value at K and ratios of increments. If every ε = 0,
+    then T = Σ‖r‖² obeys T <= q(√(M + aT) + δ) with q = ρ²/λ, so T <= 2q(√M + δ) + aq².
+    """
+    H, moving, error = family.H, family.moving, x - family.solution
+    rho = reals.ball(reals.root(error.dot(H.dot(error)))).upper()
+    if rho.is_zero():
+        return [arb(0)] * len(x)
+    V = {i: reals.ball(family.symbolic.at(c.V, K)) for i, c in moving.items()}
+    D = {i: reals.ball(reals.root(V[i]) + c.delta) for i, c in moving.items()}
+    below = elimination.diagonal([reals.lower(D[i]) if i in D else reals.ONE for i in range(len(x))])
+    theta = next((t for t in _THETAS if elimination.definite(below * t - H, strict=True) is Truth.TRUE), None)
+    if theta is None:
+        raise SlowError("Adagrad's steps are still too long for its tail bound")
+    M = _largest(list(V.values()))
+    a, delta, epsilon = (
+        _largest([reals.ball(getattr(c, part)) for c in moving.values()]) for part in ("growth", "delta", "epsilon")
+    )
+    rate = least.min((2 - theta) * (M.sqrt() + delta)).lower()
+    if epsilon > 0:
+        ratios = {i: (M / V[i]).max((epsilon + a * rho * rho) / reals.ball(c.epsilon)) for i, c in moving.items()}
+        kappa = {i: ratios[i].sqrt() + delta / D[i] for i in moving}
+    else:
+        q = rho * rho / rate
+        kappa = {i: ((M + a * (2 * q * (M.sqrt() + delta) + a * q * q)).sqrt() + delta) / D[i] for i in moving}
+    radii = [kappa[i] * reals.ball(reals.root(H[i, i])) * rho / rate if i in moving else arb(0) for i in range(len(x))]
+    if not (rate > 0 and all(radius.is_finite() for radius in radii)):
+        raise SlowError("the enclosure of Adagrad's run is too wide")
+    return [radius.abs_upper() for radius in radii]
+
+
+def by_tail_bound(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
+    """The limit solves Hx = c exactly, so only its free coordinates are balls. `_radii` has the proof."""
+    try:
+        family = recognise(eventual, name, arithmetic, 0)
+    except UndecidedError as error:
+        # An accumulator that is still 0 has a sign that does not last.
+        if "sign" not in str(error):
+            raise
+        family = recognise(eventual, name, arithmetic, 8)
+    growing = {reals.sign(c.epsilon) for c in family.moving.values()}
+    if len(growing) != 1:
+        raise UndecidedError("the recurrence is not of the Adagrad family")
+    null, free = elimination.null_space(family.H)
+    if len(free) == len(family.H):
+        raise UndecidedError("the recurrence is not of the Adagrad family")
+    least = reals.ball(spectra.eigenvalues(family.H)[len(free)]).lower()
+    best: tuple[arb, int, list[object]] | None = None
+    K, last = family.symbolic.now, family.symbolic.now + steps
+    shape = sound(eventual.term(name, K)).shape
+    while K <= last:
+        try:
+            x = sound(eventual.term(name, K)).ravel()
+            balls = [e if r.is_zero() else reals.ball(e) + arb(0, r) for e, r in zip(x, _radii(family, x, K, least), strict=True)]
+            width = _largest([reals.ball(entry).rad() for entry in balls])
+            if best is not None and not width < best[0]:
+                if not _largest([reals.ball(e).rad() for e in x]) < best[0]:
+                    break
+            else:
+                best = width, K, balls
+            if not free or width < arb(2) ** -(arithmetic.bits * 3 // 4):
+                break
+        except UndecidedError:
+            if eventual.term(name, K).fault is not None:
+                break
+        K = min(2 * K, last) if K < last else K + 1
+    if best is None and growing != {1}:
+        raise SlowError("Adagrad's steps are still too long for its tail bound")
+    # With ε > 0, D grows without bound, so the proof applies from some step on, though we cannot reach it.
+    balls = best[2] if best else [arb(0, "inf")] * len(family.H)
+    coordinates = [forms.unknown(Atom(enclosure=balls[i])) if isinstance(balls[i], arb) else balls[i] for i in free]
+    limit = family.solution + null.dot(np.array(coordinates, dtype=object) - family.solution[free])
+    if best is None:
+        return Limit(limit.reshape(shape), "tail bound, no enclosure", f"{name} is of the Adagrad family, and converges")
+    account = f"{name} is of the Adagrad family; its tail after step {best[1]} is within {float(best[0]):.1e}"
+    return Limit(limit.reshape(shape), "tail bound", account)

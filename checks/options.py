@@ -1,0 +1,40 @@
+"""How hard to try. Effort is counted in work, not in time, so that results repeat."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from lemmata.theorems import ClaimError
+
+
+@dataclass(frozen=True)
+class Effort:
+    work: float  # for the search; a unit is about a nanosecond
+    admissible: int  # the search goes on past its work, for a while, until it has this many instances
+    exact: int  # instances that go through the kernel where each needs a program or a limit
+    confirmed: int  # closest calls to repeat in mpmath
+    size: int  # the largest size, and
+    steps: int  # the latest step, that the search grows to
+
+
+EFFORTS = {
+    "quick": Effort(3e8, 100, 20, 5, 34, 256),
+    "normal": Effort(4e9, 1000, 130, 25, 400, 4096),
+    "deep": Effort(6e10, 10_000, 1000, 100, 1500, 32_768),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int = 0
+    effort: str = "normal"
+    timeout: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.effort not in EFFORTS:
+            raise ClaimError(f"unknown effort `{self.effort}`", f"Choose from: {', '.join(EFFORTS)}.")
+        if not isinstance(self.seed, int) or self.seed < 0:
+            raise ClaimError("the seed must be a whole number, 0 or more")
+        if self.timeout is not None and not 0 < self.timeout < math.inf:
+            raise ClaimError("the timeout must be a positive number of seconds")

@@ -1,0 +1,37 @@
+"""Rechecks stored results with the kernel alone: no search, and no float solver."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from lemmata.theorems import VERDICTS, ClaimError, Statement
+
+from .kernel import Outcome, recheck, verdict_of
+
+
+@dataclass(frozen=True)
+class Replay:
+    accepted: bool | None  # None where the verdict needs no certificate
+    reason: str
+
+
+def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
+    verdict = stored.get("verdict")
+    if verdict not in VERDICTS:
+        return Replay(False, f"{verdict!r} is not a verdict")
+    if verdict == "unknown":
+        return Replay(None, "there is no certificate")
+    values = stored.get("witness" if verdict in ("violated", "undefined") else "instance")
+    try:
+        finding = recheck(statement, values, stored.get("certificate"))
+    except ClaimError as error:
+        return Replay(False, error.cause)
+    if verdict == "supported":
+        if finding.admissible and not finding.refutes:
+            return Replay(True, "its instance meets the hypotheses; the search itself is not repeated")
+    elif verdict_of(statement, finding) == verdict:
+        return Replay(True, finding.reason or "the kernel reaches the same verdict")
+    found = "the claim holds there" if finding.outcome is Outcome.HOLDS else f"the kernel finds it {finding.outcome.value}"
+    return Replay(False, f"{found}{f': {finding.reason}' if finding.reason else ''}")

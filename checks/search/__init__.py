@@ -1,0 +1,1 @@
+"""Search: loose, fast, and never believed."""

@@ -1,0 +1,161 @@
+"""Maps free parameters onto each sort, in floats and in rationals alike, so that structure is exact."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from lemmata.numerics import Algebraic, Array, Exact, Real, real_roots, reals
+from lemmata.theorems import ExactValue, Term, Variable, apply, as_term, number
+
+
+def _nonzero(x: Array) -> Array:
+    return np.where(x == 0, x + 1, x)
+
+
+def _transposed(A: Array) -> Array:
+    return A.swapaxes(0, 1)
+
+
+def _masked(A: Array, keep: Array) -> Array:
+    return np.where(keep[..., None], A, A * 0)
+
+
+def _lower(A: Array, offset: int = 0) -> Array:
+    return _masked(A, np.tri(len(A), k=offset, dtype=bool))
+
+
+def _diagonal(A: Array) -> Array:
+    return _masked(A, np.eye(len(A), dtype=bool))
+
+
+def _gram(F: Array) -> Array:
+    result: Array = np.einsum("ik...,jk...->ij...", F, F)
+    return result
+
+
+def _orthonormal(P: Array) -> Array:
+    """One Householder reflection for each column, or none where it is 0. These stay rational."""
+    if len(P) < P.shape[1]:
+        return _transposed(_orthonormal(_transposed(P)))
+    Q = _masked(P * 0 + 1, np.eye(*P.shape[:2], dtype=bool))
+    for v in _transposed(P):
+        Q = Q - v[:, None] * (2 * (v[:, None] * Q).sum(axis=0) / _nonzero((v * v).sum(axis=0)))
+    return Q
+
+
+def _projection(P: Array) -> Array:
+    return _gram(np.where((P[0] > 0)[None], _orthonormal(P), P * 0))
+
+
+def _unit(x: Array) -> Array:
+    x = np.where((x == 0).all(axis=0), x + 1, x)
+    square = (x * x).sum(axis=0)
+    if x.dtype != object:
+        return x / np.sqrt(square)  # type: ignore[no-any-return]
+    return x * reals.reciprocal(reals.root(square[0], algebraic=True))  # type: ignore[no-any-return]
+
+
+def _simplex(x: Array) -> Array:
+    x = np.where((x == 0).all(axis=0), x + 1, abs(x))
+    result: Array = x / x.sum(axis=0)
+    return result
+
+
+def _whole(x: Array) -> Array:
+    return np.rint(x) if x.dtype != object else np.array([fmpq(x[0].round())])
+
+
+# Parameters have the shape of the value, and the lane axis last.
+FAMILIES: dict[str, Callable[[Array], Array]] = {
+    **dict.fromkeys(("real", "vector", "matrix"), lambda x: x),
+    "positive": lambda x: abs(_nonzero(x)),
+    "nonnegative": np.abs,
+    "integer": _whole,
+    "natural": lambda x: abs(_whole(x)),
+    "size": lambda x: abs(_nonzero(_whole(x))),
+    "unit": _unit,
+    "simplex": _simplex,
+    "increasing": lambda x: np.sort(abs(_nonzero(x)), axis=0),
+    "decreasing": lambda x: np.sort(abs(_nonzero(x)), axis=0)[::-1],
+    "symmetric": lambda A: _lower(A) + _transposed(_lower(A, -1)),
+    "skew": lambda A: _lower(A, -1) - _transposed(_lower(A, -1)),
+    "diagonal": _diagonal,
+    "positive diagonal": lambda A: _diagonal(abs(_nonzero(A))),
+    "psd": _gram,
+    "pd": lambda A: _gram(_lower(A, -1) + _diagonal(_nonzero(A))),
+    "orthogonal": _orthonormal,
+    "projection": _projection,
+    "stochastic": lambda A: _transposed(_simplex(_transposed(A))),
+}
+
+_SQUARE = ("symmetric", "psd", "pd", "projection", "positive diagonal", "skew")
+_NARROWER = {
+    "real": ("positive",),
+    "vector": ("positive", "nonnegative", "unit", "simplex", "increasing", "decreasing"),
+    "matrix": ("orthogonal", "positive", "stochastic"),
+    "symmetric": _SQUARE[1:5],
+    "psd": _SQUARE[2:5],
+    "pd": ("positive diagonal",),
+    "diagonal": ("positive diagonal",),
+}
+
+
+def narrower(x: Variable, shape: tuple[int, ...]) -> tuple[str, ...]:
+    """Families inside the sort of x. Hypotheses often confine a variable to one, and it may be thin."""
+    square = x.sort == "matrix" and shape[0] == shape[1]
+    return _NARROWER.get(x.sort, ()) + (_SQUARE if square else ())
+
+
+def rational(x: float) -> fmpq:
+    """A short fraction or decimal that rounds to the float."""
+    near = Fraction(x).limit_denominator(1 << 12)
+    value = near if float(near) == x else Fraction(repr(x))
+    return fmpq(value.numerator, value.denominator)
+
+
+def exact_reals(family: str, parameters: Array) -> Array:
+    """The exact value for the parameters of one lane. Call it inside an exact arithmetic."""
+    rationals = np.array([rational(float(x)) for x in parameters.flat], dtype=object)
+    return FAMILIES[family](rationals.reshape(*parameters.shape, 1))[..., 0]
+
+
+def _fraction(x: fmpq) -> Term:
+    return as_term(Fraction(int(x.p), int(x.q)))
+
+
+def real_term(x: Real) -> Term:
+    """A rational, a quadratic surd, or a root of a polynomial."""
+    if not isinstance(x, Algebraic):
+        return _fraction(x)
+    if x.polynomial.degree() == 2:
+        middle = -x.polynomial[1] / 2
+        square = middle * middle - x.polynomial[0]
+        surd = apply("sqrt", _fraction(square))
+        if reals.sign(x - middle) > 0:
+            return _fraction(middle) + surd if middle else surd
+        return _fraction(middle) - surd if middle else -surd
+    roots = [reals.ball(root) for root, _ in real_roots(x.polynomial)]
+    index = min(range(len(roots)), key=lambda i: abs(roots[i] - x.ball()).mid())
+    return apply("root", [number(int(c)) for c in x.polynomial.numer().coeffs()[::-1]], index)
+
+
+def to_value(entries: Array) -> ExactValue | None:
+    """Exact reals as a value of an instance. None if one is only enclosed."""
+    if all(isinstance(x, fmpq) for x in entries.flat):
+        return entries
+    if not all(isinstance(x, fmpq | Algebraic) for x in entries.flat):
+        return None
+
+    def term(part: Any) -> Term:
+        return as_term([term(item) for item in part]) if isinstance(part, np.ndarray) else real_term(part)
+
+    return term(entries if entries.ndim else entries[()])
+
+
+# The arithmetic in which the search builds exact points.
+BUILDER = Exact(256, algebraic=True)

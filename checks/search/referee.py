@@ -1,0 +1,67 @@
+"""Takes instances to the kernel, and remembers what it said."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from lemmata.theorems import Instance, Statement
+
+from ..kernel import LADDER, Finding, Outcome, examine
+from ..opinion import contradicts, fails
+from .advisor import Advisor
+
+QUICK, THOROUGH, UTMOST = (0, 1), (0, 1, 2, 3), tuple(range(len(LADDER)))
+
+
+@dataclass
+class Referee:
+    statement: Statement
+    allowance: float  # for one instance
+    existential: Callable[[Instance], tuple[Instance | None, int]] | None = None
+    work: int = 0
+    admissible: Finding | None = None  # the first that certainly meets the hypotheses
+    violation: Finding | None = None
+    undefined: Finding | None = None
+    suspect: tuple[Finding, str] | None = None
+    holding: list[Finding] = field(default_factory=list)
+
+    def examine(self, instance: Instance, rungs: Sequence[int] = QUICK) -> Finding:
+        """Where a minimiser is one of many, the claim is about each, so a few are tried."""
+        for variant in range(3):
+            advisor = Advisor(self.statement, variant)
+            finding = examine(self.statement, instance, advisor, rungs, self.allowance)
+            self.work += finding.work + advisor.work
+            if self.existential and finding.admissible and finding.outcome is Outcome.UNDECIDED:
+                advisor.values, work = self.existential(instance)
+                self.work += work
+                if advisor.values is not None:
+                    finding = examine(self.statement, instance, advisor, rungs, self.allowance)
+                    self.work += finding.work
+            if finding.refutes or all(solution.other is None for solution in finding.solutions.values()):
+                break
+        return finding
+
+    def consider(self, instance: Instance, *, suspected: bool, rungs: Sequence[int] = QUICK) -> Finding:
+        """Examines an instance and records the result. A suspect that stays open goes to mpmath."""
+        finding = self.examine(instance, rungs)
+        if finding.outcome is Outcome.UNDECIDED and suspected and not finding.evaluator.slow:
+            real, work = fails(self.statement, finding)
+            self.work += work
+            if real:
+                finding = self.examine(instance, UTMOST if self.suspect is None else THOROUGH)
+                if finding.outcome is Outcome.UNDECIDED and not finding.evaluator.slow:
+                    self.suspect = self.suspect or (finding, f"it fails in mpmath, but {finding.reason}")
+        self.record(finding)
+        return finding
+
+    def record(self, finding: Finding) -> None:
+        if finding.admissible:
+            self.admissible = self.admissible or finding
+        if finding.outcome is Outcome.UNDEFINED:
+            self.undefined = self.undefined or finding
+        elif finding.outcome is Outcome.VIOLATED and self.violation is None:
+            if contradicts(self.statement, finding):
+                self.suspect = finding, "the kernel finds a violation there, but mpmath contradicts it"
+            else:
+                self.violation = finding

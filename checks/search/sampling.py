@@ -1,0 +1,144 @@
+"""Draws parameters, fresh or near good ones. Bounds break at special points, so few draws are Gaussian."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lemmata.numerics import Array
+from lemmata.theorems import Kind
+
+from .batch import Batch, Pinned
+from .families import narrower
+from .space import Integers, Space
+
+Shape = tuple[int, ...]
+_SMALL = [1, 1, 1, 2, 2, 3, 4, 1 / 2, 1 / 2, 1 / 4, 1 / 4, 1 / 8, 3 / 2, 3 / 4, 1 / 16]
+
+
+@dataclass
+class Sampler:
+    space: Space
+    rng: np.random.Generator
+
+    def _signs(self, shape: Shape) -> Array:
+        return self.rng.integers(0, 2, shape) * 2.0 - 1
+
+    def _integers(self, top: int) -> Callable[[Shape], Array]:
+        return lambda shape: self.rng.integers(-top, top + 1, shape).astype(float)
+
+    def _small(self, shape: Shape) -> Array:
+        return self.rng.choice(_SMALL, shape) * np.where(self.rng.random(shape) < 0.25, -1, 1)
+
+    def _gaussian(self, shape: Shape) -> Array:
+        return self.rng.standard_normal(shape)
+
+    def _scales(self, shape: Shape, spread: float) -> Array:
+        return np.exp2(np.rint(self._gaussian(shape) * spread))
+
+    def _constants(self, shape: Shape) -> Array:
+        values = self.rng.choice([0.0, 1.0, *self.space.constants], shape) * self._signs(shape)
+        nudge = self._signs(shape) * 10.0 ** -self.rng.integers(1, 9, shape) * (self.rng.random(shape) < 0.5)
+        result: Array = values + nudge * np.where(values == 0, 1, values)
+        return result
+
+    def _nearly_equal(self, shape: Shape) -> Array:
+        result: Array = 1 + self._gaussian(shape) * 10.0 ** -self.rng.integers(1, 6, shape[-1])
+        return result
+
+    def _sparse(self, shape: Shape) -> Array:
+        return self._gaussian(shape) * (self.rng.random(shape) < self.rng.random(shape[-1]))
+
+    def _low_rank(self, shape: Shape) -> Array:
+        """A product of small integer factors, so that the rank is exact."""
+        inner = max(1, min(shape[:2]) - 1)
+        left, right = self._integers(2)((shape[0], inner, shape[2])), self._integers(2)((inner, *shape[1:]))
+        kept = np.arange(inner)[:, None] <= self.rng.integers(0, inner, shape[2])
+        result: Array = np.einsum("ik...,kj...->ij...", left * kept, right)
+        return result
+
+    def _profile(self, shape: Shape) -> Array:
+        """Power laws, geometric decay and short periods, forwards or backwards."""
+        places, lanes = np.arange(shape[0], dtype=float)[:, None], shape[1]
+        places = np.where(self.rng.random(lanes) < 0.25, places[::-1], places)
+        power = (places + 1) ** self.rng.choice([-2, -1, -0.75, -0.6, -0.5, -0.5, -0.4, -0.25, 0.5, 1], lanes)
+        geometric = self.rng.choice([0.5, 0.9, 0.99, -0.5, -1], lanes) ** places
+        cycle = self._integers(3)((4, lanes))
+        periodic = np.take_along_axis(cycle, (places % self.rng.integers(2, 5, lanes)).astype(int), axis=0)
+        return np.choose(self.rng.choice([0, 0, 1, 2], lanes), [power, geometric, periodic])
+
+    def _styles(self, rank: int, simple: bool) -> list[Callable[[Shape], Array]]:
+        plain: list[Callable[[Shape], Array]] = [self._small, self._small, self._integers(2)]
+        if rank:
+            plain = [self._integers(1), self._signs, self._integers(2), self._integers(3), np.ones]
+            plain += [lambda shape: abs(self._integers(top)(shape)) for top in (2,)] + [lambda shape: abs(self._integers(1)(shape))]
+        if simple:
+            return plain
+        rich: list[Callable[[Shape], Array]] = [
+            *(self._gaussian, self._gaussian, self.rng.random, self._integers(9), self._constants),
+            lambda shape: self._gaussian(shape) * self._scales(shape, 3),
+        ]
+        if rank == 0:
+            return [*plain[1:], *rich, self.rng.random, lambda shape: self._gaussian(shape) * self._scales(shape, 12)]
+        return [*plain[:3], *rich, self._sparse, self._nearly_equal, self._profile if rank == 1 else self._low_rank]
+
+    def _draw(self, name: str, shape: Shape, lanes: int, simple: bool) -> Array:
+        styles = self._styles(len(shape), simple)
+        counts = self.rng.multinomial(lanes, np.full(len(styles), 1 / len(styles)))
+        x = np.concatenate([style((*shape, int(count))) for style, count in zip(styles, counts, strict=True)], axis=-1)
+        if not simple and shape:
+            x *= np.where(self.rng.random(lanes) < 0.3, self._scales((lanes,), 3), 1)
+        if not simple and self.space.free[name].type.kind is Kind.INTEGER:
+            x = np.rint(x * np.exp2(self.rng.integers(0, 11, lanes)))
+        return x.take(self.rng.permutation(lanes), axis=-1)
+
+    def families(self, fixed: Integers, *, narrow: bool) -> dict[str, str]:
+        shapes = self.space.shapes(fixed) or {}
+        chosen = {name: x.sort for name, x in self.space.free.items()}
+        place = self.rng.random()
+        for name, x in self.space.free.items() if narrow else ():
+            if (options := narrower(x, shapes[name])) and self.rng.random() < 0.75:
+                # Variables of one sort mostly get the same family.
+                chosen[name] = options[int((place if self.rng.random() < 0.7 else self.rng.random()) * len(options))]
+        return chosen
+
+    def fresh(self, fixed: Integers, families: dict[str, str], lanes: int, *, simple: bool = False, pinned: Pinned | None = None) -> Batch:
+        shapes = self.space.shapes(fixed) or {}
+        parameters: dict[str, Array] = {}
+        for name, shape in shapes.items():
+            if pinned is None or name not in pinned.floats:
+                x = self._draw(name, shape, lanes, simple)
+                twins = [other for other in parameters.values() if other.shape == x.shape]
+                if twins and not simple:
+                    # Equal and nearly equal pairs.
+                    gap = 10.0 ** -self.rng.integers(1, 5, lanes) * (self.rng.random(lanes) < 0.7)
+                    x = np.where(self.rng.random(lanes) < 0.12, twins[self.rng.integers(len(twins))] + gap * x, x)
+                parameters[name] = x
+        pinned = pinned and replace(pinned, which=self.rng.integers(0, len(pinned.points), lanes))
+        return Batch(self.space, fixed, families, parameters, pinned)
+
+    def offspring(self, parents: Batch, lanes: int) -> Batch:
+        """Copies of the parents, each changed a little. A variable that is left alone keeps its ties."""
+        children = parents.select((self.rng.random(lanes) ** 2 * parents.lanes).astype(int))
+        count, changed = len(children.parameters), {}
+        chosen = self.rng.integers(0, max(count, 1), lanes)
+        reach = 10.0 ** (0.3 - 6 * self.rng.random(lanes) ** 2)
+        for position, (name, x) in enumerate(children.parameters.items()):
+            size = abs(x).reshape(-1, lanes).max(axis=0)
+            noise = self._gaussian(x.shape) * reach
+            few = self.rng.random(x.shape) < 1.5 * lanes / x.size
+            with np.errstate(all="ignore"):
+                moves = [
+                    x + noise * np.where(size > 0, size, 1),
+                    x * np.exp(noise),
+                    x + few * noise * np.where(size > 0, size, 1),
+                    x * self._scales((lanes,), 1.5),
+                    np.where(few, self._draw(name, x.shape[:-1], lanes, False), x),
+                    np.rint(x * (grid := self.rng.choice([1, 2, 4, 10, 100], lanes))) / grid,
+                ]
+            moved = np.choose(self.rng.choice(len(moves), lanes, p=[0.25, 0.2, 0.15, 0.15, 0.15, 0.1]), moves)
+            touched = (chosen == position) | (self.rng.random(lanes) < 0.4)
+            changed[name] = np.where(touched & (abs(moved) < 1e100), moved, x)
+        return replace(children, parameters=changed)

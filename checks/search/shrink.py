@@ -1,0 +1,187 @@
+"""Makes a witness small enough to check on paper. The kernel rechecks every step."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq
+
+from lemmata.numerics import Array, Evaluator, each, reals
+from lemmata.theorems import ExactValue, Instance, Statement, Term, Variable, shape_of
+
+from ..kernel import Finding, Outcome
+from .families import BUILDER, to_value
+from .space import Space
+from .thin import Solver
+
+_PLAIN = [fmpq(*pair) for pair in ((0, 1), (1, 1), (-1, 1), (2, 1), (-2, 1), (1, 2), (3, 1), (4, 1), (1, 4))]
+_MIRRORED = ("symmetric", "psd", "pd")
+
+
+def _digits(x: fmpq) -> float:
+    return math.log2(abs(int(x.p)) + 1) + 1.2 * math.log2(int(x.q)) + 0.25 * (x < 0)
+
+
+def _clutter(value: ExactValue) -> float:
+    if isinstance(value, Term):
+        return 1000 + 4 * len(str(value))
+    return _digits(fmpq(value)) if isinstance(value, int) else sum(map(_digits, value.flat))
+
+
+def order(space: Space, instance: Instance) -> tuple[float, ...]:
+    """The one order on witnesses: size, then steps, then digits."""
+    steps = [name for name in (*space.fixed, *space.swept) if name not in space.sizes]
+    totals = (sum(abs(_integer(instance[name])) for name in names) for names in (space.sizes, steps))
+    return (*totals, round(sum(_clutter(instance[name]) for name in space.free), 6))
+
+
+def _integer(value: ExactValue) -> int:
+    assert isinstance(value, int)
+    return value
+
+
+def _near(x: fmpq, denominator: int) -> fmpq:
+    near = Fraction(int(x.p), int(x.q)).limit_denominator(denominator)
+    return fmpq(near.numerator, near.denominator)
+
+
+def _significant(x: fmpq, digits: int) -> fmpq:
+    if not x:
+        return x
+    unit = fmpq(10) ** (math.floor(math.log10(abs(int(x.p))) - math.log10(int(x.q))) + 1 - digits)
+    return unit * (x / unit).round()
+
+
+def _map(function: Callable[[fmpq], fmpq], x: Array) -> Array:
+    return each(function, x[..., None])[..., 0]
+
+
+def _entries(value: ExactValue) -> Array:
+    """As exact reals. Call it inside the builder's arithmetic."""
+    evaluator = Evaluator(BUILDER, {}, {})
+    return evaluator.value(value).data[..., 0] if isinstance(value, Term) else np.asarray(value)
+
+
+class Shrinker:
+    def __init__(self, space: Space, examine: Callable[[Instance], Finding], solver: Solver | None, allowance: float) -> None:
+        self.space, self.examine, self.solver, self.allowance = space, examine, solver, allowance
+        self.statement: Statement = space.statement
+
+    def shrink(self, finding: Finding) -> Finding:
+        self.best = finding
+        self._tried: set[str] = set()
+        while self.allowance > 0:
+            before = self.best
+            for moves in (self._smaller, self._earlier, self._rounder, self._plainer):
+                for name, candidate in moves():
+                    if self.allowance <= 0:
+                        break
+                    self._try(name, candidate)
+            if self.best is before:
+                break
+        return self.best
+
+    def _try(self, name: str, candidate: Instance, repair: bool = True) -> None:
+        key = repr([(value.tolist() if isinstance(value, np.ndarray) else value) for value in candidate.values()])
+        self.allowance -= 200 * len(key)
+        if key in self._tried or order(self.space, candidate) >= order(self.space, self.best.instance):
+            return
+        self._tried.add(key)
+        finding = self.examine(candidate)
+        self.allowance -= finding.work
+        if finding.outcome in (self.best.outcome, Outcome.VIOLATED):
+            self.best = finding
+        elif finding.outcome is Outcome.OUTSIDE and self.solver and repair:
+            before = self.solver.work
+            if (repaired := self.solver.solve(candidate, keep=name)) is not None:
+                self._try(name, repaired, repair=False)
+            self.allowance -= self.solver.work - before
+
+    def _smaller(self) -> Iterator[tuple[str, Instance]]:
+        """Drops indices of one size from every array: the last half, the last quarter, ..., then each one."""
+        for size in self.space.sizes:
+            length = _integer(self.best.instance[size])
+            cuts = [range(length - (length >> shift), length) for shift in range(1, length.bit_length())]
+            for cut in (*cuts, *(range(i, i + 1) for i in reversed(range(min(length, 12))))):
+                while cut and cut.start < _integer(self.best.instance[size]) > len(cut):
+                    before = self.best
+                    yield from (("", candidate) for candidate in self._without(size, cut))
+                    if self.best is before:
+                        break
+                    cut = range(max(0, cut.start - len(cut)), cut.start)
+
+    def _without(self, size: str, cut: range) -> Iterator[Instance]:
+        old = self.best.instance
+        fixed = {name: _integer(old[name]) for name in self.space.fixed} | {size: _integer(old[size]) - len(cut)}
+        if (shapes := self.space.shapes(fixed)) is None:
+            return
+        instance: Instance = {**old, **fixed}
+        with BUILDER.active():
+            for name, shape in shapes.items():
+                if shape != shape_of(old[name]):
+                    entries = _entries(old[name])
+                    for axis, length in enumerate(shape):
+                        surplus = entries.shape[axis] - length
+                        start = min(cut.start, length)
+                        entries = np.delete(entries, range(start, start + surplus), axis)
+                    if entries.shape != shape or (value := to_value(entries)) is None:
+                        return
+                    instance[name] = value
+        yield instance
+        # An index into the arrays moves with them.
+        for name in self.space.swept:
+            if _integer(old[name]) >= cut.stop:
+                yield instance | {name: _integer(old[name]) - len(cut)}
+
+    def _earlier(self) -> Iterator[tuple[str, Instance]]:
+        for name, value in self.best.instance.items():
+            if isinstance(value, int) and name not in self.space.sizes:
+                yield from ((name, self.best.instance | {name: small}) for small in (0, 1, -1, 2, 3, -value))
+                for shift in range(1, abs(value).bit_length() + 1):
+                    now = _integer(self.best.instance[name])
+                    yield name, self.best.instance | {name: now - max(1, abs(value) >> shift) * (1 if now > 0 else -1)}
+
+    def _arrays(self) -> Iterator[tuple[str, Variable]]:
+        return ((name, x) for name, x in self.space.free.items() if not isinstance(self.best.instance[name], int))
+
+    def _rational(self, name: str) -> Array:
+        with BUILDER.active():
+            return _map(lambda x: _near(reals.upper(x), 10**30) if not isinstance(x, fmpq) else x, _entries(self.best.instance[name]))
+
+    def _rounder(self) -> Iterator[tuple[str, Instance]]:
+        """Rounds all variables at once, then each one, as it is or rescaled."""
+        names = [name for name, _ in self._arrays()]
+        for group in (names, *([name] for name in names if names[1:])):
+            values = {name: self._rational(name) for name in group}
+            sizes = [abs(entry) for x in values.values() for entry in x.flat if entry]
+            if not sizes:
+                continue
+            roundings: list[Callable[[fmpq], fmpq]] = [lambda x: fmpq((x > 0) - (x < 0))]
+            for top in (1, 2, 3, 5, 10, 30, 100, 1000, 10**4, 10**6):
+                roundings.append(lambda x, unit=max(sizes) / top: fmpq((x / unit).round()))  # type: ignore[misc]
+                roundings.append(lambda x, top=top: _near(x, top))  # type: ignore[misc]
+                roundings.append(lambda x, top=top: _significant(x, len(str(top))))  # type: ignore[misc]
+            roundings += [lambda x, digits=digits: _significant(x, digits) for digits in (9, 12)]  # type: ignore[misc]
+            roundings += [lambda x: -x, lambda x: abs(x), lambda x: x * 2, lambda x: x / 2]
+            for rounding in roundings:
+                yield group[0], self.best.instance | {name: _map(rounding, x) for name, x in values.items()}
+
+    def _plainer(self) -> Iterator[tuple[str, Instance]]:
+        for name, x in self._arrays():
+            for place in np.ndindex(*shape_of(self.best.instance[name])):
+                if x.sort in _MIRRORED and place[0] > place[1]:
+                    continue
+                entry = self._rational(name)[place]
+                nearby = (_near(entry, top) for top in (1, 2, 3, 4, 5, 8, 10, 20, 50, 100, 1000, 10**4, 10**6))
+                outward = (fmpq(entry.floor()), fmpq(entry.ceil()), _significant(entry, 1), _significant(entry, 2), entry / 2, entry * 2)
+                for value in sorted({*_PLAIN, *nearby, *outward, -entry}, key=lambda v: (_digits(v), v)):
+                    entries = self._rational(name).copy()
+                    if _digits(value) >= _digits(entries[place]):
+                        break
+                    entries[place] = value
+                    if x.sort in _MIRRORED:
+                        entries[place[::-1]] = value
+                    yield name, self.best.instance | {name: entries}

@@ -1,0 +1,14 @@
+"""Evaluate: one evaluator over three arithmetics, and convex programs."""
+
+from . import elimination, forms, meanings, programs, reals, spectra
+from .algebraic import Algebraic, real_roots
+from .arithmetic import Arithmetic, one_lane
+from .estimates import Estimator
+from .evaluator import Evaluator, ExhaustedError, Scope
+from .exact import Exact, each
+from .floats import Floats
+from .forms import Atom, Form
+from .precise import Precise
+from .reals import Real
+from .truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
+from .values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of

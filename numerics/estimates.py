@@ -1,0 +1,74 @@
+"""Guesses limits by running a sequence, in the rounded arithmetics. No verdict rests on a guess."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from lemmata.theorems import Recurrence
+
+from .arithmetic import Arithmetic
+from .evaluator import Evaluator
+from .meanings import entries, same_lanes
+from .truth import Array
+from .values import DIVERGENT, UNSETTLED, Value, faults_of, worst
+
+_FIRST_LOOK = 8
+
+
+class Estimator(Evaluator):
+    def __init__(
+        self,
+        arithmetic: Arithmetic,
+        sequences: Mapping[str, Recurrence],
+        variables: Mapping[str, Array | int],
+        allowance: float = math.inf,
+        steps: int = 512,
+    ) -> None:
+        super().__init__(arithmetic, sequences, variables, allowance)
+        self.steps = steps
+
+    def limit(self, name: str) -> Value:
+        """Looks at the run each time its length doubles, and keeps each lane's first clear answer."""
+        fault, open_lanes = np.zeros(1, dtype=np.int32), np.ones(1, dtype=bool)
+        limit, steps = self.one, _FIRST_LOOK
+        while True:
+            run = [self.term_of(name, k) for k in range(steps + 1)]
+            broken = faults_of(Value(self.one, worst(*(term.fault for term in run))))
+            settled = endless = hopeless = np.zeros(1, dtype=bool)
+            if not broken.all():
+                limit = np.where(open_lanes, run[-1].data, limit)
+                settled, endless, hopeless = self._judge([entries(term.data) for term in run])
+            verdict = np.select([broken != 0, settled, endless], [broken, 0, DIVERGENT], UNSETTLED)
+            fault = np.where(open_lanes, verdict, fault)
+            open_lanes = open_lanes & (verdict == UNSETTLED) & (broken == 0)
+            if steps >= self.steps or not (open_lanes & ~hopeless).any():
+                return Value(limit, worst(fault))
+            steps *= 2
+
+    def _judge(self, run: list[Array]) -> tuple[Array, Array, Array]:
+        """Which lanes have settled, which seem never to, and which close in too slowly to wait for."""
+        last = len(run) - 1
+        terms = np.stack(same_lanes([*run[:2], *run[last // 2 :]]))
+        first, late = terms[:2], terms[2:]
+        self.spend(4 * terms.size * self.arithmetic.cost)
+        size = abs(first).max(axis=(0, 1), initial=0) + abs(late[-1]).max(axis=0, initial=0)
+        size = np.where(size == 0, size + 1, size)
+
+        def relative(x: Array) -> Array:
+            """In units of the tolerance, so that mpmath's digits fit in a float."""
+            return self.arithmetic.to_floats(abs(x).max(axis=1, initial=0) / (size * self.arithmetic.tolerance))
+
+        distance, moves = relative(late[:-1] - late[-1]), relative(np.diff(late, axis=0))
+        half = len(moves) // 2
+        settled = distance[half:].max(axis=0) <= 0.01
+        cycling = (distance.min(axis=0) <= 0.01) & (moves[half:].max(axis=0) > 1e6)
+        cycling &= np.isclose(moves[:half].max(axis=0), moves[half:].max(axis=0), rtol=1e-6)
+        with np.errstate(all="ignore"):
+            rate = moves[half:].max(axis=0) / moves[:half].max(axis=0)
+            hopeless = (rate < 1) & (moves[-1] * rate ** (4 * self.steps / last) > 1) & (last >= 64)
+        overflowed = ~np.isfinite(self.arithmetic.to_floats(size))
+        unabated = (rate >= 1 - 1e-9) & (last >= self.steps) & (moves[half:].max(axis=0) > 1e3)
+        return settled & ~overflowed, cycling | overflowed | unabated, hopeless

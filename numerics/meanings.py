@@ -1,0 +1,200 @@
+"""What each operation on arrays computes, in terms of an arithmetic's primitives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+from flint import fmpq
+
+from lemmata.theorems import MAX_ENTRIES, Apply, is_apply, is_row, order_of
+
+from .arithmetic import Arithmetic
+from .truth import Array, UndecidedError
+
+Meaning = Callable[..., Array]
+
+
+def number(arithmetic: Arithmetic, value: int | fmpq) -> Array:
+    return arithmetic.convert(np.array([fmpq(value)], dtype=object))
+
+
+def check_size(*lengths: int) -> None:
+    if np.prod([max(1, min(length, 10**9)) for length in lengths], dtype=float) > MAX_ENTRIES:
+        raise UndecidedError(f"an array has more than {MAX_ENTRIES:,} entries")
+
+
+def same_lanes(arrays: list[Array]) -> list[Array]:
+    lanes = max(array.shape[-1] for array in arrays)
+    return [np.broadcast_to(array, (*array.shape[:-1], lanes)) for array in arrays]
+
+
+def transpose(A: Array) -> Array:
+    return A.swapaxes(0, 1) if A.ndim == 3 else A
+
+
+def entries(A: Array) -> Array:
+    return A.reshape(A.size // A.shape[-1], A.shape[-1])
+
+
+def diag(arithmetic: Arithmetic, x: Array) -> Array:
+    places = np.arange(len(x))
+    if x.ndim == 3:
+        return x[places, places]
+    check_size(len(x), len(x))
+    matrix = np.broadcast_to(number(arithmetic, 0), (len(x), *x.shape)).copy()
+    matrix[places, places] = x
+    return matrix
+
+
+def matmul(arithmetic: Arithmetic, left: Array, right: Array) -> Array:
+    check_size(*left.shape[:-2], *right.shape[1:-1])
+    product = arithmetic.matmul(left if left.ndim == 3 else left[None], right if right.ndim == 3 else right[:, None])
+    return product.reshape(*left.shape[:-2], *right.shape[1:-1], product.shape[-1])
+
+
+def total(arithmetic: Arithmetic, x: Array) -> Array:
+    result: Array = entries(x).sum(axis=0) if x.size else number(arithmetic, 0)
+    return result
+
+
+def least(arithmetic: Arithmetic, x: Array) -> Array:
+    """Of the entries, of which there is one at least. Halving keeps the number of array operations small."""
+    x = entries(x)
+    while len(x) > 1:
+        half = (len(x) + 1) // 2
+        x = arithmetic.minimum(x[:half], x[-half:])
+    result: Array = x[0]
+    return result
+
+
+def greatest(arithmetic: Arithmetic, x: Array) -> Array:
+    return -least(arithmetic, -x)
+
+
+def maximum(arithmetic: Arithmetic, x: Array, y: Array) -> Array:
+    return -arithmetic.minimum(-x, -y)
+
+
+def norm(arithmetic: Arithmetic, x: Array, order: str, p: Array | None = None) -> Array:
+    if not x.size:
+        return number(arithmetic, 0)
+    if x.ndim == 3 and order in ("2", "nuc"):
+        values = arithmetic.svals(x)
+        return values[0] if order == "2" else total(arithmetic, values)
+    if order in ("2", "fro"):
+        return arithmetic.function("sqrt", total(arithmetic, arithmetic.tidy(x * x)))
+    sizes = arithmetic.function("abs", x)
+    if x.ndim == 3:
+        return greatest(arithmetic, sizes.sum(axis=0 if order == "1" else 1))
+    if order != "p":
+        return total(arithmetic, sizes) if order == "1" else greatest(arithmetic, sizes)
+    assert p is not None
+    return arithmetic.power(total(arithmetic, arithmetic.power(entries(sizes), p)), arithmetic.whole_power(p, -1))
+
+
+def matrix_power(arithmetic: Arithmetic, A: Array, n: int) -> Array:
+    if n == 0:
+        return diag(arithmetic, np.broadcast_to(number(arithmetic, 1), (len(A), 1)))
+    result = A = arithmetic.inv(A) if n < 0 else A
+    for bit in bin(abs(n))[3:]:
+        result = arithmetic.matmul(result, result)
+        if bit == "1":
+            result = arithmetic.matmul(result, A)
+    return result
+
+
+def _outer(arithmetic: Arithmetic, term: Apply, x: Array, y: Array) -> Array:
+    check_size(len(x), len(y))
+    return arithmetic.tidy(x[:, None] * y[None])
+
+
+def _kron(arithmetic: Arithmetic, term: Apply, A: Array, B: Array) -> Array:
+    shape = [a * b for a, b in zip(A.shape[:-1], B.shape[:-1], strict=True)]
+    check_size(*shape)
+    blocks = A[:, None] * B[None] if A.ndim == 2 else A[:, None, :, None] * B[None, :, None, :]
+    return arithmetic.tidy(blocks.reshape(*shape, blocks.shape[-1]))
+
+
+def _row(arithmetic: Arithmetic, term: Apply, *pieces: Array) -> Array:
+    blocks = [
+        x[None] if is_row(part) else x.reshape(*(*x.shape[:-1], 1, 1)[:2], x.shape[-1])
+        for part, x in zip(term.parts, pieces, strict=True)
+    ]
+    return np.concatenate(same_lanes(blocks), axis=1)
+
+
+def _block(arithmetic: Arithmetic, term: Apply, *rows: Array) -> Array:
+    check_size(sum(row.size // row.shape[-1] for row in rows))
+    return np.concatenate(same_lanes([row if is_apply(term.parts[0], "row") else entries(row) for row in rows]))
+
+
+def _extremum(pair: Meaning, whole: Meaning) -> Meaning:
+    def meaning(arithmetic: Arithmetic, term: Apply, *operands: Array) -> Array:
+        if len(term.parts) == 1:
+            return whole(arithmetic, operands[0])
+        return reduce(lambda x, y: pair(arithmetic, x, y), operands)
+
+    return meaning
+
+
+def _cond(arithmetic: Arithmetic, term: Apply, A: Array) -> Array:
+    values = arithmetic.svals(A)
+    return arithmetic.divide(values[0], values[-1])
+
+
+def _function(name: str) -> Meaning:
+    return lambda arithmetic, term, x: arithmetic.function(name, x)
+
+
+def _primitive(name: str) -> Meaning:
+    def meaning(arithmetic: Arithmetic, term: Apply, A: Array) -> Array:
+        result: Array = getattr(arithmetic, name)(A)
+        return result
+
+    return meaning
+
+
+# Each takes the arithmetic, the term, and the data of the operands.
+MEANINGS: dict[str, Meaning] = {
+    "add": lambda a, term, x, y: x + y,
+    "sub": lambda a, term, x, y: x - y,
+    "neg": lambda a, term, x: -x,
+    "mul": lambda a, term, x, y: a.tidy(x * y),
+    "hadamard": lambda a, term, x, y: a.tidy(x * y),
+    "div": lambda a, term, x, y: a.divide(x, y),
+    "mod": lambda a, term, x, y: x - y * a.function("floor", a.divide(x, y)),
+    "matmul": lambda a, term, x, y: matmul(a, x, y),
+    "pi": lambda a, term: a.pi(),
+    "magnitude": _function("abs"),
+    **{name: _function(name) for name in ("abs", "sign", "floor", "sqrt", "exp", "log", "sin", "cos", "tanh")},
+    "min": _extremum(lambda a, x, y: a.minimum(x, y), least),
+    "max": _extremum(maximum, greatest),
+    "sum": lambda a, term, x: total(a, x),
+    "prod": lambda a, term, x: a.tidy(entries(x).prod(axis=0)) if x.size else number(a, 1),
+    "transpose": lambda a, term, A: transpose(A),
+    "entries": lambda a, term, A: entries(A),
+    "diag": lambda a, term, x: diag(a, x),
+    "trace": lambda a, term, A: total(a, diag(a, A)),
+    "outer": _outer,
+    "kron": _kron,
+    "row": _row,
+    "block": _block,
+    "norm": lambda a, term, x, *p: norm(a, x, order_of(term.parts[1] if term.parts[1:] else None), *p),
+    **{name: _primitive(name) for name in ("inv", "pinv", "det", "rank", "expm", "eigvals", "svals")},
+    "spectral_radius": _primitive("spectral_radius"),
+    "sqrtm": lambda a, term, A: a.spectral(A, number(a, fmpq(1, 2))),
+    "logm": lambda a, term, A: a.spectral(A, None),
+    "eigmin": lambda a, term, A: a.eigvals(A)[0],
+    "eigmax": lambda a, term, A: a.eigvals(A)[-1],
+    "cond": _cond,
+}
+
+# These factorise a matrix: they cost more than its entries, and are left undecided on an empty one.
+FACTORISING = frozenset(
+    (
+        *("inv", "pinv", "det", "rank", "expm", "eigvals", "svals", "spectral_radius", "sqrtm", "logm"),
+        *("eigmin", "eigmax", "cond", "is_psd", "is_pd", "loewner", "mpow", "min_norm", "norm"),
+    )
+)

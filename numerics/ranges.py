@@ -1,0 +1,94 @@
+"""Evaluates sums, products, extrema, quantifiers and arrays over a range of integers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lemmata.theorems import MAX_STEPS, Over, Term
+
+from .logic import in_order
+from .meanings import check_size, maximum, number, same_lanes
+from .truth import FALSE, TRUE, Array, UndecidedError
+from .values import Value, faults_of, per_lane, worst
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator, Scope
+
+
+def stack(evaluator: Evaluator, term: Term, items: list[Value]) -> Value:
+    """Each item keeps its own fault, so that `where` can pass over it."""
+    whole = [item for item in items if not item.lost]
+    if not whole:
+        return evaluator.lost(term, worst(*(per_lane(item.fault) for item in items)))
+    check_size(len(items), *whole[0].data.shape[:-1])
+    placeholder = np.broadcast_to(evaluator.one, whole[0].data.shape)
+    data = np.stack(same_lanes([placeholder if item.lost else item.data for item in items]))
+    if all(item.fault is None for item in items):
+        return Value(data)
+    faults = [faults_of(item) for item in items]
+    shape = (*data.shape[1:-1], max(fault.shape[-1] for fault in faults))
+    if 0 in shape:
+        return Value(data, worst(*map(per_lane, faults)))
+    return Value(data, np.stack([np.broadcast_to(fault, shape) for fault in faults]))
+
+
+def _empty(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
+    if term.op in ("min", "max"):
+        return evaluator.no_value(term, "runs over an empty range", scope)
+    if term.op in ("all", "any"):
+        return Value(np.array([TRUE if term.op == "all" else FALSE], dtype=np.int8), margin=None)
+    lengths, fault = evaluator.integers(term.body.shape, scope)
+    if fault is not None or min(lengths, default=0) < 0:
+        raise UndecidedError("the shape of an empty sum is not known")
+    check_size(*lengths)
+    filler = number(evaluator.arithmetic, int(term.op == "prod"))
+    return Value(np.broadcast_to(filler, (*([0] if term.op == "array" else []), *lengths, 1)))
+
+
+def _combine(evaluator: Evaluator, term: Over, total: Value, item: Value) -> Value:
+    arithmetic, fault = evaluator.arithmetic, worst(total.fault, item.fault)
+    if fault is not None and fault.all():
+        return evaluator.lost(term, fault)
+    if term.op in ("sum", "prod"):
+        data: Array = arithmetic.tidy(total.data + item.data if term.op == "sum" else total.data * item.data)
+    else:
+        pair = total.data, item.data
+        data = arithmetic.minimum(*pair) if term.op == "min" else maximum(arithmetic, *pair)
+    return Value(data, fault)
+
+
+def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
+    from .evaluator import Scope
+
+    (start, stop), fault = evaluator.integers((term.start, term.stop), scope)
+    if fault is not None and fault.all():
+        return evaluator.lost(term, fault)
+    if stop - start > MAX_STEPS:
+        raise UndecidedError(f"a range is longer than {MAX_STEPS:,}")
+    if stop <= start:
+        value = _empty(evaluator, term, scope)
+    else:
+        # Partial results are kept where the body lives, so that prefix sums take linear time.
+        home = scope.home(term.body.free - {term.index.name})
+        moving = scope.home(term.start.free | (term.body.free - {term.index.name}))
+        partial: list[Value] = moving.memory.setdefault((term.op, term.index, term.body, start), [])
+        while len(partial) < stop - start:
+            inner = Scope(home, term.index.name, start + len(partial))
+            if term.op in ("all", "any"):
+                reads = [*(lambda: partial[-1] for _ in partial[-1:]), lambda s=inner: evaluator.value(term.body, s)]  # type: ignore[misc]
+                partial.append(in_order(reads, disjunction=term.op == "any"))
+            else:
+                item = evaluator.value(term.body, inner)
+                partial.append(_combine(evaluator, term, partial[-1], item) if partial and term.op != "array" else item)
+            evaluator.spend(2000 + partial[-1].data.size * evaluator.arithmetic.cost)
+        value = stack(evaluator, term, partial[: stop - start]) if term.op == "array" else partial[stop - start - 1]
+    return under(fault, value)
+
+
+def under(fault: Array | None, value: Value) -> Value:
+    """Where an index is faulty, the value was computed for some other index, and so were its faults."""
+    if fault is None:
+        return value
+    return Value(value.data, np.where(fault != 0, fault, faults_of(value)), value.margin)

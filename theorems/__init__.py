@@ -1,0 +1,19 @@
+"""State: terms, sorts, claims, their two spellings, and the catalogue."""
+
+from . import optimisers, vocabulary
+from .claim import VERDICTS, Claim, Labels, Unsupported
+from .convert import as_term
+from .errors import ClaimError, did_you_mean
+from .files import dumps, load, loads, read_text
+from .instances import ExactValue, Instance, as_instance, instance_text, rationals, read_value, shape_of, value_text
+from .latex import name_latex, statement_latex, to_latex
+from .limits import MAX_ENTRIES, MAX_STEPS
+from .operations import OPERATIONS, Need
+from .sequences import circular, recurrence, reference, sequences_in
+from .shapes import RING, constant
+from .signatures import COMPARISONS, infinity_sign, is_row, order_of
+from .sorts import membership, plain, sort_text
+from .statement import Statement, conjuncts
+from .structure import Structure
+from .tables import from_table, statement_table, to_table
+from .terms import Apply, Kind, Let, Number, Over, Recurrence, Sequence, Term, Variable, apply, bare, is_apply, number, rewrite, step, substitute, variable, walk

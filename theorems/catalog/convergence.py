@@ -1,0 +1,48 @@
+"""Theorem 5.3.6 and Lemma 5.3.3: Adagrad converges."""
+
+from __future__ import annotations
+
+from .. import vocabulary as lm
+from ..claim import Claim
+from ..optimisers import adagrad
+from .setting import THESIS, A, b, eps, eta, g, no_zero_in_c, origin, underdetermined
+
+x, _ = adagrad(g, origin, eta, eps)
+reaches_a_minimiser = [lm.converges(x), lm.eq(g(lm.limit(x)), 0)]
+
+CLAIMS = [
+    Claim(
+        "adagrad-converges-printed",
+        title="Adagrad converges to a least-squares solution",
+        source=f"{THESIS}, Theorem 5.3.6, with the update (5.5)",
+        note="(5.5) adds kε under the root, which is 0 at the first step, and the thesis gives 0/0 no "
+        "meaning. A least-squares solution is read as a zero of the gradient.",
+        variables=[A, b, eta, eps],
+        given=[underdetermined],
+        then=reaches_a_minimiser,
+        expect="undefined",
+        corrected="adagrad-converges",
+    ),
+    Claim(
+        "adagrad-converges",
+        title="With no zero in c, Adagrad converges to a least-squares solution",
+        source=f"{THESIS}, Theorem 5.3.6, corrected",
+        note="The printed theorem, wherever its first step is defined. A may have any rank, and Ax = b "
+        "need not have a solution.",
+        variables=[A, b, eta, eps],
+        given=[underdetermined, no_zero_in_c],
+        then=reaches_a_minimiser,
+    ),
+    Claim(
+        "adagrad-residual-printed",
+        title="Adagrad's residual tends to 0",
+        source=f"{THESIS}, Lemma 5.3.3",
+        note="Read with no zero in c, so that the iteration is defined. The lemma assumes nothing about the "
+        "rank of A or about b. Only the part of the residual in the range of A tends to 0.",
+        variables=[A, b, eta, eps],
+        given=[underdetermined, no_zero_in_c],
+        then=lm.eq(A @ lm.limit(x), b),
+        expect="violated",
+        corrected="adagrad-converges",
+    ),
+]

@@ -1,0 +1,20 @@
+"""The setting that both publications share: minimise ‖Ax − b‖²/2 from x = 0, with fewer rows than columns."""
+
+from __future__ import annotations
+
+from .. import vocabulary as lm
+from ..optimisers import least_squares_gradient
+
+THESIS = "Rambidis, Algorithmic Behaviours of Adagrad in Underdetermined Linear Regression (Waterloo, 2023)"
+SHAH = "Shah, Kyrillidis and Sanghavi, arXiv:1811.07055"
+
+n, d = lm.sizes("n d")
+A, b = lm.matrix("A", n, d), lm.vector("b", n)
+eta, eps, k = lm.positive("eta"), lm.positive("eps"), lm.natural("k")
+c = lm.let("c", A.T @ b)
+g = least_squares_gradient(A, b)
+origin = lm.zeros(d)
+
+underdetermined = n < d
+full_row_rank = lm.eq(lm.rank(A), n)
+no_zero_in_c = abs(c) > 0

@@ -1,0 +1,150 @@
+"""A claim: a statement, and what people say about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .convert import as_term
+from .errors import ClaimError, did_you_mean
+from .statement import Statement, assemble
+from .terms import Term
+
+VERDICTS = ("proved", "supported", "violated", "undefined", "vacuous", "unknown")
+PROOF_KEYS = ("invariant", "potential", "lemmas")
+
+
+def refuse_unknown(keys: Iterable[str], known: Iterable[str], what: str, *path: str | int) -> None:
+    names = list(known)
+    for key in keys:
+        if key not in names:
+            fix = did_you_mean(key, names, f"Known here: {', '.join(names)}.")
+            error = ClaimError(f"unknown {what} `{key}`", fix)
+            error.key = (*path, key)
+            raise error
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Everything about a claim that cannot change its verdict."""
+
+    id: str
+    title: str = ""
+    source: str = ""
+    note: str = ""
+    tags: tuple[str, ...] = ()
+    expect: str = "holds"
+    corrected: str = ""  # the id of the repaired form of a false claim
+
+    def __post_init__(self) -> None:
+        tags: Any = (self.tags,) if isinstance(self.tags, str) else self.tags
+        object.__setattr__(self, "tags", tuple(tags) if isinstance(tags, Iterable) else (tags,))
+        for key in LABEL_KEYS:
+            texts = self.tags if key == "tags" else (getattr(self, key),)
+            if not all(isinstance(text, str) for text in texts):
+                raise self._error(key, f"`{key}` must be text", "Put it in quotes.")
+        if not self.id.strip() or not self.id.isprintable():
+            raise self._error("id", "a claim needs an id of one line", 'Add id = "my-bound".')
+        if self.expect not in (choices := ("holds", *VERDICTS)):
+            fix = did_you_mean(self.expect, choices, f"Write one of: {', '.join(choices)}.")
+            raise self._error("expect", f"`{self.expect}` is not a verdict to expect", fix)
+
+    @staticmethod
+    def _error(key: str, cause: str, fix: str) -> ClaimError:
+        error = ClaimError(cause, fix)
+        error.key = (key,)
+        return error
+
+    def expects(self, verdict: str) -> bool:
+        return verdict in (("proved", "supported") if self.expect == "holds" else (self.expect,))
+
+
+LABEL_KEYS = tuple(label.name for label in fields(Labels))
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+class Claim:
+    """For all values of its variables that meet `given`, there are `exists` such that `then`.
+
+    `variables` fixes the order in which they print; `example` holds instances to try first. The other
+    keywords are `title`, `source`, `note`, `tags`, `expect` and `corrected`.
+    """
+
+    def __init__(
+        self,
+        id: str,
+        *,
+        then: Any,
+        given: Any = (),
+        exists: Any = (),
+        variables: Any = (),
+        example: Any = (),
+        proof: Mapping[str, Any] | None = None,
+        **labels: Any,
+    ) -> None:
+        from .instances import as_instance
+
+        refuse_unknown(labels, (*LABEL_KEYS, "given", "exists", "variables", "example", "proof"), "keyword")
+        refuse_unknown(proof or {}, PROOF_KEYS, "hint", "proof")
+        self.labels = Labels(id, **labels)
+        self.statement = then if isinstance(then, Statement) else _statement(given, then, variables, exists)
+        self.examples = tuple(as_instance(self.statement, values) for values in _listed(example))
+        self.proof = {key: _hint(value) for key, value in (proof or {}).items()}
+
+    @property
+    def id(self) -> str:
+        return self.labels.id
+
+    @property
+    def expect(self) -> str:
+        return self.labels.expect
+
+    def to_toml(self) -> str:
+        from .files import dumps
+
+        return dumps([self])
+
+    def __eq__(self, other: object) -> bool:
+        from .tables import to_table
+
+        return isinstance(other, Claim) and to_table(self) == to_table(other)
+
+    def __hash__(self) -> int:
+        return hash(self.labels)
+
+    def __repr__(self) -> str:
+        return f"Claim({self.id!r}, given={list(self.statement.given)}, then={self.statement.then})"
+
+
+def _hint(value: Any) -> str | list[str]:
+    return [str(item) for item in value] if isinstance(value, list | tuple) else str(value)
+
+
+def _statement(given: Any, then: Any, variables: Any, exists: Any) -> Statement:
+    def terms(values: Any) -> list[Term]:
+        return [as_term(value) for value in _listed(values)]
+
+    conclusions = terms(then)
+    if not conclusions:
+        raise ClaimError("a claim needs a conclusion in `then`")
+    conclusion = conclusions[0]
+    for more in conclusions[1:]:
+        conclusion &= more
+    return assemble(terms(given), conclusion, variables=terms(variables), exists=terms(exists))
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    """A claim that this version cannot read. It is reported as unknown, beside the others in its file."""
+
+    labels: Labels
+    reason: str
+    table: dict[str, Any] = field(compare=False)
+
+    @property
+    def id(self) -> str:
+        return self.labels.id

@@ -1,0 +1,178 @@
+"""Prints terms and statements as LaTeX."""
+
+from __future__ import annotations
+
+import re
+
+from sympy.printing.latex import greek_letters_set
+
+from .operations import OPERATIONS, Binding
+from .signatures import order_of
+from .sorts import SORTS
+from .statement import Statement
+from .terms import Apply, Let, Number, Over, Term, Variable, is_apply
+from .text import binding_of, chains, decimal_text
+
+_BIG = {"sum": r"\sum", "prod": r"\prod", "min": r"\min", "max": r"\max", "all": r"\forall", "any": r"\exists"}
+_SUPERSCRIPTS = ("transpose", "inv", "pinv", "mpow", "sqrtm", "pow")
+_RELATIONS = ("is_psd", "is_pd", "loewner")
+_INFIX_WORDS = {"kron": r"\otimes", "hadamard": r"\odot"}
+_CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega")
+
+
+def _letters(word: str) -> str:
+    if word == "eps":
+        return r"\varepsilon"
+    if (word in greek_letters_set and word not in ("omicron", "lamda")) or word in _CAPITALS:
+        return "\\" + word
+    return word if len(word) == 1 or word.isdigit() else r"\mathrm{" + word.replace("_", r"\_") + "}"
+
+
+def name_latex(name: str) -> str:
+    split = re.fullmatch(r"([^\W_\d]+)(?:_([^\W_]+)|(\d+))", name)
+    return f"{_letters(split[1])}_{{{_letters(split[2] or split[3])}}}" if split else _letters(name)
+
+
+def _fill(template: str, values: list[str]) -> str:
+    return re.sub(r"#(\d)", lambda match: values[int(match[1])], template)
+
+
+def _bracketed(text: str) -> str:
+    return rf"\left({text}\right)"
+
+
+def _binding(term: Term) -> Binding:
+    if isinstance(term, Over) and term.op != "array":
+        return Binding.NOT if term.op in ("all", "any") else Binding.SUM
+    if isinstance(term, Number) and "e" in decimal_text(term.value):
+        return Binding.PRODUCT
+    if is_apply(term, "div", *_SUPERSCRIPTS):
+        return Binding.POWER
+    if is_apply(term, *_RELATIONS):
+        return Binding.COMPARISON
+    if is_apply(term, "limit", "outer"):
+        return Binding.PRODUCT
+    if is_apply(term, "neg", "mod", *_INFIX_WORDS):
+        return Binding.SUM
+    return Binding.ATOM if is_apply(term, "if") else binding_of(term)
+
+
+def to_latex(term: Term, context: int = Binding.IF) -> str:
+    text = _latex(term)
+    return _bracketed(text) if _binding(term) < context else text
+
+
+def _listed(terms: tuple[Term, ...]) -> str:
+    return ", ".join(map(to_latex, terms))
+
+
+def _latex(term: Term) -> str:
+    if isinstance(term, Number):
+        mantissa, _, exponent = decimal_text(term.value).partition("e")
+        scaled = "" if mantissa == "1" else rf"{mantissa} \cdot "
+        return f"{scaled}10^{{{exponent}}}" if exponent else mantissa
+    if isinstance(term, Let) and term.arguments:
+        return name_latex(term.name) + _bracketed(_listed(term.arguments))
+    if isinstance(term, Over):
+        span = rf"{to_latex(term.start)} \le {to_latex(term.index)} < {to_latex(term.stop)}"
+        if term.op == "array":
+            return f"{_bracketed(to_latex(term.body))}_{{{span}}}"
+        inner = Binding.NOT if term.op in ("all", "any") else Binding.PRODUCT
+        return rf"{_BIG[term.op]}_{{{span}}}\, {to_latex(term.body, inner)}"
+    return _applied(term) if isinstance(term, Apply) else name_latex(term.name)
+
+
+def _grid(rows: list[tuple[Term, ...]]) -> str:
+    body = r" \\ ".join(" & ".join(map(to_latex, row)) for row in rows)
+    return rf"\begin{{bmatrix}} {body} \end{{bmatrix}}"
+
+
+def _chain(links: list[Term]) -> str:
+    if len(links) == 1:
+        return to_latex(links[0], Binding.COMPARISON)
+    rest = (f" {OPERATIONS[link.op].latex} {to_latex(link.parts[1])}" for link in links)
+    return to_latex(links[0].parts[0]) + "".join(rest)
+
+
+def _product(term: Apply) -> str:
+    left, right = term.parts
+    first, second = to_latex(left, Binding.PRODUCT), to_latex(right, Binding.PRODUCT)
+    if is_apply(left, "limit"):
+        first = _bracketed(first)
+    if term.op == "mul" and left.shape and right.shape:
+        return rf"{first} \odot {to_latex(right, Binding.SIGN)}"
+    if term.op == "matmul" and len(left.shape) == 1 and not is_apply(left, "transpose"):
+        if is_apply(left, "matmul") and len(left.parts[0].shape) == 1:
+            return f"{first} {second}"
+        return rf"{{{to_latex(left, Binding.ATOM)}}}^{{\top}} {second}"
+    return rf"{first} \cdot {second}" if second[0].isdigit() else rf"{first}\, {second}"
+
+
+def _applied(term: Apply) -> str:
+    operation, parts = OPERATIONS[term.op], term.parts
+    match term.op:
+        case "and":
+            return f" {operation.latex} ".join(map(_chain, chains(parts)))
+        case "mul" | "matmul":
+            return _product(term)
+        case "div":
+            return rf"\frac{{{to_latex(parts[0])}}}{{{to_latex(parts[1])}}}"
+        case "if" | "where":
+            cases = r"#1 & \text{if } #0 \\ #2 & \text{otherwise}"
+            return rf"\begin{{cases}} {_fill(cases, [*map(to_latex, parts)])} \end{{cases}}"
+        case "index" | "step":
+            base = to_latex(parts[0], Binding.ATOM)
+            return f"{{{_bracketed(base) if is_apply(parts[0], 'step') else base}}}_{{{_listed(parts[1:])}}}"
+        case "slice":
+            return ":".join("" if is_apply(end, "open") else to_latex(end) for end in parts)
+        case "array" | "block":
+            if all(is_apply(row, "array", "row") for row in parts):
+                return _grid([row.parts for row in parts])
+            return _grid([(part,) for part in parts])
+        case "norm":
+            named = {"fro": "F", "nuc": "*"}.get(order_of(parts[1])) or to_latex(parts[1]) if parts[1:] else ""
+            return rf"\left\|{to_latex(parts[0])}\right\|" + (f"_{{{named}}}" if named else "")
+        case "outer":
+            return rf"{to_latex(parts[0], Binding.ATOM)}\, {{{to_latex(parts[1], Binding.ATOM)}}}^{{\top}}"
+        case "assuming":
+            return to_latex(parts[0])
+    if term.op in _INFIX_WORDS:
+        return f" {_INFIX_WORDS[term.op]} ".join(to_latex(part, Binding.SIGN) for part in parts)
+    if term.op in _SUPERSCRIPTS:
+        template = "{#0}^{#1}" if term.op == "pow" else operation.latex
+        return _fill(template, [to_latex(parts[0], Binding.ATOM), *map(to_latex, parts[1:])])
+    if operation.symbol and len(parts) == 1:
+        return operation.latex + to_latex(parts[0], Binding.PRODUCT)
+    if operation.symbol:
+        rest = (to_latex(part, operation.binding + 1) for part in parts[1:])
+        return f" {operation.latex} ".join([to_latex(parts[0], operation.binding), *rest])
+    if operation.latex:
+        return _fill(operation.latex, [*map(to_latex, parts)])
+    return _letters(term.op) + _bracketed(_listed(parts))
+
+
+def _declaration(x: Variable) -> str:
+    sizes = [to_latex(size, Binding.PRODUCT) for size in x.parts]
+    return f"{name_latex(x.name)} {_fill(SORTS[x.sort].latex, sizes)}"
+
+
+def statement_latex(statement: Statement) -> dict[str, list[str]]:
+    """The formulas of each part of a statement, in reading order."""
+    lets: dict[str, Let] = {}
+    for node in statement.terms:
+        if isinstance(node, Let) and (node.name not in lets or node.depth < lets[node.name].depth):
+            lets[node.name] = node
+    where = [f"{to_latex(use)} = {to_latex(use.value)}" for use in lets.values()]
+    for name, recurrence in statement.sequences.items():
+        x = name_latex(name)
+        where += [f"{{{x}}}_{{{i}}} = {to_latex(term)}" for i, term in enumerate(recurrence.start)]
+        where.append(f"{{{x}}}_{{t+1}} = {to_latex(recurrence.next)}")
+    then = statement.then
+    parts = {
+        "For all": [*map(_declaration, statement.variables.values())],
+        "where": where,
+        "given": [*map(to_latex, statement.given)],
+        "there are": [*map(_declaration, statement.exists.values())],
+        "then": [*map(_chain, chains(then.parts))] if is_apply(then, "and") else [to_latex(then)],
+    }
+    return {label: formulas for label, formulas in parts.items() if formulas}

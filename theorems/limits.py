@@ -1,0 +1,7 @@
+"""The stated limits on input. Each lies well above real use."""
+
+MAX_TEXT = 100_000  # characters in one expression of a claim
+MAX_DEPTH = 400  # nested operations in one term
+MAX_DIGITS = 4_000  # digits of a literal, and the size of its decimal exponent
+MAX_ENTRIES = 4_000_000  # entries of one array
+MAX_STEPS = 1_000_000  # steps of a sequence, or length of a range

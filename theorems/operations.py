@@ -1,0 +1,181 @@
+"""Every operation of the language: its operands, type, domain and printing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+
+from . import signatures as rule
+from .errors import ClaimError
+from .terms import Kind, Term, Type
+
+
+class Need(Enum):
+    """A condition on one operand. The value says how it fails."""
+
+    NONZERO = "divides by zero"
+    NONNEGATIVE = "takes the root of a negative number"
+    POSITIVE = "needs a positive number"
+    SYMMETRIC = "needs a symmetric matrix"
+    PSD = "needs a positive semidefinite matrix"
+    PD = "needs a positive definite matrix"
+    FULL_RANK = "needs a matrix of full rank"
+
+
+class Binding(IntEnum):
+    """How tightly a printed form holds together, as in Python."""
+
+    IF = 0
+    OR = 1
+    AND = 2
+    NOT = 3
+    COMPARISON = 4
+    SUM = 5
+    PRODUCT = 6
+    SIGN = 7
+    POWER = 8
+    ATOM = 9
+
+
+@dataclass(frozen=True)
+class Operation:
+    """`latex` is a template over #0, #1, ...; for an infix operation, the sign between operands."""
+
+    name: str
+    operands: str  # as shown in messages; `?` marks an optional one and `...` any number more
+    signature: rule.Signature
+    latex: str = ""
+    domain: tuple[tuple[int, Need], ...] = ()
+    entrywise: bool = False
+    symbol: str = ""  # the sign of an infix or prefix operation
+    binding: Binding = Binding.ATOM
+    callable: bool = True  # users write it as name(...)
+
+    def type_of(self, operands: tuple[Term, ...]) -> Type:
+        names = self.operands.split()
+        least = sum(not name.endswith(("?", "...")) for name in names)
+        if len(operands) < least or (len(operands) > len(names) and "..." not in names):
+            raise ClaimError(
+                f"`{self.name}` cannot take {len(operands)} argument{'s' * (len(operands) != 1)}",
+                f"Write {self.name}({', '.join(names).replace('?', '')}).",
+            )
+        return self.signature(*operands)
+
+
+def _sign(
+    name: str,
+    operands: str,
+    signature: rule.Signature,
+    symbol: str,
+    latex: str,
+    binding: Binding,
+    domain: tuple[tuple[int, Need], ...] = (),
+) -> Operation:
+    entrywise = name != "matmul" and binding >= Binding.SUM
+    return Operation(name, operands, signature, latex, domain, entrywise, symbol, binding, callable=False)
+
+
+def _syntax(name: str, operands: str, signature: rule.Signature, latex: str = "") -> Operation:
+    return Operation(name, operands, signature, latex, callable=False)
+
+
+def _scalar(
+    name: str, latex: str = "", on_matrices: str = "", *needs: Need, integer: bool | None = False
+) -> Operation:
+    signature = rule.entrywise(name, on_matrices, integer=integer)
+    return Operation(name, "x", signature, latex, tuple((0, need) for need in needs), entrywise=True)
+
+
+def _matrix(name: str, signature: rule.Signature, latex: str = "", *needs: Need) -> Operation:
+    return Operation(name, "A", signature, latex, tuple((0, need) for need in needs))
+
+
+_DIVISOR = ((1, Need.NONZERO),)
+_SQUARE_TO_SCALAR = rule.square_to(rule.SCALAR)
+_SQUARE_TO_TRUTH = rule.square_to(rule.TRUTH)
+_POWER = rule.entrywise("**", "mpow(A, k) for the matrix power, hadamard(A, A) for squares", integer=None)
+
+_ALL = [
+    _sign("add", "a b", rule.addition, "+", "+", Binding.SUM),
+    _sign("sub", "a b", rule.addition, "-", "-", Binding.SUM),
+    _sign("mul", "a b", rule.multiplication, "*", r"\,", Binding.PRODUCT),
+    _sign("div", "a b", rule.division, "/", "/", Binding.PRODUCT, _DIVISOR),
+    _sign("mod", "a b", rule.entrywise("%", integer=None), "%", r"\bmod", Binding.PRODUCT, _DIVISOR),
+    _sign("matmul", "a b", rule.product, "@", "", Binding.PRODUCT),
+    _sign("neg", "a", rule.negation, "-", "-", Binding.SIGN),
+    _sign("pow", "a b", _POWER, "**", "^", Binding.POWER),
+    _sign("lt", "a b", rule.ordering, "<", "<", Binding.COMPARISON),
+    _sign("le", "a b", rule.ordering, "<=", r"\le", Binding.COMPARISON),
+    _sign("gt", "a b", rule.ordering, ">", ">", Binding.COMPARISON),
+    _sign("ge", "a b", rule.ordering, ">=", r"\ge", Binding.COMPARISON),
+    _sign("eq", "a b", rule.equality, "==", "=", Binding.COMPARISON),
+    _sign("ne", "a b", rule.equality, "!=", r"\ne", Binding.COMPARISON),
+    _sign("not", "p", rule.connective, "not ", r"\neg ", Binding.NOT),
+    _sign("and", "p q ...", rule.connective, "and", r"\;\wedge\;", Binding.AND),
+    _sign("or", "p q ...", rule.connective, "or", r"\;\vee\;", Binding.OR),
+    _syntax("if", "c a b", rule.conditional),
+    _syntax("transpose", "A", rule.transpose, r"{#0}^{\top}"),
+    _syntax("array", "a ...", rule.literal),
+    _syntax("index", "x i j?", rule.index),
+    _syntax("step", "x k ...", rule.step),
+    _syntax("slice", "a b", rule.slice_ends),
+    _syntax("row", "A ...", lambda *pieces: rule.WORD),
+    _syntax("assuming", "x p ...", lambda x, *conditions: x.type),
+    Operation("magnitude", "x", rule.negation, entrywise=True, callable=False),  # abs, on matrices too
+    *(_syntax(word, "", lambda: rule.WORD) for word in ("open", "fro", "nuc")),
+    _syntax("pi", "", lambda: rule.SCALAR, r"\pi"),
+    _syntax("inf", "", lambda: Type(Kind.INFINITE), r"\infty"),
+    _scalar("abs", r"\left|#0\right|", "sqrtm(A.T @ A) for the matrix absolute value", integer=None),
+    _scalar("sqrt", r"\sqrt{#0}", "sqrtm(A) for the matrix root", Need.NONNEGATIVE),
+    _scalar("exp", "", "expm(A) for the matrix exponential"),
+    _scalar("log", "", "logm(A) for the matrix logarithm", Need.POSITIVE),
+    _scalar("sin"),
+    _scalar("cos"),
+    _scalar("tanh"),
+    _scalar("sign", integer=True),
+    _scalar("floor", r"\left\lfloor #0 \right\rfloor", integer=True),
+    Operation("min", "a ...", rule.extremum("min")),
+    Operation("max", "a ...", rule.extremum("max")),
+    Operation("where", "condition a b", rule.where),
+    Operation("root", "coefficients index", rule.root),
+    Operation("sum", "x", rule.reduction),
+    Operation("prod", "x", rule.reduction),
+    Operation("all", "condition", rule.quantifier),
+    Operation("any", "condition", rule.quantifier),
+    Operation("zeros", "n d?", rule.filled, r"\mathbf{0}"),
+    Operation("ones", "n d?", rule.filled, r"\mathbf{1}"),
+    Operation("eye", "n", rule.identity, "I_{#0}"),
+    Operation("diag", "x", rule.diag),
+    Operation("outer", "x y", rule.outer),
+    Operation("block", "rows ...", rule.block),
+    Operation("kron", "A B", rule.kron),
+    Operation("hadamard", "A B", rule.hadamard, entrywise=True),
+    Operation("entries", "A", rule.entries),
+    Operation("norm", "x p?", rule.norm),
+    _matrix("inv", rule.matrix_map, "{#0}^{-1}", Need.FULL_RANK),
+    _matrix("pinv", rule.pseudo_inverse, "{#0}^{+}"),
+    _matrix("det", _SQUARE_TO_SCALAR),
+    _matrix("trace", _SQUARE_TO_SCALAR),
+    _matrix("rank", rule.matrix_to(Type(Kind.INTEGER))),
+    Operation("mpow", "A k", rule.matrix_power, "{#0}^{#1}"),
+    _matrix("sqrtm", rule.matrix_map, "{#0}^{1/2}", Need.SYMMETRIC, Need.PSD),
+    _matrix("expm", rule.matrix_map),
+    _matrix("logm", rule.matrix_map, "", Need.SYMMETRIC, Need.PD),
+    _matrix("eigmin", _SQUARE_TO_SCALAR, r"\lambda_{\min}\left(#0\right)", Need.SYMMETRIC),
+    _matrix("eigmax", _SQUARE_TO_SCALAR, r"\lambda_{\max}\left(#0\right)", Need.SYMMETRIC),
+    _matrix("eigvals", rule.spectrum, r"\lambda\left(#0\right)", Need.SYMMETRIC),
+    _matrix("svals", rule.singular_values, r"\sigma\left(#0\right)"),
+    _matrix("spectral_radius", _SQUARE_TO_SCALAR, r"\rho\left(#0\right)"),
+    _matrix("cond", rule.matrix_to(rule.SCALAR), "", Need.FULL_RANK),
+    _matrix("is_psd", _SQUARE_TO_TRUTH, r"#0 \succeq 0", Need.SYMMETRIC),
+    _matrix("is_pd", _SQUARE_TO_TRUTH, r"#0 \succ 0", Need.SYMMETRIC),
+    Operation("loewner", "A B", _SQUARE_TO_TRUTH, r"#0 \preceq #1", ((0, Need.SYMMETRIC), (1, Need.SYMMETRIC))),
+    Operation("limit", "x", rule.limit, r"\lim_{t} {#0}_{t}"),
+    Operation("converges", "x", rule.converges),
+    Operation("min_norm", "A b p? w?", rule.min_norm),
+    Operation("unique", "program", rule.unique),
+]
+
+OPERATIONS = {operation.name: operation for operation in _ALL}
+FUNCTIONS = [operation.name for operation in _ALL if operation.callable]
+REDUCTIONS = ("sum", "prod", "min", "max", "all", "any")

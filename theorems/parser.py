@@ -1,0 +1,234 @@
+"""Reads text in the claim language into terms, against a whitelist of syntax."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal, InvalidOperation
+from typing import Any, Protocol
+
+from .convert import decimal
+from .errors import ClaimError, NotSupportedError, did_you_mean
+from .limits import MAX_TEXT
+from .operations import FUNCTIONS, OPERATIONS, REDUCTIONS
+from .source import Source, clean_name
+from .terms import Term, apply, number, over, subscript
+
+_BINARY = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"},
+    **{ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul"},
+}
+_COMPARE = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
+_CONSTANTS = {"pi": "pi", "π": "pi", "inf": "inf"}
+_NOT_YET = ("grad", "argmin", "prox", "proj", "E")
+_SPELT_OTHERWISE = {
+    **{"ln": "log(x)", "tr": "trace(A)", "transpose": "A.T", "dot": "x @ y", "inverse": "inv(A)"},
+    **{"sgn": "sign(x)", "lim": "limit(x)", "pow": "x**p", "ceil": "-floor(-x)", "tan": "sin(x)/cos(x)"},
+    **{"mean": "sum(x)/n", "len": "the name of the size", "log2": "log(x)/log(2)", "eig": "eigvals(A)"},
+    **{"I": "eye(n)", "e": "exp(1)", "T": "A.T for a transpose", "fro": '"fro"', "nuc": '"nuc"'},
+    **{"identity": "eye(n)", "oo": "inf", "infinity": "inf"},
+}
+
+
+class Names(Protocol):
+    """What the names in an expression mean."""
+
+    def known(self) -> Iterable[str]: ...
+
+    def takes_arguments(self, name: str) -> bool: ...
+
+    def resolve(self, name: str, arguments: tuple[Term, ...], step: Term | None) -> Term | None: ...
+
+
+class Fixed:
+    """Names with given values."""
+
+    def __init__(self, values: Mapping[str, Term]) -> None:
+        self.values = values
+
+    def known(self) -> Iterable[str]:
+        return self.values
+
+    def takes_arguments(self, name: str) -> bool:
+        return False
+
+    def resolve(self, name: str, arguments: tuple[Term, ...], step: Term | None) -> Term | None:
+        return self.values.get(name)
+
+
+def parse(
+    text: str, names: Names, local: Mapping[str, Term] | None = None, step: Term | None = None
+) -> Term:
+    """`step` is what `t` means, inside `next`."""
+    if len(text) > MAX_TEXT:
+        raise ClaimError(f"an expression may have at most {MAX_TEXT:,} characters")
+    source = Source(text)
+    local = {**({} if step is None else {"t": step}), **(local or {})}
+    try:
+        return Reader(source, names, local, step).read(source.tree)
+    except RecursionError:
+        raise ClaimError("this expression is nested too deeply") from None
+
+
+class Reader:
+    def __init__(self, source: Source, names: Names, local: Mapping[str, Term], step: Term | None) -> None:
+        self.source, self.names, self.local, self.step = source, names, local, step
+
+    def read(self, node: ast.expr) -> Term:
+        try:
+            return self._term(node)
+        except ClaimError as error:
+            raise self.source.blame(error, node) from None
+
+    def _all(self, nodes: Iterable[ast.expr]) -> list[Term]:
+        return [self.read(node) for node in nodes]
+
+    def _term(self, node: ast.expr) -> Term:
+        match node:
+            case ast.Constant():
+                return self._constant(node)
+            case ast.Name():
+                return self._name(clean_name(node.id))
+            case ast.BinOp(op=ast.Pow(), right=ast.Name(id="T")) if "T" not in self.names.known():
+                raise ClaimError("a transpose is not a power", "Write A.T.")
+            case ast.BinOp() if type(node.op) in _BINARY:
+                return apply(_BINARY[type(node.op)], self.read(node.left), self.read(node.right))
+            case ast.BinOp(op=ast.FloorDiv()):
+                return self.read(node.left) // self.read(node.right)
+            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()) | ast.UnaryOp(op=ast.Invert()):
+                raise ClaimError("& | and ~ belong to the Python spelling", "Write `and`, `or` and `not`.")
+            case ast.UnaryOp(op=ast.UAdd()):
+                return self.read(node.operand)
+            case ast.UnaryOp():
+                return apply("neg" if isinstance(node.op, ast.USub) else "not", self.read(node.operand))
+            case ast.BoolOp():
+                return apply("and" if isinstance(node.op, ast.And) else "or", *self._all(node.values))
+            case ast.Compare() if all(type(op) in _COMPARE for op in node.ops):
+                sides = self._all([node.left, *node.comparators])
+                links = [apply(_COMPARE[type(op)], *sides[i : i + 2]) for i, op in enumerate(node.ops)]
+                return links[0] if len(links) == 1 else apply("and", *links)
+            case ast.IfExp():
+                return apply("if", *self._all([node.test, node.body, node.orelse]))
+            case ast.Attribute(attr="T"):
+                return self.read(node.value).T
+            case ast.Attribute():
+                raise ClaimError("the only attribute is .T", "Call functions by their plain name: norm(x).")
+            case ast.Subscript():
+                keys = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+                return subscript(self.read(node.value), [self._key(key) for key in keys])
+            case ast.List() if node.elts:
+                return apply("array", *self._all(node.elts))
+            case ast.ListComp():
+                if len(node.generators) > 1:
+                    raise ClaimError("a list takes one `for`", "Nest two lists for a matrix.")
+                return self._over("array", node.elt, node.generators)
+            case ast.Call():
+                return self._call(node)
+            case ast.Tuple():
+                raise ClaimError(
+                    "a comma cannot stand here",
+                    "Write 0.5 for a decimal, [a, b] for a vector, and `and` between conditions.",
+                )
+        raise self.source.known_mistake() or ClaimError("this is not part of the claim language")
+
+    def _constant(self, node: ast.Constant) -> Term:
+        if node.value in ("fro", "nuc", "inf"):
+            return apply(str(node.value))
+        try:
+            if type(node.value) in (int, float):
+                return decimal(Decimal(self.source.typed(node)))
+        except InvalidOperation:
+            pass
+        if isinstance(node.value, complex):
+            raise ClaimError("a product needs its sign", "Write 2*j for 2j. Numbers are real.")
+        raise ClaimError(f"{self.source.typed(node)} is not a decimal number")
+
+    def _name(self, name: str) -> Term:
+        if name in self.local:
+            return self.local[name]
+        if (term := self.names.resolve(name, (), self.step)) is not None:
+            return term
+        if name in _CONSTANTS:
+            return apply(_CONSTANTS[name])
+        if name in FUNCTIONS:
+            raise ClaimError(f"`{name}` is a function", f"Write {name}(...).")
+        if name == "t":
+            raise ClaimError("`t` is the step only inside `next`", 'Declare k = "natural" and write x[k].')
+        fix = did_you_mean(name, [*self.local, *self.names.known()], "Declare it in `for`, or in `let`.")
+        raise ClaimError(f"unknown name `{name}`", self._other_spelling(name) or fix)
+
+    @staticmethod
+    def _other_spelling(name: str) -> str:
+        return f"Write {_SPELT_OTHERWISE[name]}." if name in _SPELT_OTHERWISE else ""
+
+    def _key(self, node: ast.expr) -> Any:
+        if isinstance(node, ast.Slice):
+            return slice(*(end and self.read(end) for end in (node.lower, node.upper, node.step)))
+        return self.read(node)
+
+    def _call(self, node: ast.Call) -> Term:
+        if isinstance(node.func, ast.Attribute):
+            self.read(node.func)
+        if not isinstance(node.func, ast.Name):
+            raise ClaimError("a product needs its sign", "Write 2*(a + b) for 2(a + b).")
+        name, arguments = clean_name(node.func.id), node.args
+        if self.names.takes_arguments(name) and name not in self.local and not node.keywords:
+            term = self.names.resolve(name, tuple(self._all(arguments)), self.step)
+            assert term is not None
+            return term
+        if name not in FUNCTIONS:
+            raise self.source.blame(self._not_a_function(name), node.func)
+        arguments = [*arguments, *self._keywords(name, node)]
+        match arguments:
+            case [ast.GeneratorExp() | ast.ListComp() as loop] if name in REDUCTIONS:
+                if isinstance(loop, ast.GeneratorExp) or name in ("all", "any"):
+                    return self._over(name, loop.elt, loop.generators)
+            case [ast.List(elts=rows)] if name == "block":
+                pieces = [apply("row", *self._all(r.elts)) if isinstance(r, ast.List) else self.read(r) for r in rows]
+                return apply("block", *pieces)
+        return apply(name, *self._all(arguments))
+
+    @staticmethod
+    def _keywords(name: str, node: ast.Call) -> list[ast.expr]:
+        expected = OPERATIONS[name].operands.replace("?", "").split()[len(node.args) :]
+        if [keyword.arg for keyword in node.keywords] != expected[: len(node.keywords)]:
+            raise ClaimError(f"`{name}` has no such keyword", "Give the arguments in order: norm(x, 1).")
+        return [keyword.value for keyword in node.keywords]
+
+    def _not_a_function(self, name: str) -> ClaimError:
+        if name in self.local or name in self.names.known():
+            fix = f"Write {name}*(...) for a product, or {name}[...] for an entry or a step."
+            return ClaimError(f"`{name}` is not a function", fix)
+        if name in _NOT_YET:
+            return NotSupportedError(f"`{name}` needs function classes, which this version cannot check")
+        known = [*FUNCTIONS, *filter(self.names.takes_arguments, self.names.known())]
+        return ClaimError(f"unknown function `{name}`", self._other_spelling(name) or did_you_mean(name, known))
+
+    def _over(self, op: str, body: ast.expr, loops: list[ast.comprehension]) -> Term:
+        loop, *inner = loops
+        match loop:
+            case ast.comprehension(
+                target=ast.Name(id=index), iter=ast.Call(func=ast.Name(id="range"), args=ends, keywords=[])
+            ) if len(ends) in (1, 2):
+                start, stop = [number(0), *self._all(ends)][-2:]
+            case _:
+                raise ClaimError("a loop runs over range(a, b)", "Write sum(x[j] for j in range(0, n)).")
+        if loop.ifs and op not in _FILTERS:
+            raise ClaimError("`if` cannot filter this loop", "Narrow the range, or write `a if c else b`.")
+
+        def body_at(j: Term) -> Term:
+            reader = Reader(self.source, self.names, {**self.local, clean_name(index): j}, self.step)
+            term = reader._over(op, body, inner) if inner else reader.read(body)
+            for condition in reversed(reader._all(loop.ifs)):
+                term = _FILTERS[op](condition, term)
+            return term
+
+        return over(op, clean_name(index), start, stop, body_at)
+
+
+_FILTERS: dict[str, Callable[[Term, Term], Term]] = {
+    "sum": lambda condition, term: apply("if", condition, term, 0),
+    "prod": lambda condition, term: apply("if", condition, term, 1),
+    "all": lambda condition, term: ~condition | term,
+    "any": lambda condition, term: condition & term,
+}

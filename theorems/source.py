@@ -1,0 +1,106 @@
+"""Turns an expression as people type it into a Python syntax tree, which is never run."""
+
+from __future__ import annotations
+
+import ast
+import re
+import unicodedata
+import warnings
+
+from .errors import ClaimError
+
+# `lambda` is a Python keyword, so it passes through the parser under this name.
+_LAMBDA = "lambda_ǂ"
+_SIGNS = {
+    **{"^": "**", "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "−": "-", "–": "-"},
+    **{"×": "*", "·": "*", "⋅": "*", "∞": " inf ", "ᵀ": ".T", "²": "**2", "³": "**3"},
+    **{"“": '"', "”": '"', "‘": "'", "’": "'", "\ufeff": "", "\u200b": ""},
+}
+_PIECE = re.compile(r"\blambda\b|.", re.DOTALL)
+
+_MISTAKES = [
+    (r"\|\|[^|]+\|\||‖[^‖]+‖", "bars are not a norm", "Write norm(x), or norm(x, 1)."),
+    (r"&&|\|\|", "this is not an operator here", "Write `and` or `or`."),
+    (r"\|[^|]+\|", "bars are not an absolute value", "Write abs(x)."),
+    (r"=>|->|⇒|→", "there is no arrow", "Write >= for at least. A premise goes in `given`."),
+    (r"=<", "the signs are the wrong way round", "Write <=."),
+    (r"<>|~=|/=", "this is not an operator here", "Write != for not equal."),
+    (r"(?<![<>=!])=(?!=)", "a single `=` is not a comparison", "Write ==."),
+    (r"\\[A-Za-z]+", "this is LaTeX", "Write names without the backslash, a/b for \\frac, and <= for \\le."),
+    (r"[{}]", "braces do not group", "Write round brackets, and x[k+1] for a subscript."),
+    (r"(?<=[\w)\]])'(?![\w])", "`'` is not a transpose", "Write A.T."),
+    (r"√", "`√` is not a function", "Write sqrt(x)."),
+    (r"\.[*/^]", "there are no dotted operators", "On vectors, * / and ** act on each entry."),
+    (r"(?<![\w.])\d+\.?\d*(?![eE][-+]?\d)[^\W\d]\w*", "a product needs its sign", "Write 2*x for 2x."),
+    (r"(?<![\w.])0\d+", "a number cannot start with 0", "Drop the leading zero."),
+]
+_KEYWORD = r"(?:and|or|not|if|else|for|in)\b"
+_SIDE_BY_SIDE = rf"(?:\b(?!{_KEYWORD})\w+\s+|[)\]]\s*)(?!{_KEYWORD})\w+"
+
+
+def clean_name(name: str) -> str:
+    """Python reads ϵ as ε and µ as μ inside an expression, so declarations must do the same."""
+    return "lambda" if name == _LAMBDA else unicodedata.normalize("NFKC", name.strip())
+
+
+class Source:
+    """An expression, its tree, and the way back from a node to the characters that were typed."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._origin: list[int] = []  # for each byte given to the parser, its place in `text`
+        pieces = []
+        for match in _PIECE.finditer(text):
+            piece = self._read(match.group())
+            if pieces or piece.strip():
+                pieces.append(piece if pieces else piece.lstrip())
+                self._origin += [match.start()] * len(pieces[-1].encode(errors="replace"))
+        self._origin.append(len(text))
+        self._python = "".join(pieces).encode(errors="replace")
+        self.tree = self._parse()
+
+    @staticmethod
+    def _read(piece: str) -> str:
+        if piece == "lambda":
+            return _LAMBDA
+        if piece in "₀₁₂₃₄₅₆₇₈₉":
+            return unicodedata.normalize("NFKC", piece)
+        return " " if piece.isspace() else _SIGNS.get(piece, piece)
+
+    def _parse(self) -> ast.expr:
+        if not self._python:
+            raise ClaimError("the expression is empty")
+        if (comment := self.text.find("#")) >= 0:
+            # Python would drop the rest, with any lines that follow.
+            error = ClaimError("an expression cannot hold a comment", "Put it outside the quotes.")
+            raise error.at(self.text, comment, comment + 1)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(self._python.decode(), mode="eval").body
+        except (RecursionError, MemoryError):
+            raise ClaimError("this expression is nested too deeply") from None
+        except (SyntaxError, ValueError) as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: Exception) -> ClaimError:
+        message = str(getattr(error, "msg", error))
+        if "nested" not in message and (mistake := self.known_mistake()):
+            return mistake
+        if "never closed" not in message and (match := re.search(_SIDE_BY_SIDE, self.text[:2000])):
+            fix = "Write a*b for a product, A @ x for a matrix product, and f(x) for a function."
+            return ClaimError("an operator is missing", fix).at(self.text, *match.span())
+        column = getattr(error, "offset", None) or len(self._python) + 1
+        start = self._origin[len(self._python.decode()[: column - 1].encode())]
+        return ClaimError(f"cannot read this expression: {message}").at(self.text, start, start + 1)
+
+    def known_mistake(self) -> ClaimError | None:
+        for pattern, cause, fix in _MISTAKES:
+            if match := re.search(pattern, self.text):
+                return ClaimError(cause, fix).at(self.text, *match.span())
+        return None
+
+    def typed(self, node: ast.expr) -> str:
+        return self._python[node.col_offset : node.end_col_offset].decode()
+
+    def blame(self, error: ClaimError, node: ast.expr) -> ClaimError:
+        return error.at(self.text, self._origin[node.col_offset], self._origin[node.end_col_offset or 0])

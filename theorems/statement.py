@@ -1,0 +1,204 @@
+"""The mathematics of a claim, which is all that the engine sees."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sympy.core.symbol import Str
+
+from .errors import ClaimError
+from .sequences import refuse_circles
+from .signatures import need_truths
+from .sorts import sort_text
+from .terms import Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, rewrite, variable, walk
+
+
+@dataclass(frozen=True)
+class Statement:
+    """For all `variables` that meet `given`, there are `exists` such that `then`."""
+
+    variables: dict[str, Variable]
+    given: tuple[Term, ...]
+    then: Term
+    exists: dict[str, Variable] = field(default_factory=dict)
+    sequences: dict[str, Recurrence] = field(default_factory=dict)
+    lets: dict[str, str] = field(default_factory=dict)  # header to definition, kept for printing
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """Every subterm of the statement."""
+        roots = (*self.variables.values(), *self.exists.values(), *self.given, self.then)
+        return tuple(walk(*roots, *self.sequences.values()))
+
+    @cached_property
+    def sizes(self) -> dict[str, Variable]:
+        """The sizes that sorts name, and that need no declaration."""
+        declared = (*self.variables.values(), *self.exists.values())
+        found = (x for x in walk(*declared) if isinstance(x, Variable) and x.sort == "size")
+        return {x.name: x for x in found if x.name not in self.variables}
+
+    @cached_property
+    def universals(self) -> dict[str, Variable]:
+        return self.sizes | self.variables
+
+    @cached_property
+    def hypotheses(self) -> tuple[Term, ...]:
+        """`given`, with each `and` taken apart."""
+        return tuple(part for term in self.given for part in conjuncts(term))
+
+    @cached_property
+    def conclusions(self) -> tuple[Term, ...]:
+        return tuple(conjuncts(self.then))
+
+    def uses(self, *ops: str) -> bool:
+        return any(is_apply(term, *ops) for term in self.terms)
+
+    def reach(self, *terms: Term) -> list[Term]:
+        """The subterms of `terms`, and of the sequences that they depend on."""
+        roots = list(terms)
+        while True:
+            found = list(walk(*roots))
+            names = {node.name for node in found if isinstance(node, Sequence)}
+            more = [r for name, r in self.sequences.items() if name in names and r not in roots]
+            if not more:
+                return found
+            roots += more
+
+    def depends_on(self, *terms: Term) -> frozenset[str]:
+        """The free variables of `terms`, through their sequences too."""
+        recurrences = (node for node in self.reach(*terms) if isinstance(node, Recurrence))
+        return frozenset().union(*(term.free for term in (*terms, *recurrences)))
+
+
+def conjuncts(term: Term) -> list[Term]:
+    term = bare(term)
+    return [c for part in term.parts for c in conjuncts(part)] if is_apply(term, "and") else [term]
+
+
+def check_name(name: object) -> str:
+    if not isinstance(name, str) or not name.isidentifier():
+        raise ClaimError(f"{name!r} is not a name", "A name is a letter followed by letters, digits or _.")
+    if (keyword.iskeyword(name) and name != "lambda") or name in ("inf", "range"):
+        raise ClaimError(f"`{name}` is a word of the language, and cannot be a name")
+    return name
+
+
+def assemble(
+    given: Iterable[Term],
+    then: Term,
+    *,
+    variables: Iterable[Term] = (),
+    exists: Iterable[Term] = (),
+    sequences: Iterable[Recurrence] = (),
+    lets: Mapping[str, str] | None = None,
+) -> Statement:
+    """Collects what the terms carry (variables, definitions, assumptions), and checks that it agrees."""
+    given, variables, exists = list(given), list(variables), list(exists)
+    need_truths(*given, then)
+    unpack = _Unpacker([*variables, *exists, *given, then])
+    recurrences = [unpack(definition) for definition in sequences]
+    given, then, variables, exists = [*map(unpack, given)], unpack(then), [*map(unpack, variables)], [
+        *map(unpack, exists)
+    ]
+    for x in (*variables, *exists):
+        if not isinstance(x, Variable):
+            raise ClaimError(f"`{x}` is not a variable")
+    chosen = {x.name: x for x in exists}
+    for condition in reversed(unpack.assumptions):
+        if condition.free.isdisjoint(chosen):
+            given.insert(0, condition)
+        else:
+            then = condition & then
+    named = _by_name(walk(*variables, *exists, *given, then, *recurrences, *unpack.recurrences))
+    found = [x for x in named.values() if isinstance(x, Variable)]
+    implicit = {name for x in found for size in x.parts for name in size.free}
+    implicit -= {x.name for x in found if x.sort != "size"}
+    statement = Statement(
+        variables={x.name: x for x in found if x.name not in implicit and x.name not in chosen},
+        given=tuple(given),
+        then=then,
+        exists={x.name: x for x in found if x.name in chosen},
+        sequences={name: x for name, x in named.items() if isinstance(x, Recurrence)},
+        lets={**(lets or {}), **{x.header: x.definition for x in named.values() if isinstance(x, Let)}},
+    )
+    _check_scopes(statement)
+    refuse_circles(statement.sequences)
+    return statement
+
+
+class _Unpacker:
+    """Takes definitions out of sequences, and assumptions out of native sympy symbols."""
+
+    def __init__(self, roots: list[Term]) -> None:
+        self.sizes = {x.name for x in walk(*roots) if isinstance(x, Variable) and x.sort == "size"}
+        self.native = {x.parts[0] for x in walk(*roots) if is_apply(x, "assuming")}
+        self.recurrences: list[Term] = []
+        self.assumptions: list[Term] = []
+
+    def __call__(self, term: Term) -> Term:
+        return rewrite(term, self._rule)
+
+    def _rule(self, node: Term) -> Term:
+        if node in self.native and node.name in self.sizes:
+            return variable(node.name, "size")
+        if is_apply(node, "assuming"):
+            fresh = (c for c in node.parts[1:] if not is_apply(c, "open") and c not in self.assumptions)
+            self.assumptions += fresh
+            return node.parts[0]
+        if isinstance(node, Sequence):
+            self.recurrences += [part for part in node.parts if isinstance(part, Recurrence)]
+            return Sequence(Str(node.name), *node.shape)
+        return node
+
+
+def _meaning(node: Term) -> object:
+    return (node.header, node.definition) if isinstance(node, Let) else node
+
+
+def _by_name(nodes: Iterable[Term]) -> dict[str, Term]:
+    named: dict[str, Term] = {}
+    for node in nodes:
+        if isinstance(node, Let | Recurrence) or (isinstance(node, Variable) and node.sort != "index"):
+            other = named.setdefault(check_name(node.name), node)
+            if _meaning(other) != _meaning(node):
+                both = [sort_text(x) if isinstance(x, Variable) else "a definition" for x in (other, node)]
+                raise ClaimError(
+                    f"the name `{node.name}` has two meanings: {both[0]} and {both[1]}", "Rename one of them."
+                )
+    return named
+
+
+def _check_scopes(statement: Statement) -> None:
+    known = statement.universals.keys() | statement.exists.keys()
+    for term in (*statement.given, statement.then, *statement.sequences.values()):
+        if loose := sorted(term.free - known):
+            raise ClaimError(f"the index `{loose[0].partition('#')[0]}` is used outside its range or sequence")
+    for node in statement.terms:
+        if isinstance(node, Sequence) and node.name not in statement.sequences:
+            raise ClaimError(f"the sequence `{node.name}` is used outside its definition")
+        if isinstance(node, Over) and any(isinstance(x, Let) and _captures(x, node) for x in walk(node.body)):
+            raise ClaimError(
+                f"an abbreviation uses the index `{node.index}` of a range around it",
+                "Give the abbreviation that index as an argument.",
+            )
+    if statement.sequences and any("t" in size.free for x in statement.terms for size in x.shape if isinstance(x, Variable)):
+        raise ClaimError("`t` is the step of a sequence, so it cannot also be a size", "Rename the size.")
+    if "pi" in known and statement.uses("pi"):
+        raise ClaimError("`pi` is both a variable and the constant", "Rename the variable.")
+    outside = (*statement.given, *statement.variables.values(), *(s for x in statement.exists.values() for s in x.parts))
+    if early := sorted(statement.depends_on(*outside) & statement.exists.keys()):
+        error = ClaimError(
+            f"`{early[0]}` is chosen after the hypotheses, so they cannot use it",
+            "Put conditions on an `exists` variable in `then`.",
+        )
+        error.key = ("given",)
+        raise error
+
+
+def _captures(let: Let, binder: Over) -> bool:
+    name = binder.index.name
+    passed = any(name in argument.free for argument in let.arguments)
+    return name in let.value.free and not passed

@@ -1,0 +1,272 @@
+"""The TOML form of a claim, as a table of plain data, in both directions."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from decimal import Decimal
+from typing import Any
+
+from sympy.core.symbol import Str
+
+from .claim import LABEL_KEYS, Claim, Labels, Unsupported, refuse_unknown
+from .errors import ClaimError, NotSupportedError, did_you_mean
+from .instances import as_instance, instance_text
+from .parser import Reader, parse
+from .sequences import recurrence, reference
+from .signatures import need_truths
+from .sorts import FUNCTION_SORTS, SORTS, sort_text
+from .source import Source, clean_name
+from .statement import Statement, assemble, check_name
+from .terms import Let, Recurrence, Term, Variable, apply, step, variable
+
+_KEYS = (*LABEL_KEYS, "given", "then", "for", "exists", "let", "sequence", "example", "proof")
+
+
+@contextmanager
+def _under(*key: str | int) -> Iterator[None]:
+    try:
+        yield
+    except ClaimError as error:
+        error.key = error.key or key
+        raise
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | Decimal):
+        raise ClaimError("an expression is needed here", 'Write it in quotes, as in "[1, 2]" or "x >= 0".')
+    return str(value).replace("Infinity", "inf") if isinstance(value, Decimal) else str(value)
+
+
+def _section(table: Mapping[str, Any], key: str) -> dict[str, Any]:
+    section = table.get(key, {})
+    if not isinstance(section, dict):
+        with _under(key):
+            raise ClaimError(f"`{key}` must be a table", f"Write [claim.{key}], then one `name = ...` a line.")
+    return section
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+class _Scope:
+    """The names of one claim. Definitions are read on first use, so their order does not matter."""
+
+    def __init__(self, table: Mapping[str, Any]) -> None:
+        self.table = table
+        self.keys: dict[str, tuple[str, str]] = {}
+        self.parameters: dict[str, list[str]] = {}
+        self.done: dict[tuple[Any, ...], Term] = {}
+        self.open: list[str] = []
+        self.sizes: dict[str, Term] = {}
+        for section in ("for", "exists", "let", "sequence"):
+            for key in _section(table, section):
+                with _under(section, key):
+                    self._declare(section, key)
+        self.variables = [self.use(name) for name in self.names_in("for")]
+        self.exists = [self.use(name) for name in self.names_in("exists")]
+
+    def _declare(self, section: str, key: str) -> None:
+        name = key
+        if section == "let" and (header := re.fullmatch(r"([^(]*)\((.+)\)\s*", key)):
+            name = clean_name(header[1])
+            self.parameters[name] = [check_name(clean_name(p)) for p in header[2].split(",")]
+            if len(set(self.parameters[name])) < len(self.parameters[name]):
+                raise ClaimError(f"two arguments of `{name}` have one name")
+        name = check_name(clean_name(name))
+        if name in self.keys:
+            raise ClaimError(f"`{name}` is declared in `{self.keys[name][0]}` already", "Rename one of them.")
+        self.keys[name] = (section, key)
+
+    def names_in(self, section: str) -> list[str]:
+        return [name for name, key in self.keys.items() if key[0] == section]
+
+    def known(self) -> Iterable[str]:
+        return [*self.keys, *self.sizes]
+
+    def takes_arguments(self, name: str) -> bool:
+        return name in self.parameters
+
+    def use(self, name: str, step: Term | None = None) -> Term:
+        term = self.resolve(name, (), step)
+        assert term is not None
+        return term
+
+    def header(self, name: str) -> str:
+        return f"{name}({', '.join(self.parameters[name])})" if name in self.parameters else name
+
+    def definition(self, name: str) -> str:
+        return " ".join(_text(self.table["let"][self.keys[name][1]]).split())
+
+    def resolve(self, name: str, arguments: tuple[Term, ...], step: Term | None) -> Term | None:
+        if name not in self.keys:
+            return self.sizes.get(name)
+        section, key = self.keys[name]
+        if len(arguments) != len(self.parameters.get(name, ())):
+            raise ClaimError(f"`{name}` is defined as {self.header(name)}", "Give it those arguments.")
+        use = (name, arguments, step if section == "let" else None)
+        if use not in self.done:
+            if name in self.open:
+                circle = " -> ".join([*self.open[self.open.index(name) :], name])
+                raise ClaimError(f"this definition is circular: {circle}")
+            self.open.append(name)
+            with _under(section, key):
+                self.done[use] = self._define(section, name, arguments, step)
+            self.open.pop()
+        return self.done[use]
+
+    def _define(self, section: str, name: str, arguments: tuple[Term, ...], step: Term | None) -> Term:
+        if section == "sequence":
+            return reference(name, self._start(name, slice(1))[0])
+        text = _text(self.table[section][self.keys[name][1]])
+        if section != "let":
+            return self._variable(name, text)
+        value = parse(text, self, dict(zip(self.parameters.get(name, ()), arguments, strict=True)), step)
+        return Let(Str(self.header(name)), Str(self.definition(name)), value, *arguments)
+
+    def _variable(self, name: str, text: str) -> Variable:
+        source = Source(text)
+        call = source.tree
+        head, sizes = (call.func, call.args) if isinstance(call, ast.Call) and not call.keywords else (call, [])
+        sort = source.typed(head)
+        if sort in FUNCTION_SORTS:
+            raise NotSupportedError(f"the sort `{sort}` is not one that this version can check")
+        if sort not in SORTS:
+            fix = did_you_mean(sort, SORTS, f"The sorts are: {', '.join(SORTS)}.")
+            raise source.blame(ClaimError(f"unknown sort `{sort}`", fix), head)
+        for size in sizes:
+            called = {node.func for node in ast.walk(size) if isinstance(node, ast.Call)}
+            for node in ast.walk(size):
+                if isinstance(node, ast.Name) and node not in called and clean_name(node.id) not in self.keys:
+                    self.sizes[clean_name(node.id)] = variable(clean_name(node.id), "size")
+        try:
+            return variable(name, sort, *map(Reader(source, self, {}, None).read, sizes))
+        except ClaimError as error:
+            raise source.blame(error, call) from None
+
+    def _parts(self, name: str) -> dict[str, Any]:
+        key = self.keys[name][1]
+        parts = self.table["sequence"][key]
+        if isinstance(parts, dict):
+            refuse_unknown(parts, ("start", "next"), "key", "sequence", key)
+        if not isinstance(parts, dict) or len(parts) < 2 or parts["start"] == []:
+            raise ClaimError(
+                f"the sequence `{name}` needs `start` and `next`",
+                f'Under [claim.sequence.{key}], write start = "0" and next = "{name}[t] + 1".',
+            )
+        return parts
+
+    def _start(self, name: str, which: slice) -> list[Term]:
+        texts = _items(self._parts(name)["start"])[which]
+        with _under(*self.keys[name], "start"):
+            return [parse(_text(text), self) for text in texts]
+
+    def recurrence(self, name: str) -> Recurrence:
+        self.use(name)
+        start = self._start(name, slice(None))
+        with _under(*self.keys[name], "next"):
+            return recurrence(name, start, parse(_text(self._parts(name)["next"]), self, step=step()))
+
+    def truths(self, key: str) -> list[Term]:
+        terms = []
+        for position, value in enumerate(_items(self.table.get(key, []))):
+            with _under(key, position):
+                terms.append(parse(text := _text(value), self))
+                try:
+                    need_truths(terms[-1])
+                except ClaimError as error:
+                    raise error.at(text, 0, len(text)) from None
+        return terms
+
+    def check_unused(self) -> None:
+        """A mistake in an abbreviation is a mistake even if nothing uses it yet."""
+        used = {use[0] for use in self.done}
+        for name in self.names_in("let"):
+            with _under(*self.keys[name]):
+                if name in self.parameters:
+                    Source(self.definition(name))
+                elif name not in used:
+                    self.use(name, None if "t" in self.keys else step())
+
+
+def read_statement(table: Mapping[str, Any]) -> Statement:
+    scope = _Scope(table)
+    given, then = scope.truths("given"), scope.truths("then")
+    if not then:
+        raise ClaimError(
+            "this claim has no `then`",
+            'Add then = "...", above [claim.for]: TOML puts a key into the last table that was opened.',
+        )
+    sequences = [scope.recurrence(name) for name in scope.names_in("sequence")]
+    scope.check_unused()
+    return assemble(
+        given,
+        then[0] if len(then) == 1 else apply("and", *then),
+        variables=scope.variables,
+        exists=scope.exists,
+        sequences=sequences,
+        lets={scope.header(name): scope.definition(name) for name in scope.names_in("let")},
+    )
+
+
+def _refuse_misplaced(table: Mapping[str, Any]) -> None:
+    for section in ("for", "exists", "let"):
+        for key in _section(table, section).keys() & {"given", "then", "expect"}:
+            with _under(section, key):
+                raise ClaimError(
+                    f"`{key}` stands under [claim.{section}], so TOML reads it as a name there",
+                    f"Move it above [claim.{section}].",
+                )
+
+
+def from_table(table: Any) -> Claim | Unsupported:
+    if not isinstance(table, dict):
+        raise ClaimError("a claim must be a table", "Start each claim with [[claim]].")
+    refuse_unknown(table, _KEYS, "key")
+    _refuse_misplaced(table)
+    labels = {key: table[key] for key in LABEL_KEYS if key in table}
+    checked = Labels(**{"id": "", **labels})
+    try:
+        statement = read_statement(table)
+    except NotSupportedError as error:
+        return Unsupported(checked, error.cause, _plain(table))
+    with _under("example"):
+        examples = [as_instance(statement, example) for example in _items(table.get("example", []))]
+    return Claim(then=statement, example=examples, proof=_section(table, "proof"), **labels)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [*map(_plain, value)] if isinstance(value, list) else str(value)
+
+
+def statement_table(statement: Statement) -> dict[str, Any]:
+    table: dict[str, Any] = {
+        "given": [str(hypothesis) for hypothesis in statement.given],
+        "then": str(statement.then),
+        "for": {name: sort_text(x) for name, x in statement.variables.items()},
+    }
+    optional = {
+        "exists": {name: sort_text(x) for name, x in statement.exists.items()},
+        "let": dict(statement.lets),
+        "sequence": {
+            name: {"start": [*map(str, r.start)] if r.start[1:] else str(r.start[0]), "next": str(r.next)}
+            for name, r in statement.sequences.items()
+        },
+    }
+    return table | {key: value for key, value in optional.items() if value}
+
+
+def to_table(claim: Claim | Unsupported) -> dict[str, Any]:
+    if isinstance(claim, Unsupported):
+        return claim.table
+    labels = {f.name: _plain(list(v) if isinstance(v, tuple) else v) for f in fields(Labels) if (v := getattr(claim.labels, f.name)) != f.default}
+    optional = {"example": [instance_text(example) for example in claim.examples], "proof": claim.proof}
+    return labels | statement_table(claim.statement) | {k: value for k, value in optional.items() if value}
+
+

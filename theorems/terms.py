@@ -1,0 +1,374 @@
+"""The nodes that claims are made of: sympy terms that never evaluate themselves."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from fractions import Fraction
+from typing import Any, NoReturn, Self, cast
+from weakref import WeakValueDictionary
+
+import sympy
+from sympy.core.symbol import Str
+
+from .errors import ClaimError
+from .limits import MAX_DEPTH
+
+# Walks over a term take a few frames a level, and a sequence nests one term in another.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * MAX_DEPTH))
+
+
+class Kind(Enum):
+    REAL = "a number"
+    INTEGER = "an integer"
+    TRUTH = "a truth value"
+    SEQUENCE = "a whole sequence"
+    INFINITE = "infinite"
+    WORD = "a word"  # "fro", a slice, a row of blocks: meaningful only to the operation around it
+
+
+@dataclass(frozen=True)
+class Type:
+    kind: Kind
+    shape: tuple[Term, ...] = ()
+
+
+_interned: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+
+
+def _operator(name: str, *, flipped: bool = False) -> Callable[[Term, Any], Term]:
+    return lambda self, other: apply(name, other, self) if flipped else apply(name, self, other)
+
+
+class Term(sympy.Basic):  # type: ignore[misc]
+    """Equal terms are one object, so comparing and hashing cost nothing however much they share.
+
+    `type`, `free` (the names of the free variables) and `depth` are derived from `args`.
+    """
+
+    type: Type
+    free: frozenset[str]
+    depth: int
+    parts: tuple[Term, ...]
+
+    __array_ufunc__ = None
+    __hash__ = object.__hash__
+
+    def __new__(cls, *args: Any) -> Self:
+        term = _interned.get((cls, *args))
+        if term is None:
+            term = sympy.Basic.__new__(cls, *args)
+            term.parts = tuple(arg for arg in args if isinstance(arg, Term))
+            term.depth = 1 + max((part.depth for part in term.parts), default=0)
+            if term.depth > MAX_DEPTH:
+                raise ClaimError(
+                    f"this expression nests more than {MAX_DEPTH} operations",
+                    "Write a long sum as sum(e for j in range(a, b)), or a long product as a sequence.",
+                )
+            term.free = frozenset().union(*(part.free for part in term.parts))
+            term._derive()
+            term = _interned.setdefault((cls, *args), term)
+        return cast(Self, term)
+
+    def _derive(self) -> None:
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> tuple[Term, ...]:
+        return self.type.shape
+
+    @property
+    def __sympy__(self) -> bool:
+        # Otherwise a native `N @ G` takes our matrix for a scalar, and moves it to the front.
+        return not self.shape
+
+    def subs(self, *pairs: Any) -> Term:
+        """As in sympy, but nothing is evaluated and no string is run."""
+        from .convert import as_term
+
+        values = dict([pairs] if len(pairs) == 2 else pairs[0])
+        return rewrite(self, lambda node: as_term(values[node]) if node in values else node)
+
+    def with_parts(self, parts: Iterable[Term]) -> Term:
+        replacements = iter(parts)
+        return type(self)(*(next(replacements) if isinstance(a, Term) else a for a in self.args))
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __bool__(self) -> NoReturn:
+        raise ClaimError(
+            f"`{self}` is a term, so Python cannot tell whether it is true",
+            "Write (0 < x) & (x < 1) for a chain, & | ~ for and, or, not, and lm.max, lm.min, "
+            "lm.where or lm.ifelse for a choice.",
+        )
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("a term cannot be iterated: write lm.sum(x), or lm.sum(lambda j: x[j], 0, n)")
+
+    def __getitem__(self, key: Any) -> Term:
+        return subscript(self, key if isinstance(key, tuple) else (key,))
+
+    @property
+    def T(self) -> Term:
+        return apply("transpose", self)
+
+    def __neg__(self) -> Term:
+        return apply("neg", self)
+
+    def __pos__(self) -> Term:
+        return self
+
+    def __abs__(self) -> Term:
+        return apply("abs", self)
+
+    def __invert__(self) -> Term:
+        return apply("not", self)
+
+    def __floordiv__(self, other: Any) -> Term:
+        return apply("floor", apply("div", self, other))
+
+    __add__, __radd__ = _operator("add"), _operator("add", flipped=True)
+    __sub__, __rsub__ = _operator("sub"), _operator("sub", flipped=True)
+    __mul__, __rmul__ = _operator("mul"), _operator("mul", flipped=True)
+    __truediv__, __rtruediv__ = _operator("div"), _operator("div", flipped=True)
+    __mod__, __rmod__ = _operator("mod"), _operator("mod", flipped=True)
+    __pow__, __rpow__ = _operator("pow"), _operator("pow", flipped=True)
+    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", flipped=True)
+    __and__, __rand__ = _operator("and"), _operator("and", flipped=True)
+    __or__, __ror__ = _operator("or"), _operator("or", flipped=True)
+    __lt__, __le__, __gt__, __ge__ = map(_operator, ("lt", "le", "gt", "ge"))
+
+    def __str__(self) -> str:
+        from .text import to_text
+
+        return to_text(self)
+
+    __repr__ = __str__
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(self)
+
+    def _latex(self, printer: Any) -> str:
+        from .latex import to_latex
+
+        return to_latex(self)
+
+
+class Number(Term):
+    """A decimal that is not negative. Args: a sympy Rational."""
+
+    value: Fraction
+
+    def _derive(self) -> None:
+        self.value = Fraction(int(self.args[0].p), int(self.args[0].q))
+        self.type = Type(Kind.INTEGER if self.value.denominator == 1 else Kind.REAL)
+
+
+class Variable(Term):
+    """Args: name, sort, then the sort's sizes. The sort `index` marks a bound variable."""
+
+    name: str
+    sort: str
+
+    def _derive(self) -> None:
+        from .sorts import type_of_sort
+
+        self.name, self.sort = self.args[0].name, self.args[1].name
+        self.type = type_of_sort(self.sort, self.parts)
+        self.free |= {self.name}
+
+
+class Apply(Term):
+    """Args: the name of an operation, then its operands."""
+
+    op: str
+
+    def __new__(cls, op: Any, *operands: Any) -> Self:
+        from .convert import as_term
+
+        return super().__new__(cls, op, *map(as_term, operands))
+
+    def _derive(self) -> None:
+        from .operations import OPERATIONS
+
+        self.op = self.args[0].name
+        self.type = OPERATIONS[self.op].type_of(self.parts)
+
+
+class Over(Term):
+    """`op(body for index in range(start, stop))`. Args: op, index, start, stop, body."""
+
+    op: str
+    index: Variable
+    start: Term
+    stop: Term
+    body: Term
+
+    def _derive(self) -> None:
+        from .signatures import over_range
+
+        self.op = self.args[0].name
+        self.index, self.start, self.stop, self.body = self.args[1:]
+        self.free = self.start.free | self.stop.free | (self.body.free - {self.index.name})
+        self.type = over_range(self)
+
+
+class Let(Term):
+    """One use of an abbreviation, which means its value. Args: header, definition, value, arguments."""
+
+    header: str  # "W" or "g(x)"
+    definition: str
+    name: str
+    value: Term
+    arguments: tuple[Term, ...]
+
+    def _derive(self) -> None:
+        self.header, self.definition = self.args[0].name, self.args[1].name
+        self.name = self.header.partition("(")[0]
+        self.value, self.arguments = self.parts[0], self.parts[1:]
+        self.type = self.value.type
+
+
+class Recurrence(Term):
+    """The definition of a sequence. Args: name, the term at t + 1, then the first terms."""
+
+    name: str
+    next: Term
+    start: tuple[Term, ...]
+
+    def _derive(self) -> None:
+        self.name, self.next, self.start = self.args[0].name, self.parts[0], self.parts[1:]
+        self.free -= {"t"}
+        self.type = Type(Kind.WORD)
+
+
+class Sequence(Term):
+    """Args: name, the shape of a term, then any recurrences that it carries.
+
+    In Python a sequence carries its definition until a claim collects it.
+    """
+
+    name: str
+
+    def _derive(self) -> None:
+        self.name = self.args[0].name
+        self.type = Type(Kind.SEQUENCE, tuple(p for p in self.parts if not isinstance(p, Recurrence)))
+
+
+def apply(op: str, *operands: Any) -> Term:
+    if op in ("and", "or"):
+        # Kept flat, so that a chain of comparisons and its spelling with `and` are one term.
+        operands = tuple(p for o in operands for p in (o.parts if is_apply(o, op) else (o,)))
+    return Apply(Str(op), *operands)
+
+
+def number(value: int | Fraction) -> Term:
+    """A whole number or a terminating decimal."""
+    literal = Number(sympy.Rational(abs(value.numerator), value.denominator))
+    return -literal if value < 0 else literal
+
+
+def variable(name: str, sort: str, *sizes: Term) -> Variable:
+    return Variable(Str(name), Str(sort), *sizes)
+
+
+def step() -> Variable:
+    return variable("t", "index")
+
+
+def subscript(base: Term, keys: Iterable[Any]) -> Term:
+    def one(key: Any) -> Any:
+        if not isinstance(key, slice):
+            return key
+        if key.step is not None:
+            raise ClaimError("a slice takes no step", "Write [x[2*j] for j in range(0, m)].")
+        return apply("slice", *(apply("open") if end is None else end for end in (key.start, key.stop)))
+
+    return apply("step" if base.type.kind is Kind.SEQUENCE else "index", base, *map(one, keys))
+
+
+def bare(term: Term) -> Term:
+    """The term that an abbreviation stands for."""
+    while isinstance(term, Let):
+        term = term.value
+    return term
+
+
+def is_apply(term: object, *ops: str) -> bool:
+    return isinstance(term, Apply) and term.op in ops
+
+
+def walk(*terms: Term) -> Iterator[Term]:
+    """Each distinct subterm once, parts before the whole, from left to right."""
+    seen: set[Term] = set()
+    stack = [(term, False) for term in reversed(terms)]
+    while stack:
+        term, ready = stack.pop()
+        if ready:
+            yield term
+        elif term not in seen:
+            seen.add(term)
+            stack += [(term, True), *((part, False) for part in reversed(term.parts))]
+
+
+def rewrite(term: Term, rule: Callable[[Term], Term]) -> Term:
+    """Apply `rule` to every subterm, from the leaves up."""
+    done: dict[Term, Term] = {}
+    for node in walk(term):
+        done[node] = rule(node.with_parts(done[part] for part in node.parts))
+    return done[term]
+
+
+def substitute(term: Term, values: Mapping[str, Term]) -> Term:
+    """Replace free variables by name. A bound index is renamed where it would capture one."""
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if node.free.isdisjoint(values):
+            return node
+        if node not in done:
+            if isinstance(node, Variable) and node.name in values:
+                done[node] = values[node.name]
+            elif isinstance(node, Over):
+                done[node] = over(
+                    node.op,
+                    node.index.name,
+                    visit(node.start),
+                    visit(node.stop),
+                    lambda index: substitute(node.body, {**values, node.index.name: index}),
+                )
+            else:
+                done[node] = node.with_parts(map(visit, node.parts))
+        return done[node]
+
+    return visit(term)
+
+
+_serial = itertools.count()
+
+
+def fresh_index(hint: str) -> Variable:
+    """An index whose name no user can type."""
+    return variable(f"{hint.partition('#')[0]}#{next(_serial)}", "index")
+
+
+def over(op: str, hint: str, start: Term, stop: Term, body_at: Callable[[Variable], Term]) -> Term:
+    """Bind an index, named `hint` unless the body uses that name for something else."""
+    index = fresh_index(hint)
+    body = body_at(index)
+    taken = {name.partition("#")[0] for name in body.free - {index.name}}
+    taken |= {node.name for node in walk(body) if isinstance(node, Let | Sequence)}
+    names = itertools.chain([hint], (f"{hint}{n}" for n in itertools.count(1)))
+    named = variable(next(name for name in names if name not in taken), "index")
+    return Over(Str(op), named, start, stop, _rename(body, index, named))
+
+
+def _rename(body: Term, old: Variable, new: Variable) -> Term:
+    # An inner binder that uses `old` has avoided its hint, so the plain case captures nothing.
+    if old.name.partition("#")[0] != new.name:
+        return substitute(body, {old.name: new})
+    return rewrite(body, lambda node: new if node is old else node)

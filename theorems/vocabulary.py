@@ -1,0 +1,173 @@
+"""The Python spelling of the language. Its names are those of the TOML spelling."""
+
+from __future__ import annotations
+
+import builtins
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sympy.core.symbol import Str
+
+from .convert import as_term
+from .errors import ClaimError
+from .operations import OPERATIONS
+from .sequences import recurrence, reference
+from .source import clean_name
+from .statement import check_name
+from .terms import Let, Sequence, Term, Variable, apply, fresh_index, over, step, substitute, variable, walk
+
+Word = Callable[..., Term]
+
+
+def _name(name: Any) -> str:
+    return check_name(clean_name(name) if isinstance(name, str) else name)
+
+
+def _size(value: Any) -> Term:
+    return variable(_name(value), "size") if isinstance(value, str) else as_term(value)
+
+
+def _sort(sort: str) -> Callable[..., Variable]:
+    def declare(name: str, *sizes: Any) -> Variable:
+        return variable(_name(name), sort, *map(_size, sizes))
+
+    declare.__name__, declare.__doc__ = sort, f"A variable of the sort `{sort}`: its name, then its sizes."
+    return declare
+
+
+real, positive, nonnegative, integer, natural, size = map(
+    _sort, ("real", "positive", "nonnegative", "integer", "natural", "size")
+)
+vector, unit, simplex, matrix = map(_sort, ("vector", "unit", "simplex", "matrix"))
+symmetric, psd, pd, diagonal, orthogonal = map(_sort, ("symmetric", "psd", "pd", "diagonal", "orthogonal"))
+
+
+def sizes(names: str) -> Any:
+    """Sizes, each at least 1: `n, d = sizes("n d")`. One name gives one size, as in sympy."""
+    found = tuple(size(name) for name in names.replace(",", " ").split())
+    return found[0] if len(found) == 1 else found
+
+
+def _word(op: str) -> Word:
+    names = OPERATIONS[op].operands.replace("?", "").split()
+
+    def word(*operands: Any, **named: Any) -> Term:
+        rest = names[len(operands) :][: len(named)]
+        if set(rest) != set(named):
+            raise ClaimError(f"`{op}` takes {', '.join(names)}, in that order")
+        return apply(op, *operands, *(named[name] for name in rest))
+
+    word.__name__, word.__doc__ = op, f"The term {op}({', '.join(names)})."
+    return word
+
+
+def _parameters(function: Callable[..., Any]) -> list[str]:
+    return [name for name, p in inspect.signature(function).parameters.items() if p.default is p.empty]
+
+
+def _is_function(value: Any) -> bool:
+    return callable(value) and not isinstance(value, Term)
+
+
+def _ranged(op: str) -> Word:
+    def word(first: Any, *rest: Any) -> Term:
+        if inspect.isgenerator(first):
+            first = list(first)
+        if not _is_function(first):
+            if op in ("all", "any") and isinstance(first, list | tuple):
+                return apply("and" if op == "all" else "or", *first) if first[1:] else as_term(first[0])
+            return as_term(first) if op == "array" and not rest else apply(op, first, *rest)
+        if len(rest) not in (1, 2) or len(_parameters(first)) != 1:
+            raise ClaimError(f"`{op}` needs a range", f"Write lm.{op}(lambda j: x[j], 0, n).")
+        start, stop = map(as_term, (0, *rest)[-2:])
+        return over(op, _parameters(first)[0], start, stop, lambda j: as_term(first(j)))
+
+    word.__name__ = op
+    word.__doc__ = f"`{op}(x)` of an array, or `{op}(lambda j: e, a, b)` for j in range(a, b)."
+    return word
+
+
+pi, inf = apply("pi"), apply("inf")
+eq, ne = _word("eq"), _word("ne")
+abs, sqrt, exp, log, sin, cos = map(_word, ("abs", "sqrt", "exp", "log", "sin", "cos"))
+tanh, sign, floor, where, root = map(_word, ("tanh", "sign", "floor", "where", "root"))
+sum, prod, min, max, all, any, array = map(_ranged, ("sum", "prod", "min", "max", "all", "any", "array"))
+zeros, ones, eye, diag, outer = map(_word, ("zeros", "ones", "eye", "diag", "outer"))
+kron, hadamard, entries, norm = map(_word, ("kron", "hadamard", "entries", "norm"))
+inv, pinv, det, trace, rank, mpow = map(_word, ("inv", "pinv", "det", "trace", "rank", "mpow"))
+sqrtm, expm, logm, eigmin, eigmax = map(_word, ("sqrtm", "expm", "logm", "eigmin", "eigmax"))
+eigvals, svals, spectral_radius, cond = map(_word, ("eigvals", "svals", "spectral_radius", "cond"))
+is_psd, is_pd, loewner = map(_word, ("is_psd", "is_pd", "loewner"))
+limit, converges, min_norm, unique = map(_word, ("limit", "converges", "min_norm", "unique"))
+
+
+def ifelse(condition: Any, chosen: Any, otherwise: Any) -> Term:
+    """The term `chosen if condition else otherwise`."""
+    return apply("if", condition, chosen, otherwise)
+
+
+def block(rows: list[Any]) -> Term:
+    """`block([[A, B], [C, D]])` is a matrix, and `block([x, y])` joins vectors."""
+    return apply("block", *(apply("row", *row) if isinstance(row, list | tuple) else row for row in rows))
+
+
+def let(name: str, value: Any) -> Any:
+    """An abbreviation that prints as `name`. A function gives one with arguments."""
+    name = _name(name)
+    if not _is_function(value):
+        return Let(Str(name), Str(str(as_term(value))), as_term(value))
+    parameters = _parameters(value)
+
+    def use(*values: Any) -> Term:
+        arguments = [as_term(argument) for argument in values]
+        if len(arguments) != len(parameters):
+            raise ClaimError(f"`{name}` takes the arguments {', '.join(parameters)}")
+        # An argument that prints as its parameter gives the text of the definition.
+        stand_ins = [Let(Str(p), Str(""), a) for p, a in zip(parameters, arguments, strict=True)]
+        template = as_term(value(*stand_ins))
+        for node in _printed(template):
+            if node not in stand_ins and getattr(node, "name", None) in parameters:
+                raise ClaimError(f"`{name}` uses `{node}` both as an argument and as something else")
+        header = f"{name}({', '.join(parameters)})"
+        return Let(Str(header), Str(str(template)), as_term(value(*arguments)), *arguments)
+
+    return use
+
+
+def _printed(term: Term) -> list[Term]:
+    parts = term.arguments if isinstance(term, Let) else () if isinstance(term, Variable | Sequence) else term.parts
+    return [term, *(node for part in parts for node in _printed(part))]
+
+
+def sequence(name: str, *, start: Any, next: Callable[..., Any]) -> Term:
+    """A sequence with `next(x, t)` as x[t+1]. A list in `start` gives the first few terms."""
+    return sequences(start={name: start}, next={name: next})[0]
+
+
+def sequences(*, start: Mapping[str, Any], next: Mapping[str, Callable[..., Any]]) -> tuple[Term, ...]:
+    """Sequences that use each other. Each `next` takes all of them, in the order of `start`, then t."""
+    if start.keys() != next.keys():
+        raise ClaimError("`start` and `next` must name the same sequences")
+    firsts = {
+        name: [as_term(term) for term in (terms if isinstance(terms, list) and terms else [terms])]
+        for name, terms in start.items()
+    }
+    references = [reference(_name(name), terms[0]) for name, terms in firsts.items()]
+    definitions = []
+    for x, (name, terms) in zip(references, firsts.items(), strict=True):
+        if not _is_function(next[name]) or len(_parameters(next[name])) != len(references) + 1:
+            raise ClaimError(f"`next` of `{name}` must be a function", f"Write lambda {', '.join(start)}, t: ....")
+        t = fresh_index("t")
+        try:
+            following = as_term(next[name](*references, t))
+        except NameError as error:
+            raise ClaimError(
+                f"`next` of `{name}` fails: {error}", "Define sequences that use each other with lm.sequences."
+            ) from error
+        if builtins.any(isinstance(node, Variable) and node.name == "t" and node.sort != "index" for node in walk(following)):
+            raise ClaimError("inside `next`, the name `t` is the step", "Rename the variable t.")
+        definitions.append(recurrence(x.name, terms, substitute(following, {t.name: step()})))
+    return tuple(Sequence(*x.args, *definitions) for x in references)
+
+

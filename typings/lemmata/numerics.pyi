@@ -1,0 +1,1 @@
+from numerics import *  # noqa: F403

@@ -1,0 +1,1 @@
+from theorems import *  # noqa: F403
