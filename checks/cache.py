@@ -26,7 +26,9 @@ from .results import Decision
 @cache
 def _engine() -> str:
     folders = [Path(file).parent for file in (theorems.__file__, numerics.__file__, __file__)]
-    return hashlib.sha256(b"".join(p.read_bytes() for folder in folders for p in sorted(folder.rglob("*.py")))).hexdigest()
+    return hashlib.sha256(
+        b"".join(p.read_bytes() for folder in folders for p in sorted(folder.rglob("*.py")))
+    ).hexdigest()
 
 
 def _key(claim: Claim, options: Options) -> str:

@@ -22,7 +22,9 @@ from .search.hunt import Hunt
 from .search.referee import QUICK, THOROUGH, UTMOST
 
 
-def decide(statement: Statement, options: Options, examples: Sequence[Instance] = (), at: Instance | None = None) -> Decision:
+def decide(
+    statement: Statement, options: Options, examples: Sequence[Instance] = (), at: Instance | None = None
+) -> Decision:
     """With `at`, only that instance is examined, and it is reported as it was given."""
     start = time.perf_counter()
     hunt = Hunt(statement, EFFORTS[options.effort], options.seed)
@@ -47,21 +49,31 @@ def _certain(statement: Statement, finding: Finding, evidence: dict[str, Any]) -
     assert verdict is not None
     reason, details = explain(statement, finding)
     point = _point(statement, finding, "witness" if finding.refutes else "instance")
-    return Decision(verdict, reason or "the claim has no variables, and is true", details=details, evidence=evidence, **point)
+    return Decision(
+        verdict, reason or "the claim has no variables, and is true", details=details, evidence=evidence, **point
+    )
 
 
 def _suspected(hunt: Hunt, evidence: dict[str, Any]) -> Decision:
     assert hunt.referee.suspect is not None
     finding, why = hunt.referee.suspect
     advice = "Try --effort deep, or check a nearby instance with plainer numbers."
-    return Decision("unknown", f"the claim is probably false at the suspect: {why}", details=[advice], evidence=evidence, **_point(hunt.statement, finding, "suspect"))
+    return Decision(
+        "unknown",
+        f"the claim is probably false at the suspect: {why}",
+        details=[advice],
+        evidence=evidence,
+        **_point(hunt.statement, finding, "suspect"),
+    )
 
 
 def _one_instance(hunt: Hunt, instance: Instance) -> Decision:
     statement, referee = hunt.statement, hunt.referee
     referee.allowance *= 20
     finding = referee.consider(instance, suspected=True, rungs=THOROUGH[: 3 if hunt.has_limits else 4])
-    view = opinion(statement, finding, steps=4096) if finding.outcome is Outcome.UNDECIDED and finding.admissible else None
+    view = (
+        opinion(statement, finding, steps=4096) if finding.outcome is Outcome.UNDECIDED and finding.admissible else None
+    )
     if view is not None and view.outcome is not Outcome.HOLDS and not referee.suspect:
         finding = referee.consider(instance, suspected=False, rungs=UTMOST[3:5])
     holds = finding.outcome is Outcome.HOLDS or (view is not None and view.outcome is Outcome.HOLDS)
@@ -76,7 +88,13 @@ def _one_instance(hunt: Hunt, instance: Instance) -> Decision:
         return Decision("unknown", reason, evidence=evidence)
     how = "is certified to hold" if finding.outcome is Outcome.HOLDS else f"holds to {DIGITS} digits"
     evidence["certified"] = int(finding.outcome is Outcome.HOLDS)
-    return Decision("supported", f"the claim {how} at this instance", details=explain(statement, finding)[1], evidence=evidence, **_point(statement, finding, "instance"))
+    return Decision(
+        "supported",
+        f"the claim {how} at this instance",
+        details=explain(statement, finding)[1],
+        evidence=evidence,
+        **_point(statement, finding, "instance"),
+    )
 
 
 def _searched(hunt: Hunt, examples: Sequence[Instance]) -> Decision:
@@ -102,7 +120,12 @@ def _searched(hunt: Hunt, examples: Sequence[Instance]) -> Decision:
         return _none_admissible(hunt, evidence)
     if not confirmed:
         why = referee.admissible.reason or "mpmath cannot settle it"
-        return Decision("unknown", f"the conclusion could not be confirmed at any instance: {why}", details=["Try --effort deep, or give an easy instance as an `example`."], evidence=evidence)
+        return Decision(
+            "unknown",
+            f"the conclusion could not be confirmed at any instance: {why}",
+            details=["Try --effort deep, or give an easy instance as an `example`."],
+            evidence=evidence,
+        )
     reason = f"no counterexample among {evidence['admissible']:,} admissible instances"
     return Decision("supported", reason, evidence=evidence, **_point(statement, referee.admissible, "instance"))
 

@@ -32,7 +32,11 @@ def _sides(finding: Finding, part: Term) -> list[str]:
     known = [(side, value.data[..., 0]) for side, value in zip(sides, values, strict=True) if value.fault is None]
     # Enough digits to tell the sides apart, if they differ.
     digits = next((n for n in (7, 15, 30, 60) if len({_array(x, n) for _, x in known}) == len(known)), 7)
-    lines = [f"{side} = {_array(x, digits)}" for side, x in known if constant(side) is None and _array(x, digits) != str(side)]
+    lines = [
+        f"{side} = {_array(x, digits)}"
+        for side, x in known
+        if constant(side) is None and _array(x, digits) != str(side)
+    ]
     if any(value.fault is not None and value.fault.max() == DIVERGENT for value in values):
         lines.append("A comparison with the limit of a divergent sequence is false.")
     return lines

@@ -50,7 +50,9 @@ class _Following(Estimator):
         return self._solution(A, b, p, weights).other is None
 
 
-def opinion(statement: Statement, finding: Finding, digits: int = DIGITS, steps: int = 512, allowance: float = 3e9) -> Opinion:
+def opinion(
+    statement: Statement, finding: Finding, digits: int = DIGITS, steps: int = 512, allowance: float = 3e9
+) -> Opinion:
     arithmetic = Precise(digits)
     with arithmetic.active():
         evaluator = _Following(arithmetic, statement.sequences, {}, allowance, steps)
@@ -86,7 +88,9 @@ def contradicts(statement: Statement, finding: Finding) -> bool:
     digits = max(DIGITS, LADDER[finding.rung].bits // 3)
     for factor in (1, 3, 9, 27):
         view = opinion(statement, finding, min(digits * factor, 40_000), steps=128)
-        if not ((view.outcome is Outcome.HOLDS and view.margin > 0) or (view.outcome is Outcome.OUTSIDE and view.margin < 0)):
+        if not (
+            (view.outcome is Outcome.HOLDS and view.margin > 0) or (view.outcome is Outcome.OUTSIDE and view.margin < 0)
+        ):
             return False
     return True
 

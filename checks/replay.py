@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from lemmata.theorems import VERDICTS, ClaimError, Statement
+from lemmata.theorems import VERDICTS, Claim, ClaimError, Statement, from_table
 
 from .kernel import Outcome, recheck, verdict_of
 
@@ -15,6 +15,17 @@ from .kernel import Outcome, recheck, verdict_of
 class Replay:
     accepted: bool | None  # None where the verdict needs no certificate
     reason: str
+
+
+def replay_entry(entry: Mapping[str, Any]) -> Replay:
+    """One result of a results.json, which holds its own claim."""
+    try:
+        claim = from_table({"id": "stored", **table} if isinstance(table := entry.get("claim"), dict) else table)
+    except ClaimError as error:
+        return Replay(False, f"its claim cannot be read: {error.cause}")
+    if isinstance(claim, Claim):
+        return replay_decision(claim.statement, entry)
+    return Replay(None if entry.get("verdict") == "unknown" else False, claim.reason)
 
 
 def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
@@ -33,5 +44,7 @@ def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
             return Replay(True, "its instance meets the hypotheses; the search itself is not repeated")
     elif verdict_of(statement, finding) == verdict:
         return Replay(True, finding.reason or "the kernel reaches the same verdict")
-    found = "the claim holds there" if finding.outcome is Outcome.HOLDS else f"the kernel finds it {finding.outcome.value}"
+    found = (
+        "the claim holds there" if finding.outcome is Outcome.HOLDS else f"the kernel finds it {finding.outcome.value}"
+    )
     return Replay(False, f"{found}{f': {finding.reason}' if finding.reason else ''}")

@@ -87,15 +87,19 @@ def run(
     elif waiting:
         context = multiprocessing.get_context(START_METHOD)
         ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
-        pool = pebble.ProcessPool(min(jobs, len(waiting)), initializer=signal.signal, initargs=ignore_ctrl_c, context=context)
+        pool = pebble.ProcessPool(
+            min(jobs, len(waiting)), initializer=signal.signal, initargs=ignore_ctrl_c, context=context
+        )
         try:
-            futures = {
-                pool.schedule(guarded, [claim.statement, options, claim.examples, at], timeout=options.timeout): position
+            futures: dict[Future[Decision], int] = {
+                pool.schedule(
+                    guarded, [claim.statement, options, claim.examples, at], timeout=options.timeout
+                ): position
                 for position, claim in waiting.items()
             }
             for future in as_completed(futures):
                 computed(futures[future], _outcome(future, waiting[futures[future]], options))
         finally:
-            pool.stop()
+            pool.stop()  # type: ignore[no-untyped-call]
             pool.join()
     return [results[position] for position in range(len(claims))]

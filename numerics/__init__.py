@@ -12,3 +12,10 @@ from .precise import Precise
 from .reals import Real
 from .truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
 from .values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
+
+__all__ = [
+    "DIVERGENT", "FALSE", "NO_VALUE", "TRUE", "UNDECIDED", "UNSETTLED", "Algebraic", "Arithmetic", "Array",
+    "Atom", "Estimator", "Evaluator", "Exact", "ExhaustedError", "Floats", "Form", "Precise", "Real",
+    "Scope", "Truth", "UndecidedError", "Value", "each", "elimination", "faults_of", "forms", "meanings",
+    "one_lane", "programs", "real_roots", "reals", "spectra",
+]  # fmt: skip

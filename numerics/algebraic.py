@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_poly, fmpq, fmpq_mat, fmpq_poly
+from flint import acb, arb, arb_poly, fmpq, fmpq_mat, fmpq_poly
 
 from .truth import UndecidedError
 
@@ -109,13 +110,18 @@ def radical(x: fmpq | Algebraic, degree: int, enclosure: arb) -> fmpq | Algebrai
     return identify(polynomial(_X**degree), enclosure)
 
 
+def complex_roots(polynomial: fmpq_poly) -> list[acb]:
+    with_multiplicities: Any = polynomial.complex_roots()
+    return [z for z, _ in with_multiplicities]
+
+
 def real_roots(polynomial: fmpq_poly) -> list[tuple[fmpq | Algebraic, int]]:
     """The distinct real roots in increasing order, with their multiplicities."""
     found = []
     for factor, count in polynomial.factor()[1]:
         # Arb isolates the roots, and gives the real ones an imaginary part of exactly 0.
-        found += [(z.real, factor, count) for z, _ in factor.complex_roots() if z.imag.is_zero()]
+        found += [(z.real, factor, count) for z in complex_roots(factor) if z.imag.is_zero()]
     found.sort(key=lambda root: root[0].mid())
-    if not all(left[0] < right[0] for left, right in zip(found, found[1:], strict=False)):
+    if not all(left[0] < right[0] for left, right in pairwise(found)):
         raise UndecidedError("two roots are too close to order")
     return [(_root_of(factor, enclosure), count) for enclosure, factor, count in found]

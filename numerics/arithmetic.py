@@ -19,8 +19,9 @@ from .truth import Array, Signs, is_nonnegative, is_positive
 class Arithmetic(ABC):
     # A difference below this share of its scale counts as a tie. None where nothing is rounded.
     tolerance: Any = None
-    # The work of one entry, relative to float64.
+    # The work of one entry, and of a factorisation, relative to float64.
     cost: int = 1
+    factorising_cost: int = 1
 
     @abstractmethod
     def active(self) -> AbstractContextManager[Any]:

@@ -34,11 +34,11 @@ def identity(n: int) -> Array:
 
 
 def to_flint(A: Array) -> fmpq_mat:
-    return fmpq_mat(*A.shape, A.ravel().tolist())
+    return fmpq_mat(len(A), A.shape[1], A.ravel().tolist())
 
 
 def to_balls(A: Array) -> arb_mat:
-    return arb_mat(*A.shape, [reals.ball(entry) for entry in A.flat])
+    return arb_mat(len(A), A.shape[1], [reals.ball(entry) for entry in A.flat])
 
 
 def from_flint(A: Any) -> Array:
@@ -71,7 +71,7 @@ def _pivot(column: Array) -> int | None:
     if not usable and any(pair != (0, 0) for pair in signs):
         raise UndecidedError("a rank is not known at this precision")
     exact = [i for i in usable if not isinstance(column[i], arb)]
-    return exact[0] if exact else max(usable, key=lambda i: column[i].abs_lower(), default=None)
+    return exact[0] if exact else max(usable, key=lambda i: reals.ball(column[i]).abs_lower(), default=None)
 
 
 def _eliminate(A: Array, columns: int) -> Echelon:
@@ -158,6 +158,8 @@ def definite(A: Array, *, strict: bool = False) -> Truth:
     only the zero matrix is PSD.
     """
     while len(A):
+        if not strict and all(map(reals.is_zero, A.flat)):
+            break
         signs = [reals.signs(entry) for entry in A.diagonal()]
         if any(high < strict for _, high in signs):
             return Truth.FALSE
@@ -167,6 +169,8 @@ def definite(A: Array, *, strict: bool = False) -> Truth:
                 return Truth.FALSE
             return Truth.TRUE if every == {(0, 0)} else Truth.UNDECIDED
         i = next(i for i, (low, _) in enumerate(signs) if low > 0)
-        rest = [j for j in range(len(A)) if j != i]
+        rest = [j for j in range(len(A)) if j != i and not all(map(reals.is_zero, A[j]))]
+        if strict and len(rest) < len(A) - 1:
+            return Truth.FALSE
         A = _tidy(A[np.ix_(rest, rest)] - np.outer(A[rest, i] * reals.reciprocal(A[i, i]), A[rest, i]))
     return Truth.TRUE

@@ -12,8 +12,21 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.theorems import (
-    MAX_STEPS, RING, Apply, Kind, Let, Number, Over, Recurrence, Structure, Term, Variable, bare, circular, is_apply,
-)  # fmt: skip
+    MAX_STEPS,
+    RING,
+    Apply,
+    Kind,
+    Let,
+    Number,
+    Over,
+    Recurrence,
+    Structure,
+    Term,
+    Variable,
+    bare,
+    circular,
+    is_apply,
+)
 
 from .arithmetic import Arithmetic
 from .meanings import number
@@ -22,7 +35,7 @@ from .values import NO_VALUE, UNSETTLED, Value, faults_of, per_lane, worst
 
 # Work is counted, not timed, so that a budget gives the same result on every machine.
 # A unit is about a nanosecond: one float64 entry, beside this much for visiting a node.
-NODE_WORK = 6000
+NODE_WORK = 8000
 
 
 class ExhaustedError(Exception):
@@ -102,7 +115,8 @@ class Evaluator:
         return scope
 
     def value(self, term: Term, scope: Scope | None = None) -> Value:
-        scope = self.root if scope is None else scope.home(term.free)
+        if scope is None or scope.name not in term.free:
+            scope = self.root if scope is None else scope.home(term.free)
         value: Value | None = scope.memory.get(term)
         if value is None:
             try:
@@ -162,6 +176,8 @@ class Evaluator:
         """The value of plain integer arithmetic that is the same in every lane; otherwise None."""
         if term.type.kind is not Kind.INTEGER:
             return None
+        if isinstance(term, Variable) and scope.name == term.name:
+            return scope.index
         term = bare(term)
         if isinstance(term, Number):
             return term.value.numerator

@@ -18,7 +18,7 @@ _RANK_TOLERANCE = 1e-12
 def _per_matrix(function: Callable[[Array], Array], A: Array) -> Array:
     """Runs a numpy.linalg routine over the lanes. One NaN would make it raise for all of them."""
     stack = np.moveaxis(A, -1, 0)
-    usable = np.isfinite(A).all(axis=(0, 1))
+    usable = np.asarray(np.isfinite(A).all(axis=(0, 1)))
     if not usable.all():
         stack = np.where(usable[:, None, None], stack, np.eye(*A.shape[:2]))
     try:

@@ -52,10 +52,7 @@ class Form:
     def __add__(self, other: Any) -> Any:
         if isinstance(other, np.ndarray):
             return NotImplemented
-        total = dict(self.terms)
-        for monomial, coefficient in terms_of(other).items():
-            total[monomial] = total[monomial] + coefficient if monomial in total else coefficient
-        return from_terms(total)
+        return sum_of((self, other))
 
     def __mul__(self, other: Any) -> Any:
         if isinstance(other, np.ndarray):
@@ -99,21 +96,29 @@ def terms_of(x: Real) -> dict[Monomial, Real]:
 
 
 def from_terms(terms: dict[Monomial, Real]) -> Real:
-    kept = {m: c for m, c in terms.items() if not (isinstance(c, fmpq | arb) and c.is_zero())}
-    return Form(kept) if kept.keys() - {CONSTANT} else kept.get(CONSTANT, reals.ZERO)
+    kept = {m: c for m, c in terms.items() if not reals.is_zero(c)}
+    return Form(kept) if len(kept) > (CONSTANT in kept) else kept.get(CONSTANT, reals.ZERO)
+
+
+def sum_of(values: Iterable[Real]) -> Real:
+    total: dict[Monomial, Real] = {}
+    for x in values:
+        for monomial, coefficient in terms_of(x).items():
+            total[monomial] = total[monomial] + coefficient if monomial in total else coefficient
+    return from_terms(total)
 
 
 def unwrapped(terms: dict[Monomial, Real]) -> Real:
     """The sum, with each whole positive power of a base multiplied out: sqrt(v)**2 is v."""
-    total = reals.ZERO
+    products = []
     for monomial in list(terms):
-        whole = {(a, e) for a, e in monomial if a.base is not None and e > 0 and e.denominator == 1}
+        whole = [(a, e) for a, e in monomial if a.base is not None and e > 0 and e.denominator == 1]
         if whole:
-            product = from_terms({monomial - whole: terms.pop(monomial)})
+            product = from_terms({monomial.difference(whole): terms.pop(monomial)})
             for atom, exponent in whole:
                 product = product * reals.whole_power(atom.base, int(exponent))
-            total = total + product
-    return from_terms(terms) + total
+            products.append(product)
+    return sum_of([from_terms(terms), *products]) if products else from_terms(terms)
 
 
 def atoms_of(*values: Real) -> set[Atom]:
@@ -122,14 +127,16 @@ def atoms_of(*values: Real) -> set[Atom]:
 
 def evaluate(x: Real, value_of: Callable[[Atom], Real]) -> Real:
     """A polynomial with each atom replaced."""
-    total = reals.ZERO
+    atoms = atoms_of(x)
+    if any(atom.base is not None for atom in atoms):
+        raise UndecidedError("this is not a polynomial")
+    values = {atom: value_of(atom) for atom in atoms}
+    products = []
     for monomial, product in terms_of(x).items():
         for atom, exponent in monomial:
-            if atom.base is not None:
-                raise UndecidedError("this is not a polynomial")
-            product = product * reals.whole_power(value_of(atom), int(exponent))
-        total = total + product
-    return total
+            product = (values[atom] if exponent == 1 else reals.whole_power(values[atom], int(exponent))) * product
+        products.append(product)
+    return sum_of(products)
 
 
 def affine(values: Iterable[Real], atoms: list[Atom]) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,9 +14,18 @@ from .domains import faults_of_needs, scale_of
 from .meanings import check_size
 from .truth import FALSE, TRUE, Array, UndecidedError, is_nonnegative, is_positive, is_zero
 from .values import (
-    DIVERGENT, Value, choice, conjunction, every_entry, false_where_divergent, faults_of, negation,
-    per_lane, settles_conjunction, worst,
-)  # fmt: skip
+    DIVERGENT,
+    Value,
+    choice,
+    conjunction,
+    every_entry,
+    false_where_divergent,
+    faults_of,
+    negation,
+    per_lane,
+    settles_conjunction,
+    worst,
+)
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator, Scope
@@ -58,7 +68,7 @@ def in_order(truths: Iterable[Callable[[], Value]], *, disjunction: bool) -> Val
 def _connect(term: Apply, read: Callable[[Term], Value]) -> Value:
     if term.op == "not":
         return negation(read(term.parts[0]))
-    return in_order(((lambda part=part: read(part)) for part in term.parts), disjunction=term.op == "or")  # type: ignore[misc]
+    return in_order((partial(read, part) for part in term.parts), disjunction=term.op == "or")
 
 
 def connective(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
@@ -126,7 +136,8 @@ def _is_reflexive(term: Apply) -> bool:
 def factorising_work(evaluator: Evaluator, A: Array) -> int:
     if A.ndim < 3:
         return 0
-    return (1000 + A.size // A.shape[-1] * (100 + 3 * min(A.shape[:2]))) * A.shape[-1] * min(evaluator.arithmetic.cost, 100)
+    rows, columns, lanes = A.shape
+    return int((600 + rows * columns * (100 + 3 * min(rows, columns))) * lanes * evaluator.arithmetic.factorising_cost)
 
 
 def converges(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:

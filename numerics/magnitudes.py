@@ -35,6 +35,6 @@ def magnitude(term: Term) -> Term:
             return apply("norm", magnitude(parts[0]), "fro")
         if term.op == "limit":
             # A limit of 0 is approached only as closely as the sequence's first terms are large.
-            first = (apply("magnitude", parts[0][number(k)]) for k in (0, 1))
-            return sum(first, apply("magnitude", term))
+            first, second, last = (apply("magnitude", x) for x in (parts[0][number(0)], parts[0][number(1)], term))
+            return first + second + last
     return apply("magnitude", term)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import reduce
 
@@ -21,7 +22,7 @@ def number(arithmetic: Arithmetic, value: int | fmpq) -> Array:
 
 
 def check_size(*lengths: int) -> None:
-    if np.prod([max(1, min(length, 10**9)) for length in lengths], dtype=float) > MAX_ENTRIES:
+    if math.prod(lengths) > MAX_ENTRIES or max(lengths, default=0) > MAX_ENTRIES:
         raise UndecidedError(f"an array has more than {MAX_ENTRIES:,} entries")
 
 
@@ -49,7 +50,8 @@ def diag(arithmetic: Arithmetic, x: Array) -> Array:
 
 
 def matmul(arithmetic: Arithmetic, left: Array, right: Array) -> Array:
-    check_size(*left.shape[:-2], *right.shape[1:-1])
+    if left.ndim == right.ndim == 3:
+        check_size(len(left), right.shape[1])
     product = arithmetic.matmul(left if left.ndim == 3 else left[None], right if right.ndim == 3 else right[:, None])
     return product.reshape(*left.shape[:-2], *right.shape[1:-1], product.shape[-1])
 

@@ -35,7 +35,7 @@ class Precise(Arithmetic):
     def __init__(self, digits: int = 50) -> None:
         self.digits = digits
         self.tolerance = mpmath.mpf(10) ** -digits
-        self.cost = 2000 + 5 * digits
+        self.cost, self.factorising_cost = 4000 + 5 * digits, 1500 + digits
 
     def active(self) -> AbstractContextManager[Any]:
         context: AbstractContextManager[Any] = mp.workdps(self.digits + GUARD_DIGITS)

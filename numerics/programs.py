@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +12,13 @@ import numpy as np
 from .truth import Array
 
 
-def _solved(problem: Any) -> bool:
-    import cvxpy as cp
+def _cvxpy() -> Any:
+    """Imported on first use, since it takes longer than most checks."""
+    return importlib.import_module("cvxpy")
 
+
+def _solved(problem: Any) -> bool:
+    cp = _cvxpy()
     # An interior-point method ends inside the optimal face, which shows whether that is a single point.
     tight = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-11)
     try:
@@ -26,8 +31,7 @@ def _solved(problem: Any) -> bool:
 
 def least_norm(A: Array, b: Array, p: float, weights: Array) -> tuple[Array, Array] | None:
     """A minimiser of ‖wx‖ₚ subject to Ax = b, and multipliers y, up to a positive factor."""
-    import cvxpy as cp
-
+    cp = _cvxpy()
     rows, columns = abs(A).max(axis=1), abs(weights).max()
     rows = np.where(rows > 0, rows, 1.0)
     size = abs(b / rows).max() or 1.0
@@ -55,8 +59,7 @@ def most_feasible(blocks: list[tuple[Array, bool]], equations: Array, *, closed:
     A block F has shape (m, m, unknowns + 1), and says whether it is strict. Only the strict ones are asked
     for slack, unless `closed`.
     """
-    import cvxpy as cp
-
+    cp = _cvxpy()
     y, slack = cp.Variable(equations.shape[1] - 1), cp.Variable()
 
     def at(rows: Array) -> Any:

@@ -72,6 +72,7 @@ def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
     else:
         # Partial results are kept where the body lives, so that prefix sums take linear time.
         home = scope.home(term.body.free - {term.index.name})
+        # A window that slides never meets its start again, so it is forgotten with its step.
         moving = scope.home(term.start.free | (term.body.free - {term.index.name}))
         partial: list[Value] = moving.memory.setdefault((term.op, term.index, term.body, start), [])
         while len(partial) < stop - start:

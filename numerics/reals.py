@@ -15,7 +15,8 @@ from .truth import UndecidedError
 
 Real = Any
 
-ZERO, ONE = fmpq(0), fmpq(1)
+ZERO: Real = fmpq(0)
+ONE: Real = fmpq(1)
 # A rational is enclosed once it is this many times longer than the precision.
 _RATIONAL_ROOM = 16
 _RATIONAL_AT = {"exp": (0, 1), "log": (1, 0), "sin": (0, 0), "cos": (0, 1), "tanh": (0, 0)}
@@ -24,6 +25,11 @@ _RATIONAL_AT = {"exp": (0, 1), "log": (1, 0), "sin": (0, 0), "cos": (0, 1), "tan
 def ball(x: Real) -> arb:
     enclosure: arb = arb(x) if isinstance(x, int | fmpq | arb) else x.ball()
     return enclosure
+
+
+def is_zero(x: Real) -> bool:
+    """Certainly 0. (python-flint 0.9 answers False to fmpq(0).is_zero().)"""
+    return not x if isinstance(x, fmpq) else isinstance(x, arb) and x.is_zero()
 
 
 def tidy(x: Real) -> Real:

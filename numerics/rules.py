@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,12 +21,27 @@ if TYPE_CHECKING:
     from .evaluator import Evaluator, Scope
 
 
+@lru_cache(maxsize=8192)
+def _evaluated_parts(term: Term) -> tuple[Term, ...]:
+    return tuple(bare(p) for p in term.parts if p.type.kind not in (Kind.INFINITE, Kind.WORD) or is_apply(p, "row"))
+
+
 def _operands(evaluator: Evaluator, term: Apply, scope: Scope) -> list[Value]:
-    skipped = (Kind.INFINITE, Kind.WORD)
-    return [evaluator.value(p, scope) for p in term.parts if p.type.kind not in skipped or is_apply(p, "row")]
+    return [evaluator.value(part, scope) for part in _evaluated_parts(term)]
 
 
-def _compute(evaluator: Evaluator, term: Term, fault: Array | None, meaning: Callable[..., Array], *data: Array) -> Value:
+def _plain(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+    """`strict` for the binary operations that fill most recurrences, which have no domain."""
+    left, right = _evaluated_parts(term)
+    x, y = evaluator.value(left, scope), evaluator.value(right, scope)
+    if x.fault is None and y.fault is None:
+        return Value(MEANINGS[term.op](evaluator.arithmetic, term, x.data, y.data))
+    return strict(evaluator, term, scope)
+
+
+def _compute(
+    evaluator: Evaluator, term: Term, fault: Array | None, meaning: Callable[..., Array], *data: Array
+) -> Value:
     if fault is None:
         return Value(meaning(*data))
     if fault.all():
@@ -67,7 +83,9 @@ def _norm(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
 def _power(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     arithmetic, base = evaluator.arithmetic, evaluator.value(term.parts[0], scope)
     if (n := evaluator.whole(term.parts[1], scope)) is not None:
-        fault = worst(base.fault, faults_of_needs(evaluator, term, ((0, Need.NONZERO),), scope)) if n < 0 else base.fault
+        fault = (
+            worst(base.fault, faults_of_needs(evaluator, term, ((0, Need.NONZERO),), scope)) if n < 0 else base.fault
+        )
         return _compute(evaluator, term, fault, lambda x: arithmetic.whole_power(x, n), base.data)
     exponent = evaluator.value(term.parts[1], scope)
     fault = worst(base.fault, exponent.fault)
@@ -123,7 +141,10 @@ def _index(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     numbers, keys = iter(found), list[int | slice]()
     for key, length in zip(term.parts[1:], base.data.shape, strict=False):
         if is_apply(key, "slice"):
-            low, high = (default if is_apply(end, "open") else next(numbers) for end, default in zip(key.parts, (0, length), strict=True))
+            low, high = (
+                default if is_apply(end, "open") else next(numbers)
+                for end, default in zip(key.parts, (0, length), strict=True)
+            )
             inside = 0 <= low <= length and 0 <= high <= length
             keys.append(slice(low, high))
         else:
@@ -189,6 +210,7 @@ def _program(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
 
 
 RULES: dict[str, Callable[[Evaluator, Any, Scope], Value]] = {
+    **dict.fromkeys(("add", "sub", "mul", "matmul"), _plain),
     **dict.fromkeys(COMPARISONS, logic.comparison),
     **dict.fromkeys(("and", "or", "not"), logic.connective),
     **dict.fromkeys(("all", "any"), logic.quantifier),

@@ -10,7 +10,7 @@ import numpy as np
 from flint import acb_mat, arb, arb_mat, ctx, fmpq
 
 from . import reals
-from .algebraic import Algebraic, real_roots
+from .algebraic import Algebraic, complex_roots, real_roots
 from .elimination import diagonal, from_flint, identity, is_rational, product, to_balls, to_flint
 from .reals import Real
 from .truth import Array, UndecidedError
@@ -87,8 +87,8 @@ def matrix_function(A: Array, exponent: Real | None, *, algebraic: bool = False)
         radius = reals.ball(reals.power(error, exponent))
     else:
         raise UndecidedError("an eigenvalue is too close to 0")
-    result: Array = from_flint(U * to_balls(diagonal([f(x) for x in d])) * U.transpose())
-    return result + arb(0, radius.abs_upper())
+    result: Array = from_flint(U * to_balls(diagonal([f(x) for x in d])) * U.transpose()) + arb(0, radius.abs_upper())
+    return result
 
 
 def _interpolate(A: Array, f: Callable[[Real], Real], nodes: list[Real]) -> Array:
@@ -116,10 +116,7 @@ def spectral_radius(A: Array, *, algebraic: bool = False) -> Real:
         # The eigenvalues of A ⊗ A are the products of two of A's, so the greatest real one is ρ².
         return reals.root(_distinct(np.kron(A, A), algebraic)[-1][0], algebraic=algebraic)
     try:
-        if is_rational(A):
-            values = [z for z, _ in to_flint(A).charpoly().complex_roots()]
-        else:
-            values = acb_mat(to_balls(A)).eig(multiple=True)
+        values = complex_roots(to_flint(A).charpoly()) if is_rational(A) else acb_mat(to_balls(A)).eig(multiple=True)
     except ValueError:
         raise UndecidedError("the eigenvalues cannot be separated") from None
     return reduce(reals.maximum, map(abs, values))

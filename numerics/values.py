@@ -35,8 +35,10 @@ class Value:
 
 def worst(*faults: Array | None) -> Array | None:
     present = [fault for fault in faults if fault is not None]
-    merged = reduce(np.maximum, present) if present else None
-    return merged if merged is not None and merged.any() else None
+    if not present:
+        return None
+    merged = reduce(np.maximum, present)
+    return merged if merged.any() else None
 
 
 def per_lane(fault: Array | None) -> Array | None:

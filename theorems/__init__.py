@@ -1,11 +1,22 @@
 """State: terms, sorts, claims, their two spellings, and the catalogue."""
 
 from . import optimisers, vocabulary
+from .catalog import catalog_claims
 from .claim import VERDICTS, Claim, Labels, Unsupported
 from .convert import as_term
 from .errors import ClaimError, did_you_mean
 from .files import dumps, load, loads, read_text
-from .instances import ExactValue, Instance, as_instance, instance_text, rationals, read_value, shape_of, value_text
+from .instances import (
+    ExactValue,
+    Instance,
+    as_instance,
+    instance_text,
+    parse_value,
+    rationals,
+    read_value,
+    shape_of,
+    value_text,
+)
 from .latex import name_latex, statement_latex, to_latex
 from .limits import MAX_ENTRIES, MAX_STEPS
 from .operations import OPERATIONS, Need
@@ -16,4 +27,35 @@ from .sorts import membership, plain, sort_text
 from .statement import Statement, conjuncts
 from .structure import Structure
 from .tables import from_table, statement_table, to_table
-from .terms import Apply, Kind, Let, Number, Over, Recurrence, Sequence, Term, Variable, apply, bare, is_apply, number, rewrite, step, substitute, variable, walk
+from .terms import (
+    Apply,
+    Kind,
+    Let,
+    Number,
+    Over,
+    Recurrence,
+    Sequence,
+    Term,
+    Variable,
+    apply,
+    bare,
+    is_apply,
+    number,
+    rewrite,
+    step,
+    substitute,
+    variable,
+    walk,
+)
+
+__all__ = [
+    "COMPARISONS", "MAX_ENTRIES", "MAX_STEPS", "OPERATIONS", "RING", "VERDICTS", "Apply", "Claim",
+    "ClaimError", "ExactValue", "Instance", "Kind", "Labels", "Let", "Need", "Number", "Over", "Recurrence",
+    "Sequence", "Statement", "Structure", "Term", "Unsupported", "Variable", "apply", "as_instance",
+    "as_term", "bare", "catalog_claims", "circular", "conjuncts", "constant", "did_you_mean", "dumps",
+    "from_table", "infinity_sign", "instance_text", "is_apply", "is_row", "load", "loads", "membership",
+    "name_latex", "number", "optimisers", "order_of", "parse_value", "plain", "rationals", "read_text",
+    "read_value", "recurrence", "reference", "rewrite", "sequences_in", "shape_of", "sort_text",
+    "statement_latex", "statement_table", "step", "substitute", "to_latex", "to_table", "value_text",
+    "variable", "vocabulary", "walk",
+]  # fmt: skip

@@ -20,9 +20,7 @@ def refuse_unknown(keys: Iterable[str], known: Iterable[str], what: str, *path: 
     for key in keys:
         if key not in names:
             fix = did_you_mean(key, names, f"Known here: {', '.join(names)}.")
-            error = ClaimError(f"unknown {what} `{key}`", fix)
-            error.key = (*path, key)
-            raise error
+            raise ClaimError(f"unknown {what} `{key}`", fix, key=(*path, key))
 
 
 @dataclass(frozen=True)
@@ -43,18 +41,12 @@ class Labels:
         for key in LABEL_KEYS:
             texts = self.tags if key == "tags" else (getattr(self, key),)
             if not all(isinstance(text, str) for text in texts):
-                raise self._error(key, f"`{key}` must be text", "Put it in quotes.")
+                raise ClaimError(f"`{key}` must be text", "Put it in quotes.", key=(key,))
         if not self.id.strip() or not self.id.isprintable():
-            raise self._error("id", "a claim needs an id of one line", 'Add id = "my-bound".')
+            raise ClaimError("a claim needs an id of one line", 'Add id = "my-bound".', key=("id",))
         if self.expect not in (choices := ("holds", *VERDICTS)):
             fix = did_you_mean(self.expect, choices, f"Write one of: {', '.join(choices)}.")
-            raise self._error("expect", f"`{self.expect}` is not a verdict to expect", fix)
-
-    @staticmethod
-    def _error(key: str, cause: str, fix: str) -> ClaimError:
-        error = ClaimError(cause, fix)
-        error.key = (key,)
-        return error
+            raise ClaimError(f"`{self.expect}` is not a verdict to expect", fix, key=("expect",))
 
     def expects(self, verdict: str) -> bool:
         return verdict in (("proved", "supported") if self.expect == "holds" else (self.expect,))

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 class ClaimError(ValueError):
     """Each layer that the error passes through adds what it knows of the place."""
 
-    def __init__(self, cause: str, fix: str = "", *, place: str = "") -> None:
+    def __init__(self, cause: str, fix: str = "", *, place: str = "", key: tuple[str | int, ...] = ()) -> None:
         super().__init__(cause, fix)
         self.cause = cause
         self.fix = fix
         self.place = place
-        self.key: tuple[str | int, ...] = ()
+        self.key = key  # the path to the entry at fault, in the claim's TOML form
         self.expression = ""
         self.span = (0, 0)
 

@@ -20,7 +20,10 @@ _TOML_FIXES = [
     (r'"[^"]*\\', "A backslash starts an escape in TOML. Write names without it, or use 'single quotes'."),
     (r'"[^"]*"(fro|nuc)"', "Quotes cannot nest: write norm(A, 'fro') inside double quotes."),
     (r"^\s*\[claim\]", "Start each claim with [[claim]], in double brackets."),
-    (r"^\s*[^\s\"'=]*[^\w\s\"'=.\[\]#-][^=]*=|^\s*[^\"'=]*[^\x00-\x7f][^=]*=", 'Put this name in quotes: "g(x)" = ..., "η" = ....'),
+    (
+        r"^\s*[^\s\"'=]*[^\w\s\"'=.\[\]#-][^=]*=|^\s*[^\"'=]*[^\x00-\x7f][^=]*=",
+        'Put this name in quotes: "g(x)" = ..., "η" = ....',
+    ),
     (r"=\s*\[?\s*[^\s\"'\[{]", 'Put expressions and sorts in quotes: x = "vector(n)".'),
     (r"^\s*\w+\s*:", "TOML writes key = value."),
 ]
@@ -60,9 +63,7 @@ def loads(text: str, name: str = "<text>") -> list[Claim | Unsupported]:
         try:
             claim = from_table(table)
             if claims.setdefault(claim.id, claim) is not claim:
-                error = ClaimError(f"two claims have the id `{claim.id}`", "Rename one of them.")
-                error.key = ("id",)
-                raise error
+                raise ClaimError(f"two claims have the id `{claim.id}`", "Rename one of them.", key=("id",))
         except ClaimError as error:
             start, stop = [*starts[position : position + 2], len(lines)][:2] if starts[position:] else (0, None)
             error.place = f"{name}:{_line_of(lines[:stop], start, error.key, error.expression) + 1}"

@@ -83,12 +83,16 @@ def _symbolic(value: Any, sizes: Mapping[str, Term]) -> Term:
     return as_term(value if _is_symbolic(value) else Fraction(str(_rational(value))))
 
 
+def parse_value(text: str) -> Term:
+    return parse(text, Fixed({}))
+
+
 def read_value(value: Any, sizes: Mapping[str, Term] | None = None) -> NDArray[Any] | Term:
     if isinstance(value, str) and _RATIONALS.fullmatch(value):
         # Stored witnesses may be far longer than any expression that a person writes.
         try:
             texts = np.array(ast.literal_eval(_RATIONAL.sub(r'"\g<0>"', value.strip())), dtype=object)
-            if texts.size and (value.startswith("[") and value.endswith("]") or not texts.ndim):
+            if texts.size and ((value.startswith("[") and value.endswith("]")) or not texts.ndim):
                 return rationals(np.array([*map(fmpq, texts.flat)], dtype=object).reshape(texts.shape))
         except (SyntaxError, ValueError, TypeError, MemoryError):
             pass
@@ -107,8 +111,8 @@ def _as_integer(value: NDArray[Any] | Term) -> int:
         whole = polynomial(value) if not value.shape else None
         if whole is not None and whole.is_Integer:
             return int(whole)
-    elif value.shape == () and value[()].q == 1:
-        return int(value[()].p)
+    elif value.shape == () and value.item().q == 1:
+        return int(value.item().p)
     raise ClaimError("an integer is needed")
 
 
@@ -125,7 +129,9 @@ def as_instance(statement: Statement, values: Any) -> Instance:
     """A value for each variable, and for each size, which is read off the arrays where it can be."""
     if not isinstance(values, Mapping):
         raise ClaimError("an instance maps each variable to its value", 'Write {"x": [1, 2], "eta": 1}.')
-    named = {key.name if isinstance(key, Variable | sympy.Symbol) else clean_name(str(key)): v for key, v in values.items()}
+    named = {
+        key.name if isinstance(key, Variable | sympy.Symbol) else clean_name(str(key)): v for key, v in values.items()
+    }
     wanted = statement.universals
     for name in named.keys() - wanted.keys():
         fix = did_you_mean(name, wanted, f"Its variables are: {', '.join(statement.variables) or 'none'}.")

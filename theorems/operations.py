@@ -79,9 +79,7 @@ def _syntax(name: str, operands: str, signature: rule.Signature, latex: str = ""
     return Operation(name, operands, signature, latex, callable=False)
 
 
-def _scalar(
-    name: str, latex: str = "", on_matrices: str = "", *needs: Need, integer: bool | None = False
-) -> Operation:
+def _scalar(name: str, latex: str = "", on_matrices: str = "", *needs: Need, integer: bool | None = False) -> Operation:
     signature = rule.entrywise(name, on_matrices, integer=integer)
     return Operation(name, "x", signature, latex, tuple((0, need) for need in needs), entrywise=True)
 

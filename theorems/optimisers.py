@@ -28,9 +28,7 @@ def preconditioned_descent(g: Gradient, start: Term, eta: Any, G: Term, name: st
     return gradient_descent(lambda x: G @ g(x), start, eta, name)
 
 
-def adagrad(
-    g: Gradient, start: Term, eta: Any, eps: Any = None, name: str = "x", sums: str = "s"
-) -> tuple[Term, Term]:
+def adagrad(g: Gradient, start: Term, eta: Any, eps: Any = None, name: str = "x", sums: str = "s") -> tuple[Term, Term]:
     """Diagonal Adagrad with t·eps under the root. Returns the iterates and the sums of squares.
 
     The step from x[t] uses the sum s[t+1], which includes the gradient at x[t].
@@ -41,10 +39,7 @@ def adagrad(
 
     x, s = lm.sequences(
         start={name: start, sums: lm.zeros(*start.shape)},
-        next={
-            name: lambda x, s, t: x[t] - eta * g(x[t]) / scale(s, t),
-            sums: lambda x, s, t: s[t] + g(x[t]) ** 2,
-        },
+        next={name: lambda x, s, t: x[t] - eta * g(x[t]) / scale(s, t), sums: lambda x, s, t: s[t] + g(x[t]) ** 2},
     )
     return x, s
 
@@ -57,7 +52,7 @@ def windowed_variant(g: Gradient, start: Term, eta: Any, window: Any, name: str 
 
     def following(x: Term, t: Term) -> Term:
         S = lm.let("S", lambda i: lm.sum(lambda j: g(x[j]) ** 2, lm.max(0, i - window), i + 1))
-        step: Term = lm.where(S(t) > 0, g(x[t]) / S(t) ** 2, 0)
-        return x[t] - eta * step
+        following: Term = x[t] - eta * lm.where(S(t) > 0, g(x[t]) / S(t) ** 2, 0)
+        return following
 
     return lm.sequence(name, start=start, next=following)

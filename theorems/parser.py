@@ -56,9 +56,7 @@ class Fixed:
         return self.values.get(name)
 
 
-def parse(
-    text: str, names: Names, local: Mapping[str, Term] | None = None, step: Term | None = None
-) -> Term:
+def parse(text: str, names: Names, local: Mapping[str, Term] | None = None, step: Term | None = None) -> Term:
     """`step` is what `t` means, inside `next`."""
     if len(text) > MAX_TEXT:
         raise ClaimError(f"an expression may have at most {MAX_TEXT:,} characters")

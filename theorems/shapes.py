@@ -37,8 +37,8 @@ def constant(term: Term) -> Fraction | None:
         return None
     if term.op == "div" and values[1] == 0:
         return None
-    value: Fraction = RING.get(term.op, operator.truediv)(*values)
-    return value
+    combine: Callable[..., Fraction] = RING.get(term.op, operator.truediv)
+    return combine(*values)
 
 
 @lru_cache(maxsize=4096)

@@ -157,8 +157,7 @@ def ordering(left: Term, right: Term) -> Type:
     if _has_matrix(left, right):
         need_numbers(left, right)
         raise _ambiguous(
-            "an inequality",
-            "Write is_psd(A) or loewner(A, B) (A below B), or compare entries(A) entry by entry.",
+            "an inequality", "Write is_psd(A) or loewner(A, B) (A below B), or compare entries(A) entry by entry."
         )
     _broadcast(*_finite(left, right))
     return TRUTH
@@ -216,8 +215,7 @@ def product(left: Term, right: Term) -> Type:
         raise _misfit(left, right, "Multiply by a scalar with *.")
     if len(right.shape) == 1 and is_apply(bare(right), "transpose"):
         raise ClaimError(
-            "`x @ y.T` has two readings on vectors",
-            "Write outer(x, y) for the matrix, or x @ y for the inner product.",
+            "`x @ y.T` has two readings on vectors", "Write outer(x, y) for the matrix, or x @ y for the inner product."
         )
     if not same_shape(left.shape[-1:], right.shape[:1]):
         flipped = len(left.shape) == 2 and same_shape(left.shape[:1], right.shape[:1])

@@ -39,9 +39,7 @@ SORTS = {
     "symmetric": Sort(_SQUARE, r"\in \mathbb{S}^{#0}", lambda A: [_equal(A, A.T)]),
     "psd": Sort(_SQUARE, r"\in \mathbb{S}_{+}^{#0}", lambda A: [_equal(A, A.T), apply("is_psd", A)]),
     "pd": Sort(_SQUARE, r"\in \mathbb{S}_{++}^{#0}", lambda A: [_equal(A, A.T), apply("is_pd", A)]),
-    "diagonal": Sort(
-        _SQUARE, r"\in \mathrm{diagonal}(#0)", lambda A: [_equal(A, apply("diag", apply("diag", A)))]
-    ),
+    "diagonal": Sort(_SQUARE, r"\in \mathrm{diagonal}(#0)", lambda A: [_equal(A, apply("diag", apply("diag", A)))]),
     "orthogonal": Sort(_SQUARE, r"\in \mathrm{O}(#0)", lambda Q: [_equal(Q.T @ Q, apply("eye", Q.shape[0]))]),
 }
 

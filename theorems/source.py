@@ -49,7 +49,7 @@ class Source:
     def __init__(self, text: str) -> None:
         self.text = text
         self._origin: list[int] = []  # for each byte given to the parser, its place in `text`
-        pieces = []
+        pieces: list[str] = []
         for match in _PIECE.finditer(text):
             piece = self._read(match.group())
             if pieces or piece.strip():

@@ -100,9 +100,12 @@ def assemble(
     need_truths(*given, then)
     unpack = _Unpacker([*variables, *exists, *given, then])
     recurrences = [unpack(definition) for definition in sequences]
-    given, then, variables, exists = [*map(unpack, given)], unpack(then), [*map(unpack, variables)], [
-        *map(unpack, exists)
-    ]
+    given, then, variables, exists = (
+        [*map(unpack, given)],
+        unpack(then),
+        [*map(unpack, variables)],
+        [*map(unpack, exists)],
+    )
     for x in (*variables, *exists):
         if not isinstance(x, Variable):
             raise ClaimError(f"`{x}` is not a variable")
@@ -184,18 +187,23 @@ def _check_scopes(statement: Statement) -> None:
                 f"an abbreviation uses the index `{node.index}` of a range around it",
                 "Give the abbreviation that index as an argument.",
             )
-    if statement.sequences and any("t" in size.free for x in statement.terms for size in x.shape if isinstance(x, Variable)):
+    if statement.sequences and any(
+        "t" in size.free for x in statement.terms for size in x.shape if isinstance(x, Variable)
+    ):
         raise ClaimError("`t` is the step of a sequence, so it cannot also be a size", "Rename the size.")
     if "pi" in known and statement.uses("pi"):
         raise ClaimError("`pi` is both a variable and the constant", "Rename the variable.")
-    outside = (*statement.given, *statement.variables.values(), *(s for x in statement.exists.values() for s in x.parts))
+    outside = (
+        *statement.given,
+        *statement.variables.values(),
+        *(s for x in statement.exists.values() for s in x.parts),
+    )
     if early := sorted(statement.depends_on(*outside) & statement.exists.keys()):
-        error = ClaimError(
+        raise ClaimError(
             f"`{early[0]}` is chosen after the hypotheses, so they cannot use it",
             "Put conditions on an `exists` variable in `then`.",
+            key=("given",),
         )
-        error.key = ("given",)
-        raise error
 
 
 def _captures(let: Let, binder: Over) -> bool:

@@ -265,8 +265,10 @@ def statement_table(statement: Statement) -> dict[str, Any]:
 def to_table(claim: Claim | Unsupported) -> dict[str, Any]:
     if isinstance(claim, Unsupported):
         return claim.table
-    labels = {f.name: _plain(list(v) if isinstance(v, tuple) else v) for f in fields(Labels) if (v := getattr(claim.labels, f.name)) != f.default}
+    labels = {
+        f.name: _plain(list(v) if isinstance(v, tuple) else v)
+        for f in fields(Labels)
+        if (v := getattr(claim.labels, f.name)) != f.default
+    }
     optional = {"example": [instance_text(example) for example in claim.examples], "proof": claim.proof}
     return labels | statement_table(claim.statement) | {k: value for k, value in optional.items() if value}
-
-

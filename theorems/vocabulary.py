@@ -17,6 +17,16 @@ from .source import clean_name
 from .statement import check_name
 from .terms import Let, Sequence, Term, Variable, apply, fresh_index, over, step, substitute, variable, walk
 
+__all__ = [
+    "abs", "all", "any", "array", "block", "cond", "converges", "cos", "det", "diag", "diagonal", "eigmax",
+    "eigmin", "eigvals", "entries", "eq", "exp", "expm", "eye", "floor", "hadamard", "ifelse", "inf",
+    "integer", "inv", "is_pd", "is_psd", "kron", "let", "limit", "loewner", "log", "logm", "matrix", "max",
+    "min", "min_norm", "mpow", "natural", "ne", "nonnegative", "norm", "ones", "orthogonal", "outer", "pd",
+    "pi", "pinv", "positive", "prod", "psd", "rank", "real", "root", "sequence", "sequences", "sign",
+    "simplex", "sin", "size", "sizes", "spectral_radius", "sqrt", "sqrtm", "sum", "svals", "symmetric",
+    "tanh", "trace", "unique", "unit", "vector", "where", "zeros",
+]  # fmt: skip
+
 Word = Callable[..., Term]
 
 
@@ -165,9 +175,9 @@ def sequences(*, start: Mapping[str, Any], next: Mapping[str, Callable[..., Any]
             raise ClaimError(
                 f"`next` of `{name}` fails: {error}", "Define sequences that use each other with lm.sequences."
             ) from error
-        if builtins.any(isinstance(node, Variable) and node.name == "t" and node.sort != "index" for node in walk(following)):
+        if builtins.any(
+            isinstance(node, Variable) and node.name == "t" and node.sort != "index" for node in walk(following)
+        ):
             raise ClaimError("inside `next`, the name `t` is the step", "Rename the variable t.")
         definitions.append(recurrence(x.name, terms, substitute(following, {t.name: step()})))
     return tuple(Sequence(*x.args, *definitions) for x in references)
-
-

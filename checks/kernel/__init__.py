@@ -5,3 +5,8 @@ from .certificates import certificate_of, recheck, verdict_of
 from .certifier import Advice
 from .programs import Program, Solution
 from .witness import LADDER, Finding, Outcome, examine
+
+__all__ = [
+    "LADDER", "Advice", "Finding", "Multipliers", "Outcome", "Program", "Solution", "System",
+    "certificate_of", "examine", "recheck", "refutes", "unknowns_for", "verdict_of",
+]  # fmt: skip

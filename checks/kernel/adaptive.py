@@ -95,7 +95,7 @@ def recognise(eventual: Eventual, name: str, like: Exact, after: int) -> Adaptiv
     changes = np.ravel(symbolic.following(name, 1) - symbolic.state(name, 0))
     symbolic.state(name, 1)
     atoms, later = symbolic.atoms[name, 0], symbolic.atoms[name, 1]
-    parts = {i: _split(change) for i, change in enumerate(changes) if forms.terms_of(change) != {forms.CONSTANT: reals.ZERO}}
+    parts = {i: _split(change) for i, change in enumerate(changes) if not reals.is_zero(change)}
     rows = forms.affine((parts[i][0] if i in parts else reals.ZERO for i in range(len(atoms))), atoms)
     inverse_scales = np.array([reals.reciprocal(s) for s in _row_scales(rows[:, :-1])], dtype=object)
     H, c = rows[:, :-1] * inverse_scales[:, None], -rows[:, -1] * inverse_scales
@@ -103,21 +103,21 @@ def recognise(eventual: Eventual, name: str, like: Exact, after: int) -> Adaptiv
     solution = elimination.solve(H, c)
     if solution is None:
         raise UndecidedError("the loss of a recurrence has no minimum")
-    centred = {atom: forms.unknown(atom) + x for group in (atoms, later) for atom, x in zip(group, solution, strict=True)}
+    centre = np.array([*solution, *solution, reals.ONE], dtype=object)
     null, inverse, d = elimination.null_space(H)[0], elimination.pseudo_inverse(H), len(H)
     moving = {}
     for i, (_, beta, V, delta) in parts.items():
-        V = V * (beta * inverse_scales[i]) * (beta * inverse_scales[i])
-        increment = symbolic.increment(V)
-        _need(forms.atoms_of(increment) <= centred.keys())
+        square = reals.whole_power(beta * inverse_scales[i], 2)
         # Q is the form in the errors e now and e' next. If it vanishes where H does, it is at most
         # trace(Q·diag(H⁺, H⁺))·(eᵀHe + e'ᵀHe').
-        Q = forms.quadratic(forms.evaluate(increment, centred.__getitem__), atoms + later)
+        Q = forms.quadratic(symbolic.increment(V), atoms + later) * square
+        Q[:, -1] = Q.dot(centre)
+        Q[-1] = centre.dot(Q)
         _need(_is_zero(Q[-1, :-1]) and elimination.definite(Q) is Truth.TRUE)
         halves = Q[:d, :d], Q[d:-1, d:-1]
         _need(all(_is_zero(elimination.product(half, null)) for half in halves))
         growth = 2 * sum((half * inverse).sum() for half in halves)
-        moving[i] = Coordinate(V, delta * inverse_scales[i], Q[-1, -1], growth)
+        moving[i] = Coordinate(V * square, delta * inverse_scales[i], Q[-1, -1], growth)
     _close(symbolic, arithmetic, name)
     return Adaptive(symbolic, H, solution, moving)
 

@@ -8,9 +8,30 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lemmata.numerics import (
-    FALSE, NO_VALUE, Array, Atom, Evaluator, Scope, Truth, UndecidedError, elimination, forms, reals,
-)  # fmt: skip
-from lemmata.theorems import MAX_STEPS, Over, Statement, Term, Variable, bare, infinity_sign, is_apply, membership, order_of
+    FALSE,
+    NO_VALUE,
+    Array,
+    Atom,
+    Evaluator,
+    Scope,
+    Truth,
+    UndecidedError,
+    elimination,
+    forms,
+    reals,
+)
+from lemmata.theorems import (
+    MAX_STEPS,
+    Over,
+    Statement,
+    Term,
+    Variable,
+    bare,
+    infinity_sign,
+    is_apply,
+    membership,
+    order_of,
+)
 
 from .symbolic import sound
 

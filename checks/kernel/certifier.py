@@ -33,7 +33,9 @@ class Advice:
 class Certifier(Evaluator):
     arithmetic: Exact
 
-    def __init__(self, arithmetic: Exact, sequences: Mapping[str, Recurrence], advice: Advice, allowance: float) -> None:
+    def __init__(
+        self, arithmetic: Exact, sequences: Mapping[str, Recurrence], advice: Advice, allowance: float
+    ) -> None:
         super().__init__(arithmetic, sequences, {}, allowance)
         self.advice = advice
         self.solutions: dict[str, Solution] = {}

@@ -11,8 +11,20 @@ from dataclasses import dataclass
 
 from lemmata.numerics import Evaluator, UndecidedError, Value
 from lemmata.theorems import (
-    COMPARISONS, ClaimError, Kind, Over, Term, Variable, bare, is_apply, number, reference, step, substitute, variable,
-)  # fmt: skip
+    COMPARISONS,
+    ClaimError,
+    Kind,
+    Over,
+    Term,
+    Variable,
+    bare,
+    is_apply,
+    number,
+    reference,
+    step,
+    substitute,
+    variable,
+)
 
 # In a rewritten step, a term whose index moves with t belongs to the sequence MOVING + name.
 MOVING = "@"

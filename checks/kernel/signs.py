@@ -9,7 +9,20 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, Atom, Exact, Form, Real, Truth, UndecidedError, each, elimination, forms, one_lane, reals
+from lemmata.numerics import (
+    Array,
+    Atom,
+    Exact,
+    Form,
+    Real,
+    Truth,
+    UndecidedError,
+    each,
+    elimination,
+    forms,
+    one_lane,
+    reals,
+)
 
 
 def _key(x: Form) -> Hashable:

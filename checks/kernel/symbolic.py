@@ -34,6 +34,7 @@ class Symbolic(Evaluator):
         self.eventual, self.now, self.is_unknown = eventual, now, is_unknown
         self.atoms: dict[tuple[str, int], list[Atom]] = {}
         self._states: dict[tuple[str, int], Array] = {}
+        self._increments: dict[int, tuple[Real, Real]] = {}
         self._scopes: dict[int, Scope] = {}
         self._open: set[tuple[str, int]] = set()
 
@@ -98,4 +99,6 @@ class Symbolic(Evaluator):
             name, lag, entry = self._place(atom)
             return self.state(name, lag + 1).flat[entry]
 
-        return forms.evaluate(x, successor) - x
+        if id(x) not in self._increments:
+            self._increments[id(x)] = x, forms.evaluate(x, successor) - x
+        return self._increments[id(x)][1]

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 from flint import arb, fmpq
 
-from lemmata.numerics import Array, Atom, Exact, Truth, UndecidedError, elimination, forms, reals, spectra
+from lemmata.numerics import Array, Atom, Exact, Real, Truth, UndecidedError, elimination, forms, reals, spectra
 
 from .adaptive import Adaptive, recognise
 from .eventual import Eventual
@@ -81,13 +81,16 @@ def by_tail_bound(eventual: Eventual, name: str, arithmetic: Exact, steps: int) 
     if len(free) == len(family.H):
         raise UndecidedError("the recurrence is not of the Adagrad family")
     least = reals.ball(spectra.eigenvalues(family.H)[len(free)]).lower()
-    best: tuple[arb, int, list[object]] | None = None
+    best: tuple[arb, int, list[Real]] | None = None
     K, last = family.symbolic.now, family.symbolic.now + steps
     shape = sound(eventual.term(name, K)).shape
-    while K <= last:
+    while last >= K:
         try:
             x = sound(eventual.term(name, K)).ravel()
-            balls = [e if r.is_zero() else reals.ball(e) + arb(0, r) for e, r in zip(x, _radii(family, x, K, least), strict=True)]
+            balls = [
+                e if r.is_zero() else reals.ball(e) + arb(0, r)
+                for e, r in zip(x, _radii(family, x, K, least), strict=True)
+            ]
             width = _largest([reals.ball(entry).rad() for entry in balls])
             if best is not None and not width < best[0]:
                 if not _largest([reals.ball(e).rad() for e in x]) < best[0]:
@@ -99,7 +102,7 @@ def by_tail_bound(eventual: Eventual, name: str, arithmetic: Exact, steps: int) 
         except UndecidedError:
             if eventual.term(name, K).fault is not None:
                 break
-        K = min(2 * K, last) if K < last else K + 1
+        K = min(2 * K, last) if last > K else K + 1
     if best is None and growing != {1}:
         raise SlowError("Adagrad's steps are still too long for its tail bound")
     # With ε > 0, D grows without bound, so the proof applies from some step on, though we cannot reach it.
@@ -107,6 +110,8 @@ def by_tail_bound(eventual: Eventual, name: str, arithmetic: Exact, steps: int) 
     coordinates = [forms.unknown(Atom(enclosure=balls[i])) if isinstance(balls[i], arb) else balls[i] for i in free]
     limit = family.solution + null.dot(np.array(coordinates, dtype=object) - family.solution[free])
     if best is None:
-        return Limit(limit.reshape(shape), "tail bound, no enclosure", f"{name} is of the Adagrad family, and converges")
+        return Limit(
+            limit.reshape(shape), "tail bound, no enclosure", f"{name} is of the Adagrad family, and converges"
+        )
     account = f"{name} is of the Adagrad family; its tail after step {best[1]} is within {float(best[0]):.1e}"
     return Limit(limit.reshape(shape), "tail bound", account)

@@ -16,14 +16,7 @@ from .limits import Limit
 from .programs import Solution
 
 # Balls come first, since they are cheap and settle all but ties.
-LADDER = (
-    Exact(128),
-    Exact(256, algebraic=True),
-    Exact(1024),
-    Exact(4096, algebraic=True),
-    Exact(16384),
-    Exact(65536),
-)
+LADDER = (Exact(128), Exact(256, algebraic=True), Exact(1024), Exact(4096, algebraic=True), Exact(16384), Exact(65536))
 
 
 class Outcome(Enum):
@@ -98,7 +91,9 @@ def _truth(value: Value) -> Truth:
 
 
 class _Case:
-    def __init__(self, statement: Statement, instance: Instance, advice: Advice, arithmetic: Exact, allowance: float) -> None:
+    def __init__(
+        self, statement: Statement, instance: Instance, advice: Advice, arithmetic: Exact, allowance: float
+    ) -> None:
         self.statement, self.instance = statement, instance
         self.evaluator = Certifier(arithmetic, statement.sequences, advice, allowance)
         self.admissible = False
@@ -135,7 +130,9 @@ class _Case:
                 raise UndecidedError("a value of the instance is not known at this precision")
             return f"`{self.evaluator.guilty[fault[0] - NO_VALUE][0]}` has no value"
         # Integers first, since shapes depend on them; and each sort before any term that presumes it.
-        for name, x in sorted(variables.items(), key=lambda item: (item[1].depth, item[1].type.kind is not Kind.INTEGER)):
+        for name, x in sorted(
+            variables.items(), key=lambda item: (item[1].depth, item[1].type.kind is not Kind.INTEGER)
+        ):
             lengths, fault = self.evaluator.integers(x.shape, self.evaluator.root)
             if fault is not None and fault.max() < NO_VALUE:
                 raise UndecidedError(f"the shape of `{name}` is not known")

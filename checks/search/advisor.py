@@ -8,11 +8,12 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, Floats, Truth, UndecidedError, each, elimination, forms, programs
+from lemmata.numerics import Array, Floats, Truth, UndecidedError, each, elimination, forms, programs, reals
 from lemmata.theorems import Instance, Kind, Statement
 
 from ..kernel import Advice, Multipliers, Program, Solution, System, refutes
 
+ZERO, ONE = reals.ZERO, reals.ONE
 _floats = Floats().convert
 _SOLVE_WORK = 6_000_000
 
@@ -59,7 +60,7 @@ def _on_face(program: Program, x: Array, y: Array) -> tuple[Array, Array, Array]
     signs = _signs(slopes)
     if program.p is None:
         # The other entries are ±t/w, for one more unknown t.
-        ray = np.where(loose, fmpq(0), signs / np.where(loose, fmpq(1), w))
+        ray = np.where(loose, ZERO, signs / np.where(loose, ONE, w))
         basis = np.column_stack([A[:, loose], A.dot(ray)])
         primal = (basis, np.append(x[loose], abs(x * weights).max()))
         dual = repairs(A[:, loose].T, elimination.zeros(int(loose.sum())), y / (abs(y).max() or 1))
@@ -68,7 +69,7 @@ def _on_face(program: Program, x: Array, y: Array) -> tuple[Array, Array, Array]
         dual = repairs(A[:, loose].T, (signs * w)[loose], y / (abs(slopes)[weights > 0] / weights[weights > 0]).max())
 
     def point(z: Array) -> Array:
-        full = ray * z[-1] if len(z) else ray.copy()
+        full: Array = ray * z[-1] if len(z) else ray.copy()
         full[loose] = z[: loose.sum()]
         return full
 
@@ -95,7 +96,11 @@ def _towards_vertex(program: Program, x: Array, loose: Array, rng: np.random.Gen
     direction[loose] = null.dot(_signs(rng.choice([-1, 1], null.shape[1])))
     top = max(abs(w * x))
     if program.p is None:
-        room = [((top if d > 0 else -top) / weight - entry) / d for entry, d, weight in zip(x, direction, w, strict=True) if d and weight]
+        room = [
+            ((top if d > 0 else -top) / weight - entry) / d
+            for entry, d, weight in zip(x, direction, w, strict=True)
+            if d and weight
+        ]
     else:
         room = [-entry / d for entry, d, weight in zip(x, direction, w, strict=True) if weight and entry * d < 0]
     return x + direction * min(room, default=fmpq(1))  # type: ignore[no-any-return]
@@ -169,7 +174,7 @@ class Advisor(Advice):
         tight = [row for row in rows if abs(_floats(row) @ np.append(near, 1)) < 1e-7 * abs(_floats(row)).max()]
         for active in (equations, np.vstack([equations, *tight])):
             for y in repairs(active[:, :-1], -active[:, -1], near):
-                at = np.append(y, fmpq(1))
+                at = np.append(y, ONE)
                 if all(elimination.definite(F.dot(at), strict=strict) is Truth.TRUE for F, strict in system.blocks):
                     return self._values(system, dict(zip(system.atoms, y, strict=True)))
         return None

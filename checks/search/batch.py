@@ -33,31 +33,45 @@ class Batch:
 
     @property
     def lanes(self) -> int:
-        return len(self.pinned.which) if self.pinned else max((x.shape[-1] for x in self.parameters.values()), default=1)
+        return (
+            len(self.pinned.which) if self.pinned else max((x.shape[-1] for x in self.parameters.values()), default=1)
+        )
 
     def values(self) -> dict[str, Array]:
         with np.errstate(all="ignore"):
             built = {name: FAMILIES[self.families[name]](x) for name, x in self.parameters.items()}
-        return built | ({name: x[..., self.pinned.which] for name, x in self.pinned.floats.items()} if self.pinned else {})
+        return built | (
+            {name: x[..., self.pinned.which] for name, x in self.pinned.floats.items()} if self.pinned else {}
+        )
 
     def select(self, lanes: Array) -> Batch:
         pinned = self.pinned and replace(self.pinned, which=self.pinned.which[lanes])
-        return replace(self, parameters={name: x.take(lanes, axis=-1) for name, x in self.parameters.items()}, pinned=pinned)
+        return replace(
+            self, parameters={name: x.take(lanes, axis=-1) for name, x in self.parameters.items()}, pinned=pinned
+        )
 
     def join(self, other: Batch) -> Batch:
         """Both have the same integers, families and pinned points."""
         parameters = {name: np.concatenate([x, other.parameters[name]], axis=-1) for name, x in self.parameters.items()}
-        pinned = self.pinned and other.pinned and replace(self.pinned, which=np.concatenate([self.pinned.which, other.pinned.which]))
+        pinned = (
+            self.pinned
+            and other.pinned
+            and replace(self.pinned, which=np.concatenate([self.pinned.which, other.pinned.which]))
+        )
         return replace(self, parameters=parameters, pinned=pinned)
 
     def instance(self, lane: int, swept: Integers) -> Instance | None:
-        values: Instance = {**self.fixed, **swept, **(self.pinned.points[self.pinned.which[lane]] if self.pinned else {})}
+        values: Instance = {
+            **self.fixed,
+            **swept,
+            **(self.pinned.points[self.pinned.which[lane]] if self.pinned else {}),
+        }
         with BUILDER.active():
             for name, x in self.parameters.items():
                 if not np.isfinite(x[..., lane]).all():
                     return None
                 entries = exact_reals(self.families[name], x[..., lane])
-                value = int(entries[()].p) if self.space.free[name].type.kind is Kind.INTEGER else to_value(entries)
+                value = int(entries.item().p) if self.space.free[name].type.kind is Kind.INTEGER else to_value(entries)
                 if value is None:
                     return None
                 values[name] = value

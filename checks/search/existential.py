@@ -31,7 +31,9 @@ class Existential:
 
     def __init__(self, statement: Statement, rng: np.random.Generator) -> None:
         self.names, self.rng = list(statement.exists), rng
-        inner = Statement(statement.universals | statement.exists, (statement.then,), number(0) < 1, sequences=statement.sequences)
+        inner = Statement(
+            statement.universals | statement.exists, (statement.then,), number(0) < 1, sequences=statement.sequences
+        )
         self.space = Space(inner)
         self.sampler = Sampler(self.space, rng)
         equations = [part for part in conjuncts(statement.then) if is_equation(part, "eq")]
@@ -47,15 +49,24 @@ class Existential:
         steps = [*range(9), *(int(8 * 1.5**i) for i in range(1, 13))] if wanted else [0]
         signs = (1, -1) if any(space.statement.variables[name].sort == "integer" for name in wanted) else (1,)
         given = {name: known[name] for name in space.swept if name not in wanted}
-        sweep = [given | {name: sign * (k if name == wanted[0] else int(self.rng.choice(steps[:9]))) for name in wanted} for k in steps for sign in signs]
+        sweep = [
+            given | {name: sign * (k if name == wanted[0] else int(self.rng.choice(steps[:9]))) for name in wanted}
+            for k in steps
+            for sign in signs
+        ]
         sweep = [integers for integers in sweep if space.admits(fixed | integers)]
         pinned = pin([instance], [name for name in space.free if name not in self.names])
         sampled = any(name in space.free for name in self.names)
-        batch = self.sampler.fresh(fixed, self.sampler.families(fixed, narrow=False), 256 if sampled else 1, pinned=pinned)
+        batch = self.sampler.fresh(
+            fixed, self.sampler.families(fixed, narrow=False), 256 if sampled else 1, pinned=pinned
+        )
         for _ in range((8 if sampled else 1) if sweep else 0):
             screened = screen(batch, sweep, 1e9)
             work += screened.work + 2_000_000
-            row, lane = np.unravel_index(np.argmax((screened.seen == HOLDS) / (1 + batch.clutter()) - 1e-9 * screened.score.clip(max=9)), screened.seen.shape)
+            row, lane = np.unravel_index(
+                np.argmax((screened.seen == HOLDS) / (1 + batch.clutter()) - 1e-9 * screened.score.clip(max=9)),
+                screened.seen.shape,
+            )
             found = batch.instance(int(lane), sweep[row])
             if found is not None and self.solver:
                 before, found = self.solver.work, self.solver.solve(found)

@@ -45,7 +45,9 @@ class Hunt:
         existential = Existential(statement, self.rng) if statement.exists else None
         self.referee = Referee(statement, max(effort.work, 2e9), existential)
         self.equations = [h for h in self.space.hypotheses if is_equation(h, "eq")]
-        self.edges = [h for h in self.space.hypotheses if is_equation(h, "le", "ge") and not any(s.shape for s in h.parts)]
+        self.edges = [
+            h for h in self.space.hypotheses if is_equation(h, "le", "ge") and not any(s.shape for s in h.parts)
+        ]
         self.has_limits = statement.uses("limit", "converges")
         self.sites: list[Site] = []
         self.spread: list[list[Lead]] = []  # admissible or unresolved instances, a list for each batch
@@ -105,7 +107,9 @@ class Hunt:
         starts = self.sampler.fresh(site.fixed, families, 6 if edge is not None else 16, simple=True)
         if turn % 2 == 0 and turn:
             rough = self.sampler.fresh(site.fixed, families, starts.lanes).parameters
-            starts = replace(starts, parameters={name: np.rint(np.clip(x, -99, 99) * 8) / 8 for name, x in rough.items()})
+            starts = replace(
+                starts, parameters={name: np.rint(np.clip(x, -99, 99) * 8) / 8 for name, x in rough.items()}
+            )
         swept = site.sweep[self.rng.integers(len(site.sweep))]
         instances = (starts.instance(lane, swept) for lane in range(starts.lanes))
         points = [point for instance in instances if instance and (point := solver.solve(instance))]
@@ -132,7 +136,9 @@ class Hunt:
         scores = scores * (1 + 1e-6 * self.rng.random(len(scores)))
         batch, old = screened.batch, site.parents
         if old is not None and site.scores is not None:
-            if old.families == batch.families and (old.pinned and old.pinned.points) is (batch.pinned and batch.pinned.points):
+            if old.families == batch.families and (old.pinned and old.pinned.points) is (
+                batch.pinned and batch.pinned.points
+            ):
                 batch, scores = old.join(batch), np.concatenate([site.scores * 1.02, scores])
             elif site.scores[0] < scores.min():
                 site.scores = site.scores * 1.2
@@ -144,7 +150,12 @@ class Hunt:
         places = np.argwhere((screened.seen == HOLDS) | (screened.seen == UNRESOLVED))
         if len(places) and len(self.spread) < 4 * self.effort.exact:
             chosen = places[self.rng.choice(len(places), min(len(places), self.effort.exact), replace=False)]
-            self.spread.append([lead(screened, int(row), int(lane)) for row, lane in chosen[: 2 + 4 * self.effort.exact * self._needs_kernel() // len(self.sites)]])
+            self.spread.append(
+                [
+                    lead(screened, int(row), int(lane))
+                    for row, lane in chosen[: 2 + 4 * self.effort.exact * self._needs_kernel() // len(self.sites)]
+                ]
+            )
 
     def _needs_kernel(self) -> bool:
         return self.has_limits or bool(self.statement.exists) or self.statement.uses("min_norm")
@@ -182,7 +193,9 @@ class Hunt:
                 break
             if self.work - start > 5 * self.effort.work or (instance := item.instance()) is None:
                 continue
-            finding = self.referee.consider(instance, suspected=False, rungs=QUICK[: 1 if self.has_limits and count > 20 and findings else 2])
+            finding = self.referee.consider(
+                instance, suspected=False, rungs=QUICK[: 1 if self.has_limits and count > 20 and findings else 2]
+            )
             enclosed = all(limit.rule != "tail bound, no enclosure" for limit in finding.limits.values())
             if finding.admissible and enclosed and (finding.outcome is Outcome.HOLDS or finding.limits or wanted == 1):
                 findings.append(finding)
@@ -198,5 +211,7 @@ class Hunt:
     def shrink(self, finding: Finding) -> Finding:
         rungs = tuple(range(max(finding.rung, 1) + 1))
         solver = self.solver() if self.equations else None
-        shrinker = Shrinker(self.space, lambda instance: self.referee.examine(instance, rungs), solver, max(self.effort.work / 2, 1e9))
+        shrinker = Shrinker(
+            self.space, lambda instance: self.referee.examine(instance, rungs), solver, max(self.effort.work / 2, 1e9)
+        )
         return shrinker.shrink(finding)

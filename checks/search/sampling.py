@@ -26,11 +26,12 @@ class Sampler:
     def _signs(self, shape: Shape) -> Array:
         return self.rng.integers(0, 2, shape) * 2.0 - 1
 
-    def _integers(self, top: int) -> Callable[[Shape], Array]:
-        return lambda shape: self.rng.integers(-top, top + 1, shape).astype(float)
+    def _integers(self, top: int, bottom: int | None = None) -> Callable[[Shape], Array]:
+        return lambda shape: self.rng.integers(-top if bottom is None else bottom, top + 1, shape).astype(float)
 
     def _small(self, shape: Shape) -> Array:
-        return self.rng.choice(_SMALL, shape) * np.where(self.rng.random(shape) < 0.25, -1, 1)
+        values = self.rng.choice(_SMALL, shape)
+        return np.where(self.rng.random(shape) < 0.25, -values, values)
 
     def _gaussian(self, shape: Shape) -> Array:
         return self.rng.standard_normal(shape)
@@ -73,7 +74,7 @@ class Sampler:
         plain: list[Callable[[Shape], Array]] = [self._small, self._small, self._integers(2)]
         if rank:
             plain = [self._integers(1), self._signs, self._integers(2), self._integers(3), np.ones]
-            plain += [lambda shape: abs(self._integers(top)(shape)) for top in (2,)] + [lambda shape: abs(self._integers(1)(shape))]
+            plain += [self._integers(1, 0), self._integers(2, 0)]
         if simple:
             return plain
         rich: list[Callable[[Shape], Array]] = [
@@ -104,7 +105,15 @@ class Sampler:
                 chosen[name] = options[int((place if self.rng.random() < 0.7 else self.rng.random()) * len(options))]
         return chosen
 
-    def fresh(self, fixed: Integers, families: dict[str, str], lanes: int, *, simple: bool = False, pinned: Pinned | None = None) -> Batch:
+    def fresh(
+        self,
+        fixed: Integers,
+        families: dict[str, str],
+        lanes: int,
+        *,
+        simple: bool = False,
+        pinned: Pinned | None = None,
+    ) -> Batch:
         shapes = self.space.shapes(fixed) or {}
         parameters: dict[str, Array] = {}
         for name, shape in shapes.items():

@@ -35,7 +35,9 @@ class Screened:
 
 def margin_of(value: Value) -> Array:
     margin = value.data.astype(float) if value.margin is None else value.margin
-    return np.where(np.isnan(margin) | (faults_of(value) != 0), value.data * (faults_of(value) == 0), np.clip(margin, -1, 1))
+    clean = faults_of(value) == 0
+    result: Array = np.where(np.isnan(margin) | ~clean, value.data * clean, np.clip(margin, -1, 1))
+    return result
 
 
 class _Sieve:
@@ -61,7 +63,9 @@ class _Sieve:
         return rejected
 
 
-def screen(batch: Batch, sweep: list[Integers], allowance: float, steps: int = 512, most: int | None = None) -> Screened:
+def screen(
+    batch: Batch, sweep: list[Integers], allowance: float, steps: int = 512, most: int | None = None
+) -> Screened:
     """`most` caps the lanes on which a costly conclusion is evaluated. The others are left out."""
     space, statement = batch.space, batch.space.statement
     late = [h for h in space.hypotheses if not h.free.isdisjoint(space.swept)]
@@ -97,5 +101,9 @@ def screen(batch: Batch, sweep: list[Integers], allowance: float, steps: int = 5
 
 def _conclusion(value: Value) -> tuple[Array, Array]:
     fault = faults_of(value)
-    status = np.select([fault >= NO_VALUE, fault != 0, value.data == TRUE, value.data == FALSE], [UNDEFINED, UNRESOLVED, HOLDS, FAILS], UNRESOLVED)
+    status = np.select(
+        [fault >= NO_VALUE, fault != 0, value.data == TRUE, value.data == FALSE],
+        [UNDEFINED, UNRESOLVED, HOLDS, FAILS],
+        UNRESOLVED,
+    )
     return status, np.where((status == HOLDS) | (status == FAILS), margin_of(value), 1.5)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 from flint import fmpq
@@ -48,11 +49,19 @@ def _near(x: fmpq, denominator: int) -> fmpq:
     return fmpq(near.numerator, near.denominator)
 
 
+def _multiple(x: fmpq, unit: fmpq) -> fmpq:
+    return unit * (x / unit + fmpq(1, 2)).floor()
+
+
+def _rescaled(x: fmpq, unit: fmpq) -> fmpq:
+    return _multiple(x, unit) / unit
+
+
 def _significant(x: fmpq, digits: int) -> fmpq:
     if not x:
         return x
     unit = fmpq(10) ** (math.floor(math.log10(abs(int(x.p))) - math.log10(int(x.q))) + 1 - digits)
-    return unit * (x / unit).round()
+    return _multiple(x, unit)
 
 
 def _map(function: Callable[[fmpq], fmpq], x: Array) -> Array:
@@ -66,7 +75,9 @@ def _entries(value: ExactValue) -> Array:
 
 
 class Shrinker:
-    def __init__(self, space: Space, examine: Callable[[Instance], Finding], solver: Solver | None, allowance: float) -> None:
+    def __init__(
+        self, space: Space, examine: Callable[[Instance], Finding], solver: Solver | None, allowance: float
+    ) -> None:
         self.space, self.examine, self.solver, self.allowance = space, examine, solver, allowance
         self.statement: Statement = space.statement
 
@@ -140,16 +151,22 @@ class Shrinker:
         for name, value in self.best.instance.items():
             if isinstance(value, int) and name not in self.space.sizes:
                 yield from ((name, self.best.instance | {name: small}) for small in (0, 1, -1, 2, 3, -value))
-                for shift in range(1, abs(value).bit_length() + 1):
+                for shift in range(1, value.bit_length() + 1):
                     now = _integer(self.best.instance[name])
-                    yield name, self.best.instance | {name: now - max(1, abs(value) >> shift) * (1 if now > 0 else -1)}
+                    yield (
+                        name,
+                        self.best.instance | {name: now - max(1, max(value, -value) >> shift) * (1 if now > 0 else -1)},
+                    )
 
     def _arrays(self) -> Iterator[tuple[str, Variable]]:
         return ((name, x) for name, x in self.space.free.items() if not isinstance(self.best.instance[name], int))
 
     def _rational(self, name: str) -> Array:
         with BUILDER.active():
-            return _map(lambda x: _near(reals.upper(x), 10**30) if not isinstance(x, fmpq) else x, _entries(self.best.instance[name]))
+            return _map(
+                lambda x: _near(reals.upper(x), 10**30) if not isinstance(x, fmpq) else x,
+                _entries(self.best.instance[name]),
+            )
 
     def _rounder(self) -> Iterator[tuple[str, Instance]]:
         """Rounds all variables at once, then each one, as it is or rescaled."""
@@ -161,10 +178,9 @@ class Shrinker:
                 continue
             roundings: list[Callable[[fmpq], fmpq]] = [lambda x: fmpq((x > 0) - (x < 0))]
             for top in (1, 2, 3, 5, 10, 30, 100, 1000, 10**4, 10**6):
-                roundings.append(lambda x, unit=max(sizes) / top: fmpq((x / unit).round()))  # type: ignore[misc]
-                roundings.append(lambda x, top=top: _near(x, top))  # type: ignore[misc]
-                roundings.append(lambda x, top=top: _significant(x, len(str(top))))  # type: ignore[misc]
-            roundings += [lambda x, digits=digits: _significant(x, digits) for digits in (9, 12)]  # type: ignore[misc]
+                roundings += [partial(_rescaled, unit=max(sizes) / top), partial(_near, denominator=top)]
+                roundings.append(partial(_significant, digits=len(str(top))))
+            roundings += [partial(_significant, digits=digits) for digits in (9, 12)]
             roundings += [lambda x: -x, lambda x: abs(x), lambda x: x * 2, lambda x: x / 2]
             for rounding in roundings:
                 yield group[0], self.best.instance | {name: _map(rounding, x) for name, x in values.items()}
@@ -174,12 +190,19 @@ class Shrinker:
             for place in np.ndindex(*shape_of(self.best.instance[name])):
                 if x.sort in _MIRRORED and place[0] > place[1]:
                     continue
-                entry = self._rational(name)[place]
+                entry: fmpq = self._rational(name).item(place)
                 nearby = (_near(entry, top) for top in (1, 2, 3, 4, 5, 8, 10, 20, 50, 100, 1000, 10**4, 10**6))
-                outward = (fmpq(entry.floor()), fmpq(entry.ceil()), _significant(entry, 1), _significant(entry, 2), entry / 2, entry * 2)
+                outward = (
+                    fmpq(entry.floor()),
+                    fmpq(entry.ceil()),
+                    _significant(entry, 1),
+                    _significant(entry, 2),
+                    entry / 2,
+                    entry * 2,
+                )
                 for value in sorted({*_PLAIN, *nearby, *outward, -entry}, key=lambda v: (_digits(v), v)):
                     entries = self._rational(name).copy()
-                    if _digits(value) >= _digits(entries[place]):
+                    if _digits(value) >= _digits(entries.item(place)):
                         break
                     entries[place] = value
                     if x.sort in _MIRRORED:

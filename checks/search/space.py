@@ -40,7 +40,9 @@ class Space:
         self.free = {name: x for name, x in everything.items() if name not in integers}
         self.sizes = [name for name in self.fixed if any(name in size.free for size in shaping)]
         on_integers = [h for h in statement.hypotheses if statement.depends_on(h) <= set(integers)]
-        self._on_integers = [h for h in on_integers if not any(is_apply(node, "limit", "converges") for node in walk(h))]
+        self._on_integers = [
+            h for h in on_integers if not any(is_apply(node, "limit", "converges") for node in walk(h))
+        ]
         self.hypotheses = [h for h in statement.hypotheses if h not in self._on_integers]
 
     @cached_property
@@ -84,7 +86,9 @@ class Space:
                 shapes[name] = tuple(lengths)
         return shapes
 
-    def _combinations(self, names: list[str], ordinary: list[int], known: Integers, most: int, rng: np.random.Generator) -> list[Integers]:
+    def _combinations(
+        self, names: list[str], ordinary: list[int], known: Integers, most: int, rng: np.random.Generator
+    ) -> list[Integers]:
         """The smallest admitted combinations, and some larger ones at random."""
         choices = [self._values(name, ordinary) for name in names]
         if np.prod([len(values) for values in choices], dtype=float) <= 3000:
@@ -97,7 +101,9 @@ class Space:
 
         def admitted(candidates: Iterable[tuple[int, ...]], count: int) -> list[tuple[int, ...]]:
             named = ((values, known | dict(zip(names, values, strict=True))) for values in candidates)
-            usable = (v for v, integers in named if self.admits(integers) and (known or self.shapes(integers) is not None))
+            usable = (
+                v for v, integers in named if self.admits(integers) and (known or self.shapes(integers) is not None)
+            )
             return list(itertools.islice(usable, count))
 
         small = admitted(tuples, most - most // 3)

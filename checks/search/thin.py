@@ -10,9 +10,21 @@ import numpy as np
 from flint import arb, fmpq, fmpq_poly, fmpz_mat
 
 from lemmata.numerics import (
-    TRUE, Array, Atom, Evaluator, Exact, ExhaustedError, Form, Real, UndecidedError, each, elimination, forms,
-    real_roots, reals,
-)  # fmt: skip
+    TRUE,
+    Array,
+    Atom,
+    Evaluator,
+    Exact,
+    ExhaustedError,
+    Form,
+    Real,
+    UndecidedError,
+    each,
+    elimination,
+    forms,
+    real_roots,
+    reals,
+)
 from lemmata.theorems import Instance, Kind, Statement, Term, infinity_sign, is_apply, membership
 
 from ..kernel import unknowns_for
@@ -20,7 +32,24 @@ from .families import BUILDER, to_value
 
 Point = dict[str, Any]  # integers, and arrays of exact reals with one lane
 _ALLOWANCE = 3e8
-_NONLINEAR = ("signs", "function", "minimum", "power", "to_integer", "real_root", "rank", "inv", "pinv", "det", "eigvals", "svals", "spectral", "expm", "spectral_radius", "definite")
+_NONLINEAR = (
+    "signs",
+    "function",
+    "minimum",
+    "power",
+    "to_integer",
+    "real_root",
+    "rank",
+    "inv",
+    "pinv",
+    "det",
+    "eigvals",
+    "svals",
+    "spectral",
+    "expm",
+    "spectral_radius",
+    "definite",
+)
 
 
 def is_equation(term: Term, *ops: str) -> bool:
@@ -58,7 +87,9 @@ class _Pinning(Exact):
 class Solver:
     """Tries plans at random, and prefers those that have worked."""
 
-    def __init__(self, statement: Statement, equations: list[Term], rng: np.random.Generator, movable: list[str] | None = None) -> None:
+    def __init__(
+        self, statement: Statement, equations: list[Term], rng: np.random.Generator, movable: list[str] | None = None
+    ) -> None:
         self.statement, self.equations, self.rng = statement, equations, rng
         used = statement.depends_on(*equations)
         self.involved = [name for name, x in statement.universals.items() if name in used and x.sort != "size"]
@@ -89,7 +120,7 @@ class Solver:
             try:
                 evaluator = self._evaluator({})
                 evaluator.bind(instance)
-                point = dict(evaluator.variables)
+                point: Point = dict(evaluator.variables)
                 for _ in range(len(self.equations) + 1):
                     unmet = self._unmet(point)
                     if not unmet or not movable:
@@ -115,10 +146,15 @@ class Solver:
     def _attempt(self, point: Point, unmet: list[Term], movable: list[str]) -> Point | None:
         plans: list[tuple[str, ...]] = [("linear", *movable), *(("linear", name) for name in movable)]
         plans += [("linear", *(name for name in movable if name != other)) for other in movable if movable[2:]]
-        plans += [(way, name) for way in ("scale", "entry") for name in movable if name in self.statement.depends_on(unmet[0])]
+        plans += [
+            (way, name) for way in ("scale", "entry") for name in movable if name in self.statement.depends_on(unmet[0])
+        ]
         records = [self._record.setdefault((str(self.equations.index(unmet[0])), *plan), [1, 1]) for plan in plans]
         # Thompson sampling, with a head start for linear plans, whose points are rational.
-        odds = [self.rng.beta(*record) * (1 if plan[0] == "linear" else 0.6) for plan, record in zip(plans, records, strict=True)]
+        odds = [
+            self.rng.beta(*record) * (1 if plan[0] == "linear" else 0.6)
+            for plan, record in zip(plans, records, strict=True)
+        ]
         for choice in np.argsort(odds)[::-1][:3]:
             way, *names = plans[choice]
             try:
@@ -190,8 +226,11 @@ def recognise(x: arb, bits: int, degrees: tuple[int, ...] = (1, 2, 3, 4, 6)) -> 
     if not (x.is_finite() and abs(x) < 1e15):
         return None
     for degree in degrees:
-        powers = [(x.mid() ** i * 2**bits if i else arb(2) ** bits).mid().floor().unique_fmpz() or 0 for i in range(degree + 1)]
-        lattice = fmpz_mat([[int(i == j) for j in range(degree + 1)] + [powers[i]] for i in range(degree + 1)])
+        powers = [
+            (x.mid() ** i * 2**bits if i else arb(2) ** bits).mid().floor().unique_fmpz() or 0
+            for i in range(degree + 1)
+        ]
+        lattice = fmpz_mat([[*(int(i == j) for j in range(degree + 1)), powers[i]] for i in range(degree + 1)])
         *coefficients, residue = lattice.lll().tolist()[0]
         height = max(abs(int(c)) for c in (*coefficients, residue)).bit_length()
         # Any number has a relation whose coefficients use up all the bits. A true one is much shorter.

@@ -1,0 +1,51 @@
+"""Checking claims from Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from lemmata.checks import Options, Result, run
+from lemmata.theorems import Claim, ClaimError, Unsupported, as_instance, catalog_claims
+
+
+def _need_claim(claim: object) -> None:
+    if not isinstance(claim, Claim | Unsupported):
+        raise ClaimError(
+            f"a claim is needed, not a {type(claim).__name__}",
+            'Write lm.Claim("name", given=[...], then=...). lm.check_all takes a list of claims.',
+        )
+
+
+def check(
+    claim: Claim | Unsupported,
+    at: Mapping[Any, Any] | None = None,
+    *,
+    seed: int = 0,
+    effort: str = "normal",
+    timeout: float | None = None,
+) -> Result:
+    """Decides a claim; with `at`, only at that instance, whose floats count as their exact binary values."""
+    _need_claim(claim)
+    instance = as_instance(claim.statement, at) if at is not None and isinstance(claim, Claim) else None
+    return run([claim], Options(seed, effort, timeout), at=instance)[0]
+
+
+def check_all(
+    claims: Iterable[Claim | Unsupported],
+    *,
+    seed: int = 0,
+    effort: str = "normal",
+    timeout: float | None = None,
+    jobs: int = 1,
+) -> list[Result]:
+    """Decides each claim, in `jobs` processes."""
+    listed = list(claims)
+    for claim in listed:
+        _need_claim(claim)
+    return run(listed, Options(seed, effort, timeout), jobs=jobs)
+
+
+def catalog() -> dict[str, Claim]:
+    """The claims of the catalogue, by id."""
+    return {claim.id: claim for claim in catalog_claims()}

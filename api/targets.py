@@ -1,0 +1,116 @@
+"""Finds the claims that the command line names."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+import runpy
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from lemmata.theorems import Claim, ClaimError, Unsupported, did_you_mean, from_table, load
+
+from .checking import catalog
+
+Entry = Claim | Unsupported
+
+
+def _from_python(path: Path) -> list[Entry]:
+    """Runs the file, as Python would, and takes the claims among its top-level names."""
+    sys.path.insert(0, str(path.resolve().parent))
+    try:
+        names = runpy.run_path(str(path), run_name="lemmata_claims")
+    except (Exception, SystemExit) as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line = frames[-1].lineno if frames else getattr(error, "lineno", 1)
+        problem = (
+            error
+            if isinstance(error, ClaimError)
+            else ClaimError(f"{type(error).__name__}: {getattr(error, 'msg', error)}")
+        )
+        if not problem.place:
+            text = (frames[-1].line if frames else getattr(error, "text", "")) or ""
+            problem.at(text.strip(), 0, len(text.strip())).place = f"{path}:{line}"
+        raise problem from None
+    finally:
+        sys.path.pop(0)
+    groups = (
+        v.values() if isinstance(v, dict) else v if isinstance(v, list | tuple) else [v]
+        for n, v in names.items()
+        if n[:2] != "__"
+    )
+    claims = [claim for group in groups for claim in group if isinstance(claim, Claim | Unsupported)]
+    if not claims:
+        raise ClaimError(
+            "this file defines no claims", "Give each a top-level name: claim = lm.Claim(...).", place=str(path)
+        )
+    return claims
+
+
+def _from_target(target: str) -> list[Entry]:
+    path = Path(target)
+    if len(target) < 4000 and all(len(part) < 250 for part in path.parts):
+        if path.is_dir():
+            hidden = {
+                file
+                for file in path.rglob("*.toml")
+                if any(part.startswith(".") for part in file.relative_to(path).parts)
+            }
+            files = sorted(
+                file for file in path.rglob("*.toml") if file not in hidden and file.name != "pyproject.toml"
+            )
+            if not files:
+                raise ClaimError("this folder has no .toml files", place=target)
+            return [claim for file in files for claim in load(file)]
+        if path.exists():
+            return _from_python(path) if path.suffix == ".py" else load(path)
+    known = catalog()
+    if matches := [claim for name, claim in known.items() if fnmatch.fnmatchcase(name, target)]:
+        return list(matches)
+    if path.suffix in (".toml", ".py"):
+        raise ClaimError("there is no such file", place=target)
+    fix = (
+        "To check an expression, put -e before it."
+        if re.search("[<>=]", target)
+        else "`lemmata list` shows the catalogue."
+    )
+    raise ClaimError(f"`{target}` is neither a file nor in the catalogue", did_you_mean(target, known, fix))
+
+
+def find(targets: Sequence[str]) -> list[Entry]:
+    """With no target, the catalogue. A claim that is named twice counts once."""
+    found: dict[str, Entry] = {}
+    for target in targets:
+        for claim in _from_target(target):
+            if found.setdefault(claim.id, claim) != claim:
+                raise ClaimError(f"two different claims have the id `{claim.id}`", "Rename one of them.", place=target)
+    return list((found if targets else catalog()).values())
+
+
+def _declarations(text: str) -> list[tuple[str, str]]:
+    """Reads "x, y: vector(d), eta: positive"."""
+    declared, names = list[tuple[str, str]](), list[str]()
+    for piece in filter(str.strip, re.split(r"[,;](?![^()]*\))", text)):
+        name, colon, sort = piece.partition(":")
+        names += name.split() if colon else [name.strip()]
+        if colon:
+            declared += [(name, sort.strip()) for name in names]
+            names = []
+    if names or not declared:
+        error = ClaimError("a declaration is `name: sort`", 'Write --for "x: vector(d)".', place="--for")
+        raise error.at(text, 0, len(text))
+    return declared
+
+
+def from_expression(then: str, declarations: Sequence[str], given: Sequence[str]) -> Entry:
+    pairs = [pair for text in declarations for pair in _declarations(text)]
+    if len(dict(pairs)) < len(pairs):
+        raise ClaimError("a variable is declared twice", place="--for")
+    try:
+        return from_table({"id": "expression", "given": list(given), "then": then, "for": dict(pairs)})
+    except ClaimError as error:
+        error.place = {"for": "--for", "given": "--given"}.get(str(error.key[0]) if error.key else "", "-e")
+        error.fix = error.fix.replace("Declare it in `for`, or in `let`.", 'Declare it, as in --for "x: real".')
+        raise
