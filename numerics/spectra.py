@@ -38,9 +38,13 @@ def _diagonalise(A: Array) -> tuple[arb_mat, list[arb], arb]:
     balls, n = to_balls(A), len(A)
     if not all(entry.is_finite() for entry in balls.entries()):
         raise UndecidedError("an enclosure is too wide")
-    with mpmath.workprec(ctx.prec + 10):
+    # mpmath allows itself iterations in proportion to the digits.
+    with mpmath.workprec(max(ctx.prec + 10, 64)):
         middle = [[mpmath.mpf(tuple(map(int, entry.mid().man_exp()))) for entry in row] for row in balls.tolist()]
-        values, vectors = mpmath.eigsy(mpmath.matrix(middle))
+        try:
+            values, vectors = mpmath.eigsy(mpmath.matrix(middle))
+        except RuntimeError:
+            raise UndecidedError("the eigenvalues did not converge") from None
     order = sorted(range(n), key=lambda i: values[i])
     d = [arb(values[i]).mid() for i in order]
     Q = arb_mat([[arb(vectors[i, j]).mid() for j in order] for i in range(n)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -115,9 +116,12 @@ class _Reader:
     system: System
 
     def condition(self, term: Term, scope: Scope) -> None:
-        term, evaluator = bare(term), self.evaluator
-        if self.system.doomed:
-            return
+        if not self.system.doomed:
+            with suppress(UndecidedError):
+                self._read(bare(term), scope)
+
+    def _read(self, term: Term, scope: Scope) -> None:
+        evaluator = self.evaluator
         if is_apply(term, "and"):
             for part in term.parts:
                 self.condition(part, scope)
@@ -130,10 +134,7 @@ class _Reader:
         elif truth.fault is None and truth.data[0] == FALSE:
             self._block(-elimination.identity(1), strict=False)
         else:
-            try:
-                self._relation(bare(term.parts[0]) if is_apply(term, "all") else term, scope)
-            except UndecidedError:
-                return
+            self._relation(bare(term.parts[0]) if is_apply(term, "all") else term, scope)
 
     def _data(self, term: Term, scope: Scope) -> Array:
         if infinity_sign(term):
@@ -159,6 +160,10 @@ class _Reader:
             self._block(M + M.T, strict=term.op == "is_pd")
         elif is_apply(term, "lt", "le", "gt", "ge"):
             low, high = map(bare, term.parts[::-1] if term.op in ("gt", "ge") else term.parts)
+            lengths, fault = self.evaluator.integers((*low.shape, *high.shape), scope)
+            if fault is not None or min(lengths, default=1) < 1:
+                # Between empty arrays it holds, whatever the scalars inside a `min` or a `max` are.
+                return
             for bound in self._pieces(high, scope, "min"):
                 self._below(low, bound, scope, strict=term.op in ("lt", "gt"))
 

@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
-from lemmata.numerics import NO_VALUE, Exact, ExhaustedError, Truth, UndecidedError, Value
-from lemmata.theorems import Instance, Kind, Statement, Term, Variable, membership, shape_of
+import numpy as np
+
+from lemmata.numerics import NO_VALUE, Exact, ExhaustedError, Truth, UndecidedError, Value, elimination
+from lemmata.theorems import Instance, Kind, Statement, Term, Variable, membership
 
 from .alternatives import Multipliers, derive, refutes
 from .certifier import Advice, Certifier
@@ -83,6 +85,12 @@ def examine(
     return Finding(best.outcome, instance, best.admissible, best.reason, best.rung, spent, best.evaluator)
 
 
+def _is_exact(value: object) -> bool:
+    if isinstance(value, Term):
+        return not value.free and value.type.kind in (Kind.REAL, Kind.INTEGER)
+    return elimination.is_rational(value) if isinstance(value, np.ndarray) else isinstance(value, int)
+
+
 def _truth(value: Value) -> Truth:
     """As a condition: one that has no value is not met."""
     if value.fault is None:
@@ -123,6 +131,8 @@ class _Case:
         """Binds variables, and says why their values are not of their sorts, if they are not."""
         if values.keys() != variables.keys():
             raise UndecidedError("the instance does not name the right variables")
+        if not all(map(_is_exact, values.values())):
+            raise UndecidedError("a value of the instance is not exact")
         if any(isinstance(values[name], int) != (x.type.kind is Kind.INTEGER) for name, x in variables.items()):
             raise UndecidedError("the instance mixes up integers and reals")
         if (fault := self.evaluator.bind(values)) is not None:
@@ -136,7 +146,9 @@ class _Case:
             lengths, fault = self.evaluator.integers(x.shape, self.evaluator.root)
             if fault is not None and fault.max() < NO_VALUE:
                 raise UndecidedError(f"the shape of `{name}` is not known")
-            if fault is not None or tuple(lengths) != shape_of(values[name]) or min(lengths, default=1) < 1:
+            # The data is measured, since the type of a reversed slice gives it a negative length.
+            shape = np.shape(self.evaluator.variables[name])[:-1]
+            if fault is not None or tuple(lengths) != shape or min(lengths, default=1) < 1:
                 return f"`{name}` does not have the shape of its sort"
             if self._unmet(membership(x)) is not None:
                 return f"`{name}` is not {x.sort}"
