@@ -15,7 +15,7 @@ from lemmata.numerics import Array, Exact, Real, Truth, UndecidedError, eliminat
 
 from .eventual import Eventual
 from .signs import Assuming
-from .symbolic import Symbolic
+from .symbolic import Symbolic, enclosed
 
 # Other sequences are unknown this many steps back, and written out from there. A stored gradient then
 # shows as the function of x that it is.
@@ -48,24 +48,28 @@ def _need(condition: bool) -> None:
 
 
 def _split(change: Real) -> tuple[Real, Real, Real, Real]:
-    """Writes −change as g/(β√V + δ), and returns g, β, V and δ."""
+    """Writes −change as g/(β√V + δ), and returns g, β, V and δ. An enclosed rate goes into β and δ."""
     terms = forms.terms_of(-change)
-    factors = {frozenset(item for item in monomial if item[0].base is not None) for monomial in terms}
+    # Only the atoms of the state have a label.
+    factors = {frozenset(item for item in monomial if item[0].label is None) for monomial in terms}
     _need(len(factors) == 1)
-    (factor,) = factors
-    g = forms.from_terms({monomial - factor: coefficient for monomial, coefficient in terms.items()})
+    (common,) = factors
+    g = forms.from_terms({monomial - common: coefficient for monomial, coefficient in terms.items()})
+    ((factor, rate),) = forms.terms_of(enclosed(forms.from_terms({common: reals.ONE}))).items()
+    _need(reals.sign(rate) > 0 and all(atom.base is not None for atom, _ in factor))
+    scale = reals.reciprocal(rate)
     if not factor:
-        return g, reals.ONE, reals.ONE, reals.ZERO
+        return g, scale, reals.ONE, reals.ZERO
     _need(len(factor) == 1)
     ((atom, exponent),) = factor
     if exponent == Fraction(-1, 2):
-        return g, reals.ONE, atom.base, reals.ZERO
-    divisor = dict(forms.terms_of(atom.base))
+        return g, scale, atom.base, reals.ZERO
+    divisor = dict(forms.terms_of(enclosed(atom.base)))
     delta = divisor.pop(forms.CONSTANT, reals.ZERO)
     _need(exponent == -1 and [len(monomial) for monomial in divisor] == [1])
     ((((root, half),), beta),) = divisor.items()
     _need(half == Fraction(1, 2) and reals.sign(beta) > 0 and reals.sign(delta) >= 0)
-    return g, beta, root.base, delta
+    return g, beta * scale, root.base, delta * scale
 
 
 def _row_scales(J: Array) -> Array:
@@ -93,6 +97,8 @@ def recognise(eventual: Eventual, name: str, like: Exact, after: int) -> Adaptiv
     arithmetic = Assuming(like, lambda x: symbolic.at(x, now))
     symbolic: Symbolic = Symbolic(eventual, now, arithmetic, lambda other, lag: other == name or lag <= -_WRITTEN_OUT)
     changes = np.ravel(symbolic.following(name, 1) - symbolic.state(name, 0))
+    # A guard that has yet to open hides a coordinate, so a sign that passes is reported before all else.
+    arithmetic.confirm(symbolic.increment)
     symbolic.state(name, 1)
     atoms, later = symbolic.atoms[name, 0], symbolic.atoms[name, 1]
     parts = {i: _split(change) for i, change in enumerate(changes) if not reals.is_zero(change)}
@@ -110,14 +116,14 @@ def recognise(eventual: Eventual, name: str, like: Exact, after: int) -> Adaptiv
         square = reals.whole_power(beta * inverse_scales[i], 2)
         # Q is the form in the errors e now and e' next. If it vanishes where H does, it is at most
         # trace(Q·diag(H⁺, H⁺))·(eᵀHe + e'ᵀHe').
-        Q = forms.quadratic(symbolic.increment(V), atoms + later) * square
+        Q = forms.quadratic(symbolic.increment(V), atoms + later)
         Q[:, -1] = Q.dot(centre)
         Q[-1] = centre.dot(Q)
         _need(_is_zero(Q[-1, :-1]) and elimination.definite(Q) is Truth.TRUE)
         halves = Q[:d, :d], Q[d:-1, d:-1]
         _need(all(_is_zero(elimination.product(half, null)) for half in halves))
-        growth = 2 * sum((half * inverse).sum() for half in halves)
-        moving[i] = Coordinate(V * square, delta * inverse_scales[i], Q[-1, -1], growth)
+        growth = 2 * square * sum((half * inverse).sum() for half in halves)
+        moving[i] = Coordinate(V * square, delta * inverse_scales[i], Q[-1, -1] * square, growth)
     _close(symbolic, arithmetic, name)
     return Adaptive(symbolic, H, solution, moving)
 

@@ -52,9 +52,9 @@ class Certifier(Evaluator):
             raise UndecidedError(f"no rule decides the limit of `{name}`")
         return value
 
-    def _faulty_term(self, name: str, steps: int) -> Value | None:
-        terms = (self.term_of(name, k) for k in range(steps + 1))
-        return next((term for term in terms if term.fault is not None), None)
+    def _undefined_term(self, name: str, last: int) -> Value | None:
+        terms = (self.term_of(name, k) for k in range(last + 1))
+        return next((term for term in terms if term.fault is not None and term.fault[0] >= NO_VALUE), None)
 
     def _certified_limit(self, name: str) -> Value | None:
         steps = self.arithmetic.bits // 2
@@ -69,13 +69,12 @@ class Certifier(Evaluator):
             except UndecidedError as error:
                 self.slow |= isinstance(error, SlowError)
                 continue
-            # Each rule has looked at the terms from its own start on.
-            if (faulty := self._faulty_term(name, eventual.since + 2 * eventual.memory + 12)) is not None:
-                return faulty
+            last = max(eventual.since, limit.since)
+            if any(self.term_of(name, k).fault is not None for k in range(last + 1)):
+                return self._undefined_term(name, last)
             self.limits[name] = limit
             return Value(self.one, np.array([DIVERGENT])) if limit.value is None else Value(limit.value[..., None])
-        faulty = self._faulty_term(name, steps)
-        return faulty if faulty is not None and faulty.fault is not None and faulty.fault[0] >= NO_VALUE else None
+        return self._undefined_term(name, steps)
 
     def _solution(self, A: Array, b: Array, p: Array | None, weights: Array) -> tuple[Program, Solution]:
         if not all(elimination.is_rational(x) for x in (A, b, weights, self.one if p is None else p)):

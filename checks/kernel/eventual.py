@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from sympy.core.symbol import Str
+
 from lemmata.numerics import Evaluator, UndecidedError, Value
 from lemmata.theorems import (
     COMPARISONS,
@@ -135,10 +137,7 @@ class Eventual:
                 self._wait_for_order(left, right)
                 return term
         if is_apply(term, "step"):
-            name = bare(term.parts[0]).name
-            if name not in self.steps and name not in self._sums:
-                self._waiting[name] = self.evaluator.sequences[name].next
-            return self._moving(name, term, term.parts[1], bound)
+            return self._moving(bare(term.parts[0]).name, term, term.parts[1], bound)
         if isinstance(term, Over):
             return self._range(term, bound)
         return term.with_parts(self._rewrite(part, bound) for part in term.parts)
@@ -149,6 +148,8 @@ class Eventual:
             raise UndecidedError("a recurrence looks back by a varying number of steps")
         if line.slope == 0:
             return term
+        if name not in self.steps and name not in self._sums:
+            self._waiting[name] = self.evaluator.sequences[name].next
         self.memory = max(self.memory, -line.low)
         return reference(MOVING + name, term)[index]
 
@@ -159,9 +160,15 @@ class Eventual:
         if start.slope == stop.slope:
             inner = {**bound, term.index.name: Line(start.slope, start.low, max(start.low, stop.high - 1))}
             return term.with_parts([*term.parts[:3], self._rewrite(term.body, inner)])
-        fixed = (term.body.free - {term.index.name}) | term.start.free
-        if term.op != "sum" or stop.slope != 1 or not fixed.isdisjoint(bound):
+        outer = sorted((term.body.free - {term.index.name}) & bound.keys())
+        moves = any(bound[name].slope for name in outer) or not term.start.free.isdisjoint(bound)
+        if term.op != "sum" or stop.slope != 1 or moves:
             raise UndecidedError("a recurrence depends on its whole past, other than through a sum")
+        if outer:
+            # A sum for each i in a fixed range is entry i of one sum of arrays.
+            i, line = variable(outer[0], "index"), bound[outer[0]]
+            entries = Over(Str("array"), i, number(line.low), number(line.high + 1), term.body)
+            return self._rewrite(term.with_parts([*term.parts[:3], entries])[i - line.low], bound)
         # The sum up to m is a sequence in m, whose step adds the body once m has passed the start.
         total = term.with_parts([term.index, term.start, term.start, term.body])
         assert isinstance(total, Over)

@@ -11,16 +11,17 @@ from flint import fmpq
 from lemmata.numerics import Algebraic, Array, Atom, Exact, Real, UndecidedError, elimination, forms, reals
 
 from .eventual import Eventual
-from .symbolic import Symbolic, sound
+from .symbolic import Symbolic, enclosed, sound
 
 
 @dataclass(frozen=True)
 class Limit:
-    """Every term of the sequence has a value. `value` is None if it diverges."""
+    """Every term after both `since` and `Eventual.since` has a value. `value` is None if the sequence diverges."""
 
     value: Array | None
     rule: str
     account: str
+    since: int = 0
 
 
 def _same(left: Array, right: Array) -> bool:
@@ -74,6 +75,22 @@ def is_stable(coefficients: list[Real]) -> bool:
     return True
 
 
+def _on_differences(changes: list[Real], atoms: list[Atom]) -> Array:
+    """The matrix of s ↦ s + changes, on a subspace that holds every difference of two successive states.
+
+    Whatever the atoms are, the changes lie in the span of their coefficients. That span holds the range of
+    M − I, so M keeps it. This leaves out conserved quantities, whose eigenvalue 1 no ball could decide.
+    """
+    M: Array = forms.affine(map(enclosed, changes), atoms)[:, :-1] + elimination.identity(len(atoms))
+    terms = [forms.terms_of(x) for x in changes]
+    monomials = dict.fromkeys(monomial for x in terms for monomial in x)
+    coefficients = np.array([[x.get(monomial, reals.ZERO) for x in terms] for monomial in monomials], dtype=object)
+    if not atoms or not elimination.is_rational(coefficients):
+        return M
+    span = elimination.echelon(coefficients)
+    return elimination.product(M[span.pivots], span.rows[: len(span.pivots)].T)
+
+
 def by_spectrum(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
     """If the state obeys s ↦ Ms + q in dimension N, the differences of x obey a recurrence of order N.
 
@@ -87,7 +104,8 @@ def by_spectrum(eventual: Eventual, name: str, arithmetic: Exact, steps: int) ->
     for place in places:
         symbolic.state(*place)
     atoms = [atom for place in places for atom in symbolic.atoms[place]]
-    M = forms.affine((x for other, lag in places for x in symbolic.state(other, lag + 1).flat), atoms)[:, :-1]
+    changes = [np.ravel(symbolic.state(other, lag + 1) - symbolic.state(other, lag)) for other, lag in places]
+    M = _on_differences(list(np.concatenate(changes)), atoms)
     order = len(atoms)
     terms = np.array([sound(eventual.term(name, start + k)).ravel() for k in range(2 * order + 2)])
     differences = terms[1:] - terms[:-1]
@@ -117,6 +135,7 @@ def by_continuity(eventual: Eventual, name: str, arithmetic: Exact, steps: int) 
     limits: dict[Atom, Real] = {}
     for (other, _), atoms in symbolic.atoms.items():
         limits |= zip(atoms, sound(eventual.evaluator.limit(other)).flat, strict=True)
+    limits |= {atom: forms.unknown(atom) for atom in forms.atoms_of(*following.flat) if atom.enclosure is not None}
     if not forms.atoms_of(*following.flat) <= limits.keys():
         raise UndecidedError("the recurrence depends on t")
     limit = np.array([forms.evaluate(x, limits.__getitem__) for x in following.flat], dtype=object)

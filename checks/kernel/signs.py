@@ -24,6 +24,12 @@ from lemmata.numerics import (
     reals,
 )
 
+from .symbolic import enclosed
+
+
+class PassingSignError(UndecidedError):
+    """A polynomial moves one way only, but not away from 0 yet, so a later step may show a sign that lasts."""
+
 
 def _key(x: Form) -> Hashable:
     rational = all(isinstance(c, fmpq) for c in x.terms.values())
@@ -31,8 +37,10 @@ def _key(x: Form) -> Hashable:
 
 
 def never_negative(x: Real) -> bool:
-    """A polynomial of degree 2 is a sum of squares if its matrix is PSD."""
+    """A polynomial of degree 2 is a sum of squares if its matrix is PSD. A root or a quotient is no polynomial."""
     atoms = list(forms.atoms_of(x))
+    if any(atom.base is not None for atom in atoms):
+        return False
     return elimination.definite(forms.quadratic(x, atoms)) is Truth.TRUE
 
 
@@ -55,7 +63,8 @@ class Assuming(Exact):
             x, sign = list(self._assumed.values())[checked]
             change = increment(x)
             if not all(never_negative(change * s) for s in ((sign,) if sign else (1, -1))):
-                raise UndecidedError("a sign that a recurrence depends on may change")
+                error = PassingSignError if never_negative(change) or never_negative(-change) else UndecidedError
+                raise error("a sign that a recurrence depends on may change")
             checked += 1
 
     def signs_of(self, x: Real) -> tuple[int, int]:
@@ -65,14 +74,18 @@ class Assuming(Exact):
             if _key(x) not in self._assumed:
                 self._assumed[_key(x)] = x, reals.sign(self._present(x))
             return (self._assumed[_key(x)][1],) * 2
-        found = set()
-        for monomial, coefficient in x.terms.items():
+        found, x = set(), enclosed(x)
+        for monomial, coefficient in forms.terms_of(x).items():
             if any(atom.base is None for atom, _ in monomial):
                 raise UndecidedError("the sign of a term of a recurrence is not known")
             found.add(reals.sign(coefficient) * all(self._sign(atom.base) for atom, _ in monomial))
-        if {1, -1} <= found:
+        if not {1, -1} <= found:
+            return (sum(found),) * 2
+        if sorted([e for _, e in monomial] for monomial in x.terms) != [[], [Fraction(1, 2)]]:
             raise UndecidedError("the sign of a term of a recurrence is not known")
-        return (sum(found),) * 2
+        # In a√v + c the two terms have opposite signs, so a√v − c has the sign of −c.
+        c = x.terms[forms.CONSTANT]
+        return (-reals.sign(c) * self._sign((x - c) * (x - c) - c * c),) * 2
 
     def _sign(self, x: Real) -> int:
         return self.signs_of(x)[0] if isinstance(x, Form) else reals.sign(x)
@@ -89,6 +102,12 @@ class Assuming(Exact):
             raised = frozenset((atom, e * power) for atom, e in monomial)
             return forms.unwrapped({raised: self._raised(coefficient, exponent)})
         return Form({frozenset({(self._wrapped.setdefault(_key(x), Atom(base=x)), power)}): reals.ONE})
+
+    def minimum(self, x: Array, y: Array) -> Array:
+        def least(a: Real, b: Real) -> Real:
+            return (a if self._sign(a - b) < 0 else b) if isinstance(a - b, Form) else reals.minimum(a, b)
+
+        return each(least, x, y)
 
     def power(self, x: Array, y: Array) -> Array:
         return each(self._raised, x, y) if elimination.is_rational(y) else super().power(x, y)

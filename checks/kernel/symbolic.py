@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import numpy as np
+from flint import arb
 
 from lemmata.numerics import Array, Atom, Evaluator, Exact, Real, Scope, UndecidedError, Value, forms, one_lane, reals
+from lemmata.theorems import Term, is_apply
 
 from .eventual import ELAPSED, MOVING, Eventual
 
@@ -20,10 +23,21 @@ def sound(value: Value) -> Array:
     return value.data[..., 0]
 
 
+def enclosed(x: Real) -> Real:
+    """The same number, with each constant atom replaced by its ball."""
+    products = []
+    for monomial, coefficient in forms.terms_of(x).items():
+        constants = {(atom, e) for atom, e in monomial if atom.enclosure is not None}
+        balls = (reals.whole_power(atom.enclosure, int(e)) for atom, e in constants)
+        products.append(forms.from_terms({monomial - constants: math.prod(balls, start=coefficient)}))
+    return forms.sum_of(products)
+
+
 class Symbolic(Evaluator):
     """Term `now` + lag of a sequence is an array of atoms where `is_unknown(name, lag)`, and else its step.
 
     An atom's label is (name, lag, entry). A result with no fault holds at every step from `now` on.
+    A constant that is only enclosed, such as an irrational rate, is an atom too: unlike a ball, it cancels.
     """
 
     def __init__(self, eventual: Eventual, now: int, arithmetic: Exact, is_unknown: Callable[[str, int], bool]) -> None:
@@ -41,8 +55,20 @@ class Symbolic(Evaluator):
     def spend(self, work: int) -> None:
         self.eventual.evaluator.spend(10 * work)
 
-    def limit(self, name: str) -> Value:
-        return self.eventual.evaluator.limit(name)
+    def _is_constant(self, term: Term, scope: Scope) -> bool:
+        return ELAPSED.name not in term.free and scope.home(term.free) is self.root
+
+    def _compute(self, term: Term, scope: Scope) -> Value:
+        # Arrays are scaled here, and not by the concrete evaluator, so that all entries share one atom.
+        scaling = term.shape and is_apply(term, "add", "sub", "neg", "mul", "div", "matmul")
+        if scaling or not self._is_constant(term, scope):
+            if is_apply(term, "div") and not term.parts[1].shape and self._is_constant(term.parts[1], scope):
+                return self.value(term.parts[0] * (1 / term.parts[1]), scope)
+            return super()._compute(term, scope)
+        value = self.eventual.evaluator.value(term)
+        if value.fault is None and not term.shape and isinstance(value.data[0], arb):
+            return Value(one_lane(forms.unknown(Atom(enclosure=value.data[0]))))
+        return value
 
     def minimiser(self, A: Array, b: Array, p: Array | None, weights: Array) -> Array:
         return self.eventual.evaluator.minimiser(A, b, p, weights)
@@ -76,7 +102,7 @@ class Symbolic(Evaluator):
 
     def _place(self, atom: Atom) -> tuple[str, int, int]:
         if not isinstance(atom.label, tuple):
-            raise UndecidedError("a recurrence depends on a limit that is only enclosed")
+            raise UndecidedError("a recurrence depends on a number that is not known")
         return atom.label
 
     def at(self, x: Real, t: int) -> Real:
@@ -88,7 +114,7 @@ class Symbolic(Evaluator):
             name, lag, entry = self._place(atom)
             return sound(self.eventual.term(name, t + lag)).flat[entry]
 
-        return forms.evaluate(x, value_of)
+        return forms.evaluate(enclosed(x), value_of)
 
     def increment(self, x: Real) -> Real:
         """By how much a polynomial grows from one step to the next."""
@@ -96,9 +122,11 @@ class Symbolic(Evaluator):
         def successor(atom: Atom) -> Real:
             if atom is self.elapsed:
                 return forms.unknown(atom) + 1
+            if atom.enclosure is not None:
+                return forms.unknown(atom)
             name, lag, entry = self._place(atom)
             return self.state(name, lag + 1).flat[entry]
 
         if id(x) not in self._increments:
-            self._increments[id(x)] = x, forms.evaluate(x, successor) - x
+            self._increments[id(x)] = x, enclosed(forms.evaluate(x, successor) - x)
         return self._increments[id(x)][1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import reduce
 
 import numpy as np
@@ -12,6 +13,7 @@ from lemmata.numerics import Array, Atom, Exact, Real, Truth, UndecidedError, el
 from .adaptive import Adaptive, recognise
 from .eventual import Eventual
 from .limits import Limit
+from .signs import PassingSignError
 from .symbolic import sound
 
 # Candidates for θ < 2. A smaller one gives a tighter bound.
@@ -65,53 +67,55 @@ def _radii(family: Adaptive, x: Array, K: int, least: arb) -> list[arb]:
     return [radius.abs_upper() for radius in radii]
 
 
-def by_tail_bound(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
-    """The limit solves Hx = c exactly, so only its free coordinates are balls. `_radii` has the proof."""
-    try:
-        family = recognise(eventual, name, arithmetic, 0)
-    except UndecidedError as error:
-        # An accumulator that is still 0 has a sign that does not last.
-        if "sign" not in str(error):
-            raise
-        family = recognise(eventual, name, arithmetic, 8)
-    growing = {reals.sign(c.epsilon) for c in family.moving.values()}
-    if len(growing) != 1:
-        raise UndecidedError("the recurrence is not of the Adagrad family")
-    null, free = elimination.null_space(family.H)
-    if len(free) == len(family.H):
-        raise UndecidedError("the recurrence is not of the Adagrad family")
-    least = reals.ball(spectra.eigenvalues(family.H)[len(free)]).lower()
-    best: tuple[arb, int, list[Real]] | None = None
+def _recognise(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Adaptive:
+    """An accumulator that is still 0 has a sign that does not last, so later steps are tried too."""
+    for after in (0, 8):
+        with suppress(PassingSignError):
+            return recognise(eventual, name, arithmetic, after)
+    return recognise(eventual, name, arithmetic, steps // 2)
+
+
+def _tightest(family: Adaptive, name: str, nullity: int, bits: int, steps: int) -> tuple[arb, int, list[Real]] | None:
+    """The narrowest enclosure of the limit found within these steps: its radius, its step and its entries."""
+    eventual, best = family.symbolic.eventual, None
+    least = reals.ball(spectra.eigenvalues(family.H)[nullity]).lower()
     K, last = family.symbolic.now, family.symbolic.now + steps
-    shape = sound(eventual.term(name, K)).shape
-    while last >= K:
-        try:
-            x = sound(eventual.term(name, K)).ravel()
-            balls = [
-                e if r.is_zero() else reals.ball(e) + arb(0, r)
-                for e, r in zip(x, _radii(family, x, K, least), strict=True)
-            ]
+    while last >= K and eventual.term(name, K).fault is None:
+        x = sound(eventual.term(name, K)).ravel()
+        with suppress(UndecidedError):
+            radii = _radii(family, x, K, least)
+            balls = [e if r.is_zero() else reals.ball(e) + arb(0, r) for e, r in zip(x, radii, strict=True)]
             width = _largest([reals.ball(entry).rad() for entry in balls])
-            if best is not None and not width < best[0]:
-                if not _largest([reals.ball(e).rad() for e in x]) < best[0]:
-                    break
-            else:
+            if best is None or width < best[0]:
                 best = width, K, balls
-            if not free or width < arb(2) ** -(arithmetic.bits * 3 // 4):
+            elif not _largest([reals.ball(e).rad() for e in x]) < best[0]:
                 break
-        except UndecidedError:
-            if eventual.term(name, K).fault is not None:
+            if not nullity or width < arb(2) ** -(bits * 3 // 4):
                 break
         K = min(2 * K, last) if last > K else K + 1
-    if best is None and growing != {1}:
+    return best
+
+
+def by_tail_bound(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
+    """The limit solves Hx = c exactly, so only its free coordinates are balls. `_radii` has the proof."""
+    family = _recognise(eventual, name, arithmetic, steps)
+    now = family.symbolic.now
+    x = sound(eventual.term(name, now))
+    if not family.moving:
+        return Limit(x, "fixed point", f"{name} is constant from step {now} on", now)
+    growing = {reals.sign(c.epsilon) for c in family.moving.values()}
+    null, free = elimination.null_space(family.H)
+    if len(growing) != 1 or len(free) == len(family.H):
+        raise UndecidedError("the recurrence is not of the Adagrad family")
+    if best := _tightest(family, name, len(free), arithmetic.bits, steps):
+        width, K, balls = best
+        rule, account = "tail bound", f"its tail after step {K} is within {float(width):.1e}"
+    elif growing == {1}:
+        # With ε > 0, D grows without bound, so the proof applies from some step on, though we cannot reach it.
+        balls = [arb(0, "inf") if i in family.moving else entry for i, entry in enumerate(x.flat)]
+        rule, account = "tail bound, no enclosure", "it converges"
+    else:
         raise SlowError("Adagrad's steps are still too long for its tail bound")
-    # With ε > 0, D grows without bound, so the proof applies from some step on, though we cannot reach it.
-    balls = best[2] if best else [arb(0, "inf")] * len(family.H)
     coordinates = [forms.unknown(Atom(enclosure=balls[i])) if isinstance(balls[i], arb) else balls[i] for i in free]
     limit = family.solution + null.dot(np.array(coordinates, dtype=object) - family.solution[free])
-    if best is None:
-        return Limit(
-            limit.reshape(shape), "tail bound, no enclosure", f"{name} is of the Adagrad family, and converges"
-        )
-    account = f"{name} is of the Adagrad family; its tail after step {best[1]} is within {float(best[0]):.1e}"
-    return Limit(limit.reshape(shape), "tail bound", account)
+    return Limit(limit.reshape(x.shape), rule, f"{name} is of the Adagrad family; {account}", now)
