@@ -15,6 +15,9 @@ import numpy as np
 
 from .truth import Array, Signs, is_nonnegative, is_positive
 
+# Keeps a margin from being the ratio of two rounding errors.
+_NOISE_FLOOR = 1e-5
+
 
 class Arithmetic(ABC):
     # A difference below this share of its scale counts as a tie. None where nothing is rounded.
@@ -96,6 +99,10 @@ class Arithmetic(ABC):
     @abstractmethod
     def spectral_radius(self, A: Array) -> Array: ...
 
+    def spectral_norm(self, A: Array) -> Array:
+        largest: Array = self.svals(A)[0]
+        return largest
+
     def tidy(self, x: Array) -> Array:
         """The same numbers, in a form that is cheap to go on with."""
         return x
@@ -104,17 +111,29 @@ class Arithmetic(ABC):
         """A quick test that spares most domain checks. False says nothing."""
         return False
 
-    def compare(self, difference: Array, scale: Callable[[], Array]) -> tuple[Signs, Array | None]:
-        """The signs of a difference, and, where numbers are rounded, its size relative to `scale`."""
+    def compare(
+        self, difference: Array, scale: Callable[[], Array], sides: Callable[[], Array] | None = None
+    ) -> tuple[Signs, Array | None]:
+        """The signs of a difference and, where numbers are rounded, its margin.
+
+        `scale` is the size of the terms it was summed from, which tells a tie from rounding error. The
+        margin is relative to `sides`, the size of what is compared, except where that is 0.
+        """
         if self.tolerance is None:
             return self.signs(difference), None
         size = scale()
-        relative = self.divide(difference, np.where(size == 0, size + 1, size))
-        return self.signs(np.where(abs(relative) <= self.tolerance, relative * 0, relative)), self.to_floats(relative)
+        size = np.where(size == 0, size + 1, size)
+        relative = self.divide(difference, size)
+        signs = self.signs(np.where(abs(relative) <= self.tolerance, relative * 0, relative))
+        if sides is not None:
+            spread = sides()
+            relative = np.where(spread > 0, self.divide(difference, spread + _NOISE_FLOOR * size), relative)
+        return signs, self.to_floats(relative)
 
     def definite(self, A: Array, scale: Callable[[], Array], *, strict: bool) -> tuple[Array, Array | None]:
         """Whether a symmetric matrix is PSD (PD if `strict`), and the margin."""
-        signs, margin = self.compare(self.eigvals(A)[0], lambda: scale().max(axis=(0, 1)))
+        values = self.eigvals(A)
+        signs, margin = self.compare(values[0], lambda: scale().max(axis=(0, 1)), lambda: abs(values).max(axis=0))
         return (is_positive if strict else is_nonnegative)(signs), margin
 
 

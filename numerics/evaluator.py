@@ -123,6 +123,9 @@ class Evaluator:
                 value = self._compute(term, scope)
             except UndecidedError as error:
                 value = self.unsettled(term, str(error))
+            if value.lost:
+                # Its data has a made-up shape, on which no later test may rest.
+                value = self.lost(term, value.fault)
             scope.memory[term] = value
             self.spend(NODE_WORK + value.data.size * self.arithmetic.cost)
         return value

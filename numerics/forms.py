@@ -157,7 +157,7 @@ def quadratic(x: Real, atoms: list[Atom]) -> Array:
     places = {atom: j for j, atom in enumerate(atoms)}
     Q = np.full((len(atoms) + 1,) * 2, reals.ZERO, dtype=object)
     for monomial, coefficient in terms_of(x).items():
-        if any(atom not in places for atom, _ in monomial) or sum(e for _, e in monomial) > 2:
+        if any(atom not in places or atom.base is not None for atom, _ in monomial) or sum(e for _, e in monomial) > 2:
             raise UndecidedError("this is not quadratic in the unknowns")
         i, j, *_ = [places[atom] for atom, e in monomial for _ in range(int(e))] + [len(atoms)] * 2
         Q[i, j] = Q[j, i] = coefficient if i == j else coefficient * fmpq(1, 2)

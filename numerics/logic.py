@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lemmata.theorems import COMPARISONS, OPERATIONS, Apply, Kind, Term, apply, bare, infinity_sign, is_apply
+from lemmata.theorems import (
+    COMPARISONS,
+    OPERATIONS,
+    Apply,
+    Kind,
+    Term,
+    apply,
+    bare,
+    infinity_sign,
+    is_apply,
+    mask_shape,
+)
 
 from .domains import faults_of_needs, scale_of
 from .meanings import check_size
@@ -44,8 +55,10 @@ def _compare_entries(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
         sign = np.full(shape, np.sign(infinity_sign(high) - infinity_sign(low)), dtype=np.int8)
         signs, margin = (sign, sign), sign.astype(float)
     else:
-        difference = values[1].data - values[0].data
-        signs, margin = evaluator.arithmetic.compare(difference, scale_of(evaluator, scope, low, high))
+        x, y = (value.data for value in values)
+        scale = scale_of(evaluator, scope, low, high)
+        # Against 0, or across it, |x| + |y| would make the margin ±1 everywhere.
+        signs, margin = evaluator.arithmetic.compare(y - x, scale, lambda: abs(x + y) * ((x * y > 0) * 1))
     if term.op in ("eq", "ne"):
         return Value(is_zero(signs), fault, None if margin is None else -abs(margin))
     return Value((is_positive if term.op in ("lt", "gt") else is_nonnegative)(signs), fault, margin)
@@ -88,6 +101,13 @@ def mask(evaluator: Evaluator, condition: Term, scope: Scope) -> Value:
 
 def quantifier(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     truth = mask(evaluator, term.parts[0], scope)
+    if truth.data.ndim == 1 and not truth.lost and (shape := mask_shape(term.parts[0])):
+        # A scalar part settled the condition, but there may be no entry for it to be about.
+        lengths, fault = evaluator.integers(shape, scope)
+        if fault is not None or min(lengths) < 0:
+            raise UndecidedError("the shape of a condition is not known")
+        if 0 in lengths:
+            truth = Value(np.zeros((0, 1), dtype=np.int8), truth.fault)
     return every_entry(truth) if term.op == "all" else negation(every_entry(negation(truth)))
 
 

@@ -13,6 +13,8 @@ _MONOTONE = ("add", "mul", "matmul", "hadamard", "outer", "kron", "transpose", "
 @lru_cache(maxsize=4096)
 def magnitude(term: Term) -> Term:
     term = bare(term)
+    if constant(term) == 0:
+        return number(0)
     if isinstance(term, Over) and term.op == "sum":
         return term.with_parts([*term.parts[:3], magnitude(term.body)])
     if isinstance(term, Apply):

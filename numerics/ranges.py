@@ -67,7 +67,9 @@ def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
         return evaluator.lost(term, fault)
     if stop - start > MAX_STEPS:
         raise UndecidedError(f"a range is longer than {MAX_STEPS:,}")
-    if stop <= start:
+    if stop < start and term.op == "array":
+        value = evaluator.no_value(term, "has a negative size", scope)
+    elif stop <= start:
         value = _empty(evaluator, term, scope)
     else:
         # Partial results are kept where the body lives, so that prefix sums take linear time.

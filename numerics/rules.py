@@ -15,7 +15,7 @@ from .domains import faults_of_needs, is_integer, signs_of
 from .meanings import FACTORISING, MEANINGS, check_size, diag, matmul, matrix_power, number, same_lanes
 from .ranges import over, stack, under
 from .truth import FALSE, TRUE, Array, UndecidedError, is_nonnegative, is_positive, is_zero
-from .values import UNSETTLED, Value, false_where_divergent, per_lane, worst
+from .values import DIVERGENT, UNSETTLED, Value, false_where_divergent, faults_of, per_lane, worst
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator, Scope
@@ -120,7 +120,8 @@ def _matrix_power(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     positive = is_positive(arithmetic.signs(exponent.data))
     needs = ((0, Need.SYMMETRIC), (0, Need.PD if (positive == FALSE).all() else Need.PSD))
     fault = worst(fault, faults_of_needs(evaluator, term, needs, scope))
-    return _compute(evaluator, term, fault, arithmetic.spectral, A.data, exponent.data)
+    whole_lanes = worst(np.where(whole == TRUE, UNSETTLED, 0))
+    return under(whole_lanes, _compute(evaluator, term, fault, arithmetic.spectral, A.data, exponent.data))
 
 
 def _filled(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
@@ -136,23 +137,25 @@ def _index(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     base = evaluator.value(term.parts[0], scope)
     ends = tuple(end for key in term.parts[1:] for end in (key.parts if is_apply(key, "slice") else (key,)))
     found, fault = evaluator.integers(tuple(end for end in ends if not is_apply(end, "open")), scope)
-    if base.lost:
-        return evaluator.lost(term, worst(per_lane(base.fault), fault))
+    lengths, unknown = evaluator.integers(term.parts[0].shape, scope) if base.lost else (list(base.data.shape), None)
+    # The limit of a divergent sequence has no entries to read, but an index can still be out of its range.
+    if base.lost and (unknown is not None or (faults_of(base) != DIVERGENT).any()):
+        return evaluator.lost(term, worst(per_lane(base.fault), fault, unknown))
     numbers, keys = iter(found), list[int | slice]()
-    for key, length in zip(term.parts[1:], base.data.shape, strict=False):
+    for key, length in zip(term.parts[1:], lengths, strict=False):
         if is_apply(key, "slice"):
             low, high = (
                 default if is_apply(end, "open") else next(numbers)
                 for end, default in zip(key.parts, (0, length), strict=True)
             )
-            inside = 0 <= low <= length and 0 <= high <= length
+            inside = 0 <= low <= high <= length
             keys.append(slice(low, high))
         else:
             keys.append(position := next(numbers))
             inside = 0 <= position < length
         if not inside:
             return under(fault, evaluator.no_value(term, "has an index out of range", scope))
-    return Value(base.data[tuple(keys)], worst(per_lane(base.fault), fault))
+    return Value(base.data if base.lost else base.data[tuple(keys)], worst(per_lane(base.fault), fault))
 
 
 def _step(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:

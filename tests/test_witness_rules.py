@@ -246,6 +246,35 @@ def test_reading_from_left_to_right(text, outcome):
     assert find(text).outcome is outcome
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "max([1, 2][0:rank([[pi, pi], [pi, pi]])]) > 0",
+        f"max(ones(1 if {TIE} else 2)) > 0",
+        f"where([1, -1] > 0, [1, 2, 3, 4][(1 if {TIE} else 2):(1 if {TIE} else 2) + 2], 1) > 0",
+    ],
+)
+def test_an_undecided_size_decides_nothing(text):
+    assert find(text).outcome is UNDECIDED
+
+
+@pytest.mark.parametrize("piece", ["x[1:k]", "[1 for j in range(1, k)]"])
+def test_an_array_that_ends_before_it_starts_has_no_value(piece):
+    text, sorts = f"sum(block([x, {piece}]) * ones(n + k - 1)) == n + k - 1", {"x": "vector(n)", "k": "natural"}
+    assert [find(text, sorts, {"x": [1, 1], "k": k}).outcome for k in (0, 1, 2)] == [UNDEFINED, HOLDS, HOLDS]
+
+
+def test_a_quantifier_over_no_entries_ignores_a_scalar_part():
+    assert find("all(1 > 2 and [1][0:0] > 0)").outcome is HOLDS
+    assert find("any(1 < 2 or [1][0:0] > 0)").outcome is VIOLATED
+    assert find("all(1 > 2 and [1][0:1] > 0)").outcome is VIOLATED
+
+
+def test_an_index_out_of_range_outranks_divergence():
+    doubling = {"x": {"start": "[1, 1]", "next": "2*x[t]"}}
+    assert [find(f"limit(x)[{i}] > 0", sequence=doubling).outcome for i in (1, 5)] == [VIOLATED, UNDEFINED]
+
+
 def test_abbreviations_and_sequences_are_evaluated_when_used():
     definitions = {"let": {"c": "1/0"}, "sequence": {"x": {"start": ["1", "1"], "next": "(x[t] + x[t - 1])/(3 - t)"}}}
     assert find("x[3] == 2 or c > 0", **definitions).outcome is HOLDS

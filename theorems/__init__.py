@@ -22,7 +22,7 @@ from .limits import MAX_ENTRIES, MAX_STEPS
 from .operations import OPERATIONS, Need
 from .sequences import circular, recurrence, reference, sequences_in
 from .shapes import RING, constant
-from .signatures import COMPARISONS, infinity_sign, is_row, order_of
+from .signatures import COMPARISONS, infinity_sign, is_row, mask_shape, order_of
 from .sorts import membership, plain, sort_text
 from .statement import Statement, conjuncts
 from .structure import Structure
@@ -53,7 +53,7 @@ __all__ = [
     "ClaimError", "ExactValue", "Instance", "Kind", "Labels", "Let", "Need", "Number", "Over", "Recurrence",
     "Sequence", "Statement", "Structure", "Term", "Unsupported", "Variable", "apply", "as_instance",
     "as_term", "bare", "catalog_claims", "circular", "conjuncts", "constant", "did_you_mean", "dumps",
-    "from_table", "infinity_sign", "instance_text", "is_apply", "is_row", "load", "loads", "membership",
+    "from_table", "infinity_sign", "instance_text", "is_apply", "is_row", "load", "loads", "mask_shape", "membership",
     "name_latex", "number", "optimisers", "order_of", "parse_value", "plain", "rationals", "read_text",
     "read_value", "recurrence", "reference", "rewrite", "sequences_in", "shape_of", "sort_text",
     "statement_latex", "statement_table", "step", "substitute", "to_latex", "to_table", "value_text",

@@ -146,7 +146,6 @@ class _Case:
             lengths, fault = self.evaluator.integers(x.shape, self.evaluator.root)
             if fault is not None and fault.max() < NO_VALUE:
                 raise UndecidedError(f"the shape of `{name}` is not known")
-            # The data is measured, since the type of a reversed slice gives it a negative length.
             shape = np.shape(self.evaluator.variables[name])[:-1]
             if fault is not None or tuple(lengths) != shape or min(lengths, default=1) < 1:
                 return f"`{name}` does not have the shape of its sort"
