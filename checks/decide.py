@@ -18,7 +18,8 @@ from .kernel import Finding, Outcome, certificate_of, verdict_of
 from .opinion import DIGITS, Opinion, contradicts, opinion
 from .options import EFFORTS, Options
 from .results import Decision
-from .search.hunt import Hunt
+from .search.arena import Arena
+from .search.hunt import certify_spread, hunt, shrink
 from .search.referee import QUICK, THOROUGH, UTMOST
 
 
@@ -27,11 +28,11 @@ def decide(
 ) -> Decision:
     """With `at`, only that instance is examined, and it is reported as it was given."""
     start = time.perf_counter()
-    hunt = Hunt(statement, EFFORTS[options.effort], options.seed)
+    arena = Arena(statement, EFFORTS[options.effort], options.seed)
     if at is not None or not statement.universals:
-        decision = _one_instance(hunt, at or {})
+        decision = _one_instance(arena, at or {})
     else:
-        decision = _searched(hunt, examples)
+        decision = _searched(arena, examples)
     return replace(decision, seconds=time.perf_counter() - start)
 
 
@@ -54,23 +55,23 @@ def _certain(statement: Statement, finding: Finding, evidence: dict[str, Any]) -
     )
 
 
-def _suspected(hunt: Hunt, evidence: dict[str, Any]) -> Decision:
-    assert hunt.referee.suspect is not None
-    finding, why = hunt.referee.suspect
+def _suspected(arena: Arena, evidence: dict[str, Any]) -> Decision:
+    assert arena.referee.suspect is not None
+    finding, why = arena.referee.suspect
     advice = "Try --effort deep, or check a nearby instance with plainer numbers."
     return Decision(
         "unknown",
         f"the claim is probably false at the suspect: {why}",
         details=[advice],
         evidence=evidence,
-        **_point(hunt.statement, finding, "suspect"),
+        **_point(arena.statement, finding, "suspect"),
     )
 
 
-def _one_instance(hunt: Hunt, instance: Instance) -> Decision:
-    statement, referee = hunt.statement, hunt.referee
+def _one_instance(arena: Arena, instance: Instance) -> Decision:
+    statement, referee = arena.statement, arena.referee
     referee.allowance *= 20
-    finding = referee.consider(instance, suspected=True, rungs=THOROUGH[: 3 if hunt.has_limits else 4])
+    finding = referee.consider(instance, suspected=True, rungs=THOROUGH[: 3 if arena.has_limits else 4])
     view = (
         opinion(statement, finding, steps=4096) if finding.outcome is Outcome.UNDECIDED and finding.admissible else None
     )
@@ -79,7 +80,7 @@ def _one_instance(hunt: Hunt, instance: Instance) -> Decision:
     holds = finding.outcome is Outcome.HOLDS or (view is not None and view.outcome is Outcome.HOLDS)
     evidence = {"tried": 1, "admissible": int(finding.admissible), "confirmed": int(holds or finding.refutes)}
     if referee.suspect:
-        return _suspected(hunt, evidence)
+        return _suspected(arena, evidence)
     if verdict_of(statement, finding) is not None:
         return _certain(statement, finding, evidence)
     if not holds:
@@ -97,27 +98,27 @@ def _one_instance(hunt: Hunt, instance: Instance) -> Decision:
     )
 
 
-def _searched(hunt: Hunt, examples: Sequence[Instance]) -> Decision:
-    statement, referee = hunt.statement, hunt.referee
+def _searched(arena: Arena, examples: Sequence[Instance]) -> Decision:
+    statement, referee = arena.statement, arena.referee
     supplied = [referee.consider(example, suspected=True, rungs=THOROUGH) for example in examples]
     for finding in supplied:
-        hunt.tally.tried += 1
+        arena.tally.tried += 1
         if finding.admissible:
-            hunt.count(finding.instance)
+            arena.count(finding.instance)
     if not referee.violation:
-        hunt.run()
-    certified = hunt.certify_spread()
-    confirmed = _confirm(hunt, [*(f for f in supplied if f.admissible), *certified]) if not referee.violation else []
-    evidence = _evidence(hunt, certified, confirmed)
+        hunt(arena)
+    certified = certify_spread(arena)
+    confirmed = _confirm(arena, [*(f for f in supplied if f.admissible), *certified]) if not referee.violation else []
+    evidence = _evidence(arena, certified, confirmed)
     if found := referee.violation or (None if referee.suspect else referee.undefined):
-        small = hunt.shrink(found)
+        small = shrink(arena, found)
         small = found if small.outcome is Outcome.VIOLATED and contradicts(statement, small) else small
         evidence |= {"confirmed": len(confirmed) + 1, "admissible": max(1, evidence["admissible"])}
         return _certain(statement, small, evidence | ({"supplied": True} if any(found is f for f in supplied) else {}))
     if referee.suspect:
-        return _suspected(hunt, evidence)
+        return _suspected(arena, evidence)
     if referee.admissible is None:
-        return _none_admissible(hunt, evidence)
+        return _none_admissible(arena, evidence)
     if not confirmed:
         why = referee.admissible.reason or "mpmath cannot settle it"
         return Decision(
@@ -130,39 +131,39 @@ def _searched(hunt: Hunt, examples: Sequence[Instance]) -> Decision:
     return Decision("supported", reason, evidence=evidence, **_point(statement, referee.admissible, "instance"))
 
 
-def _none_admissible(hunt: Hunt, evidence: dict[str, Any]) -> Decision:
+def _none_admissible(arena: Arena, evidence: dict[str, Any]) -> Decision:
     reason = "no instance was certified to meet the hypotheses"
     if hardest := evidence.get("most_rejecting"):
         reason += f"; `{hardest['hypothesis']}` rejected the most"
-    elif not hunt.sites:
+    elif not arena.sites:
         reason += "; no sizes or steps that were tried meet them"
     advice = "The hypotheses may contradict each other. If they do not, give an instance as an `example`."
     return Decision("unknown", reason, details=[advice], evidence=evidence)
 
 
-def _confirm(hunt: Hunt, certified: list[Finding]) -> list[tuple[Finding, Opinion]]:
+def _confirm(arena: Arena, certified: list[Finding]) -> list[tuple[Finding, Opinion]]:
     """Repeats the closest calls exactly and in mpmath. A failure too thin for floats shows up here."""
-    referee, effort, start = hunt.referee, hunt.effort, hunt.work
+    referee, effort, start = arena.referee, arena.effort, arena.work
     confirmed: list[tuple[Finding, Opinion]] = []
-    instances = (close.instance() for close in hunt.tally.closest[: effort.confirmed])
+    instances = (close.instance() for close in arena.tally.closest[: effort.confirmed])
     closest = (referee.consider(instance, suspected=False, rungs=QUICK) for instance in instances if instance)
     # Limits are slow to reach 50 digits, so the plainer certified instances take turns with the closest.
     pairs = itertools.zip_longest(closest, certified)
     for finding in (f for pair in pairs for f in pair if f is not None):
-        if referee.violation or (len(confirmed) >= effort.confirmed and hunt.has_limits):
+        if referee.violation or (len(confirmed) >= effort.confirmed and arena.has_limits):
             break
         if finding.outcome is Outcome.OUTSIDE or finding.refutes:
             continue
-        view = opinion(hunt.statement, finding)
+        view = opinion(arena.statement, finding)
         referee.work += view.work
         if view.outcome is Outcome.HOLDS:
             confirmed.append((finding, view))
         elif finding.outcome is Outcome.UNDECIDED and view.outcome in (Outcome.VIOLATED, Outcome.UNDEFINED):
             referee.consider(finding.instance, suspected=True)
         elif finding.outcome is Outcome.HOLDS and view.outcome is not Outcome.UNDECIDED:
-            view = opinion(hunt.statement, finding, 20 * DIGITS)
+            view = opinion(arena.statement, finding, 20 * DIGITS)
             confirmed += [(finding, view)] * (view.outcome is Outcome.HOLDS)
-        if hunt.work - start > effort.work * (1 if confirmed else 3):
+        if arena.work - start > effort.work * (1 if confirmed else 3):
             break
     # Exact arithmetic outranks 50 digits, where mpmath cannot follow.
     exact = [(finding, Opinion(Outcome.HOLDS)) for finding in certified if finding.outcome is Outcome.HOLDS]
@@ -174,8 +175,8 @@ def _rank_deficient(finding: Finding) -> bool:
     return any(elimination.rank(A) < min(A.shape) for A in matrices)
 
 
-def _evidence(hunt: Hunt, certified: list[Finding], confirmed: list[tuple[Finding, Opinion]]) -> dict[str, Any]:
-    tally, statement = hunt.tally, hunt.statement
+def _evidence(arena: Arena, certified: list[Finding], confirmed: list[tuple[Finding, Opinion]]) -> dict[str, Any]:
+    tally, statement = arena.tally, arena.statement
     holding = {id(f): f for f in (*certified, *(f for f, _ in confirmed)) if f.outcome is Outcome.HOLDS}
     evidence: dict[str, Any] = {
         "tried": tally.tried,

@@ -51,18 +51,18 @@ class _Following(Estimator):
 
 
 def opinion(
-    statement: Statement, finding: Finding, digits: int = DIGITS, steps: int = 512, allowance: float = 3e9
+    statement: Statement, finding: Finding, digits: int = DIGITS, steps: int = 512, patient: bool = False
 ) -> Opinion:
     arithmetic = Precise(digits)
     with arithmetic.active():
-        evaluator = _Following(arithmetic, statement.sequences, {}, allowance, steps)
+        evaluator = _Following(arithmetic, statement.sequences, {}, 4e9, steps, patient)
         evaluator.finding = finding
         try:
             outcome, value = _judge(statement, finding, evaluator)
         except (ExhaustedError, UndecidedError):
             return Opinion(Outcome.UNDECIDED, work=evaluator.work)
     margin = math.nan if value.margin is None or value.fault is not None else float(value.margin[0])
-    return Opinion(outcome, 0.0 if abs(margin) <= 10.0**-digits else margin, evaluator.work)
+    return Opinion(outcome, 0.0 if abs(margin) <= 10.0 ** (5 - digits) else margin, evaluator.work)
 
 
 def _judge(statement: Statement, finding: Finding, evaluator: Estimator) -> tuple[Outcome, Value]:
@@ -97,9 +97,9 @@ def contradicts(statement: Statement, finding: Finding) -> bool:
 
 def fails(statement: Statement, finding: Finding) -> tuple[bool, int]:
     """Whether the claim fails here in the same way at two precisions, and the work it took to ask."""
-    first = opinion(statement, finding, steps=2048)
+    first = opinion(statement, finding, steps=1024, patient=True)
     if first.outcome not in (Outcome.VIOLATED, Outcome.UNDEFINED):
         return False, first.work
-    second = opinion(statement, finding, 4 * DIGITS, steps=2048)
+    second = opinion(statement, finding, 4 * DIGITS, steps=2048, patient=True)
     alike = first.margin == second.margin or not abs(first.margin - second.margin) > 1e-3 * abs(first.margin)
     return second.outcome is first.outcome and alike, first.work + second.work

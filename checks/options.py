@@ -19,9 +19,9 @@ class Effort:
 
 
 EFFORTS = {
-    "quick": Effort(3e8, 100, 20, 5, 34, 256),
-    "normal": Effort(4e9, 1000, 130, 25, 400, 4096),
-    "deep": Effort(6e10, 10_000, 1000, 100, 1500, 32_768),
+    "quick": Effort(5e8, 100, 10, 5, 34, 256),
+    "normal": Effort(8e9, 1000, 110, 25, 400, 4096),
+    "deep": Effort(1.2e11, 10_000, 1000, 100, 1500, 32_768),
 }
 
 

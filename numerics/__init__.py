@@ -8,14 +8,16 @@ from .evaluator import Evaluator, ExhaustedError, Scope
 from .exact import Exact, each
 from .floats import Floats
 from .forms import Atom, Form
+from .gradients import Differentiating
 from .precise import Precise
 from .reals import Real
+from .tracing import Traced
 from .truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
 from .values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
 
 __all__ = [
     "DIVERGENT", "FALSE", "NO_VALUE", "TRUE", "UNDECIDED", "UNSETTLED", "Algebraic", "Arithmetic", "Array",
-    "Atom", "Estimator", "Evaluator", "Exact", "ExhaustedError", "Floats", "Form", "Precise", "Real",
-    "Scope", "Truth", "UndecidedError", "Value", "each", "elimination", "faults_of", "forms", "meanings",
-    "one_lane", "programs", "real_roots", "reals", "spectra",
+    "Atom", "Differentiating", "Estimator", "Evaluator", "Exact", "ExhaustedError", "Floats", "Form",
+    "Precise", "Real", "Scope", "Traced", "Truth", "UndecidedError", "Value", "each", "elimination",
+    "faults_of", "forms", "meanings", "one_lane", "programs", "real_roots", "reals", "spectra",
 ]  # fmt: skip

@@ -19,6 +19,8 @@ _FIRST_LOOK = 8
 
 
 class Estimator(Evaluator):
+    """Runs a sequence for at most `steps`. Unless `patient`, it stops once that is seen not to be enough."""
+
     def __init__(
         self,
         arithmetic: Arithmetic,
@@ -26,9 +28,10 @@ class Estimator(Evaluator):
         variables: Mapping[str, Array | int],
         allowance: float = math.inf,
         steps: int = 512,
+        patient: bool = False,
     ) -> None:
         super().__init__(arithmetic, sequences, variables, allowance)
-        self.steps = steps
+        self.steps, self.patient = steps, patient
 
     def limit(self, name: str) -> Value:
         """Looks at the run each time its length doubles, and keeps each lane's first clear answer."""
@@ -44,7 +47,7 @@ class Estimator(Evaluator):
             verdict = np.select([broken != 0, settled, endless], [broken, 0, DIVERGENT], UNSETTLED)
             fault = np.where(open_lanes, verdict, fault)
             open_lanes = open_lanes & (verdict == UNSETTLED) & (broken == 0)
-            if steps >= self.steps or not (open_lanes & ~hopeless).any():
+            if steps >= self.steps or not (open_lanes & (~hopeless | self.patient)).any():
                 return Value(limit, worst(fault))
             steps *= 2
 

@@ -15,7 +15,7 @@ from .truth import Array, Signs, UndecidedError, states
 _RANK_TOLERANCE = 1e-12
 
 
-def _per_matrix(function: Callable[[Array], Array], A: Array) -> Array:
+def per_matrix(function: Callable[[Array], Array], A: Array) -> Array:
     """Runs a numpy.linalg routine over the lanes. One NaN would make it raise for all of them."""
     stack = np.moveaxis(A, -1, 0)
     usable = np.asarray(np.isfinite(A).all(axis=(0, 1)))
@@ -28,9 +28,34 @@ def _per_matrix(function: Callable[[Array], Array], A: Array) -> Array:
     return np.ascontiguousarray(result) if usable.all() else np.where(usable, result, np.nan)
 
 
+def _to_float(x: Any) -> float:
+    return int(x.p) / int(x.q) if x.height_bits() < 1000 else float(ball(x))
+
+
 def _cleaned(values: Array) -> Array:
     """Eigenvalues at the level of rounding become 0, whose root is not 1e-8."""
     return np.where(abs(values) > 1e-14 * abs(values).max(axis=-1, keepdims=True), values, 0.0)
+
+
+def _largest_eigenvalue(S: Array) -> Array:
+    """Of symmetric matrices. Up to 3 x 3, a formula over the lanes beats a LAPACK call for each."""
+    largest: Array
+    if len(S) == 1:
+        largest = S[0, 0]
+    elif len(S) == 2:
+        largest = (S[0, 0] + S[1, 1]) / 2 + np.sqrt(((S[0, 0] - S[1, 1]) / 2) ** 2 + S[0, 1] ** 2)
+    elif len(S) == 3:
+        mean = (S[0, 0] + S[1, 1] + S[2, 2]) / 3
+        (a, b, c), (x, y, z) = (S[i, i] - mean for i in range(3)), (S[1, 2], S[0, 2], S[0, 1])
+        radius = np.sqrt((a * a + b * b + c * c + 2 * (x * x + y * y + z * z)) / 6)
+        cosine = (a * (b * c - x * x) - b * y * y - c * z * z + 2 * x * y * z) / (2 * radius * radius * radius)
+        largest = mean + 2 * radius * np.cos(np.arccos(np.minimum(cosine, 1)) / 3)
+        # The formula loses half its digits where the two largest eigenvalues meet.
+        if (close := ~(cosine > -0.9999)).any():
+            largest[close] = per_matrix(np.linalg.eigvalsh, S[..., close])[-1]
+    else:
+        largest = per_matrix(np.linalg.eigvalsh, S)[-1]
+    return np.asarray(largest)
 
 
 class Floats(Arithmetic):
@@ -42,7 +67,7 @@ class Floats(Arithmetic):
         return np.errstate(all="ignore")
 
     def convert(self, rationals: Array) -> Array:
-        return np.array([float(ball(x)) for x in rationals.flat]).reshape(rationals.shape)
+        return np.array([_to_float(x) for x in rationals.flat]).reshape(rationals.shape)
 
     def pi(self) -> Array:
         return np.array([np.pi])
@@ -112,24 +137,31 @@ class Floats(Arithmetic):
             singular = (np.linalg.slogdet(stack).sign == 0)[:, None, None]
             return np.where(singular, np.nan, np.linalg.inv(np.where(singular, np.eye(len(A)), stack)))
 
-        return _per_matrix(invert, A)
+        return per_matrix(invert, A)
 
     def pinv(self, A: Array) -> Array:
-        return _per_matrix(lambda stack: np.linalg.pinv(stack, _RANK_TOLERANCE), A)
+        return per_matrix(lambda stack: np.linalg.pinv(stack, _RANK_TOLERANCE), A)
 
     def det(self, A: Array) -> Array:
         # Hadamard's bound gives the scale of the rounding error.
-        value, bound = _per_matrix(np.linalg.det, A), np.sqrt((A * A).sum(axis=0)).prod(axis=0)
+        value, bound = per_matrix(np.linalg.det, A), np.sqrt((A * A).sum(axis=0)).prod(axis=0)
         return np.where(abs(value) < 1e-15 * bound, 0 * bound, value)
 
     def eigvals(self, A: Array) -> Array:
-        return A[0] if len(A) == 1 else _per_matrix(lambda stack: _cleaned(np.linalg.eigvalsh(stack)), A)
+        return A[0] if len(A) == 1 else per_matrix(lambda stack: _cleaned(np.linalg.eigvalsh(stack)), A)
 
     def svals(self, A: Array) -> Array:
         if min(A.shape[:2]) == 1:
             result: Array = np.sqrt((A * A).sum(axis=(0, 1)))[None]
             return result
-        return _per_matrix(lambda stack: _cleaned(np.linalg.svd(stack, compute_uv=False)), A)
+        return per_matrix(lambda stack: _cleaned(np.linalg.svd(stack, compute_uv=False)), A)
+
+    def spectral_norm(self, A: Array) -> Array:
+        """The largest singular value loses nothing to squaring, so the small Gram matrix will do."""
+        size = abs(A).max(axis=(0, 1))
+        wide = (A if len(A) <= A.shape[1] else A.swapaxes(0, 1)) / np.where(size > 0, size, 1)
+        result: Array = size * np.sqrt(_largest_eigenvalue(self.matmul(wide, wide.swapaxes(0, 1))))
+        return result
 
     def spectral(self, A: Array, exponent: Array | None) -> Array:
         def function(stack: Array) -> Array:
@@ -140,12 +172,20 @@ class Floats(Arithmetic):
             return result
 
         lanes = max(A.shape[-1], 1 if exponent is None else len(exponent))
-        return _per_matrix(function, np.broadcast_to(A, (*A.shape[:2], lanes)))
+        return per_matrix(function, np.broadcast_to(A, (*A.shape[:2], lanes)))
 
     def expm(self, A: Array) -> Array:
-        from scipy.linalg import expm
-
-        return _per_matrix(expm, np.where(abs(A) < 1e6, A, np.nan))
+        """Taylor's series on A/2ⁿ, then n squarings, in all lanes at once."""
+        size = np.asarray(abs(A).sum(axis=0).max(axis=0))
+        halvings = np.clip(np.frexp(size)[1] + 1, 0, 24)
+        identity = np.eye(len(A))[..., None]
+        result: Array = identity
+        small = np.where(size < 2.0**23, A / 2.0**halvings, np.nan)
+        for order in range(15, 0, -1):
+            result = identity + self.matmul(small, result) / order
+        for done in range(halvings.max()):
+            result = np.where(done < halvings, self.matmul(result, result), result)
+        return result
 
     def spectral_radius(self, A: Array) -> Array:
-        return _per_matrix(lambda stack: abs(np.linalg.eigvals(stack)).max(axis=-1), A)
+        return per_matrix(lambda stack: abs(np.linalg.eigvals(stack)).max(axis=-1), A)

@@ -40,13 +40,10 @@ def entries(A: Array) -> Array:
 
 
 def diag(arithmetic: Arithmetic, x: Array) -> Array:
-    places = np.arange(len(x))
     if x.ndim == 3:
-        return x[places, places]
+        return x[np.arange(len(x)), np.arange(len(x))]
     check_size(len(x), len(x))
-    matrix = np.broadcast_to(number(arithmetic, 0), (len(x), *x.shape)).copy()
-    matrix[places, places] = x
-    return matrix
+    return np.where(np.eye(len(x), dtype=bool)[..., None], x, number(arithmetic, 0))
 
 
 def matmul(arithmetic: Arithmetic, left: Array, right: Array) -> Array:
@@ -83,8 +80,7 @@ def norm(arithmetic: Arithmetic, x: Array, order: str, p: Array | None = None) -
     if not x.size:
         return number(arithmetic, 0)
     if x.ndim == 3 and order in ("2", "nuc"):
-        values = arithmetic.svals(x)
-        return values[0] if order == "2" else total(arithmetic, values)
+        return arithmetic.spectral_norm(x) if order == "2" else total(arithmetic, arithmetic.svals(x))
     if order in ("2", "fro"):
         return arithmetic.function("sqrt", total(arithmetic, arithmetic.tidy(x * x)))
     sizes = arithmetic.function("abs", x)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from .convert import as_term, decimal
 from .errors import ClaimError, did_you_mean
-from .limits import MAX_ENTRIES
+from .limits import MAX_DIGITS, MAX_ENTRIES
 from .parser import Fixed, parse
 from .shapes import constant, describe_shape, polynomial
 from .signatures import need_numbers
@@ -181,8 +181,16 @@ def _read_sizes(statement: Statement, instance: Instance) -> None:
 
 def value_text(value: Any) -> str:
     if isinstance(value, np.ndarray):
-        return f"[{', '.join(map(value_text, value))}]" if value.ndim else str(value[()])
-    return str(value)
+        return f"[{', '.join(map(value_text, value))}]" if value.ndim else value_text(value.item())
+    text = str(value)
+    if (
+        isinstance(value, fmpq)
+        and "0" * 12 in text
+        and value.height_bits() < 3 * MAX_DIGITS
+        and 10**MAX_DIGITS % value.q == 0
+    ):
+        return min(text, str(number(Fraction(int(value.p), int(value.q)))), key=len)
+    return text
 
 
 def instance_text(instance: Mapping[str, ExactValue]) -> dict[str, str]:

@@ -103,7 +103,8 @@ def _towards_vertex(program: Program, x: Array, loose: Array, rng: np.random.Gen
         ]
     else:
         room = [-entry / d for entry, d, weight in zip(x, direction, w, strict=True) if weight and entry * d < 0]
-    return x + direction * min(room, default=fmpq(1))  # type: ignore[no-any-return]
+    other: Array = x + direction * min(room, default=ONE)
+    return other
 
 
 class Advisor(Advice):

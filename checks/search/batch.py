@@ -10,7 +10,7 @@ import numpy as np
 from lemmata.numerics import Array
 from lemmata.theorems import Instance, Kind
 
-from .families import BUILDER, FAMILIES, exact_reals, to_value
+from .families import BUILDER, FAMILIES, rationalised, to_value
 from .space import Integers, Space
 
 
@@ -70,7 +70,7 @@ class Batch:
             for name, x in self.parameters.items():
                 if not np.isfinite(x[..., lane]).all():
                     return None
-                entries = exact_reals(self.families[name], x[..., lane])
+                entries = FAMILIES[self.families[name]](rationalised(x[..., lane : lane + 1]))[..., 0]
                 value = int(entries.item().p) if self.space.free[name].type.kind is Kind.INTEGER else to_value(entries)
                 if value is None:
                     return None

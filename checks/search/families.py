@@ -9,8 +9,23 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Algebraic, Array, Exact, Real, real_roots, reals
+from lemmata.numerics import Algebraic, Array, Differentiating, Exact, Real, each, real_roots, reals
 from lemmata.theorems import ExactValue, Term, Variable, apply, as_term, number
+
+_FLOATS = Differentiating()
+
+
+def _size(x: Array) -> Array:
+    """abs, which algebraic numbers lack."""
+    return np.where(_negative(x), -x, x)
+
+
+def _negative(x: Array) -> Array:
+    return (
+        each(lambda e: bool((e.ball() if isinstance(e, Algebraic) else e) < 0), x).astype(bool)
+        if x.dtype == object
+        else x < 0
+    )
 
 
 def _nonzero(x: Array) -> Array:
@@ -34,7 +49,7 @@ def _diagonal(A: Array) -> Array:
 
 
 def _gram(F: Array) -> Array:
-    result: Array = np.einsum("ik...,jk...->ij...", F, F)
+    result: Array = (F[:, None] * F[None]).sum(axis=2) if F.dtype == object else _FLOATS.matmul(F, _transposed(F))
     return result
 
 
@@ -43,7 +58,8 @@ def _orthonormal(P: Array) -> Array:
     if len(P) < P.shape[1]:
         return _transposed(_orthonormal(_transposed(P)))
     Q = _masked(P * 0 + 1, np.eye(*P.shape[:2], dtype=bool))
-    for v in _transposed(P):
+    for column in range(P.shape[1]):
+        v = P[:, column]
         Q = Q - v[:, None] * (2 * (v[:, None] * Q).sum(axis=0) / _nonzero((v * v).sum(axis=0)))
     return Q
 
@@ -55,14 +71,17 @@ def _projection(P: Array) -> Array:
 def _unit(x: Array) -> Array:
     x = np.where((x == 0).all(axis=0), x + 1, x)
     square = (x * x).sum(axis=0)
-    if x.dtype != object:
-        return x / np.sqrt(square)  # type: ignore[no-any-return]
-    return x * reals.reciprocal(reals.root(square[0], algebraic=True))  # type: ignore[no-any-return]
+    factor = reals.reciprocal(reals.root(square[0], algebraic=True)) if x.dtype == object else 1 / np.sqrt(square)
+    result: Array = x * factor
+    return result
 
 
 def _simplex(x: Array) -> Array:
-    x = np.where((x == 0).all(axis=0), x + 1, abs(x))
-    result: Array = x / x.sum(axis=0)
+    x = np.where((x == 0).all(axis=0), x + 1, _size(x))
+    total = x.sum(axis=0)
+    result: Array = x * (
+        total[0].reciprocal() if isinstance(total.flat[0] if x.dtype == object else None, Algebraic) else 1 / total
+    )
     return result
 
 
@@ -73,8 +92,8 @@ def _whole(x: Array) -> Array:
 # Parameters have the shape of the value, and the lane axis last.
 FAMILIES: dict[str, Callable[[Array], Array]] = {
     **dict.fromkeys(("real", "vector", "matrix"), lambda x: x),
-    "positive": lambda x: abs(_nonzero(x)),
-    "nonnegative": np.abs,
+    "positive": lambda x: _size(_nonzero(x)),
+    "nonnegative": _size,
     "integer": _whole,
     "natural": lambda x: abs(_whole(x)),
     "size": lambda x: abs(_nonzero(_whole(x))),
@@ -118,10 +137,8 @@ def rational(x: float) -> fmpq:
     return fmpq(value.numerator, value.denominator)
 
 
-def exact_reals(family: str, parameters: Array) -> Array:
-    """The exact value for the parameters of one lane. Call it inside an exact arithmetic."""
-    rationals = np.array([rational(float(x)) for x in parameters.flat], dtype=object)
-    return FAMILIES[family](rationals.reshape(*parameters.shape, 1))[..., 0]
+def rationalised(parameters: Array) -> Array:
+    return np.array([rational(float(x)) for x in parameters.flat], dtype=object).reshape(parameters.shape)
 
 
 def _fraction(x: fmpq) -> Term:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from lemmata.theorems import Instance, Statement
 
@@ -11,7 +11,8 @@ from ..kernel import LADDER, Finding, Outcome, examine
 from ..opinion import contradicts, fails
 from .advisor import Advisor
 
-QUICK, THOROUGH, UTMOST = (0, 1), (0, 1, 2, 3), tuple(range(len(LADDER)))
+# Rungs of the kernel's ladder.
+QUICK, LONGER, THOROUGH, UTMOST = (0, 1), (2,), (0, 1, 2, 3), tuple(range(len(LADDER)))
 
 
 @dataclass
@@ -24,7 +25,6 @@ class Referee:
     violation: Finding | None = None
     undefined: Finding | None = None
     suspect: tuple[Finding, str] | None = None
-    holding: list[Finding] = field(default_factory=list)
 
     def examine(self, instance: Instance, rungs: Sequence[int] = QUICK) -> Finding:
         """Where a minimiser is one of many, the claim is about each, so a few are tried."""
@@ -44,14 +44,19 @@ class Referee:
 
     def consider(self, instance: Instance, *, suspected: bool, rungs: Sequence[int] = QUICK) -> Finding:
         """Examines an instance and records the result. A suspect that stays open goes to mpmath."""
-        finding = self.examine(instance, rungs)
-        if finding.outcome is Outcome.UNDECIDED and suspected and not finding.evaluator.slow:
+        finding = self.examine(instance, rungs[:1])
+        if finding.outcome is Outcome.UNDECIDED and rungs[1:]:
+            # Algebraic numbers settle ties, but make a long run crawl; a limit needs more steps instead.
+            if finding.admissible and self.statement.uses("limit", "converges") and rungs == QUICK:
+                rungs = LONGER if suspected and not finding.evaluator.slow else () if finding.limits else rungs[1:]
+            finding = self.examine(instance, [rung for rung in rungs if rung]) if rungs else finding
+        if finding.outcome is Outcome.UNDECIDED and suspected and not finding.evaluator.slow and not self.suspect:
             real, work = fails(self.statement, finding)
             self.work += work
             if real:
-                finding = self.examine(instance, UTMOST if self.suspect is None else THOROUGH)
+                finding = self.examine(instance, UTMOST[1:])
                 if finding.outcome is Outcome.UNDECIDED and not finding.evaluator.slow:
-                    self.suspect = self.suspect or (finding, f"it fails in mpmath, but {finding.reason}")
+                    self.suspect = finding, f"it fails in mpmath, but {finding.reason}"
         self.record(finding)
         return finding
 

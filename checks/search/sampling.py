@@ -93,7 +93,21 @@ class Sampler:
             x *= np.where(self.rng.random(lanes) < 0.3, self._scales((lanes,), 3), 1)
         if not simple and self.space.free[name].type.kind is Kind.INTEGER:
             x = np.rint(x * np.exp2(self.rng.integers(0, 11, lanes)))
-        return x.take(self.rng.permutation(lanes), axis=-1)
+        return self._boxed(name, x.take(self.rng.permutation(lanes), axis=-1), simple)
+
+    def _boxed(self, name: str, x: Array, simple: bool) -> Array:
+        """Folds entries into the bounds on a variable, and puts some on or just inside an edge."""
+        if name not in self.space.boxes:
+            return x
+        low, high = self.space.boxes[name]
+        width = high - low if np.isfinite(high - low) else 1.0
+        inside = abs(x) % 1 * width if np.isfinite(high - low) else abs(x)
+        if not simple:
+            edge = self.rng.random(x.shape) < self.rng.choice([0, 0, 0, 0.2, 0.5, 1], x.shape[-1])
+            gap = width * 10.0 ** -self.rng.integers(1, 7, x.shape[-1]) * (self.rng.random(x.shape[-1]) < 0.6)
+            ends = [end for end in (low + gap, high - gap) if np.isfinite(end).all()]
+            x = np.where(edge, np.where(self.rng.random(x.shape) < 0.5, ends[0], ends[-1]), x)
+        return np.where((low <= x) & (x <= high), x, low + inside if np.isfinite(low) else high - inside)
 
     def families(self, fixed: Integers, *, narrow: bool) -> dict[str, str]:
         shapes = self.space.shapes(fixed) or {}
@@ -128,6 +142,20 @@ class Sampler:
         pinned = pinned and replace(pinned, which=self.rng.integers(0, len(pinned.points), lanes))
         return Batch(self.space, fixed, families, parameters, pinned)
 
+    def stretched(self, parents: Batch, fixed: Integers) -> Batch:
+        """Good instances at a larger size: each entry repeated, the whole repeated, or the last repeated."""
+        shapes, parameters = self.space.shapes(fixed) or {}, {}
+        for name, x in parents.parameters.items():
+            copies = []
+            for way in range(3):
+                copy = x
+                for axis, (old, new) in enumerate(zip(x.shape, shapes[name], strict=False)):
+                    places = np.arange(new)
+                    copy = copy.take((places * old // new, places % old, np.minimum(places, old - 1))[way], axis)
+                copies.append(copy)
+            parameters[name] = np.concatenate(copies, axis=-1)
+        return replace(parents, fixed=fixed, parameters=parameters)
+
     def offspring(self, parents: Batch, lanes: int) -> Batch:
         """Copies of the parents, each changed a little. A variable that is left alone keeps its ties."""
         children = parents.select((self.rng.random(lanes) ** 2 * parents.lanes).astype(int))
@@ -149,5 +177,7 @@ class Sampler:
                 ]
             moved = np.choose(self.rng.choice(len(moves), lanes, p=[0.25, 0.2, 0.15, 0.15, 0.15, 0.1]), moves)
             touched = (chosen == position) | (self.rng.random(lanes) < 0.4)
+            if name in self.space.boxes:
+                moved = np.clip(moved, *self.space.boxes[name])
             changed[name] = np.where(touched & (abs(moved) < 1e100), moved, x)
         return replace(children, parameters=changed)

@@ -68,15 +68,15 @@ def screen(
 ) -> Screened:
     """`most` caps the lanes on which a costly conclusion is evaluated. The others are left out."""
     space, statement = batch.space, batch.space.statement
-    late = [h for h in space.hypotheses if not h.free.isdisjoint(space.swept)]
-    rejected = dict.fromkeys(space.hypotheses, 0)
+    late = [h for h in statement.hypotheses if not h.free.isdisjoint(space.swept)]
+    rejected = dict.fromkeys(statement.hypotheses, 0)
     values, sieve, work = batch.values(), _Sieve(batch.lanes), 0
     seen = np.full((len(sweep), batch.lanes), OUTSIDE, dtype=np.int8)
     score = np.full(seen.shape, np.inf)
     with FLOATS.active():
         evaluator = Estimator(FLOATS, statement.sequences, values | batch.fixed, allowance, steps)
         try:
-            for hypothesis in space.hypotheses:
+            for hypothesis in statement.hypotheses:
                 if hypothesis not in late:
                     rejected[hypothesis] += sieve.read(evaluator.value(hypothesis)) * len(sweep)
             score[:] = np.where(sieve.inside, np.inf, 2 + len(late) + sieve.shortfall)

@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from lemmata.numerics import FALSE, NO_VALUE, Evaluator, Floats, faults_of
-from lemmata.theorems import MAX_ENTRIES, Kind, Number, Over, Statement, Term, Variable, constant, is_apply, walk
+from lemmata.theorems import MAX_ENTRIES, Kind, Number, Over, Statement, Term, Variable, bare, constant, is_apply, walk
 
 Integers = dict[str, int]
+_BOXED = ("real", "positive", "nonnegative", "vector", "matrix", "symmetric", "diagonal")
 
 
 def _positions(term: Term) -> tuple[Term, ...]:
@@ -21,6 +22,15 @@ def _positions(term: Term) -> tuple[Term, ...]:
     if isinstance(term, Variable) or is_apply(term, "zeros", "ones", "eye"):
         return term.parts
     return term.parts[1:] if is_apply(term, "index", "step", "mpow", "root") else ()
+
+
+def _entries_of(term: Term) -> str:
+    """The variable whose free entries a term lists, if any."""
+    term = bare(term)
+    inner = bare(term.parts[0]) if is_apply(term, "entries", "diag") else term
+    if not isinstance(inner, Variable) or (inner.sort == "diagonal") != is_apply(term, "diag"):
+        return ""
+    return inner.name
 
 
 class Space:
@@ -43,13 +53,42 @@ class Space:
         self._on_integers = [
             h for h in on_integers if not any(is_apply(node, "limit", "converges") for node in walk(h))
         ]
-        self.hypotheses = [h for h in statement.hypotheses if h not in self._on_integers]
 
     @cached_property
     def constants(self) -> list[float]:
         """The numbers that the claim mentions. Its edge cases are often at one of them."""
         found = (constant(term) for term in self.statement.terms if isinstance(term, Number) or is_apply(term, "div"))
         return sorted({float(value) for value in found if value and 1e-300 < abs(value) < 1e300})
+
+    @cached_property
+    def boxes(self) -> dict[str, tuple[float, float]]:
+        """The bounds that sorts and hypotheses put on every entry of a variable."""
+        boxes = {
+            name: [0.0 if x.sort in ("positive", "nonnegative") else -np.inf, np.inf]
+            for name, x in self.free.items()
+            if x.sort in _BOXED
+        }
+        for hypothesis in self.statement.hypotheses:
+            comparison = bare(hypothesis.parts[0]) if is_apply(hypothesis, "all") else hypothesis
+            if is_apply(comparison, "lt", "le", "gt", "ge"):
+                low, high = map(bare, comparison.parts[::-1] if comparison.op in ("gt", "ge") else comparison.parts)
+                if (name := _entries_of(high)) in boxes and (bound := self._number(low)) is not None:
+                    boxes[name][0] = max(boxes[name][0], bound)
+                both = is_apply(low, "abs") or (is_apply(low, "norm") and len(low.parts[0].shape) == 1)
+                if (name := _entries_of(low.parts[0] if both else low)) in boxes and (
+                    bound := self._number(high)
+                ) is not None:
+                    boxes[name] = [max(boxes[name][0], -bound if both else -np.inf), min(boxes[name][1], bound)]
+        return {
+            name: (low, high) for name, (low, high) in boxes.items() if low < high and np.isfinite([low, high]).any()
+        }
+
+    def _number(self, term: Term) -> float | None:
+        if term.shape or term.type.kind is Kind.INFINITE or self.statement.depends_on(term):
+            return None
+        with (floats := Floats()).active():
+            value = Evaluator(floats, self.statement.sequences, {}).value(term)
+        return float(value.data[0]) if value.fault is None and abs(value.data[0]) < 1e100 else None
 
     def _values(self, name: str, ordinary: Iterable[int]) -> list[int]:
         sort = self.statement.universals[name].sort

@@ -1,0 +1,156 @@
+"""What every part of the search shares: the sites, the tally, the referee, and the count of work."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lemmata.numerics import Array
+from lemmata.theorems import Instance, Statement, Term
+
+from ..options import Effort
+from .batch import Batch
+from .existential import Existential
+from .referee import Referee
+from .sampling import Sampler
+from .screen import FAILS, HOLDS, UNDEFINED, UNRESOLVED, Screened, screen
+from .space import Integers, Space
+from .tally import Lead, Tally, lead
+from .thin import Solver, is_equation
+
+_PARENTS = 24
+
+
+@dataclass(eq=False)
+class Site:
+    """One choice of the fixed integers, and the best instances seen there."""
+
+    fixed: Integers
+    sweep: list[Integers]
+    entries: int
+    parents: Batch | None = None
+    scores: Array = field(default_factory=lambda: np.full(1, np.inf))
+    best: float = np.inf  # the lowest margin, and
+    best_at: Integers = field(default_factory=dict)  # the swept integers that gave it
+
+    @property
+    def lanes(self) -> int:
+        return int(np.clip(60_000 // max(self.entries, 1), 8, 4096))
+
+
+class Arena:
+    def __init__(self, statement: Statement, effort: Effort, seed: int) -> None:
+        self.statement, self.effort = statement, effort
+        self.rng = np.random.default_rng(seed)
+        self.space = Space(statement)
+        self.sampler, self.tally = Sampler(self.space, self.rng), Tally(self.space)
+        existential = Existential(statement, self.rng) if statement.exists else None
+        self.referee = Referee(statement, max(effort.work / 2, 2e9), existential)
+        self.equations = [h for h in statement.hypotheses if is_equation(h, "eq")]
+        self.has_limits = statement.uses("limit", "converges")
+        # Floats only guess a limit, and solve no program.
+        self.needs_kernel = self.has_limits or bool(statement.exists) or statement.uses("min_norm")
+        self.sites: list[Site] = []
+        self.spread: list[list[Lead]] = []  # admissible or unresolved instances, a list for each batch
+        self._solvers: dict[tuple[Term, ...], Solver] = {}
+        self._work = self._false_alarms = 0
+
+    @property
+    def work(self) -> int:
+        return self._work + self.referee.work + sum(solver.work for solver in self._solvers.values())
+
+    def spend(self, work: float) -> None:
+        self._work += int(work)
+
+    def solver(self, *more: Term) -> Solver:
+        """For the equations among the hypotheses, and any others that a strategy wants to hold."""
+        if more not in self._solvers:
+            self._solvers[more] = Solver(self.statement, [*self.equations, *more], self.rng)
+        return self._solvers[more]
+
+    def site(self, fixed: Integers) -> Site | None:
+        shapes = self.space.shapes(fixed)
+        if shapes is None or not self.space.admits(fixed) or not (sweep := self.space.sweep(fixed, self.rng)):
+            return None
+        return Site(fixed, sweep, sum(int(np.prod(shape)) for shape in shapes.values()), best_at=sweep[0])
+
+    def visit(self, site: Site, batch: Batch, sweep: list[Integers] | None = None) -> Screened | None:
+        """Screens what is new in a batch, and follows up whatever looks like a failure."""
+        sweep = sweep or site.sweep
+        self.spend(1_000_000 + 100 * sum(x.size for x in batch.parameters.values()) + 200 * batch.lanes)
+        batch = self.tally.new_lanes(batch, sweep)
+        if not batch.lanes:
+            return None
+        screened = screen(batch, sweep, self.effort.work / 2, most=128 if self.has_limits else None)
+        self.spend(screened.work)
+        self.tally.add(screened, 2 * self.effort.confirmed)
+        self._keep_parents(site, screened)
+        self._keep_spread(screened)
+        self._follow_up(screened)
+        return screened
+
+    def try_instance(self, instance: Instance | None, *, suspected: bool = False) -> None:
+        """Takes an exact point straight to the kernel."""
+        if instance is not None:
+            self.tally.tried += 1
+            self.referee.consider(instance, suspected=suspected)
+
+    def count(self, instance: Instance) -> None:
+        self.tally.admissible += 1
+        self.tally.cover({name: value for name, value in instance.items() if isinstance(value, int)})
+
+    def _keep_parents(self, site: Site, screened: Screened) -> None:
+        # A float failure that the kernel will dismiss would only breed more rounding error.
+        table = np.where(screened.seen == FAILS, 1.0, screened.score)
+        # Exact ties abound and lead nowhere, so they rank as middling.
+        table = np.where(table <= 1e-13, 0.05, table)
+        scores, batch, old = table.min(axis=0), screened.batch, site.parents
+        if scores.min() < site.best:
+            site.best, site.best_at = float(scores.min()), screened.sweep[int(table.min(axis=1).argmin())]
+        best = np.argpartition(scores, min(_PARENTS, len(scores) - 1))[:_PARENTS]
+        batch, scores = batch.select(best), scores[best]
+        if old is not None and old.families == batch.families and _points(old) is _points(batch):
+            batch, scores = old.join(batch), np.concatenate([site.scores * 1.02, scores])
+        elif site.scores[0] < scores.min():
+            site.scores = site.scores * 1.2
+            return
+        best = np.argsort(scores)[:_PARENTS]
+        site.parents, site.scores = batch.select(best), scores[best]
+
+    def _keep_spread(self, screened: Screened) -> None:
+        if len(self.spread) >= (4 * self.effort.exact if self.needs_kernel or not self.tally.admissible else 12):
+            return
+        places = np.argwhere((screened.seen == HOLDS) | (screened.seen == UNRESOLVED))
+        count = min(len(places), 2 + self.needs_kernel * 3 * self.effort.exact // max(len(self.sites), 1))
+        if count:
+            chosen = places[self.rng.choice(len(places), count, replace=False)]
+            self.spread.append([lead(screened, int(row), int(lane)) for row, lane in chosen])
+
+    def _follow_up(self, screened: Screened) -> None:
+        """Takes the plainest and the worst suspects to the kernel. False alarms get a share of the work."""
+        referee = self.referee
+        for status in (FAILS, UNDEFINED):
+            rows, lanes = np.nonzero(screened.seen == status)
+            if not len(rows) or (status == UNDEFINED and referee.undefined) or self._alarms_spent():
+                continue
+            margins = screened.score[rows, lanes]
+            plainness = screened.batch.clutter()[lanes] + 3 * np.log2(1 + rows)
+            clearest = np.argsort(plainness + 1e3 * (abs(margins) < 1e-6))[:2]
+            for pick in dict.fromkeys([*clearest, margins.argmin(), plainness.argmin(), self.rng.integers(len(rows))]):
+                before = self.work
+                if (instance := lead(screened, int(rows[pick]), int(lanes[pick])).instance()) is not None:
+                    referee.consider(instance, suspected=True)
+                if referee.violation:
+                    return
+                self._false_alarms += self.work - before
+                if (status == UNDEFINED and referee.undefined) or self._alarms_spent():
+                    break
+
+    def _alarms_spent(self) -> bool:
+        # Once a failure is known to be real, certifying one is all that matters.
+        return not self.referee.suspect and self._false_alarms > 0.03 * self.effort.work + 0.25 * self.work
+
+
+def _points(batch: Batch) -> object:
+    return batch.pinned.points if batch.pinned else None
