@@ -53,12 +53,12 @@ class Cache:
             return None
 
     def get(self, claim: Claim) -> Decision | None:
-        """A stored certificate is replayed, not believed."""
-        stored = self._use("get", _key(claim, self.options))
+        """A stored certificate is replayed, not believed. No key can say what a strategy would draw."""
+        stored = self._use("get", _key(claim, self.options)) if claim.strategy is None else None
         if stored is None or replay_decision(claim.statement, stored).accepted is False:
             return None
         return Decision(**stored)
 
     def put(self, claim: Claim, decision: Decision) -> None:
-        if not decision.interrupted:
+        if not decision.interrupted and claim.strategy is None:
             self._use("set", _key(claim, self.options), decision.data())

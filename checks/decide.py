@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import itertools
+import math
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,16 +24,24 @@ from .search.hunt import certify_spread, hunt, shrink
 from .search.referee import QUICK, THOROUGH, UTMOST
 
 
-def decide(
-    statement: Statement, options: Options, examples: Sequence[Instance] = (), at: Instance | None = None
-) -> Decision:
-    """With `at`, only that instance is examined, and it is reported as it was given."""
+@dataclass(frozen=True)
+class Task:
+    """All that the engine sees of a claim. With `at`, only that instance is examined, and reported as given."""
+
+    statement: Statement
+    options: Options
+    examples: Sequence[Instance] = ()
+    drawn: Sequence[Instance] = ()  # from the claim's own strategy
+    at: Instance | None = None
+
+
+def decide(task: Task) -> Decision:
     start = time.perf_counter()
-    arena = Arena(statement, EFFORTS[options.effort], options.seed)
-    if at is not None or not statement.universals:
-        decision = _one_instance(arena, at or {})
+    arena = Arena(task.statement, EFFORTS[task.options.effort], task.options.seed)
+    if task.at is not None or not task.statement.universals:
+        decision = _one_instance(arena, task.at or {})
     else:
-        decision = _searched(arena, examples)
+        decision = _searched(arena, task)
     return replace(decision, seconds=time.perf_counter() - start)
 
 
@@ -98,17 +107,27 @@ def _one_instance(arena: Arena, instance: Instance) -> Decision:
     )
 
 
-def _searched(arena: Arena, examples: Sequence[Instance]) -> Decision:
-    statement, referee = arena.statement, arena.referee
-    supplied = [referee.consider(example, suspected=True, rungs=THOROUGH) for example in examples]
-    for finding in supplied:
+def _try_given(arena: Arena, instances: Sequence[Instance], rungs: Sequence[int], work: float) -> list[Finding]:
+    """Returns those that meet the hypotheses. Only the kernel can tell whether they belong to their sorts."""
+    findings, start = [], arena.work
+    for instance in instances:
+        if arena.referee.violation or arena.work - start > work:
+            break
         arena.tally.tried += 1
-        if finding.admissible:
-            arena.count(finding.instance)
+        if (finding := arena.referee.consider(instance, suspected=True, rungs=rungs)).admissible:
+            arena.count(instance)
+            findings.append(finding)
+    return findings
+
+
+def _searched(arena: Arena, task: Task) -> Decision:
+    statement, referee = arena.statement, arena.referee
+    supplied = _try_given(arena, task.examples, THOROUGH, math.inf)
+    drawn = _try_given(arena, task.drawn, QUICK, arena.effort.work / 2)[: arena.effort.confirmed // 2]
     if not referee.violation:
         hunt(arena)
     certified = certify_spread(arena)
-    confirmed = _confirm(arena, [*(f for f in supplied if f.admissible), *certified]) if not referee.violation else []
+    confirmed = _confirm(arena, [*supplied, *drawn, *certified]) if not referee.violation else []
     evidence = _evidence(arena, certified, confirmed)
     if found := referee.violation or (None if referee.suspect else referee.undefined):
         small = shrink(arena, found)

@@ -11,12 +11,13 @@ from concurrent.futures import Future, as_completed
 
 import pebble
 
-from lemmata.theorems import Claim, ClaimError, Instance, Statement, Unsupported
+from lemmata.theorems import Claim, ClaimError, Instance, Unsupported
 
 from .cache import Cache
-from .decide import decide
-from .options import Options
+from .decide import Task, decide
+from .options import EFFORTS, Options
 from .results import Decision, Result
+from .search.strategies import draw
 
 # A fork starts at once, with everything imported. Other systems cannot fork safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -26,10 +27,16 @@ def _unknown(reason: str, advice: str, seconds: float) -> Decision:
     return Decision("unknown", reason, details=[advice], seconds=seconds, interrupted=True)
 
 
-def guarded(statement: Statement, options: Options, examples: Sequence[Instance], at: Instance | None) -> Decision:
+def _task(claim: Claim, options: Options, at: Instance | None) -> Task:
+    # Strategies seldom pickle, so they are drawn from here and not in a worker.
+    drawn = draw(claim, EFFORTS[options.effort].admissible, options.seed) if at is None else []
+    return Task(claim.statement, options, claim.examples, drawn, at)
+
+
+def guarded(task: Task) -> Decision:
     start = time.perf_counter()
     try:
-        return decide(statement, options, examples, at)
+        return decide(task)
     except ClaimError:
         raise
     except Exception as error:
@@ -83,7 +90,7 @@ def run(
 
     if jobs == 1 and options.timeout is None:
         for position, claim in waiting.items():
-            computed(position, guarded(claim.statement, options, claim.examples, at))
+            computed(position, guarded(_task(claim, options, at)))
     elif waiting:
         context = multiprocessing.get_context(START_METHOD)
         ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
@@ -92,9 +99,7 @@ def run(
         )
         try:
             futures: dict[Future[Decision], int] = {
-                pool.schedule(
-                    guarded, [claim.statement, options, claim.examples, at], timeout=options.timeout
-                ): position
+                pool.schedule(guarded, [_task(claim, options, at)], timeout=options.timeout): position
                 for position, claim in waiting.items()
             }
             for future in as_completed(futures):

@@ -62,8 +62,8 @@ def _listed(value: Any) -> list[Any]:
 class Claim:
     """For all values of its variables that meet `given`, there are `exists` such that `then`.
 
-    `variables` fixes the order in which they print; `example` holds instances to try first. The other
-    keywords are `title`, `source`, `note`, `tags`, `expect` and `corrected`.
+    `variables` fixes the order in which they print; `example` holds instances to try first, and `strategy`
+    is a Hypothesis strategy that draws more. The other keywords are `title`, `source`, `note`, `tags`, `expect` and `corrected`.
     """
 
     def __init__(
@@ -75,16 +75,18 @@ class Claim:
         exists: Any = (),
         variables: Any = (),
         example: Any = (),
+        strategy: Any = None,
         proof: Mapping[str, Any] | None = None,
         **labels: Any,
     ) -> None:
         from .instances import as_instance
 
-        refuse_unknown(labels, (*LABEL_KEYS, "given", "exists", "variables", "example", "proof"), "keyword")
+        refuse_unknown(labels, (*LABEL_KEYS, "given", "exists", "variables", "example", "strategy", "proof"), "keyword")
         refuse_unknown(proof or {}, PROOF_KEYS, "hint", "proof")
         self.labels = Labels(id, **labels)
         self.statement = then if isinstance(then, Statement) else _statement(given, then, variables, exists)
         self.examples = tuple(as_instance(self.statement, values) for values in _listed(example))
+        self.strategy = strategy
         self.proof = {key: _hint(value) for key, value in (proof or {}).items()}
 
     @property
