@@ -22,7 +22,9 @@ from .limits import MAX_ENTRIES, MAX_STEPS
 from .operations import OPERATIONS, Need
 from .sequences import circular, recurrence, reference, sequences_in
 from .shapes import RING, constant
-from .signatures import COMPARISONS, infinity_sign, is_row, mask_shape, order_of
+from .signatures.arithmetic import COMPARISONS, infinity_sign, mask_shape
+from .signatures.arrays import is_row
+from .signatures.matrices import order_of
 from .sorts import membership, plain, sort_text
 from .statement import Statement, conjuncts
 from .structure import Structure

@@ -20,7 +20,7 @@ from .errors import ClaimError, did_you_mean
 from .limits import MAX_DIGITS, MAX_ENTRIES
 from .parser import Fixed, parse
 from .shapes import constant, describe_shape, polynomial
-from .signatures import need_numbers
+from .signatures.operands import need_numbers
 from .sorts import sort_text
 from .source import clean_name
 from .statement import Statement

@@ -7,7 +7,7 @@ import re
 from sympy.printing.latex import greek_letters_set
 
 from .operations import OPERATIONS, Binding
-from .signatures import order_of
+from .signatures.matrices import order_of
 from .sorts import SORTS
 from .statement import Statement
 from .terms import Apply, Let, Number, Over, Term, Variable, is_apply

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 
-from . import signatures as rule
 from .errors import ClaimError
+from .signatures import arithmetic, arrays, iteration, matrices
+from .signatures.operands import SCALAR, TRUTH, WORD, Signature
 from .terms import Kind, Term, Type
 
 
@@ -43,7 +44,7 @@ class Operation:
 
     name: str
     operands: str  # as shown in messages; `?` marks an optional one and `...` any number more
-    signature: rule.Signature
+    signature: Signature
     latex: str = ""
     domain: tuple[tuple[int, Need], ...] = ()
     entrywise: bool = False
@@ -65,7 +66,7 @@ class Operation:
 def _sign(
     name: str,
     operands: str,
-    signature: rule.Signature,
+    signature: Signature,
     symbol: str,
     latex: str,
     binding: Binding,
@@ -75,53 +76,53 @@ def _sign(
     return Operation(name, operands, signature, latex, domain, entrywise, symbol, binding, callable=False)
 
 
-def _syntax(name: str, operands: str, signature: rule.Signature, latex: str = "") -> Operation:
+def _syntax(name: str, operands: str, signature: Signature, latex: str = "") -> Operation:
     return Operation(name, operands, signature, latex, callable=False)
 
 
 def _scalar(name: str, latex: str = "", on_matrices: str = "", *needs: Need, integer: bool | None = False) -> Operation:
-    signature = rule.entrywise(name, on_matrices, integer=integer)
+    signature = arithmetic.entrywise(name, on_matrices, integer=integer)
     return Operation(name, "x", signature, latex, tuple((0, need) for need in needs), entrywise=True)
 
 
-def _matrix(name: str, signature: rule.Signature, latex: str = "", *needs: Need) -> Operation:
+def _matrix(name: str, signature: Signature, latex: str = "", *needs: Need) -> Operation:
     return Operation(name, "A", signature, latex, tuple((0, need) for need in needs))
 
 
 _DIVISOR = ((1, Need.NONZERO),)
-_SQUARE_TO_SCALAR = rule.square_to(rule.SCALAR)
-_SQUARE_TO_TRUTH = rule.square_to(rule.TRUTH)
-_POWER = rule.entrywise("**", "mpow(A, k) for the matrix power, hadamard(A, A) for squares", integer=None)
+_SQUARE_TO_SCALAR = matrices.square_to(SCALAR)
+_SQUARE_TO_TRUTH = matrices.square_to(TRUTH)
+_POWER = arithmetic.entrywise("**", "mpow(A, k) for the matrix power, hadamard(A, A) for squares", integer=None)
 
 _ALL = [
-    _sign("add", "a b", rule.addition, "+", "+", Binding.SUM),
-    _sign("sub", "a b", rule.addition, "-", "-", Binding.SUM),
-    _sign("mul", "a b", rule.multiplication, "*", r"\,", Binding.PRODUCT),
-    _sign("div", "a b", rule.division, "/", "/", Binding.PRODUCT, _DIVISOR),
-    _sign("mod", "a b", rule.entrywise("%", integer=None), "%", r"\bmod", Binding.PRODUCT, _DIVISOR),
-    _sign("matmul", "a b", rule.product, "@", "", Binding.PRODUCT),
-    _sign("neg", "a", rule.negation, "-", "-", Binding.SIGN),
+    _sign("add", "a b", arithmetic.addition, "+", "+", Binding.SUM),
+    _sign("sub", "a b", arithmetic.addition, "-", "-", Binding.SUM),
+    _sign("mul", "a b", arithmetic.multiplication, "*", r"\,", Binding.PRODUCT),
+    _sign("div", "a b", arithmetic.division, "/", "/", Binding.PRODUCT, _DIVISOR),
+    _sign("mod", "a b", arithmetic.entrywise("%", integer=None), "%", r"\bmod", Binding.PRODUCT, _DIVISOR),
+    _sign("matmul", "a b", matrices.product, "@", "", Binding.PRODUCT),
+    _sign("neg", "a", arithmetic.negation, "-", "-", Binding.SIGN),
     _sign("pow", "a b", _POWER, "**", "^", Binding.POWER),
-    _sign("lt", "a b", rule.ordering, "<", "<", Binding.COMPARISON),
-    _sign("le", "a b", rule.ordering, "<=", r"\le", Binding.COMPARISON),
-    _sign("gt", "a b", rule.ordering, ">", ">", Binding.COMPARISON),
-    _sign("ge", "a b", rule.ordering, ">=", r"\ge", Binding.COMPARISON),
-    _sign("eq", "a b", rule.equality, "==", "=", Binding.COMPARISON),
-    _sign("ne", "a b", rule.equality, "!=", r"\ne", Binding.COMPARISON),
-    _sign("not", "p", rule.connective, "not ", r"\neg ", Binding.NOT),
-    _sign("and", "p q ...", rule.connective, "and", r"\;\wedge\;", Binding.AND),
-    _sign("or", "p q ...", rule.connective, "or", r"\;\vee\;", Binding.OR),
-    _syntax("if", "c a b", rule.conditional),
-    _syntax("transpose", "A", rule.transpose, r"{#0}^{\top}"),
-    _syntax("array", "a ...", rule.literal),
-    _syntax("index", "x i j?", rule.index),
-    _syntax("step", "x k ...", rule.step),
-    _syntax("slice", "a b", rule.slice_ends),
-    _syntax("row", "A ...", lambda *pieces: rule.WORD),
+    _sign("lt", "a b", arithmetic.ordering, "<", "<", Binding.COMPARISON),
+    _sign("le", "a b", arithmetic.ordering, "<=", r"\le", Binding.COMPARISON),
+    _sign("gt", "a b", arithmetic.ordering, ">", ">", Binding.COMPARISON),
+    _sign("ge", "a b", arithmetic.ordering, ">=", r"\ge", Binding.COMPARISON),
+    _sign("eq", "a b", arithmetic.equality, "==", "=", Binding.COMPARISON),
+    _sign("ne", "a b", arithmetic.equality, "!=", r"\ne", Binding.COMPARISON),
+    _sign("not", "p", arithmetic.connective, "not ", r"\neg ", Binding.NOT),
+    _sign("and", "p q ...", arithmetic.connective, "and", r"\;\wedge\;", Binding.AND),
+    _sign("or", "p q ...", arithmetic.connective, "or", r"\;\vee\;", Binding.OR),
+    _syntax("if", "c a b", arithmetic.conditional),
+    _syntax("transpose", "A", arrays.transpose, r"{#0}^{\top}"),
+    _syntax("array", "a ...", arrays.literal),
+    _syntax("index", "x i j?", arrays.index),
+    _syntax("step", "x k ...", iteration.step),
+    _syntax("slice", "a b", arrays.slice_ends),
+    _syntax("row", "A ...", lambda *pieces: WORD),
     _syntax("assuming", "x p ...", lambda x, *conditions: x.type),
-    Operation("magnitude", "x", rule.negation, entrywise=True, callable=False),  # abs, on matrices too
-    *(_syntax(word, "", lambda: rule.WORD) for word in ("open", "fro", "nuc")),
-    _syntax("pi", "", lambda: rule.SCALAR, r"\pi"),
+    Operation("magnitude", "x", arithmetic.negation, entrywise=True, callable=False),  # abs, on matrices too
+    *(_syntax(word, "", lambda: WORD) for word in ("open", "fro", "nuc")),
+    _syntax("pi", "", lambda: SCALAR, r"\pi"),
     _syntax("inf", "", lambda: Type(Kind.INFINITE), r"\infty"),
     _scalar("abs", r"\left|#0\right|", "sqrtm(A.T @ A) for the matrix absolute value", integer=None),
     _scalar("sqrt", r"\sqrt{#0}", "sqrtm(A) for the matrix root", Need.NONNEGATIVE),
@@ -132,46 +133,46 @@ _ALL = [
     _scalar("tanh"),
     _scalar("sign", integer=True),
     _scalar("floor", r"\left\lfloor #0 \right\rfloor", integer=True),
-    Operation("min", "a ...", rule.extremum("min")),
-    Operation("max", "a ...", rule.extremum("max")),
-    Operation("where", "condition a b", rule.where),
-    Operation("root", "coefficients index", rule.root),
-    Operation("sum", "x", rule.reduction),
-    Operation("prod", "x", rule.reduction),
-    Operation("all", "condition", rule.quantifier),
-    Operation("any", "condition", rule.quantifier),
-    Operation("zeros", "n d?", rule.filled, r"\mathbf{0}"),
-    Operation("ones", "n d?", rule.filled, r"\mathbf{1}"),
-    Operation("eye", "n", rule.identity, "I_{#0}"),
-    Operation("diag", "x", rule.diag),
-    Operation("outer", "x y", rule.outer),
-    Operation("block", "rows ...", rule.block),
-    Operation("kron", "A B", rule.kron),
-    Operation("hadamard", "A B", rule.hadamard, entrywise=True),
-    Operation("entries", "A", rule.entries),
-    Operation("norm", "x p?", rule.norm),
-    _matrix("inv", rule.matrix_map, "{#0}^{-1}", Need.FULL_RANK),
-    _matrix("pinv", rule.pseudo_inverse, "{#0}^{+}"),
+    Operation("min", "a ...", arithmetic.extremum("min")),
+    Operation("max", "a ...", arithmetic.extremum("max")),
+    Operation("where", "condition a b", arithmetic.where),
+    Operation("root", "coefficients index", arithmetic.root),
+    Operation("sum", "x", arithmetic.reduction),
+    Operation("prod", "x", arithmetic.reduction),
+    Operation("all", "condition", arithmetic.quantifier),
+    Operation("any", "condition", arithmetic.quantifier),
+    Operation("zeros", "n d?", arrays.filled, r"\mathbf{0}"),
+    Operation("ones", "n d?", arrays.filled, r"\mathbf{1}"),
+    Operation("eye", "n", arrays.identity, "I_{#0}"),
+    Operation("diag", "x", arrays.diag),
+    Operation("outer", "x y", arrays.outer),
+    Operation("block", "rows ...", arrays.block),
+    Operation("kron", "A B", arrays.kron),
+    Operation("hadamard", "A B", arrays.hadamard, entrywise=True),
+    Operation("entries", "A", arrays.entries),
+    Operation("norm", "x p?", matrices.norm),
+    _matrix("inv", matrices.matrix_map, "{#0}^{-1}", Need.FULL_RANK),
+    _matrix("pinv", matrices.pseudo_inverse, "{#0}^{+}"),
     _matrix("det", _SQUARE_TO_SCALAR),
     _matrix("trace", _SQUARE_TO_SCALAR),
-    _matrix("rank", rule.matrix_to(Type(Kind.INTEGER))),
-    Operation("mpow", "A k", rule.matrix_power, "{#0}^{#1}"),
-    _matrix("sqrtm", rule.matrix_map, "{#0}^{1/2}", Need.SYMMETRIC, Need.PSD),
-    _matrix("expm", rule.matrix_map),
-    _matrix("logm", rule.matrix_map, "", Need.SYMMETRIC, Need.PD),
+    _matrix("rank", matrices.matrix_to(Type(Kind.INTEGER))),
+    Operation("mpow", "A k", matrices.matrix_power, "{#0}^{#1}"),
+    _matrix("sqrtm", matrices.matrix_map, "{#0}^{1/2}", Need.SYMMETRIC, Need.PSD),
+    _matrix("expm", matrices.matrix_map),
+    _matrix("logm", matrices.matrix_map, "", Need.SYMMETRIC, Need.PD),
     _matrix("eigmin", _SQUARE_TO_SCALAR, r"\lambda_{\min}\left(#0\right)", Need.SYMMETRIC),
     _matrix("eigmax", _SQUARE_TO_SCALAR, r"\lambda_{\max}\left(#0\right)", Need.SYMMETRIC),
-    _matrix("eigvals", rule.spectrum, r"\lambda\left(#0\right)", Need.SYMMETRIC),
-    _matrix("svals", rule.singular_values, r"\sigma\left(#0\right)"),
+    _matrix("eigvals", matrices.spectrum, r"\lambda\left(#0\right)", Need.SYMMETRIC),
+    _matrix("svals", matrices.singular_values, r"\sigma\left(#0\right)"),
     _matrix("spectral_radius", _SQUARE_TO_SCALAR, r"\rho\left(#0\right)"),
-    _matrix("cond", rule.matrix_to(rule.SCALAR), "", Need.FULL_RANK),
+    _matrix("cond", matrices.matrix_to(SCALAR), "", Need.FULL_RANK),
     _matrix("is_psd", _SQUARE_TO_TRUTH, r"#0 \succeq 0", Need.SYMMETRIC),
     _matrix("is_pd", _SQUARE_TO_TRUTH, r"#0 \succ 0", Need.SYMMETRIC),
     Operation("loewner", "A B", _SQUARE_TO_TRUTH, r"#0 \preceq #1", ((0, Need.SYMMETRIC), (1, Need.SYMMETRIC))),
-    Operation("limit", "x", rule.limit, r"\lim_{t} {#0}_{t}"),
-    Operation("converges", "x", rule.converges),
-    Operation("min_norm", "A b p? w?", rule.min_norm),
-    Operation("unique", "program", rule.unique),
+    Operation("limit", "x", iteration.limit, r"\lim_{t} {#0}_{t}"),
+    Operation("converges", "x", iteration.converges),
+    Operation("min_norm", "A b p? w?", matrices.min_norm),
+    Operation("unique", "program", matrices.unique),
 ]
 
 OPERATIONS = {operation.name: operation for operation in _ALL}

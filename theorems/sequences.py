@@ -9,7 +9,7 @@ from sympy.core.symbol import Str
 
 from .errors import ClaimError
 from .shapes import describe, describe_shape, polynomial, same_shape
-from .signatures import need_numbers
+from .signatures.operands import need_numbers
 from .terms import Over, Recurrence, Sequence, Term, bare, is_apply, step, substitute, walk
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .errors import ClaimError
 from .shapes import Shape, check_entries, constant
-from .signatures import need_integer
+from .signatures.operands import need_integer
 from .terms import Kind, Term, Type, Variable, apply, variable
 
 

@@ -11,7 +11,7 @@ from sympy.core.symbol import Str
 
 from .errors import ClaimError
 from .sequences import refuse_circles
-from .signatures import need_truths
+from .signatures.operands import need_truths
 from .sorts import sort_text
 from .terms import Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, rewrite, variable, walk
 

@@ -17,7 +17,7 @@ from .errors import ClaimError, NotSupportedError, did_you_mean
 from .instances import as_instance, instance_text
 from .parser import Reader, parse
 from .sequences import recurrence, reference
-from .signatures import need_truths
+from .signatures.operands import need_truths
 from .sorts import FUNCTION_SORTS, SORTS, sort_text
 from .source import Source, clean_name
 from .statement import Statement, assemble, check_name

@@ -209,7 +209,7 @@ class Over(Term):
     body: Term
 
     def _derive(self) -> None:
-        from .signatures import over_range
+        from .signatures.iteration import over_range
 
         self.op = self.args[0].name
         self.index, self.start, self.stop, self.body = self.args[1:]

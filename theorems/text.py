@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from .operations import OPERATIONS, Binding
-from .signatures import COMPARISONS
+from .signatures.arithmetic import COMPARISONS
 from .terms import Apply, Let, Number, Over, Term, is_apply
 
 

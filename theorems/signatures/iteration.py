@@ -1,0 +1,48 @@
+"""The types of a sequence's terms and limit, and of loops over a range."""
+
+from __future__ import annotations
+
+from ..errors import ClaimError
+from ..shapes import describe
+from ..terms import Kind, Over, Term, Type, is_apply
+from .arithmetic import connective
+from .operands import TRUTH, ambiguous, has_matrix, need_integer, need_numbers, need_rank
+
+
+def _need_sequence(x: Term) -> None:
+    if x.type.kind is not Kind.SEQUENCE:
+        raise ClaimError(f"{describe(x)}, and the name of a sequence is needed", "Write limit(x), with no index.")
+
+
+def step(x: Term, *keys: Term) -> Type:
+    if len(keys) != 1 or is_apply(keys[0], "slice"):
+        raise ClaimError("a sequence takes one index", "Write x[k][i] for an entry of a term.")
+    need_integer(keys[0], "a step")
+    return limit(x)
+
+
+def limit(x: Term) -> Type:
+    _need_sequence(x)
+    return Type(Kind.REAL, x.shape)
+
+
+def converges(x: Term) -> Type:
+    _need_sequence(x)
+    return TRUTH
+
+
+def over_range(term: Over) -> Type:
+    need_integer(term.start, "the start of a range")
+    need_integer(term.stop, "the end of a range")
+    body = term.body
+    if term.op in ("all", "any"):
+        return connective(body)
+    need_numbers(body)
+    if any(term.index.name in size.free for size in body.shape):
+        raise ClaimError(f"the shape of `{body}` changes along the range")
+    if term.op == "array":
+        need_rank(body, 0, 1)
+        return Type(Kind.REAL, (term.stop - term.start, *body.shape))
+    if term.op != "sum" and has_matrix(body):
+        raise ambiguous(f"`{term.op}`", "Write a product of matrices as a sequence, or use entries(A).")
+    return body.type
