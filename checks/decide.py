@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lemmata.numerics import elimination
+from lemmata.numerics import elimination, meter
 from lemmata.theorems import Instance, Statement, instance_text, is_apply
 
 from .explain import explain
@@ -37,6 +37,7 @@ class Task:
 
 def decide(task: Task) -> Decision:
     start = time.perf_counter()
+    meter.collect()  # what an earlier claim left must not change this one's result
     arena = Arena(task.statement, EFFORTS[task.options.effort], task.options.seed)
     if task.at is not None or not task.statement.universals:
         decision = _one_instance(arena, task.at or {})
@@ -164,6 +165,8 @@ def _confirm(arena: Arena, certified: list[Finding]) -> list[tuple[Finding, Opin
     """Repeats the closest calls exactly and in mpmath. A failure too thin for floats shows up here."""
     referee, effort, start = arena.referee, arena.effort, arena.work
     confirmed: list[tuple[Finding, Opinion]] = []
+    # Exact arithmetic outranks 50 digits, where mpmath cannot follow.
+    exact = [(finding, Opinion(Outcome.HOLDS)) for finding in certified if finding.outcome is Outcome.HOLDS]
     instances = (close.instance() for close in arena.tally.closest[: effort.confirmed])
     closest = (referee.consider(instance, suspected=False, rungs=QUICK) for instance in instances if instance)
     # Limits are slow to reach 50 digits, so the plainer certified instances take turns with the closest.
@@ -182,11 +185,11 @@ def _confirm(arena: Arena, certified: list[Finding]) -> list[tuple[Finding, Opin
         elif finding.outcome is Outcome.HOLDS and view.outcome is not Outcome.UNDECIDED:
             view = opinion(arena.statement, finding, 20 * DIGITS)
             confirmed += [(finding, view)] * (view.outcome is Outcome.HOLDS)
-        if arena.work - start > effort.work * (1 if confirmed else 3):
+        if arena.work - start > effort.work * (1 / 6 if confirmed or exact else 2):
             break
-    # Exact arithmetic outranks 50 digits, where mpmath cannot follow.
-    exact = [(finding, Opinion(Outcome.HOLDS)) for finding in certified if finding.outcome is Outcome.HOLDS]
-    return confirmed or exact[: effort.confirmed]
+
+
+return confirmed or exact[: effort.confirmed]
 
 
 def _rank_deficient(finding: Finding) -> bool:

@@ -95,6 +95,12 @@ def contradicts(statement: Statement, finding: Finding) -> bool:
     return True
 
 
+def holds_with_more_digits(statement: Statement, finding: Finding) -> bool:
+    """An unstable recurrence can lose hundreds of digits, and then fail alike at two precisions."""
+    views = (opinion(statement, finding, digits, steps=0) for digits in (20 * DIGITS, 100 * DIGITS, 400 * DIGITS))
+    return any(view.outcome in (Outcome.HOLDS, Outcome.OUTSIDE) for view in views)
+
+
 def fails(statement: Statement, finding: Finding) -> tuple[bool, int]:
     """Whether the claim fails here in the same way at two precisions, and the work it took to ask."""
     first = opinion(statement, finding, steps=1024, patient=True)

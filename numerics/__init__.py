@@ -1,6 +1,6 @@
 """Evaluate: one evaluator over three arithmetics, and convex programs."""
 
-from . import elimination, forms, meanings, programs, reals, spectra
+from . import elimination, forms, meanings, meter, programs, reals, spectra
 from .algebraic import Algebraic, real_roots
 from .arithmetic import Arithmetic, one_lane
 from .estimates import Estimator
@@ -19,5 +19,5 @@ __all__ = [
     "DIVERGENT", "FALSE", "NO_VALUE", "TRUE", "UNDECIDED", "UNSETTLED", "Algebraic", "Arithmetic", "Array",
     "Atom", "Differentiating", "Estimator", "Evaluator", "Exact", "ExhaustedError", "Floats", "Form",
     "Precise", "Real", "Scope", "Traced", "Truth", "UndecidedError", "Value", "each", "elimination",
-    "faults_of", "forms", "meanings", "one_lane", "programs", "real_roots", "reals", "spectra",
+    "faults_of", "forms", "meanings", "meter", "one_lane", "programs", "real_roots", "reals", "spectra",
 ]  # fmt: skip

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from flint import acb, arb, arb_poly, fmpq, fmpq_mat, fmpq_poly
 
+from .meter import charge
 from .truth import UndecidedError
 
 # Past these, a result is only enclosed: exactness would cost more than it is likely to settle.
@@ -28,6 +29,7 @@ class Algebraic:
     def __init__(self, polynomial: fmpq_poly, enclosure: arb) -> None:
         self.polynomial = polynomial / polynomial.leading_coefficient()
         self.enclosure = enclosure
+        charge(6000)
 
     def ball(self) -> arb:
         return self.enclosure
@@ -69,6 +71,7 @@ def identify(polynomial: fmpq_poly, enclosure: arb) -> fmpq | Algebraic | arb:
 
     Some factor vanishes at the number, so its value on the ball contains 0. If only one does, that is it.
     """
+    charge(80_000 + polynomial.degree() ** 2 * (2000 + 4 * polynomial.numer().height_bits()))
     if not enclosure.is_finite() or _too_large(polynomial):
         return enclosure
     factors = [factor for factor, _ in polynomial.factor()[1]]
@@ -117,6 +120,7 @@ def complex_roots(polynomial: fmpq_poly) -> list[acb]:
 
 def real_roots(polynomial: fmpq_poly) -> list[tuple[fmpq | Algebraic, int]]:
     """The distinct real roots in increasing order, with their multiplicities."""
+    charge(100_000 + 20_000 * polynomial.degree() ** 2)
     found = []
     for factor, count in polynomial.factor()[1]:
         # Arb isolates the roots, and gives the real ones an imaginary part of exactly 0.

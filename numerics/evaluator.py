@@ -30,6 +30,7 @@ from lemmata.theorems import (
 
 from .arithmetic import Arithmetic
 from .meanings import number
+from .meter import collect
 from .truth import FALSE, UNDECIDED, Array, UndecidedError, is_zero
 from .values import NO_VALUE, UNSETTLED, Value, faults_of, per_lane, worst
 
@@ -127,7 +128,7 @@ class Evaluator:
                 # Its data has a made-up shape, on which no later test may rest.
                 value = self.lost(term, value.fault)
             scope.memory[term] = value
-            self.spend(NODE_WORK + value.data.size * self.arithmetic.cost)
+            self.spend(NODE_WORK + value.data.size * self.arithmetic.cost + collect())
         return value
 
     def spend(self, work: int) -> None:

@@ -29,7 +29,7 @@ class Exact(Arithmetic):
 
     def __init__(self, bits: int = 128, *, algebraic: bool = False) -> None:
         self.bits, self.algebraic = bits, algebraic
-        self.cost, self.factorising_cost = 1500 + 2 * bits + 4000 * algebraic, 150 + bits // 2
+        self.cost, self.factorising_cost = 800 + 2 * bits, 150 + bits // 2
 
     def active(self) -> AbstractContextManager[Any]:
         context: AbstractContextManager[Any] = ctx.workprec(self.bits)

@@ -11,6 +11,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from . import reals
+from .meter import charge
 from .reals import Real
 from .truth import Array, UndecidedError
 
@@ -61,6 +62,7 @@ class Form:
             return from_terms({monomial: c * other for monomial, c in self.terms.items()})
         if len(self.terms) * len(other.terms) > _MAX_PRODUCTS:
             return self.ball() * other.ball()
+        charge(3000 * len(self.terms) * len(other.terms))
         total: dict[Monomial, Real] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
@@ -96,6 +98,7 @@ def terms_of(x: Real) -> dict[Monomial, Real]:
 
 
 def from_terms(terms: dict[Monomial, Real]) -> Real:
+    charge(2000 + 1000 * len(terms))
     kept = {m: c for m, c in terms.items() if not reals.is_zero(c)}
     return Form(kept) if len(kept) > (CONSTANT in kept) else kept.get(CONSTANT, reals.ZERO)
 

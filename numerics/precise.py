@@ -14,7 +14,6 @@ from .arithmetic import Arithmetic, one_lane
 from .exact import each
 from .truth import FALSE, TRUE, Array, Signs, UndecidedError
 
-GUARD_DIGITS = 15
 # mpmath has no overflow, so without a bound exp(exp(100)) would fill the memory.
 _HUGE = 1e18
 
@@ -38,7 +37,8 @@ class Precise(Arithmetic):
         self.cost, self.factorising_cost = 4000 + 5 * digits, 1500 + digits
 
     def active(self) -> AbstractContextManager[Any]:
-        context: AbstractContextManager[Any] = mp.workdps(self.digits + GUARD_DIGITS)
+        # The guard digits grow with the rest, so that more digits cure a run that loses many.
+        context: AbstractContextManager[Any] = mp.workdps(self.digits + max(15, self.digits // 3))
         return context
 
     def convert(self, rationals: Array) -> Array:

@@ -63,7 +63,8 @@ class Claim:
     """For all values of its variables that meet `given`, there are `exists` such that `then`.
 
     `variables` fixes the order in which they print; `example` holds instances to try first, and `strategy`
-    is a Hypothesis strategy that draws more. The other keywords are `title`, `source`, `note`, `tags`, `expect` and `corrected`.
+    is a Hypothesis strategy that draws more. The other keywords are `title`, `source`, `note`, `tags`,
+    `expect` and `corrected`.
     """
 
     def __init__(

@@ -22,6 +22,7 @@ class Limit:
     rule: str
     account: str
     since: int = 0
+    enclosed: bool = True  # False where the sequence is only known to converge
 
 
 def _same(left: Array, right: Array) -> bool:

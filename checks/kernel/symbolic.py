@@ -53,7 +53,7 @@ class Symbolic(Evaluator):
         self._open: set[tuple[str, int]] = set()
 
     def spend(self, work: int) -> None:
-        self.eventual.evaluator.spend(10 * work)
+        self.eventual.evaluator.spend(2 * work)
 
     def _is_constant(self, term: Term, scope: Scope) -> bool:
         return ELAPSED.name not in term.free and scope.home(term.free) is self.root

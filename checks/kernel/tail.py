@@ -109,13 +109,13 @@ def by_tail_bound(eventual: Eventual, name: str, arithmetic: Exact, steps: int) 
         raise UndecidedError("the recurrence is not of the Adagrad family")
     if best := _tightest(family, name, len(free), arithmetic.bits, steps):
         width, K, balls = best
-        rule, account = "tail bound", f"its tail after step {K} is within {float(width):.1e}"
+        account = f"its tail after step {K} is within {float(width):.1e}"
     elif growing == {1}:
         # With ε > 0, D grows without bound, so the proof applies from some step on, though we cannot reach it.
         balls = [arb(0, "inf") if i in family.moving else entry for i, entry in enumerate(x.flat)]
-        rule, account = "tail bound, no enclosure", "it converges"
+        account = "it converges"
     else:
         raise SlowError("Adagrad's steps are still too long for its tail bound")
     coordinates = [forms.unknown(Atom(enclosure=balls[i])) if isinstance(balls[i], arb) else balls[i] for i in free]
     limit = family.solution + null.dot(np.array(coordinates, dtype=object) - family.solution[free])
-    return Limit(limit.reshape(x.shape), rule, f"{name} is of the Adagrad family; {account}", now)
+    return Limit(limit.reshape(x.shape), "tail bound", f"{name} is of the Adagrad family; {account}", now, bool(best))

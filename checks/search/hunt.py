@@ -57,6 +57,8 @@ def certify_spread(arena: Arena) -> list[Finding]:
     """Runs the kernel across the sizes, where floats cannot be believed or cannot tell."""
     effort, start = arena.effort, arena.work
     wanted = effort.exact if arena.needs_kernel or not arena.tally.admissible else 1
+    # Where floats have admitted nothing, these instances are all the evidence there is.
+    allowance = effort.work * (0.2 if arena.referee.undefined else 0.9 if arena.tally.admissible else 5)
     findings: list[Finding] = []
     leads = (item for group in itertools.zip_longest(*arena.spread) for item in group if item is not None)
     for count, item in enumerate(leads):
@@ -66,13 +68,13 @@ def certify_spread(arena: Arena) -> list[Finding]:
             arena.referee.violation
             or len(findings) >= wanted
             or count > patience
-            or arena.work - start > effort.work * (5 if findings else 0.5)
+            or arena.work - start > (allowance if findings else effort.work / 2)
         ):
             break
         if (instance := item.instance()) is None:
             continue
         finding = arena.referee.consider(instance, suspected=False)
-        enclosed = finding.limits and all(limit.rule != "tail bound, no enclosure" for limit in finding.limits.values())
+        enclosed = all(limit.enclosed for limit in finding.limits.values())
         if finding.admissible and (enclosed if finding.limits else finding.outcome is Outcome.HOLDS or wanted == 1):
             findings.append(finding)
             if not item.counted and finding.outcome is Outcome.HOLDS:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from lemmata.theorems import Instance, Statement
 
 from ..kernel import LADDER, Finding, Outcome, examine
-from ..opinion import contradicts, fails
+from ..opinion import contradicts, fails, holds_with_more_digits
 from .advisor import Advisor
 
 # Rungs of the kernel's ladder.
@@ -55,7 +55,8 @@ class Referee:
             self.work += work
             if real:
                 finding = self.examine(instance, UTMOST[1:])
-                if finding.outcome is Outcome.UNDECIDED and not finding.evaluator.slow:
+                still_open = finding.outcome is Outcome.UNDECIDED and not finding.evaluator.slow
+                if still_open and not holds_with_more_digits(self.statement, finding):
                     self.suspect = finding, f"it fails in mpmath, but {finding.reason}"
         self.record(finding)
         return finding

@@ -31,7 +31,7 @@ from ..kernel import unknowns_for
 from .families import BUILDER, to_value
 
 Point = dict[str, Any]  # integers, and arrays of exact reals with one lane
-_ALLOWANCE = 3e8
+_ALLOWANCE = 5e7
 _NONLINEAR = (
     "signs",
     "function",
@@ -84,6 +84,18 @@ class _Pinning(Exact):
         return super().whole_power(x if n == 1 else each(self._pin, x), n)
 
 
+class _Billing(Evaluator):
+    """Its work is the solver's, even where it ends in an error."""
+
+    def __init__(self, solver: Solver, arithmetic: Exact, point: Point) -> None:
+        super().__init__(arithmetic, solver.statement.sequences, point, _ALLOWANCE)
+        self.solver = solver
+
+    def spend(self, work: int) -> None:
+        self.solver.work += work
+        super().spend(work)
+
+
 class Solver:
     """Tries plans at random, and prefers those that have worked."""
 
@@ -99,12 +111,11 @@ class Solver:
         self._record: dict[tuple[str, ...], list[int]] = {}
 
     def _evaluator(self, point: Point, arithmetic: Exact = BUILDER) -> Evaluator:
-        return Evaluator(arithmetic, self.statement.sequences, point, _ALLOWANCE)
+        return _Billing(self, arithmetic, point)
 
     def _holds(self, point: Point, conditions: list[Term]) -> list[bool]:
         evaluator = self._evaluator(point)
         values = [evaluator.value(condition) for condition in conditions]
-        self.work += evaluator.work // 10
         return [value.fault is None and value.data[0] == TRUE for value in values]
 
     def _gap(self, evaluator: Evaluator, equation: Term) -> Array:
@@ -139,9 +150,7 @@ class Solver:
 
     def _unmet(self, point: Point) -> list[Term]:
         evaluator = self._evaluator(point)
-        unmet = [e for e in self.equations if any(reals.signs(x) != (0, 0) for x in self._gap(evaluator, e))]
-        self.work += evaluator.work // 10
-        return unmet
+        return [e for e in self.equations if any(reals.signs(x) != (0, 0) for x in self._gap(evaluator, e))]
 
     def _attempt(self, point: Point, unmet: list[Term], movable: list[str]) -> Point | None:
         plans: list[tuple[str, ...]] = [("linear", *movable), *(("linear", name) for name in movable)]
@@ -160,7 +169,7 @@ class Solver:
             try:
                 found = self._linear(point, names) if way == "linear" else self._along(point, unmet[0], names[0], way)
                 found = found if found is not None and unmet[0] not in self._unmet(found) else None
-            except (UndecidedError, ValueError, ZeroDivisionError):
+            except (UndecidedError, ExhaustedError, ValueError, ZeroDivisionError):
                 found = None
             records[choice][found is None] += 1
             if found is not None:
@@ -184,8 +193,6 @@ class Solver:
                     rows.append(block)
             except UndecidedError:
                 continue
-            finally:
-                self.work += evaluator.work // 4
         if not rows:
             return None
         system = np.vstack(rows)
@@ -208,7 +215,7 @@ class Solver:
         def gap(s: Any) -> Any:
             evaluator = self._evaluator(point | {name: point[name] + direction * arb(s).mid()}, balls)
             gaps = [reals.ball(entry) for entry in self._gap(evaluator, equation)]
-            self.work += evaluator.work + 100_000
+            self.work += 100_000
             total = sum((entry * (1 + i) for i, entry in enumerate(gaps)), arb(0))
             if not total.is_finite():
                 raise UndecidedError("an equation overflows")

@@ -1,0 +1,18 @@
+"""Counts work whose cost the size of an array does not show: algebraic numbers, and polynomials."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+
+_owed: ContextVar[int] = ContextVar("owed", default=0)
+
+
+def charge(work: int) -> None:
+    _owed.set(_owed.get() + work)
+
+
+def collect() -> int:
+    """The work charged since the last call."""
+    if owed := _owed.get():
+        _owed.set(0)
+    return owed
