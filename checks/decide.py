@@ -188,8 +188,7 @@ def _confirm(arena: Arena, certified: list[Finding]) -> list[tuple[Finding, Opin
         if arena.work - start > effort.work * (1 / 6 if confirmed or exact else 2):
             break
 
-
-return confirmed or exact[: effort.confirmed]
+    return confirmed or exact[: effort.confirmed]
 
 
 def _rank_deficient(finding: Finding) -> bool:

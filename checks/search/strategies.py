@@ -32,7 +32,8 @@ def draw(claim: Claim, count: int, seed: int) -> list[Instance]:
     place = f"the strategy of `{claim.id}`"
     try:
         test: Any = hypothesis.given(claim.strategy)(collect)
-        hypothesis.seed(seed)(settings(test))()
+        test = hypothesis.seed(seed)(settings(test))
+        test()
     except Exception as error:
         raise ClaimError(f"{type(error).__name__}: {error}", place=place) from error
     if not instances:
