@@ -47,13 +47,13 @@ def as_term(value: Any) -> Term:
     raise ClaimError(f"{value!r:.60} cannot be part of a claim", fix)
 
 
-def _too_long() -> ClaimError:
+def too_long() -> ClaimError:
     return ClaimError(f"a number may have at most {MAX_DIGITS:,} digits, and an exponent up to the same")
 
 
 def fraction(top: int, bottom: int) -> Term:
     if max(abs(top), bottom).bit_length() > MAX_DIGITS * math.log2(10):
-        raise _too_long()
+        raise too_long()
     return number(top) if bottom == 1 else number(top) / number(bottom)
 
 
@@ -63,7 +63,7 @@ def decimal(value: Decimal) -> Term:
     if value.is_infinite():
         return apply("inf") if value > 0 else -apply("inf")
     if len(value.as_tuple().digits) > MAX_DIGITS or abs(value.adjusted()) > MAX_DIGITS:
-        raise _too_long()
+        raise too_long()
     return number(Fraction(value))
 
 

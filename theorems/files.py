@@ -16,6 +16,8 @@ from .tables import from_table, to_table
 
 _CLAIM_HEADER = re.compile(r"\s*\[\[?\s*claim\s*\]\]?")
 _TOML_FIXES = [
+    (r"^\s*(```|~~~)", "Remove the lines of the Markdown code fence."),
+    (r"^[^\"'#]*[\xa0\u2000-\u200b\u202f\u3000]", "Replace the no-break or invisible space with a plain one."),
     (r"[“”‘’]", 'Use straight quotes ("), not curly ones.'),
     (r'"[^"]*\\', "A backslash starts an escape in TOML. Write names without it, or use 'single quotes'."),
     (r'"[^"]*"(fro|nuc)"', "Quotes cannot nest: write norm(A, 'fro') inside double quotes."),
@@ -71,8 +73,9 @@ def loads(text: str, name: str = "<text>") -> list[Claim | Unsupported]:
     return list(claims.values())
 
 
-def dumps(claims: Iterable[Claim | Unsupported]) -> str:
+def dumps(claims: Claim | Iterable[Claim | Unsupported]) -> str:
     """TOML text that `loads` reads back to the same claims."""
+    claims = claims if isinstance(claims, Iterable) else [claims]
     # One header is forced for each claim, since short tables would be written inline.
     texts = (tomli_w.dumps({"claim": to_table(claim)}) for claim in claims)
     return "\n".join(text.replace("[claim]", "[[claim]]", 1) for text in texts)
@@ -104,6 +107,9 @@ def _line_of(lines: list[str], start: int, key: tuple[str | int, ...], expressio
     for part in key:
         if isinstance(part, str):
             start = first(rf"""(^|[.\[{{,])\s*["']?{re.escape(part)}["']?\s*(=(?!=)|[.\]])""")
+        elif lines[start].lstrip().startswith("[["):
+            headers = [n for n in range(start, len(lines)) if lines[n].split()[:1] == lines[start].split()[:1]]
+            start = headers[min(part, len(headers) - 1)]
     if expression.strip():
         start = first(re.escape(expression.strip().split("\n")[0].strip()[:60]))
     return start

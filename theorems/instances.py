@@ -10,12 +10,13 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy
 from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
-from .convert import as_term, decimal
+from .convert import as_term, decimal, too_long
 from .errors import ClaimError, did_you_mean
 from .limits import MAX_DIGITS, MAX_ENTRIES
 from .parser import Fixed, parse
@@ -42,6 +43,10 @@ def _rational(value: Any) -> fmpq:
         if not np.isfinite(value):
             raise ClaimError(f"{value} is not a real number")
         return fmpq(*value.as_integer_ratio())
+    if isinstance(value, sympy.Float | mpmath.mpf) and mpmath.isfinite(value):
+        if abs(mpmath.mag(value or 1)) > 4 * MAX_DIGITS:
+            raise too_long()
+        return fmpq(*map(int, mpmath.libmp.to_rational(value._mpf_)))
     if isinstance(value, Decimal):
         need_numbers(decimal(value))
         return fmpq(*value.as_integer_ratio())
@@ -72,7 +77,7 @@ def _nested(term: Term) -> Any:
 def _is_symbolic(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(map(_is_symbolic, value))
-    return isinstance(value, str | sympy.Basic | sympy.MatrixBase)
+    return isinstance(value, str | sympy.Basic) and not isinstance(value, sympy.Float)
 
 
 def _symbolic(value: Any, sizes: Mapping[str, Term]) -> Term:
@@ -96,6 +101,8 @@ def read_value(value: Any, sizes: Mapping[str, Term] | None = None) -> NDArray[A
                 return rationals(np.array([*map(fmpq, texts.flat)], dtype=object).reshape(texts.shape))
         except (SyntaxError, ValueError, TypeError, MemoryError):
             pass
+    if isinstance(value, sympy.MatrixBase) or (type(value) is np.ndarray and value.dtype == object):
+        value = value.tolist()
     if not _is_symbolic(value):
         return rationals(value)
     term = _symbolic(value, sizes or {})
@@ -109,9 +116,11 @@ def read_value(value: Any, sizes: Mapping[str, Term] | None = None) -> NDArray[A
 def _as_integer(value: NDArray[Any] | Term) -> int:
     if isinstance(value, Term):
         whole = polynomial(value) if not value.shape else None
-        if whole is not None and whole.is_Integer:
+        if whole is not None and whole.is_Integer and abs(whole) < 10**MAX_DIGITS:
             return int(whole)
     elif value.shape == () and value.item().q == 1:
+        if abs(value.item()) >= 10**MAX_DIGITS:
+            raise too_long()
         return int(value.item().p)
     raise ClaimError("an integer is needed")
 
@@ -135,7 +144,7 @@ def as_instance(statement: Statement, values: Any) -> Instance:
     wanted = statement.universals
     for name in named.keys() - wanted.keys():
         fix = did_you_mean(name, wanted, f"Its variables are: {', '.join(statement.variables) or 'none'}.")
-        raise ClaimError(f"`{name}` is not a `for` variable of this claim", fix)
+        raise ClaimError(f"`{name}` is not a `for` variable of this claim", fix, key=(name,))
     if missing := [name for name in statement.variables if name not in named]:
         raise ClaimError(f"the instance has no value for {', '.join(f'`{name}`' for name in missing)}")
     instance: Instance = {}
@@ -146,6 +155,7 @@ def as_instance(statement: Statement, values: Any) -> Instance:
             instance[name] = _as_integer(value) if wanted[name].type.kind is Kind.INTEGER else value
         except ClaimError as error:
             error.cause = f"the value of `{name}`: {error.cause}"
+            error.key = (name,)
             raise
     _read_sizes(statement, instance)
     return {name: instance[name] for name in wanted}
@@ -156,7 +166,7 @@ def _read_sizes(statement: Statement, instance: Instance) -> None:
     for name, x in statement.variables.items():
         shape = shape_of(instance[name])
         if len(shape) != len(x.shape) or 0 in shape:
-            raise ClaimError(f"`{name}` is {describe_shape(x.shape)}, but its value has shape {shape}")
+            raise ClaimError(f"`{name}` is {describe_shape(x.shape)}, but its value has shape {shape}", key=(name,))
         axes += [(x, size, length) for size, length in zip(x.shape, shape, strict=True)]
     for x, size, length in sorted(axes, key=lambda axis: axis[1].depth):
         if isinstance(size, Variable) and size.name not in instance:
@@ -173,7 +183,8 @@ def _read_sizes(statement: Statement, instance: Instance) -> None:
             sizes = ", ".join(f"{name} = {instance[name]}" for name in sorted(size.free & instance.keys()))
             raise ClaimError(
                 f"`{x.name}` is {sort_text(x)}{f' with {sizes}' if sizes else ''}, "
-                f"but its value has shape {shape_of(instance[x.name])}"
+                f"but its value has shape {shape_of(instance[x.name])}",
+                key=(x.name,),
             )
     if missing := [name for name in statement.sizes if name not in instance]:
         raise ClaimError(f"the instance does not determine the size `{missing[0]}`", "Give it a value too.")

@@ -10,6 +10,7 @@ from .operations import OPERATIONS, Binding
 from .signatures.matrices import order_of
 from .sorts import SORTS
 from .statement import Statement
+from .tables import definitions
 from .terms import Apply, Let, Number, Over, Term, Variable, is_apply
 from .text import binding_of, chains, decimal_text
 
@@ -46,6 +47,8 @@ def _binding(term: Term) -> Binding:
         return Binding.NOT if term.op in ("all", "any") else Binding.SUM
     if isinstance(term, Number) and "e" in decimal_text(term.value):
         return Binding.PRODUCT
+    if is_apply(term, "div") and is_apply(term.parts[0], "neg"):
+        return Binding.SUM
     if is_apply(term, "div", *_SUPERSCRIPTS):
         return Binding.POWER
     if is_apply(term, *_RELATIONS):
@@ -94,18 +97,35 @@ def _chain(links: list[Term]) -> str:
     return to_latex(links[0].parts[0]) + "".join(rest)
 
 
+def _is_entrywise(term: Term) -> bool:
+    return is_apply(term, "mul") and all(part.shape for part in term.parts)
+
+
+def _factor(term: Term, product: Apply) -> str:
+    """Juxtaposition stands for three products, so one inside another kind is bracketed."""
+    inner_product = is_apply(term, "matmul") and not term.shape
+    scaled = product.op == "matmul" and term is product.parts[1] and is_apply(term, "mul")
+    trailing_limit = is_apply(term, "limit") and term is product.parts[0]
+    if _is_entrywise(term) or inner_product or scaled or trailing_limit:
+        return _bracketed(to_latex(term))
+    return to_latex(term, Binding.SIGN if _is_entrywise(product) else Binding.PRODUCT)
+
+
 def _product(term: Apply) -> str:
     left, right = term.parts
-    first, second = to_latex(left, Binding.PRODUCT), to_latex(right, Binding.PRODUCT)
-    if is_apply(left, "limit"):
-        first = _bracketed(first)
-    if term.op == "mul" and left.shape and right.shape:
-        return rf"{first} \odot {to_latex(right, Binding.SIGN)}"
-    if term.op == "matmul" and len(left.shape) == 1 and not is_apply(left, "transpose"):
-        if is_apply(left, "matmul") and len(left.parts[0].shape) == 1:
-            return f"{first} {second}"
-        return rf"{{{to_latex(left, Binding.ATOM)}}}^{{\top}} {second}"
-    return rf"{first} \cdot {second}" if second[0].isdigit() else rf"{first}\, {second}"
+    first, second = _factor(left, term), _factor(right, term)
+    if _is_entrywise(term):
+        return rf"{first} \odot {second}"
+    if term.op == "matmul" and len(right.shape) == 1 and _is_row(right):
+        second = rf"{{{_bracketed(to_latex(right))}}}^{{\top}}"
+    if term.op == "matmul" and len(left.shape) == 1 and not _is_row(left):
+        first = rf"{{{to_latex(left, Binding.ATOM)}}}^{{\top}}"
+    return rf"{first} \cdot {second}" if second.lstrip("{")[0].isdigit() else rf"{first}\, {second}"
+
+
+def _is_row(vector: Term) -> bool:
+    """Whether a vector prints as a row: x.T does, and so does x @ A."""
+    return is_apply(vector, "transpose") or (is_apply(vector, "matmul") and len(vector.parts[0].shape) == 1)
 
 
 def _applied(term: Apply) -> str:
@@ -115,6 +135,8 @@ def _applied(term: Apply) -> str:
             return f" {operation.latex} ".join(map(_chain, chains(parts)))
         case "mul" | "matmul":
             return _product(term)
+        case "div" if is_apply(parts[0], "neg"):
+            return rf"{{-\frac{{{to_latex(parts[0].parts[0])}}}{{{to_latex(parts[1])}}}}}"
         case "div":
             return rf"\frac{{{to_latex(parts[0])}}}{{{to_latex(parts[1])}}}"
         case "if" | "where":
@@ -142,7 +164,8 @@ def _applied(term: Apply) -> str:
         template = "{#0}^{#1}" if term.op == "pow" else operation.latex
         return _fill(template, [to_latex(parts[0], Binding.ATOM), *map(to_latex, parts[1:])])
     if operation.symbol and len(parts) == 1:
-        return operation.latex + to_latex(parts[0], Binding.PRODUCT)
+        # The braces make the sign a prefix, with no space after it.
+        return f"{{{operation.latex}{to_latex(parts[0], Binding.PRODUCT)}}}"
     if operation.symbol:
         rest = (to_latex(part, operation.binding + 1) for part in parts[1:])
         return f" {operation.latex} ".join([to_latex(parts[0], operation.binding), *rest])
@@ -158,11 +181,7 @@ def _declaration(x: Variable) -> str:
 
 def statement_latex(statement: Statement) -> dict[str, list[str]]:
     """The formulas of each part of a statement, in reading order."""
-    lets: dict[str, Let] = {}
-    for node in statement.terms:
-        if isinstance(node, Let) and (node.name not in lets or node.depth < lets[node.name].depth):
-            lets[node.name] = node
-    where = [f"{to_latex(use)} = {to_latex(use.value)}" for use in lets.values()]
+    where = [f"{to_latex(use)} = {to_latex(use.value)}" for use in definitions(statement)]
     for name, recurrence in statement.sequences.items():
         x = name_latex(name)
         where += [f"{{{x}}}_{{{i}}} = {to_latex(term)}" for i, term in enumerate(recurrence.start)]

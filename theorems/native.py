@@ -11,6 +11,8 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from .convert import fraction, short_float
 from .errors import ClaimError
+from .source import clean_name
+from .statement import check_name
 from .terms import Term, apply, number, over, variable
 
 _SAME = {
@@ -27,6 +29,10 @@ _FILLED = {sympy.Identity: "eye", sympy.ZeroMatrix: "zeros", sympy.OneMatrix: "o
 
 def _symbol(symbol: Any, *, size: bool) -> Term:
     """A variable, wrapped with the assumptions that its sort does not express. A claim unwraps it."""
+    if isinstance(symbol, sympy.Dummy):
+        raise ClaimError(
+            f"`{symbol.name}` is a sympy Dummy, and a claim tells variables apart by name", "Use a Symbol."
+        )
     narrower = not symbol.is_integer and (symbol.is_rational is not None or symbol.is_algebraic is not None)
     unusual = (symbol.is_prime, symbol.is_composite, symbol.is_infinite, symbol.is_noninteger)
     if narrower or any(unusual) or symbol.is_real is False or not symbol.is_commutative:
@@ -37,7 +43,7 @@ def _symbol(symbol: Any, *, size: bool) -> Term:
         sort = "natural" if symbol.is_nonnegative else "integer"
     else:
         sort = "positive" if symbol.is_positive else "nonnegative" if symbol.is_nonnegative else "real"
-    x = variable(symbol.name, sort)
+    x = variable(clean_name(symbol.name), sort)
     conditions = []
     if symbol.is_negative or symbol.is_nonpositive:
         conditions.append(x < 0 if symbol.is_negative else x <= 0)
@@ -63,7 +69,7 @@ def from_sympy(expression: Any, bound: Mapping[Any, Term] | None = None, *, size
     if isinstance(e, sympy.MatrixBase):
         return apply("array", *([read(entry) for entry in row] for row in e.tolist()))
     if isinstance(e, sympy.MatrixSymbol):
-        return variable(e.name, "matrix", *sizes(e.shape))
+        return variable(clean_name(e.name), "matrix", *sizes(e.shape))
     if isinstance(e, sympy.Symbol):
         return bound[e] if e in bound else _symbol(e, size=size)
     if isinstance(e, sympy.Rational):
@@ -93,6 +99,11 @@ def from_sympy(expression: Any, bound: Mapping[Any, Term] | None = None, *, size
         if e.exp is sympy.S.NegativeOne:
             return number(1) / read(e.base)
         return apply("sqrt", read(e.base)) if e.exp is sympy.S.Half else read(e.base) ** read(e.exp)
+    if isinstance(e, sympy.tan):
+        return apply("sin", read(e.args[0])) / apply("cos", read(e.args[0]))
+    if isinstance(e, sympy.sinh | sympy.cosh):
+        up, down = apply("exp", read(e.args[0])), apply("exp", -read(e.args[0]))
+        return (up - down if isinstance(e, sympy.sinh) else up + down) / 2
     if isinstance(e, sympy.ceiling):
         return -apply("floor", -read(e.args[0]))
     if isinstance(e, sympy.Implies):
@@ -107,5 +118,14 @@ def from_sympy(expression: Any, bound: Mapping[Any, Term] | None = None, *, size
         *inner, (index, first, last) = e.limits
         body = type(e)(e.function, *inner) if inner else e.function
         op = "sum" if isinstance(e, sympy.Sum) else "prod"
-        return over(op, index.name, read(first), read(last + 1), lambda j: from_sympy(body, {**bound, index: j}))
-    raise ClaimError(f"the sympy expression `{e}` ({type(e).__name__}) has no counterpart in a claim")
+        return over(
+            op,
+            check_name(clean_name(index.name)),
+            read(first),
+            read(last + 1),
+            lambda j: from_sympy(body, {**bound, index: j}),
+        )
+    raise ClaimError(
+        f"the sympy expression `{e}` ({type(e).__name__}) has no counterpart in a claim",
+        "Numbers are real. On lemmata's own terms, call lm.exp, lm.sqrt, ..., and not sympy's functions.",
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 
 from .errors import ClaimError
+from .shapes import check_entries
 from .signatures import arithmetic, arrays, iteration, matrices
 from .signatures.operands import SCALAR, TRUTH, WORD, Signature
 from .terms import Kind, Term, Type
@@ -60,7 +61,9 @@ class Operation:
                 f"`{self.name}` cannot take {len(operands)} argument{'s' * (len(operands) != 1)}",
                 f"Write {self.name}({', '.join(names).replace('?', '')}).",
             )
-        return self.signature(*operands)
+        result = self.signature(*operands)
+        check_entries(result.shape)
+        return result
 
 
 def _sign(
@@ -92,7 +95,6 @@ def _matrix(name: str, signature: Signature, latex: str = "", *needs: Need) -> O
 _DIVISOR = ((1, Need.NONZERO),)
 _SQUARE_TO_SCALAR = matrices.square_to(SCALAR)
 _SQUARE_TO_TRUTH = matrices.square_to(TRUTH)
-_POWER = arithmetic.entrywise("**", "mpow(A, k) for the matrix power, hadamard(A, A) for squares", integer=None)
 
 _ALL = [
     _sign("add", "a b", arithmetic.addition, "+", "+", Binding.SUM),
@@ -102,13 +104,13 @@ _ALL = [
     _sign("mod", "a b", arithmetic.entrywise("%", integer=None), "%", r"\bmod", Binding.PRODUCT, _DIVISOR),
     _sign("matmul", "a b", matrices.product, "@", "", Binding.PRODUCT),
     _sign("neg", "a", arithmetic.negation, "-", "-", Binding.SIGN),
-    _sign("pow", "a b", _POWER, "**", "^", Binding.POWER),
+    _sign("pow", "a b", arithmetic.power, "**", "^", Binding.POWER),
     _sign("lt", "a b", arithmetic.ordering, "<", "<", Binding.COMPARISON),
     _sign("le", "a b", arithmetic.ordering, "<=", r"\le", Binding.COMPARISON),
     _sign("gt", "a b", arithmetic.ordering, ">", ">", Binding.COMPARISON),
     _sign("ge", "a b", arithmetic.ordering, ">=", r"\ge", Binding.COMPARISON),
     _sign("eq", "a b", arithmetic.equality, "==", "=", Binding.COMPARISON),
-    _sign("ne", "a b", arithmetic.equality, "!=", r"\ne", Binding.COMPARISON),
+    _sign("ne", "a b", arithmetic.equality, "!=", r"\neq", Binding.COMPARISON),
     _sign("not", "p", arithmetic.connective, "not ", r"\neg ", Binding.NOT),
     _sign("and", "p q ...", arithmetic.connective, "and", r"\;\wedge\;", Binding.AND),
     _sign("or", "p q ...", arithmetic.connective, "or", r"\;\vee\;", Binding.OR),
@@ -118,7 +120,7 @@ _ALL = [
     _syntax("index", "x i j?", arrays.index),
     _syntax("step", "x k ...", iteration.step),
     _syntax("slice", "a b", arrays.slice_ends),
-    _syntax("row", "A ...", lambda *pieces: WORD),
+    _syntax("row", "...", lambda *pieces: WORD),
     _syntax("assuming", "x p ...", lambda x, *conditions: x.type),
     Operation("magnitude", "x", arithmetic.negation, entrywise=True, callable=False),  # abs, on matrices too
     *(_syntax(word, "", lambda: WORD) for word in ("open", "fro", "nuc")),
@@ -169,7 +171,7 @@ _ALL = [
     _matrix("is_psd", _SQUARE_TO_TRUTH, r"#0 \succeq 0", Need.SYMMETRIC),
     _matrix("is_pd", _SQUARE_TO_TRUTH, r"#0 \succ 0", Need.SYMMETRIC),
     Operation("loewner", "A B", _SQUARE_TO_TRUTH, r"#0 \preceq #1", ((0, Need.SYMMETRIC), (1, Need.SYMMETRIC))),
-    Operation("limit", "x", iteration.limit, r"\lim_{t} {#0}_{t}"),
+    Operation("limit", "x", iteration.limit, r"\lim_{t \to \infty} {#0}_{t}"),
     Operation("converges", "x", iteration.converges),
     Operation("min_norm", "A b p? w?", matrices.min_norm),
     Operation("unique", "program", matrices.unique),

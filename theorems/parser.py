@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any, Protocol
 
-from .convert import decimal
-from .errors import ClaimError, NotSupportedError, did_you_mean
+from .convert import decimal, too_long
+from .errors import ClaimError, did_you_mean
 from .limits import MAX_TEXT
 from .operations import FUNCTIONS, OPERATIONS, REDUCTIONS
 from .source import Source, clean_name
@@ -90,7 +90,13 @@ class Reader:
             case ast.BinOp(op=ast.Pow(), right=ast.Name(id="T")) if "T" not in self.names.known():
                 raise ClaimError("a transpose is not a power", "Write A.T.")
             case ast.BinOp() if type(node.op) in _BINARY:
-                return apply(_BINARY[type(node.op)], self.read(node.left), self.read(node.right))
+                left, right = self.read(node.left), self.read(node.right)
+                if left.shape and right.shape and set(self.source.between(node.left, node.right)) & set("·⋅×"):
+                    raise ClaimError(
+                        "a dot or a cross has two readings between arrays",
+                        "Write x @ y for the inner or matrix product, or hadamard(x, y) entry by entry.",
+                    )
+                return apply(_BINARY[type(node.op)], left, right)
             case ast.BinOp(op=ast.FloorDiv()):
                 return self.read(node.left) // self.read(node.right)
             case ast.BinOp(op=ast.BitAnd() | ast.BitOr()) | ast.UnaryOp(op=ast.Invert()):
@@ -122,6 +128,10 @@ class Reader:
                 return self._over("array", node.elt, node.generators)
             case ast.Call():
                 return self._call(node)
+            case ast.GeneratorExp():
+                raise ClaimError(
+                    "a loop must be the only argument of a reduction", "Write max(0, max(e for j in ...))."
+                )
             case ast.Tuple():
                 raise ClaimError(
                     "a comma cannot stand here",
@@ -136,10 +146,15 @@ class Reader:
             if type(node.value) in (int, float):
                 return decimal(Decimal(self.source.typed(node)))
         except InvalidOperation:
-            pass
+            if isinstance(node.value, float):
+                raise too_long() from None
         if isinstance(node.value, complex):
             raise ClaimError("a product needs its sign", "Write 2*j for 2j. Numbers are real.")
-        raise ClaimError(f"{self.source.typed(node)} is not a decimal number")
+        if isinstance(node.value, str):
+            raise ClaimError("text cannot stand here", 'Only "fro" and "nuc" take quotes, as the order of a norm.')
+        if isinstance(node.value, bool):
+            raise ClaimError(f"`{node.value}` is not part of the claim language", "Write the condition itself.")
+        raise ClaimError(f"`{self.source.typed(node)}` is not a decimal number", "Write numbers as 16, 0.5 or 1e-3.")
 
     def _name(self, name: str) -> Term:
         if name in self.local:
@@ -152,7 +167,13 @@ class Reader:
             raise ClaimError(f"`{name}` is a function", f"Write {name}(...).")
         if name == "t":
             raise ClaimError("`t` is the step only inside `next`", 'Declare k = "natural" and write x[k].')
-        fix = did_you_mean(name, [*self.local, *self.names.known()], "Declare it in `for`, or in `let`.")
+        known = [*self.local, *self.names.known()]
+        fix = did_you_mean(name, known, "Declare it in `for`, or in `let`.")
+        for left, right in ((k, name.removeprefix(k)) for k in known if name.startswith(k)):
+            if right in known:
+                fix = f"Write {left}*{right} for a product, or {left} @ {right} for a matrix product."
+            elif right[0] == "_" and (right[1:] in known or right[1:].isdigit()):
+                fix = f"Write {left}[{right[1:]}] for an entry or a step."
         raise ClaimError(f"unknown name `{name}`", self._other_spelling(name) or fix)
 
     @staticmethod
@@ -181,6 +202,9 @@ class Reader:
             case [ast.GeneratorExp() | ast.ListComp() as loop] if name in REDUCTIONS:
                 if isinstance(loop, ast.GeneratorExp) or name in ("all", "any"):
                     return self._over(name, loop.elt, loop.generators)
+            case [ast.List(elts=[_, *_] as conditions)] if name in ("all", "any"):
+                first, *rest = self._all(conditions)
+                return apply("and" if name == "all" else "or", first, *rest) if rest else first
             case [ast.List(elts=rows)] if name == "block":
                 pieces = [apply("row", *self._all(r.elts)) if isinstance(r, ast.List) else self.read(r) for r in rows]
                 return apply("block", *pieces)
@@ -188,9 +212,9 @@ class Reader:
 
     @staticmethod
     def _keywords(name: str, node: ast.Call) -> list[ast.expr]:
-        expected = OPERATIONS[name].operands.replace("?", "").split()[len(node.args) :]
-        if [keyword.arg for keyword in node.keywords] != expected[: len(node.keywords)]:
-            raise ClaimError(f"`{name}` has no such keyword", "Give the arguments in order: norm(x, 1).")
+        operands = OPERATIONS[name].operands.replace("?", "").split()
+        if [keyword.arg for keyword in node.keywords] != operands[len(node.args) :][: len(node.keywords)]:
+            raise ClaimError(f"`{name}` has no such keyword", f"Write {name}({', '.join(operands)}), in that order.")
         return [keyword.value for keyword in node.keywords]
 
     def _not_a_function(self, name: str) -> ClaimError:
@@ -198,7 +222,7 @@ class Reader:
             fix = f"Write {name}*(...) for a product, or {name}[...] for an entry or a step."
             return ClaimError(f"`{name}` is not a function", fix)
         if name in _NOT_YET:
-            return NotSupportedError(f"`{name}` needs function classes, which this version cannot check")
+            return ClaimError(f"`{name}` needs a variable of a function class or a random index, and there is none")
         known = [*FUNCTIONS, *filter(self.names.takes_arguments, self.names.known())]
         return ClaimError(f"unknown function `{name}`", self._other_spelling(name) or did_you_mean(name, known))
 

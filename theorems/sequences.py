@@ -14,6 +14,8 @@ from .terms import Over, Recurrence, Sequence, Term, bare, is_apply, step, subst
 
 
 def reference(name: str, first: Term) -> Sequence:
+    if name == "t":
+        raise ClaimError("`t` is the step of a sequence, so it cannot also be its name", "Rename the sequence.")
     need_numbers(first)
     return Sequence(Str(name), *first.shape)
 

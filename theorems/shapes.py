@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
@@ -12,7 +13,7 @@ import sympy
 
 from .errors import ClaimError
 from .limits import MAX_ENTRIES
-from .terms import Apply, Kind, Number, Term, bare
+from .terms import Apply, Kind, Number, Term, Variable, bare, is_apply, walk
 
 Shape = tuple[Term, ...]
 
@@ -22,6 +23,7 @@ RING: dict[str, Callable[..., Any]] = {
     "mul": operator.mul,
     "neg": operator.neg,
 }
+_LEAST = {"size": 1, "natural": 0}
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +51,39 @@ def polynomial(size: Term) -> Any:
         return size.args[0]
     if isinstance(size, Apply) and size.op in RING:
         return sympy.expand(RING[size.op](*map(polynomial, size.parts)))
-    return sympy.Symbol(str(size))
+    if is_apply(size, "min", "max") and size.parts[1:]:
+        return _extremum(size)
+    folded = _folded(size.op, *map(polynomial, size.parts)) if is_apply(size, "pow", "abs", "mod") else None
+    if is_apply(size, "floor") and (value := constant(size.parts[0])) is not None:
+        folded = sympy.Integer(math.floor(value))
+    return sympy.Symbol(str(size)) if folded is None else folded
+
+
+def _folded(op: str, a: Any, b: Any = None) -> Any:
+    """None where the result is no polynomial, has no value, or is too large to be worth expanding."""
+    if op == "abs":
+        return abs(a) if a.is_Rational else None
+    if op == "mod":
+        return a % b if a.is_Rational and b.is_Rational and b else None
+    highest = 4096 // max(abs(a.p), a.q).bit_length() if a.is_Rational else 4 if sympy.count_ops(a) < 8 else 0
+    return sympy.expand(a**b) if b.is_Integer and 0 <= b <= highest else None
+
+
+def _extremum(size: Term) -> Any:
+    """Drops each operand that another always beats, so that min(2, 3) is 2 and min(d, 2*d) is d."""
+    shifts = {
+        sympy.Symbol(x.name): sympy.Symbol(x.name) + _LEAST[x.sort]
+        for x in walk(size)
+        if isinstance(x, Variable) and x.sort in _LEAST
+    }
+
+    def beats(a: Any, b: Any) -> bool:
+        gap = sympy.expand((b - a if size.op == "min" else a - b).xreplace(shifts))
+        return gap.free_symbols <= shifts.keys() and all(c >= 0 for c in gap.as_coefficients_dict().values())
+
+    operands = set(map(polynomial, size.parts))
+    kept = [b for b in operands if not any(beats(a, b) for a in operands - {b})]
+    return kept[0] if len(kept) == 1 else sympy.Symbol(f"{size.op}({', '.join(sorted(map(str, kept)))})")
 
 
 def same_shape(left: Shape, right: Shape) -> bool:
@@ -59,10 +93,8 @@ def same_shape(left: Shape, right: Shape) -> bool:
 
 
 def check_entries(shape: Shape) -> None:
-    count = Fraction(1)
-    for size in shape:
-        count *= max(constant(size) or Fraction(1), Fraction(1))
-    if count > MAX_ENTRIES:
+    lengths = (polynomial(size) for size in shape if not size.free)
+    if math.prod(max(int(length), 1) for length in lengths if length.is_Integer) > MAX_ENTRIES:
         raise ClaimError(f"an array may have at most {MAX_ENTRIES:,} entries")
 
 

@@ -7,18 +7,21 @@ import re
 import unicodedata
 import warnings
 
+from .convert import too_long
 from .errors import ClaimError
 
 # `lambda` is a Python keyword, so it passes through the parser under this name.
 _LAMBDA = "lambda_ǂ"
 _SIGNS = {
     **{"^": "**", "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "−": "-", "–": "-"},
-    **{"×": "*", "·": "*", "⋅": "*", "∞": " inf ", "ᵀ": ".T", "²": "**2", "³": "**3"},
+    **{"×": "*", "·": "*", "⋅": "*", "∞": " inf ", "ᵀ": ".T "},
     **{"“": '"', "”": '"', "‘": "'", "’": "'", "\ufeff": "", "\u200b": ""},
 }
-_PIECE = re.compile(r"\blambda\b|.", re.DOTALL)
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_PIECE = re.compile(rf"\blambda\b|⁻?[{_RAISED}]+|.", re.DOTALL)
 
 _MISTAKES = [
+    (r"\\[A-Za-z]+|\\\||\$", "this is LaTeX", "Write names without \\ or $, a/b for \\frac, and <= for \\le."),
     (r"\|\|[^|]+\|\||‖[^‖]+‖", "bars are not a norm", "Write norm(x), or norm(x, 1)."),
     (r"&&|\|\|", "this is not an operator here", "Write `and` or `or`."),
     (r"\|[^|]+\|", "bars are not an absolute value", "Write abs(x)."),
@@ -26,12 +29,20 @@ _MISTAKES = [
     (r"=<", "the signs are the wrong way round", "Write <=."),
     (r"<>|~=|/=", "this is not an operator here", "Write != for not equal."),
     (r"(?<![<>=!])=(?!=)", "a single `=` is not a comparison", "Write ==."),
-    (r"\\[A-Za-z]+", "this is LaTeX", "Write names without the backslash, a/b for \\frac, and <= for \\le."),
+    (r"[∧∨¬;]|!(?=[(a-zA-Z])", "this is not an operator here", "Write `and`, `or` or `not`."),
+    (r"(?<=[\w)])!(?!=)", "there is no factorial", "Write prod(j for j in range(1, n + 1))."),
+    (r"[∀∃∈]|\bfor ?all\b", "variables are declared outside the expression", "Give each a sort in `for` or `exists`."),
+    (r"\bimplies\b", "there is no `implies`", "Put the premise in `given`, or write `not p or q`."),
+    (r"[⪯⪰≼≽≺≻]", "this is not an operator here", "Write loewner(A, B) for A below B, is_psd(A) or is_pd(A)."),
+    (r"≈", "a claim is exact", "Write abs(a - b) <= 0.001."),
+    (r"[∑Σ]_|∑", "this is not how a sum is written", "Write sum(x[j] for j in range(0, n))."),
+    (r"⟨[^⟨⟩]*⟩|(?<![\w)\]])(?<![\w)\]] )<\w+, *\w+>", "angles are not an inner product", "Write x @ y."),
+    (r"[ᵀ²³] *(?!(?:and|or|if|else|for)\b)[A-Za-z(]", "an operator is missing", "Write x.T @ y, or x**2*y."),
     (r"[{}]", "braces do not group", "Write round brackets, and x[k+1] for a subscript."),
     (r"(?<=[\w)\]])'(?![\w])", "`'` is not a transpose", "Write A.T."),
     (r"√", "`√` is not a function", "Write sqrt(x)."),
     (r"\.[*/^]", "there are no dotted operators", "On vectors, * / and ** act on each entry."),
-    (r"(?<![\w.])\d+\.?\d*(?![eE][-+]?\d)[^\W\d]\w*", "a product needs its sign", "Write 2*x for 2x."),
+    (r"(?<![\w.])\d++(?:\.\d*+)?(?![eE][-+]?\d)[^\W\d]\w*", "a product needs its sign", "Write 2*x for 2x."),
     (r"(?<![\w.])0\d+", "a number cannot start with 0", "Drop the leading zero."),
 ]
 _KEYWORD = r"(?:and|or|not|if|else|for|in)\b"
@@ -63,6 +74,9 @@ class Source:
     def _read(piece: str) -> str:
         if piece == "lambda":
             return _LAMBDA
+        if piece[-1] in _RAISED:
+            # The brackets keep x²3 and x².5 from reading as one exponent.
+            return f"**({unicodedata.normalize('NFKC', piece).replace('−', '-')})"
         if piece in "₀₁₂₃₄₅₆₇₈₉":
             return unicodedata.normalize("NFKC", piece)
         return " " if piece.isspace() else _SIGNS.get(piece, piece)
@@ -84,14 +98,24 @@ class Source:
 
     def _explain(self, error: Exception) -> ClaimError:
         message = str(getattr(error, "msg", error))
-        if "nested" not in message and (mistake := self.known_mistake()):
+        if "digits" in message:
+            return too_long()
+        if "nested" in message:
+            return ClaimError("this expression is nested too deeply", "Name a part of it with `let`.")
+        if mistake := self.known_mistake():
             return mistake
         if "never closed" not in message and (match := re.search(_SIDE_BY_SIDE, self.text[:2000])):
             fix = "Write a*b for a product, A @ x for a matrix product, and f(x) for a function."
             return ClaimError("an operator is missing", fix).at(self.text, *match.span())
         column = getattr(error, "offset", None) or len(self._python) + 1
         start = self._origin[len(self._python.decode()[: column - 1].encode())]
-        return ClaimError(f"cannot read this expression: {message}").at(self.text, start, start + 1)
+        if "never closed" in message or "match" in message:
+            fix = "Check that the brackets pair up."
+        elif "character" in message:
+            fix = "Write it with plain letters, digits and signs."
+        else:
+            fix = "Is an operand or a bracket missing here?"
+        return ClaimError(f"cannot read this expression: {message}", fix).at(self.text, start, start + 1)
 
     def known_mistake(self) -> ClaimError | None:
         for pattern, cause, fix in _MISTAKES:
@@ -101,6 +125,10 @@ class Source:
 
     def typed(self, node: ast.expr) -> str:
         return self._python[node.col_offset : node.end_col_offset].decode()
+
+    def between(self, left: ast.expr, right: ast.expr) -> str:
+        """What was typed between two operands."""
+        return self.text[self._origin[left.end_col_offset or 0] : self._origin[right.col_offset]]
 
     def blame(self, error: ClaimError, node: ast.expr) -> ClaimError:
         return error.at(self.text, self._origin[node.col_offset], self._origin[node.end_col_offset or 0])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import keyword
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,7 @@ from functools import cached_property
 from sympy.core.symbol import Str
 
 from .errors import ClaimError
+from .readings import readable_text, refuse_hidden_words, refuse_second_t
 from .sequences import refuse_circles
 from .signatures.operands import need_truths
 from .sorts import sort_text
@@ -127,7 +129,12 @@ def assemble(
         sequences={name: x for name, x in named.items() if isinstance(x, Recurrence)},
         lets={**(lets or {}), **{x.header: x.definition for x in named.values() if isinstance(x, Let)}},
     )
+    for term in (*given, then, *(part for r in statement.sequences.values() for part in r.parts)):
+        readable_text(term)
     _check_scopes(statement)
+    refuse_hidden_words(named, statement.terms)
+    if "t" in named or "t" in statement.lets:
+        refuse_second_t(statement.sequences.values())
     refuse_circles(statement.sequences)
     return statement
 
@@ -138,6 +145,10 @@ class _Unpacker:
     def __init__(self, roots: list[Term]) -> None:
         self.sizes = {x.name for x in walk(*roots) if isinstance(x, Variable) and x.sort == "size"}
         self.native = {x.parts[0] for x in walk(*roots) if is_apply(x, "assuming")}
+        wrapped = {x for x in walk(*roots) if is_apply(x, "assuming") and x.parts[0].name not in self.sizes}
+        for name, count in Counter(x.parts[0].name for x in wrapped).items():
+            if count > 1:
+                raise ClaimError(f"two sympy symbols are named `{name}`, with different assumptions", "Use one.")
         self.recurrences: list[Term] = []
         self.assumptions: list[Term] = []
 
@@ -191,8 +202,6 @@ def _check_scopes(statement: Statement) -> None:
         "t" in size.free for x in statement.terms for size in x.shape if isinstance(x, Variable)
     ):
         raise ClaimError("`t` is the step of a sequence, so it cannot also be a size", "Rename the size.")
-    if "pi" in known and statement.uses("pi"):
-        raise ClaimError("`pi` is both a variable and the constant", "Rename the variable.")
     outside = (
         *statement.given,
         *statement.variables.values(),

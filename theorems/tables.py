@@ -15,13 +15,14 @@ from sympy.core.symbol import Str
 from .claim import LABEL_KEYS, Claim, Labels, Unsupported, refuse_unknown
 from .errors import ClaimError, NotSupportedError, did_you_mean
 from .instances import as_instance, instance_text
+from .limits import MAX_USES
 from .parser import Reader, parse
 from .sequences import recurrence, reference
 from .signatures.operands import need_truths
 from .sorts import FUNCTION_SORTS, SORTS, sort_text
 from .source import Source, clean_name
 from .statement import Statement, assemble, check_name
-from .terms import Let, Recurrence, Term, Variable, apply, step, variable
+from .terms import Let, Recurrence, Term, Variable, apply, step, variable, walk
 
 _KEYS = (*LABEL_KEYS, "given", "then", "for", "exists", "let", "sequence", "example", "proof")
 
@@ -67,6 +68,10 @@ class _Scope:
             for key in _section(table, section):
                 with _under(section, key):
                     self._declare(section, key)
+        # Sizes come first, since a sort may use one through an abbreviation before another sort names it.
+        for name in (*self.names_in("for"), *self.names_in("exists")):
+            with _under(*self.keys[name]):
+                self._declare_sizes(name)
         self.variables = [self.use(name) for name in self.names_in("for")]
         self.exists = [self.use(name) for name in self.names_in("exists")]
 
@@ -113,6 +118,8 @@ class _Scope:
             if name in self.open:
                 circle = " -> ".join([*self.open[self.open.index(name) :], name])
                 raise ClaimError(f"this definition is circular: {circle}")
+            if len(self.done) > MAX_USES:
+                raise ClaimError(f"abbreviations may expand to at most {MAX_USES:,} different uses", "Use a sequence.")
             self.open.append(name)
             with _under(section, key):
                 self.done[use] = self._define(section, name, arguments, step)
@@ -122,14 +129,15 @@ class _Scope:
     def _define(self, section: str, name: str, arguments: tuple[Term, ...], step: Term | None) -> Term:
         if section == "sequence":
             return reference(name, self._start(name, slice(1))[0])
-        text = _text(self.table[section][self.keys[name][1]])
         if section != "let":
-            return self._variable(name, text)
+            return self._variable(name)
+        text = _text(self.table[section][self.keys[name][1]])
         value = parse(text, self, dict(zip(self.parameters.get(name, ()), arguments, strict=True)), step)
         return Let(Str(self.header(name)), Str(self.definition(name)), value, *arguments)
 
-    def _variable(self, name: str, text: str) -> Variable:
-        source = Source(text)
+    def _sort(self, name: str) -> tuple[Source, str, list[ast.expr]]:
+        section, key = self.keys[name]
+        source = Source(_text(self.table[section][key]))
         call = source.tree
         head, sizes = (call.func, call.args) if isinstance(call, ast.Call) and not call.keywords else (call, [])
         sort = source.typed(head)
@@ -138,15 +146,21 @@ class _Scope:
         if sort not in SORTS:
             fix = did_you_mean(sort, SORTS, f"The sorts are: {', '.join(SORTS)}.")
             raise source.blame(ClaimError(f"unknown sort `{sort}`", fix), head)
-        for size in sizes:
+        return source, sort, sizes
+
+    def _declare_sizes(self, name: str) -> None:
+        for size in self._sort(name)[2]:
             called = {node.func for node in ast.walk(size) if isinstance(node, ast.Call)}
             for node in ast.walk(size):
                 if isinstance(node, ast.Name) and node not in called and clean_name(node.id) not in self.keys:
                     self.sizes[clean_name(node.id)] = variable(clean_name(node.id), "size")
+
+    def _variable(self, name: str) -> Variable:
+        source, sort, sizes = self._sort(name)
         try:
             return variable(name, sort, *map(Reader(source, self, {}, None).read, sizes))
         except ClaimError as error:
-            raise source.blame(error, call) from None
+            raise source.blame(error, source.tree) from None
 
     def _parts(self, name: str) -> dict[str, Any]:
         key = self.keys[name][1]
@@ -169,7 +183,13 @@ class _Scope:
         self.use(name)
         start = self._start(name, slice(None))
         with _under(*self.keys[name], "next"):
-            return recurrence(name, start, parse(_text(self._parts(name)["next"]), self, step=step()))
+            text = _text(self._parts(name)["next"])
+            try:
+                return recurrence(name, start, parse(text, self, step=step()))
+            except ClaimError as error:
+                if "t" in self.keys and "`t`" in error.cause:
+                    error.fix = "Inside `next`, `t` is the step. Rename the claim's own `t`."
+                raise error.at(text, 0, len(text)) from None
 
     def truths(self, key: str) -> list[Term]:
         terms = []
@@ -234,8 +254,13 @@ def from_table(table: Any) -> Claim | Unsupported:
         statement = read_statement(table)
     except NotSupportedError as error:
         return Unsupported(checked, error.cause, _plain(table))
-    with _under("example"):
-        examples = [as_instance(statement, example) for example in _items(table.get("example", []))]
+    examples = []
+    for position, example in enumerate(_items(table.get("example", []))):
+        try:
+            examples.append(as_instance(statement, example))
+        except ClaimError as error:
+            error.key = ("example", position, *error.key)
+            raise
     return Claim(then=statement, example=examples, proof=_section(table, "proof"), **labels)
 
 
@@ -260,6 +285,23 @@ def statement_table(statement: Statement) -> dict[str, Any]:
         },
     }
     return table | {key: value for key, value in optional.items() if value}
+
+
+def definitions(statement: Statement) -> list[Let]:
+    """Each abbreviation in use, with arguments that print as its parameters."""
+    uses = {node.name: node for node in statement.terms if isinstance(node, Let)}
+    if not any(use.arguments for use in uses.values()):
+        return list(uses.values())
+    scope = _Scope(statement_table(statement))
+    found = []
+    for name, use in uses.items():
+        stand_ins = [
+            Let(Str(p), Str(""), a) for p, a in zip(scope.parameters.get(name, ()), use.arguments, strict=True)
+        ]
+        general = scope.resolve(name, tuple(stand_ins), step() if step() in walk(use) else None)
+        assert isinstance(general, Let)
+        found.append(general)
+    return found
 
 
 def to_table(claim: Claim | Unsupported) -> dict[str, Any]:

@@ -109,6 +109,19 @@ class Term(sympy.Basic):  # type: ignore[misc]
     def __iter__(self) -> NoReturn:
         raise TypeError("a term cannot be iterated: write lm.sum(x), or lm.sum(lambda j: x[j], 0, n)")
 
+    def __index__(self) -> NoReturn:
+        raise TypeError(f"`{self}` is a term, not a Python number: write lm.sqrt(x), or lm.sum(lambda j: x[j], 0, n)")
+
+    def __xor__(self, other: Any) -> NoReturn:
+        raise ClaimError("`^` is not a power in Python", "Write **.")
+
+    __rxor__ = __xor__
+
+    def _refuse_sympy(self, *arguments: Any) -> NoReturn:
+        raise ClaimError(f"sympy's functions cannot take the term `{self}`", "Write lm.sqrt, lm.abs, lm.exp, ....")
+
+    _eval_power = _eval_Abs = _refuse_sympy
+
     def __getitem__(self, key: Any) -> Term:
         return subscript(self, key if isinstance(key, tuple) else (key,))
 
@@ -130,6 +143,9 @@ class Term(sympy.Basic):  # type: ignore[misc]
 
     def __floordiv__(self, other: Any) -> Term:
         return apply("floor", apply("div", self, other))
+
+    def __rfloordiv__(self, other: Any) -> Term:
+        return apply("floor", apply("div", other, self))
 
     __add__, __radd__ = _operator("add"), _operator("add", flipped=True)
     __sub__, __rsub__ = _operator("sub"), _operator("sub", flipped=True)
@@ -362,6 +378,7 @@ def over(op: str, hint: str, start: Term, stop: Term, body_at: Callable[[Variabl
     body = body_at(index)
     taken = {name.partition("#")[0] for name in body.free - {index.name}}
     taken |= {node.name for node in walk(body) if isinstance(node, Let | Sequence)}
+    taken |= {node.op for node in walk(body) if is_apply(node, "pi", "inf")}
     names = itertools.chain([hint], (f"{hint}{n}" for n in itertools.count(1)))
     named = variable(next(name for name in names if name not in taken), "index")
     return Over(Str(op), named, start, stop, _rename(body, index, named))

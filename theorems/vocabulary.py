@@ -7,11 +7,14 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import sympy
 from sympy.core.symbol import Str
 
 from .convert import as_term
 from .errors import ClaimError
+from .native import from_sympy
 from .operations import OPERATIONS
+from .readings import printed_parts, readable_text
 from .sequences import recurrence, reference
 from .source import clean_name
 from .statement import check_name
@@ -35,6 +38,8 @@ def _name(name: Any) -> str:
 
 
 def _size(value: Any) -> Term:
+    if isinstance(value, sympy.Expr):
+        return from_sympy(value, size=True)
     return variable(_name(value), "size") if isinstance(value, str) else as_term(value)
 
 
@@ -85,7 +90,7 @@ def _ranged(op: str) -> Word:
         if inspect.isgenerator(first):
             first = list(first)
         if not _is_function(first):
-            if op in ("all", "any") and isinstance(first, list | tuple):
+            if op in ("all", "any") and isinstance(first, list | tuple) and first and not rest:
                 return apply("and" if op == "all" else "or", *first) if first[1:] else as_term(first[0])
             return as_term(first) if op == "array" and not rest else apply(op, first, *rest)
         if len(rest) not in (1, 2) or len(_parameters(first)) != 1:
@@ -119,6 +124,8 @@ def ifelse(condition: Any, chosen: Any, otherwise: Any) -> Term:
 
 def block(rows: list[Any]) -> Term:
     """`block([[A, B], [C, D]])` is a matrix, and `block([x, y])` joins vectors."""
+    if not isinstance(rows, list | tuple):
+        raise ClaimError("`block` takes one list", "Write block([x, y]), or block([[A, B], [C, D]]).")
     return apply("block", *(apply("row", *row) if isinstance(row, list | tuple) else row for row in rows))
 
 
@@ -126,8 +133,10 @@ def let(name: str, value: Any) -> Any:
     """An abbreviation that prints as `name`. A function gives one with arguments."""
     name = _name(name)
     if not _is_function(value):
-        return Let(Str(name), Str(str(as_term(value))), as_term(value))
-    parameters = _parameters(value)
+        return Let(Str(name), Str(readable_text(as_term(value))), as_term(value))
+    parameters = [*map(_name, _parameters(value))]
+    if not parameters:
+        raise ClaimError(f"the function given for `{name}` takes no argument", "Give the term itself.")
 
     def use(*values: Any) -> Term:
         arguments = [as_term(argument) for argument in values]
@@ -136,18 +145,19 @@ def let(name: str, value: Any) -> Any:
         # An argument that prints as its parameter gives the text of the definition.
         stand_ins = [Let(Str(p), Str(""), a) for p, a in zip(parameters, arguments, strict=True)]
         template = as_term(value(*stand_ins))
+        definition = readable_text(template)
         for node in _printed(template):
-            if node not in stand_ins and getattr(node, "name", None) in parameters:
-                raise ClaimError(f"`{name}` uses `{node}` both as an argument and as something else")
+            word = "pi" if node is pi else getattr(node, "name", None)
+            if node not in stand_ins and word in parameters:
+                raise ClaimError(f"`{name}` uses `{word}` both as an argument and as something else", "Rename one.")
         header = f"{name}({', '.join(parameters)})"
-        return Let(Str(header), Str(str(template)), as_term(value(*arguments)), *arguments)
+        return Let(Str(header), Str(definition), as_term(value(*arguments)), *arguments)
 
     return use
 
 
 def _printed(term: Term) -> list[Term]:
-    parts = term.arguments if isinstance(term, Let) else () if isinstance(term, Variable | Sequence) else term.parts
-    return [term, *(node for part in parts for node in _printed(part))]
+    return [term, *(node for part in printed_parts(term) for node in _printed(part))]
 
 
 def sequence(name: str, *, start: Any, next: Callable[..., Any]) -> Term:

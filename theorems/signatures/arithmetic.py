@@ -74,6 +74,11 @@ def entrywise(name: str, on_matrices: str = "", *, integer: bool | None = False)
     return signature
 
 
+def power(base: Term, exponent: Term) -> Type:
+    on_matrices = "mpow(A, k) or inv(A) for a matrix power, hadamard(A, A) for squares"
+    return entrywise("**", on_matrices, integer=None if (constant(exponent) or 0) >= 0 else False)(base, exponent)
+
+
 def infinity_sign(term: Term) -> int:
     """1 for inf, -1 for -inf, and 0 for any other term."""
     if term.type.kind is not Kind.INFINITE:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import reduce
 
 from ..errors import ClaimError
-from ..shapes import Shape, check_entries, constant, same_shape
+from ..shapes import Shape, constant, same_shape
 from ..terms import Kind, Term, Type, bare, is_apply, number
 from .matrices import spectrum
 from .operands import WORD, broadcast, misfit, need_integer, need_rank
@@ -49,7 +49,6 @@ def index(base: Term, *keys: Term) -> Type:
 def filled(*sizes: Term) -> Type:
     for size in sizes:
         need_integer(size, "a size")
-    check_entries(sizes)
     return Type(Kind.REAL, sizes)
 
 
@@ -107,7 +106,7 @@ def block(*rows: Term) -> Type:
         return Type(Kind.REAL, (_total([(*piece.shape, number(1))[0] for piece in rows]),))
     heights, widths = [], []
     for row in rows:
-        if not is_apply(row, "row"):
+        if not is_apply(row, "row") or not row.parts:
             raise ClaimError("each row of a block matrix is a list", "Write block([[A, B], [C, D]]).")
         for piece in row.parts:
             if not same_shape(_as_block(piece)[:1], _as_block(row.parts[0])[:1]):

@@ -1,0 +1,47 @@
+"""What the tests share: a cache of their own, and the command line run in this process."""
+
+import sys
+import warnings
+from dataclasses import dataclass
+
+import pytest
+
+from lemmata.cli import main
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_real_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LEMMATA_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def cache_folder(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("LEMMATA_CACHE", str(folder))
+    return folder
+
+
+@dataclass(frozen=True)
+class Run:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(tmp_path, cache_folder, monkeypatch, capsys):
+    """Runs `lemmata` in an empty folder. An exception that would be a traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    # main() replaces this; naming it here has it put back.
+    monkeypatch.setattr(warnings, "formatwarning", warnings.formatwarning)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["lemmata", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Run(stop.value.code, *capsys.readouterr())
+
+    return run
