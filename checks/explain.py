@@ -6,7 +6,7 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import DIVERGENT, FALSE, Algebraic, Array, ExhaustedError, Real, UndecidedError, reals
-from lemmata.theorems import COMPARISONS, Kind, Statement, Term, conjuncts, constant, is_apply, value_text
+from lemmata.theorems import COMPARISONS, Kind, Statement, Term, Variable, conjuncts, constant, is_apply, value_text
 
 from .kernel import LADDER, Finding, Outcome
 from .search.families import real_term
@@ -26,6 +26,14 @@ def _array(x: Array, digits: int) -> str:
     return f"[{', '.join([*(_array(row, digits) for row in x[:12]), *['…'] * (len(x) > 12)])}]"
 
 
+def _side(x: Array, digits: int) -> str:
+    """A lone square root gets its decimals too, to be compared with the other side."""
+    text = _array(x, digits)
+    if np.ndim(x) or "sqrt" not in text:
+        return text
+    return f"{text} = {reals.ball(np.asarray(x)[()]).str(digits, radius=False)}…"
+
+
 def _sides(finding: Finding, part: Term) -> list[str]:
     sides = [side for side in part.parts if side.type.kind in (Kind.REAL, Kind.INTEGER)]
     values = [finding.evaluator.value(side) for side in sides]
@@ -33,9 +41,9 @@ def _sides(finding: Finding, part: Term) -> list[str]:
     # Enough digits to tell the sides apart, if they differ.
     digits = next((n for n in (7, 15, 30, 60) if len({_array(x, n) for _, x in known}) == len(known)), 7)
     lines = [
-        f"{side} = {_array(x, digits)}"
+        f"{side} = {_side(x, digits)}"
         for side, x in known
-        if constant(side) is None and _array(x, digits) != str(side)
+        if constant(side) is None and not isinstance(side, Variable) and _array(x, digits) != str(side)
     ]
     if any(value.fault is not None and value.fault.max() == DIVERGENT for value in values):
         lines.append("A comparison with the limit of a divergent sequence is false.")

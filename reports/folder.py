@@ -10,11 +10,11 @@ from pathlib import Path
 from lemmata.checks import Options, Result
 from lemmata.theorems import ClaimError
 
-from .html import to_html
 from .markdown import to_markdown
 from .stored import to_json
 
-_FILES = {"results.json": to_json, "report.md": to_markdown, "report.html": to_html}
+# How to tell each file as one of ours.
+_MARKS = {"results.json": b'{\n "format": ', "report.md": b"# lemmata report", "report.html": b"<title>lemmata report"}
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def prepare(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if not os.access(folder, os.W_OK):
             raise PermissionError(13, "Permission denied")
-        for name, mark in zip(_FILES, (b'{\n "format": ', b"# lemmata report", b"<title>lemmata report"), strict=True):
+        for name, mark in _MARKS.items():
             if (folder / name).exists() and mark not in (folder / name).read_bytes()[:400]:
                 raise ClaimError(
                     f"{name} is there already, and lemmata did not write it as it stands",
@@ -42,15 +42,18 @@ def prepare(folder: Path) -> None:
                 )
 
 
-def write_report(results: Sequence[Result], folder: str | Path, options: Options | None = None) -> None:
+def write_report(results: Result | Sequence[Result], folder: str | Path, options: Options | None = None) -> None:
     """Writes report.html, report.md and results.json. A failure leaves the earlier report as it was."""
-    folder = Path(folder)
+    from .html import to_html
+
+    writers = {"results.json": to_json, "report.md": to_markdown, "report.html": to_html}
+    folder, listed = Path(folder), [results] if isinstance(results, Result) else list(results)
     prepare(folder)
-    drafts = {folder / f".{name}.{os.getpid()}": name for name in _FILES}
+    drafts = {folder / f".{name}.{os.getpid()}": name for name in writers}
     with _writing(folder):
         try:
             for draft, name in drafts.items():
-                draft.write_text(_FILES[name](results, options or Options()), encoding="utf-8", newline="\n")
+                draft.write_text(writers[name](listed, options), encoding="utf-8", newline="\n")
             for draft, name in drafts.items():
                 draft.replace(folder / name)
         finally:

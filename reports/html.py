@@ -4,31 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
-from xml.etree.ElementTree import tostring
+
+import jinja2
 
 from lemmata.checks import Options, Result
 from lemmata.theorems import Claim, ClaimError, name_latex, parse_value, statement_latex, to_latex, to_table
 
 from . import wording
+from .mathml import mathml
 
 _LONGEST_TYPESET = 600
-
-
-def _mathml(latex: str) -> Any:
-    from latex2mathml.converter import convert_to_element
-    from markupsafe import Markup
-
-    # Serialising the tree ourselves keeps every character escaped; the library leaves its own as entities.
-    element = convert_to_element(latex, xmlns="http://www.w3.org/1998/Math/MathML")
-    element.set("displaystyle", "true")
-    return Markup(tostring(element, encoding="unicode").replace("&amp;#x", "&#x"))
 
 
 def _assignment(name: str, value: str) -> Any:
     """Typeset if it is short."""
     try:
         return (
-            _mathml(f"{name_latex(name)} = {to_latex(parse_value(value))}") if len(value) <= _LONGEST_TYPESET else None
+            mathml(f"{name_latex(name)} = {to_latex(parse_value(value))}") if len(value) <= _LONGEST_TYPESET else None
         )
     except ClaimError:
         return None
@@ -38,12 +30,10 @@ def _formulas(result: Result) -> dict[str, list[Any]]:
     parts = statement_latex(result.claim.statement) if isinstance(result.claim, Claim) else {}
     if any(len(formula) > 20 * _LONGEST_TYPESET for formulas in parts.values() for formula in formulas):
         return {}
-    return {label: [*map(_mathml, formulas)] for label, formulas in parts.items()}
+    return {label: [*map(mathml, formulas)] for label, formulas in parts.items()}
 
 
-def to_html(results: Sequence[Result], options: Options) -> str:
-    import jinja2
-
+def to_html(results: Sequence[Result], options: Options | None) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__ or ""),
         autoescape=True,

@@ -22,7 +22,8 @@ def _prose(text: str) -> str:
     """One of our own sentences, where backticks mark terms."""
     parts = " ".join(wording.printable(text).split()).split("`")
     return "".join(
-        f"`{part}`" if i % 2 else re.sub(r"\S(.*\S)?", lambda m: _text(m[0]), part) for i, part in enumerate(parts)
+        f"`{part}`" if i % 2 and part else re.sub(r"\S(.*\S)?", lambda m: _text(m[0]), part)
+        for i, part in enumerate(parts)
     )
 
 
@@ -57,11 +58,11 @@ def _row(result: Result, anchor: str) -> str:
     return f"| [{_text(result.id)}](#{anchor}) | {verdict} | {_text(result.claim.labels.title)} |"
 
 
-def to_markdown(results: Sequence[Result], options: Options) -> str:
+def to_markdown(results: Sequence[Result], options: Options | None) -> str:
     anchors = {result.id: f"claim-{number}" for number, result in enumerate(results, 1)}
     groups = wording.grouped(results)
     rows = [_row(result, anchors[result.id]) for group in groups.values() for result in group]
-    parts = ["# lemmata report", f"{wording.counts(results)}. Seed {options.seed}, {options.effort} effort."]
+    parts = ["# lemmata report", f"{wording.sentence(wording.counts(results))} {wording.settings(options)}".strip()]
     parts.append("\n".join(["| Claim | Verdict | Title |", "|---|---|---|", *rows]))
     for verdict, group in groups.items():
         heading, meaning = wording.HEADINGS[verdict]

@@ -11,7 +11,7 @@ from lemmata.checks import FORMAT, Options, Result
 from lemmata.theorems import ClaimError, read_text, to_table
 
 
-def to_json(results: Sequence[Result], options: Options) -> str:
+def to_json(results: Sequence[Result], options: Options | None) -> str:
     entries = [
         {
             "id": result.id,
@@ -24,7 +24,7 @@ def to_json(results: Sequence[Result], options: Options) -> str:
         }
         for result in results
     ]
-    return json.dumps({"format": FORMAT, "options": vars(options), "results": entries}, indent=1) + "\n"
+    return json.dumps({"format": FORMAT, "options": options and vars(options), "results": entries}, indent=1) + "\n"
 
 
 def read_results(path: Path) -> list[dict[str, Any]]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -42,34 +42,36 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
             _text(name), _text(verdict, _COLOURS.get(verdict.split()[0], "")), *(_text(cell, most=160) for cell in rest)
         )
     console = Console()
-    # A log file or a pipe has no width to respect.
-    Console(width=console.width if console.is_terminal else 400).print(table)
+    if console.is_terminal:
+        console.print(table)
+        return
+    # A log file or a pipe has no width to respect, and no use for padding.
+    for line in Console(width=1000).render_lines(table, pad=False):
+        say("".join(segment.text for segment in line).rstrip())
 
 
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[Result], None]]:
-    """A bar on a terminal; elsewhere, a line on standard error for each claim."""
+    """A bar on a terminal; elsewhere, a line on standard error for each of several claims."""
     console = Console(stderr=True)
-    columns = (
-        TextColumn("checking"),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}", markup=False),
-    )
-    live = console.is_terminal
-    with Progress(
-        *columns, console=console, transient=True, disable=not live, redirect_stdout=False, redirect_stderr=False
-    ) as bar:
+    if not console.is_terminal:
+        done = itertools.count(1)
+
+        def log(result: Result) -> None:
+            if total > 1:
+                console.print(_text(f"[{next(done)}/{total}] {result.id}: {result.verdict}"), soft_wrap=True)
+
+        yield log
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    latest = TextColumn("{task.description}", markup=False)
+    columns = (TextColumn("checking"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), latest)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
         task = bar.add_task("", total=total)
-
-        def advance(result: Result) -> None:
-            line = wording.printable(f"{result.id}: {result.verdict}")
-            bar.update(task, advance=1, description=line)
-            if not live and total > 1:
-                console.print(Text(f"[{bar.tasks[0].completed:.0f}/{total}] {line}"), soft_wrap=True)
-
-        yield advance
+        yield lambda result: bar.update(
+            task, advance=1, description=wording.printable(f"{result.id}: {result.verdict}")
+        )
 
 
 def print_claim(claim: Claim | Unsupported) -> None:
@@ -81,7 +83,13 @@ def print_claim(claim: Claim | Unsupported) -> None:
 
 
 def _print_finding(result: Result) -> None:
-    say(f"{result.id}: {result.verdict}", f"bold {_COLOURS.get(result.verdict, '')}")
+    # An expression on the command line expects nothing in particular, and `holds` is merely the default.
+    surprise = (
+        ""
+        if result.as_expected or result.claim.labels.expect == "holds"
+        else f" (expected: {result.claim.labels.expect})"
+    )
+    say(f"{result.id}: {result.verdict}{surprise}", f"bold {_COLOURS.get(result.verdict, '')}")
     name, values = wording.point(result)
     lines = [wording.sentence(result.reason), *[f"{name}: {wording.assignments(values)}"] * bool(values)]
     for line in (*lines, *result.details, *wording.coverage(result)):
@@ -103,5 +111,7 @@ def print_results(results: Sequence[Result]) -> None:
         for r in results
     )
     print_table(("Claim", "Verdict", "Time", "Witness or evidence"), rows)
-    surprises = sum(not result.as_expected for result in results)
-    say(f"\n{wording.counts(results)}. {f'{surprises} not as expected (!).' if surprises else 'All as expected.'}")
+    surprises = [result for result in results if not result.as_expected]
+    say(f"\n{wording.counts(results)}. {f'{len(surprises)} not as expected (!):' if surprises else 'All as expected.'}")
+    for result in surprises:
+        say(f"  {result.id}: {result.verdict} (expected: {result.claim.labels.expect})")

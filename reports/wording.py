@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from lemmata.checks import Result
+from lemmata.checks import Options, Result
 
 # In the order in which a reader cares.
 HEADINGS = {
@@ -35,6 +35,10 @@ def grouped(results: Sequence[Result]) -> dict[str, list[Result]]:
 
 def counts(results: Sequence[Result]) -> str:
     return ", ".join(f"{len(group)} {verdict}" for verdict, group in grouped(results).items())
+
+
+def settings(options: Options | None) -> str:
+    return f"Seed {options.seed}, {options.effort} effort." if options else ""
 
 
 def point(result: Result) -> tuple[str, dict[str, str]]:

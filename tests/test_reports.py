@@ -1,0 +1,175 @@
+"""The three files of a report, and the terminal."""
+
+import json
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+import lemmata as lm
+from lemmata.checks import Options
+from lemmata.reports import terminal
+from lemmata.reports.mathml import mathml
+from lemmata.theorems import VERDICTS, from_table, statement_latex, to_latex
+
+d = lm.sizes("d")
+a, x, y, A = lm.real("a"), lm.vector("x", d), lm.vector("y", d), lm.matrix("A", d, d)
+FILES = ("results.json", "report.md", "report.html")
+
+
+@pytest.fixture(scope="module")
+def results():
+    claims = [
+        lm.Claim("norms", then=lm.norm(x, 1) <= 2 * lm.norm(x), expect="violated", corrected="square"),
+        lm.Claim("square", then=a * a + 1 > a),
+        lm.Claim("root", then=lm.sqrt(a) >= 0),
+        lm.Claim("closed", then=lm.pi > 3),
+        lm.Claim("empty", given=lm.pi > 4, then=lm.pi > 5),
+        from_table({"id": "function", "for": {"f": "convex(1)"}, "then": "f(0) > 0"}),
+    ]
+    return lm.check_all(claims, effort="quick")
+
+
+def written(results, folder, options=None):
+    lm.write_report(results, folder, options)
+    return [(folder / name).read_text(encoding="utf-8") for name in FILES]
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), [], ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def rendered(markdown):
+    return Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown))
+
+
+def test_results_json_has_the_promised_fields(results, tmp_path):
+    document = json.loads(written(results, tmp_path)[0])
+    assert document["format"] == 1
+    for entry, result in zip(document["results"], results, strict=True):
+        assert entry.keys() >= {"id", "verdict", "seconds", "claim", "witness", "evidence", "certificate"}
+        assert entry["evidence"].keys() >= {"tried", "admissible", "confirmed"}
+        assert from_table(entry["claim"]) == result.claim
+    first = document["results"][0]
+    assert first["claim"].keys() >= {"for", "given", "then"}
+    assert (first["witness"], first["sizes"]) == ({"x": "[1, 1, 1, 1, 1]"}, {"d": "5"})
+
+
+def test_both_pages_show_every_verdict_and_their_links_lead_somewhere(results, tmp_path):
+    assert {result.verdict for result in results} == set(VERDICTS)
+    _, markdown, html = written(results, tmp_path, Options(seed=3, effort="quick"))
+    for page in (rendered(markdown), Page(html)):
+        for part in (*map(str.capitalize, VERDICTS), "x = [1, 1, 1, 1, 1]", "norm(x, 1) = 5", "Seed 3, quick effort"):
+            assert part in page.text
+        anchors = {f"#{value}" for name, value in page.attributes if name == "id"}
+        assert {value for name, value in page.attributes if name in ("href", "src")} <= anchors
+
+
+def test_a_report_states_no_options_that_it_was_not_given(results, tmp_path):
+    stored, markdown, html = written(results[0], tmp_path)
+    assert json.loads(stored)["options"] is None
+    assert "Seed" not in markdown + html
+
+
+MARKUP = "<script>x</script> <i>&amp; [link](page) ![i](p) **b** `c` a|b ~~s~~ [bold red]r[/] {{ 7*7 }} $m$ \\"
+
+
+def marked_up(text):
+    labels = dict.fromkeys(("title", "source", "note", "tags", "corrected"), text)
+    unread = from_table({"id": "u", "for": {"f": "convex(1)"}, "then": f"```\n{text}"})
+    claim = lm.Claim(text if text.isprintable() else "c", then=a > 0, **labels)
+    return [lm.check(claim, at={a: 0}), lm.check(unread), lm.Result("unknown", "it crashed: ```<i>`", claim=unread)]
+
+
+def test_users_text_stays_text(tmp_path, capsys):
+    results = marked_up(MARKUP)
+    _, markdown, html = written(results, tmp_path)
+    for page in (rendered(markdown), Page(html)):
+        assert page.tags.isdisjoint({"script", "i", "img", "s"})
+        assert ("href", "page") not in page.attributes
+        assert page.text.count(MARKUP) >= 7
+    terminal.print_results(results)
+    terminal.print_claim(results[0].claim)
+    assert capsys.readouterr().out.count(MARKUP) >= 6
+
+
+def test_control_characters_are_shown_and_not_obeyed(tmp_path, capsys):
+    results = marked_up("\x1b[2J\u202e\x07")
+    terminal.print_claim(results[0].claim)
+    for text in (*written(results, tmp_path)[1:], capsys.readouterr().out):
+        assert r"\x1b" in text
+        assert not re.search("[\x1b\u202e\x07]", text)
+
+
+def test_a_terminal_gets_colour_and_whole_ids(results, monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    with terminal.progress(len(results)) as advance:
+        for result in results:
+            advance(result)
+    terminal.print_results(results)
+    out, err = capsys.readouterr()
+    assert "6/6" in err
+    assert "\x1b[31mviolated" in out
+    assert all(result.id in out for result in results)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_report_never_replaces_a_file_that_it_did_not_write(results, tmp_path, name):
+    (tmp_path / name).write_text("my notes")
+    with pytest.raises(lm.ClaimError, match="did not write it"):
+        lm.write_report(results, tmp_path)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "my notes")]
+
+
+def test_a_report_replaces_an_earlier_one(results, tmp_path):
+    written(results, tmp_path)
+    assert all("norms" not in text for text in written(results[1:], tmp_path))
+    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(FILES)
+
+
+def test_a_file_in_place_of_the_folder_is_bad_input(results, tmp_path):
+    (tmp_path / "out").write_text("")
+    with pytest.raises(lm.ClaimError, match="cannot write the report"):
+        lm.write_report(results, tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [(A @ (x * y), (A @ x) * y), ((x @ y) * x, x @ (y * x)), (-(a**2), (-a) ** 2), (A @ (x @ A), A @ A.T @ x)],
+    ids=str,
+)
+def test_different_terms_are_typeset_differently(one, other):
+    assert to_latex(one) != to_latex(other)
+
+
+def test_an_abbreviation_is_typeset_with_its_parameter():
+    h = lm.let("h", lambda u: u + a)
+    assert statement_latex(lm.Claim("c", then=h(a) > h(0)).statement)["where"] == [r"h\left(u\right) = u + a"]
+
+
+def test_a_formula_can_break_after_a_sign_and_only_tall_brackets_stretch():
+    pieces = ElementTree.fromstring(f"<p>{mathml(to_latex(abs(x[0]) + abs(1 / a) < lm.inf))}</p>")
+    assert ["".join(piece.itertext()) for piece in pieces] == ["|x0|+", "|1a|<", "∞"]
+    assert [mo.get("stretchy") for mo in pieces.iterfind(".//mo[@fence]")] == ["false", "false", "true", "true"]
+
+
+def test_the_whole_catalogue_is_typeset(tmp_path):
+    html = written([lm.Result("unknown", claim=claim) for claim in lm.catalog().values()], tmp_path)[2]
+    formulas = re.findall("<math.*?</math>", html)
+    assert "<details open" not in html
+    assert [f for f in formulas if re.search(r"[\\&]", "".join(ElementTree.fromstring(f).itertext()))] == []
