@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lemmata.checks import Options, Result, run
-from lemmata.theorems import Claim, ClaimError, Unsupported, as_instance, catalog_claims
+from lemmata.theorems import Claim, ClaimError, Term, Unsupported, as_instance, catalog_claims
 
 
 def _need_claim(claim: object) -> None:
     if not isinstance(claim, Claim | Unsupported):
         raise ClaimError(
-            f"a claim is needed, not a {type(claim).__name__}",
+            f"a claim is needed, not a {'term' if isinstance(claim, Term) else type(claim).__name__}",
             'Write lm.Claim("name", given=[...], then=...). lm.check_all takes a list of claims.',
         )
 
@@ -40,7 +40,7 @@ def check_all(
     jobs: int = 1,
 ) -> list[Result]:
     """Decides each claim, in `jobs` processes."""
-    listed = list(claims)
+    listed = list(claims) if isinstance(claims, Iterable) else [claims]
     for claim in listed:
         _need_claim(claim)
     return run(listed, Options(seed, effort, timeout), jobs=jobs)

@@ -1,5 +1,6 @@
 """The command line. Heavy imports wait until a command needs them."""
 
+import gc
 import os
 import sys
 import warnings
@@ -69,12 +70,16 @@ def check(
     ] = None,
 ) -> None:
     """Decide claims, and write a report. Exits 0 if every verdict is as expected, and 1 if not."""
+    # Imports make many objects and no garbage, and frozen objects stay shared with forked workers.
+    gc.disable()
     from lemmata.checks import Options, run
     from lemmata.reports import prepare, terminal, write_report
     from lemmata.theorems import ClaimError
 
     from .targets import find, from_expression
 
+    gc.freeze()
+    gc.enable()
     if expression and (targets or expression[1:]):
         raise ClaimError(
             "-e takes one expression, and no target beside it", "Put it in quotes, and join parts with `and`."
@@ -170,3 +175,6 @@ def main() -> None:
             raise
         print(printable(f"error: {error}"), file=sys.stderr)
         sys.exit(2)
+    finally:
+        # Otherwise Python spends a tenth of a second at exit on looking for cycles in sympy.
+        gc.freeze()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import os
 import re
 import runpy
 import sys
@@ -19,7 +20,8 @@ Entry = Claim | Unsupported
 
 def _from_python(path: Path) -> list[Entry]:
     """Runs the file, as Python would, and takes the claims among its top-level names."""
-    sys.path.insert(0, str(path.resolve().parent))
+    search_path = sys.path
+    sys.path = [str(path.resolve().parent), *search_path]
     try:
         names = runpy.run_path(str(path), run_name="lemmata_claims")
     except (Exception, SystemExit) as error:
@@ -35,7 +37,7 @@ def _from_python(path: Path) -> list[Entry]:
             problem.at(text.strip(), 0, len(text.strip())).place = f"{path}:{line}"
         raise problem from None
     finally:
-        sys.path.pop(0)
+        sys.path = search_path
     groups = (
         v.values() if isinstance(v, dict) else v if isinstance(v, list | tuple) else [v]
         for n, v in names.items()
@@ -49,27 +51,29 @@ def _from_python(path: Path) -> list[Entry]:
     return claims
 
 
+def _from_folder(folder: Path) -> list[Entry]:
+    """Every .toml file below it, but for hidden ones and a project's own settings."""
+    files = [
+        file
+        for file in sorted(folder.rglob("*.[tT][oO][mM][lL]"))
+        if file.name != "pyproject.toml" and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise ClaimError("this folder has no .toml files", place=str(folder))
+    return [claim for file in files for claim in load(file)]
+
+
 def _from_target(target: str) -> list[Entry]:
     path = Path(target)
-    if len(target) < 4000 and all(len(part) < 250 for part in path.parts):
-        if path.is_dir():
-            hidden = {
-                file
-                for file in path.rglob("*.toml")
-                if any(part.startswith(".") for part in file.relative_to(path).parts)
-            }
-            files = sorted(
-                file for file in path.rglob("*.toml") if file not in hidden and file.name != "pyproject.toml"
-            )
-            if not files:
-                raise ClaimError("this folder has no .toml files", place=target)
-            return [claim for file in files for claim in load(file)]
-        if path.exists():
-            return _from_python(path) if path.suffix == ".py" else load(path)
+    # Unlike Path, os.path answers no for an empty name and for one that is too long.
+    if os.path.isdir(target):
+        return _from_folder(path)
+    if os.path.exists(target):
+        return _from_python(path) if path.suffix.lower() == ".py" else load(path)
     known = catalog()
     if matches := [claim for name, claim in known.items() if fnmatch.fnmatchcase(name, target)]:
         return list(matches)
-    if path.suffix in (".toml", ".py"):
+    if path.suffix.lower() in (".toml", ".py"):
         raise ClaimError("there is no such file", place=target)
     fix = (
         "To check an expression, put -e before it."

@@ -55,9 +55,9 @@ class Cache:
     def get(self, claim: Claim) -> Decision | None:
         """A stored certificate is replayed, not believed. No key can say what a strategy would draw."""
         stored = self._use("get", _key(claim, self.options)) if claim.strategy is None else None
-        if stored is None or replay_decision(claim.statement, stored).accepted is False:
+        if not isinstance(stored, dict) or stored.keys() != Decision("unknown").data().keys():
             return None
-        return Decision(**stored)
+        return None if replay_decision(claim.statement, stored).accepted is False else Decision(**stored)
 
     def put(self, claim: Claim, decision: Decision) -> None:
         if not decision.interrupted and claim.strategy is None:

@@ -39,6 +39,12 @@ def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
         finding = recheck(statement, values, stored.get("certificate"))
     except ClaimError as error:
         return Replay(False, error.cause)
+    except Exception as error:
+        # The kernel presumes that advice has the right shapes. Whatever stops it has not been accepted.
+        return Replay(False, f"the kernel cannot check the certificate ({type(error).__name__}: {error})")
+    sizes = {name: str(finding.instance[name]) for name in statement.sizes}
+    if stored.get("sizes", sizes) != sizes:
+        return Replay(False, "its `sizes` are not those of its certificate")
     if verdict == "supported":
         if finding.admissible and not finding.refutes:
             return Replay(True, "its instance meets the hypotheses; the search itself is not repeated")

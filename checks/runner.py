@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import signal
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, as_completed
-
-import pebble
+from typing import TYPE_CHECKING
 
 from lemmata.theorems import Claim, ClaimError, Instance, Unsupported
 
-from .cache import Cache
-from .decide import Task, decide
 from .options import EFFORTS, Options
 from .results import Decision, Result
-from .search.strategies import draw
+
+# The search, the pool and the cache load on first use: replay must not load the first, and needs neither other.
+if TYPE_CHECKING:
+    from .decide import Task
 
 # A fork starts at once, with everything imported. Other systems cannot fork safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -28,33 +27,60 @@ def _unknown(reason: str, advice: str, seconds: float) -> Decision:
 
 
 def _task(claim: Claim, options: Options, at: Instance | None) -> Task:
+    from .decide import Task
+    from .search.strategies import draw
+
     # Strategies seldom pickle, so they are drawn from here and not in a worker.
     drawn = draw(claim, EFFORTS[options.effort].admissible, options.seed) if at is None else []
     return Task(claim.statement, options, claim.examples, drawn, at)
 
 
-def guarded(task: Task) -> Decision:
+def guarded(task: Task, name: str) -> Decision:
+    from .decide import decide
+
     start = time.perf_counter()
     try:
         return decide(task)
-    except ClaimError:
+    except ClaimError as error:
+        error.place = f"claim `{name}`"
         raise
     except Exception as error:
         reason = f"the check crashed: {type(error).__name__}: {error}"
         return _unknown(reason, "This is a fault in lemmata, not in the claim.", time.perf_counter() - start)
 
 
-def _outcome(future: Future[Decision], claim: Claim, options: Options) -> Decision:
+def _in_workers(
+    claims: Mapping[int, Claim], options: Options, at: Instance | None, jobs: int, done: Callable[[int, Decision], None]
+) -> None:
+    import multiprocessing
+
+    import pebble
+
+    # The pool polls, and its default of 0.1 s is longer than an easy claim takes.
+    pebble.CONSTS.sleep_unit = 0.01
+    # Before the pool starts, so that its workers inherit the engine and no import is under way when they fork.
+    tasks = {position: _task(claim, options, at) for position, claim in claims.items()}
+    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
+    context = multiprocessing.get_context(START_METHOD)
+    pool = pebble.ProcessPool(min(jobs, len(tasks)), initializer=signal.signal, initargs=ignore_ctrl_c, context=context)
     try:
-        return future.result()
-    except TimeoutError:
-        limit = options.timeout or 0.0
-        return _unknown(f"it timed out after {limit:g} s", "Raise --timeout, or lower --effort.", limit)
-    except pebble.ProcessExpired as error:
-        return _unknown(f"its worker died with exit code {error.exitcode}", "It may have run out of memory.", 0.0)
-    except ClaimError as error:
-        error.place = f"claim `{claim.id}`"
-        raise
+        futures: dict[Future[Decision], int] = {
+            pool.schedule(guarded, [task, claims[position].id], timeout=options.timeout): position
+            for position, task in tasks.items()
+        }
+        for future in as_completed(futures):
+            try:
+                decision = future.result()
+            except TimeoutError:
+                limit = options.timeout or 0.0
+                decision = _unknown(f"it timed out after {limit:g} s", "Raise --timeout, or lower --effort.", limit)
+            except pebble.ProcessExpired as error:
+                reason = f"its worker died with exit code {error.exitcode}"
+                decision = _unknown(reason, "It may have run out of memory.", 0.0)
+            done(futures[future], decision)
+    finally:
+        pool.stop()  # type: ignore[no-untyped-call]
+        pool.join()
 
 
 def run(
@@ -67,8 +93,14 @@ def run(
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> list[Result]:
     """Results come back in the order of the claims. With no timeout and one job, no process is started."""
+    if not isinstance(jobs, int) or jobs < 1:
+        raise ClaimError("the number of jobs must be a whole number, 1 or more")
     results: dict[int, Result] = {}
-    store = Cache(options) if cache and at is None else None
+    store = None
+    if cache and at is None:
+        from .cache import Cache
+
+        store = Cache(options)
 
     def finish(position: int, decision: Decision, cached: bool = False) -> None:
         results[position] = Result(**decision.data(), claim=claims[position], cached=cached)
@@ -90,21 +122,7 @@ def run(
 
     if jobs == 1 and options.timeout is None:
         for position, claim in waiting.items():
-            computed(position, guarded(_task(claim, options, at)))
+            computed(position, guarded(_task(claim, options, at), claim.id))
     elif waiting:
-        context = multiprocessing.get_context(START_METHOD)
-        ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
-        pool = pebble.ProcessPool(
-            min(jobs, len(waiting)), initializer=signal.signal, initargs=ignore_ctrl_c, context=context
-        )
-        try:
-            futures: dict[Future[Decision], int] = {
-                pool.schedule(guarded, [_task(claim, options, at)], timeout=options.timeout): position
-                for position, claim in waiting.items()
-            }
-            for future in as_completed(futures):
-                computed(futures[future], _outcome(future, waiting[futures[future]], options))
-        finally:
-            pool.stop()  # type: ignore[no-untyped-call]
-            pool.join()
+        _in_workers(waiting, options, at, jobs, computed)
     return [results[position] for position in range(len(claims))]

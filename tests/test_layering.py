@@ -1,0 +1,78 @@
+"""Imports point one way, and the kernel stands apart from the search."""
+
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import lemmata as lm
+
+ROOT = Path(__file__).parent.parent
+LAYERS = ["theorems", "numerics", "checks", "reports", "api"]
+FLOAT_SOLVERS = ("cvxpy", "clarabel", "highspy", "scs", "osqp", "scipy.optimize")
+
+
+def imports(path):
+    """The full name of everything that a file imports, inside functions too."""
+    folder, *inner = path.relative_to(ROOT).parent.parts
+    package = ".".join(["lemmata", *([] if folder == "api" else [folder]), *inner])
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def found_in(*folders):
+    found = [(path, name) for folder in folders for path in (ROOT / folder).rglob("*.py") for name in imports(path)]
+    assert found
+    return found
+
+
+def within(name, *packages):
+    return any(name == package or name.startswith(f"{package}.") for package in packages)
+
+
+def test_no_folder_is_imported_by_its_bare_name():
+    """That would load a second copy of every class."""
+    assert [pair for pair in found_in(*LAYERS, "tests", "benchmarks", "examples") if within(pair[1], *LAYERS)] == []
+
+
+@pytest.mark.parametrize("layer", LAYERS[:-1])
+def test_a_layer_imports_only_those_before_it(layer):
+    allowed = [f"lemmata.{name}" for name in LAYERS[: LAYERS.index(layer) + 1]]
+    assert [pair for pair in found_in(layer) if within(pair[1], "lemmata") and not within(pair[1], *allowed)] == []
+
+
+def test_the_kernel_imports_no_search_and_no_float_solver():
+    names = {name for _, name in found_in("checks/kernel")}
+    assert {name for name in names if within(name, "lemmata.checks") and ".kernel." not in name} == set()
+    assert {name for name in names if within(name, *FLOAT_SOLVERS, "lemmata.numerics.programs")} == set()
+
+
+def loaded_by(folder, *arguments):
+    """The output of a command, and the modules that its process had loaded by the end."""
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from lemmata.cli import main; main()"
+    run = subprocess.run([sys.executable, "-c", script, *arguments], cwd=folder, capture_output=True, encoding="utf-8")
+    return run.stdout, run.stdout.splitlines()[-1].split()
+
+
+def test_replay_loads_no_search_and_no_float_solver(tmp_path):
+    catalogue = lm.catalog()
+    program = lm.check(catalogue["linf-weights-any-minimiser"], effort="quick")
+    limit = lm.check(catalogue["precond-limit-printed"], effort="quick")
+    assert program.certificate.keys() >= {"programs", "farkas"}
+    lm.write_report([program, limit], tmp_path)
+    out, modules = loaded_by(tmp_path, "replay", "results.json")
+    assert "2 accepted" in out
+    assert [name for name in modules if within(name, *FLOAT_SOLVERS, "lemmata.checks.search")] == []
+
+
+def test_a_small_check_loads_nothing_heavy(tmp_path):
+    out, modules = loaded_by(tmp_path, "check", "-e", "a > 0", "--for", "a: real")
+    assert "violated" in out
+    assert [name for name in modules if within(name, "cvxpy", "scipy", "jinja2", "diskcache", "hypothesis")] == []

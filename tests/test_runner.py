@@ -1,0 +1,93 @@
+"""One claim's crash or time-out costs only that claim, and the cache is replayed, not believed."""
+
+import os
+import time
+from dataclasses import replace
+
+import pytest
+
+import lemmata as lm
+from lemmata.checks import Decision, Options, decide, run, runner
+from lemmata.checks.cache import Cache
+
+QUICK = Options(effort="quick")
+a, doomed = lm.real("a"), lm.real("doomed")
+FALSE = lm.Claim("false", then=a < 3)
+CLAIMS = [FALSE, lm.Claim("doomed", then=doomed < 3), lm.Claim("true", then=lm.pi > 3)]
+
+
+@pytest.fixture
+def sabotage(monkeypatch):
+    """Makes something happen in place of the check of `doomed`. Forked workers inherit the change."""
+    real = decide.decide
+
+    def install(action):
+        monkeypatch.setattr(runner, "START_METHOD", "fork")
+        monkeypatch.setattr(decide, "decide", lambda t: action() if "doomed" in t.statement.variables else real(t))
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("action", "timeout", "reason"),
+    [
+        (lambda: 1 / 0, None, "crashed: ZeroDivisionError"),
+        (lambda: 1 / 0, 60, "crashed: ZeroDivisionError"),
+        (lambda: os._exit(9), 60, "died with exit code 9"),
+        (lambda: time.sleep(60), 1.5, "timed out after 1.5 s"),
+    ],
+)
+def test_a_failure_makes_one_claim_unknown_and_is_not_cached(sabotage, cache_folder, action, timeout, reason):
+    sabotage(action)
+    results = run(CLAIMS, replace(QUICK, timeout=timeout), cache=True)
+    assert [result.verdict for result in results] == ["violated", "unknown", "proved"]
+    assert reason in results[1].reason
+    assert [Cache(QUICK).get(claim) is not None for claim in CLAIMS] == [True, False, True]
+
+
+def test_the_command_line_still_reports_the_others(sabotage, cli, tmp_path):
+    sabotage(lambda: time.sleep(60))
+    (tmp_path / "c.toml").write_text(lm.dumps(CLAIMS))
+    result = cli("check", "c.toml", "--effort", "quick", "--jobs", "1", "--timeout", "1.5")
+    assert result.status == 1
+    assert "1 violated, 1 unknown, 1 proved" in result.out
+    assert "timed out" in (tmp_path / "lemmata-report" / "report.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("timeout", [None, 60])
+def test_a_circle_that_shows_only_in_a_run_is_bad_input(timeout):
+    z = lm.sequence("z", start=0, next=lambda z, t: z[2 * t])
+    with pytest.raises(lm.ClaimError, match="claim `loop`: the definition of `z` is circular"):
+        lm.check(lm.Claim("loop", then=z[5] > 0), timeout=timeout)
+
+
+def test_workers_that_are_spawned_give_the_same_results(monkeypatch):
+    monkeypatch.setattr(runner, "START_METHOD", "spawn")
+    assert lm.check(FALSE, effort="quick", timeout=60).witness == lm.check(FALSE, effort="quick").witness
+
+
+def test_the_cache_knows_a_claim_by_its_mathematics(cache_folder):
+    run([FALSE], QUICK, cache=True)
+    renamed, changed = lm.Claim("other", then=a < 3, expect="violated"), lm.Claim("false", then=a < 4)
+    results = run([renamed, changed], QUICK, cache=True)
+    assert [(result.id, result.cached) for result in results] == [("other", True), ("false", False)]
+    assert not run([FALSE], replace(QUICK, effort="normal"), cache=True)[0].cached
+
+
+@pytest.mark.parametrize("change", [{"witness": {"a": "0"}}, {"verdict": "proved"}, {"certificate": {}}])
+def test_a_cached_certificate_is_replayed(cache_folder, change):
+    (first,) = run([FALSE], QUICK, cache=True)
+    Cache(QUICK).put(FALSE, Decision(**first.data() | change))
+    (second,) = run([FALSE], QUICK, cache=True)
+    assert (second.cached, second.verdict, second.witness) == (False, "violated", first.witness)
+
+
+def test_a_damaged_cache_costs_a_warning(cache_folder):
+    (cache_folder / "cache.db").write_text("not a database" * 100)
+    with pytest.warns(UserWarning, match="safe to delete"):
+        assert run([FALSE], QUICK, cache=True)[0].verdict == "violated"
+
+
+def test_the_python_api_uses_no_cache(cache_folder):
+    assert [result.id for result in lm.check_all(CLAIMS, effort="quick")] == ["false", "doomed", "true"]
+    assert list(cache_folder.iterdir()) == []
