@@ -1,0 +1,70 @@
+"""The snippets of the README and the manual run, and the manual names everything that there is."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+import typer
+
+import lemmata as lm
+from lemmata.cli import app
+from lemmata.theorems import limits, vocabulary
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def snippets(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def pages_with(language):
+    return [pytest.param(page, id=page.name) for page in PAGES if snippets(page, language)]
+
+
+@pytest.mark.parametrize("page", pages_with("toml"))
+def test_toml_snippets_load(page):
+    for snippet in snippets(page, "toml"):
+        assert lm.loads(snippet, page.name) if "[claim" in snippet else tomllib.loads(snippet)
+
+
+@pytest.mark.parametrize("page", pages_with("python"))
+def test_python_snippets_run(page, tmp_path, monkeypatch):
+    """A page's snippets share their names, as they would in a reader's session."""
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for snippet in snippets(page, "python"):
+        exec(compile(snippet, page.name, "exec"), names)
+    results = [value for value in names.values() if isinstance(value, lm.Result)]
+    assert "unknown" not in [result.verdict for result in results]
+
+
+def test_the_two_spellings_of_the_first_example_agree():
+    page, names = ROOT / "docs" / "language.md", {}
+    exec(snippets(page, "python")[0], names)
+    assert lm.loads(snippets(page, "toml")[0])[0].statement == names["claim"].statement
+
+
+def code_words(name):
+    prose = re.sub(r"(?s)```.*?```", "", text_of(name))
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", prose))))
+
+
+def test_the_language_page_has_every_word_and_limit():
+    assert set(vocabulary.__all__) - {"sizes"} <= code_words("language.md")
+    values = [value for name, value in vars(limits).items() if name.startswith("MAX_")]
+    assert [value for value in values if f"| {value:,}" not in text_of("language.md")] == []
+
+
+def test_the_usage_page_has_every_command_option_and_field(tmp_path):
+    commands = typer.main.get_command(app).commands
+    options = {name for command in commands.values() for p in command.params for name in p.opts if name[0] == "-"}
+    lm.write_report(lm.check(lm.Claim("c", then=lm.pi > 3)), tmp_path)
+    (entry,) = json.loads((tmp_path / "results.json").read_text())["results"]
+    assert {*commands, *options, *entry} <= code_words("usage.md")
