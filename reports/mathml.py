@@ -22,6 +22,10 @@ def _tidy(element: Element) -> None:
     if element.tag in ("mi", "mo") and element.text in _ORDINARY:
         element.tag = "mi"
         element.set("mathvariant", "normal")
+    elif element.tag == "mo" and (element.text or "").isalpha():
+        # Chromium misjudges the width of a word such as lim when it is an operator, and overprints what follows.
+        element.tag = "mi"
+        element.attrib.clear()
     elif element.tag == "mi" and element.text in _RELATIONS:
         element.tag = "mo"
     elif element.tag == "mn" and element.attrib.pop("mathvariant", None) == "bold":
