@@ -22,6 +22,8 @@ _NOISE_FLOOR = 1e-5
 class Arithmetic(ABC):
     # A difference below this share of its scale counts as a tie. None where nothing is rounded.
     tolerance: Any = None
+    # Whether its arrays are numpy's own, so that one operation on many entries is cheap.
+    batched = False
     # The work of one entry, and of a factorisation, relative to float64.
     cost: int = 1
     factorising_cost: int = 1

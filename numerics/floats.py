@@ -62,6 +62,7 @@ class Floats(Arithmetic):
     """Overflow is left to run on as inf or NaN, whose sign is unknown."""
 
     tolerance = 1e-10
+    batched = True
 
     def active(self) -> AbstractContextManager[Any]:
         return np.errstate(all="ignore")

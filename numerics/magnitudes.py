@@ -15,7 +15,7 @@ def magnitude(term: Term) -> Term:
     term = bare(term)
     if constant(term) == 0:
         return number(0)
-    if isinstance(term, Over) and term.op == "sum":
+    if isinstance(term, Over) and term.op in ("sum", "array"):
         return term.with_parts([*term.parts[:3], magnitude(term.body)])
     if isinstance(term, Apply):
         parts = term.parts

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from sympy.core.symbol import Str
 
-from lemmata.theorems import MAX_STEPS, Over, Term
+from lemmata.theorems import MAX_STEPS, Over, Term, conjuncts, infinity_sign, is_apply
 
 from .logic import in_order
 from .meanings import check_size, maximum, number, same_lanes
 from .truth import FALSE, TRUE, Array, UndecidedError
+from .unrolled import SHORTEST, unrolled
 from .values import Value, faults_of, per_lane, worst
 
 if TYPE_CHECKING:
@@ -59,9 +62,49 @@ def _combine(evaluator: Evaluator, term: Over, total: Value, item: Value) -> Val
     return Value(data, fault)
 
 
-def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
+def _keeper(term: Over, scope: Scope) -> Scope:
+    """Where partial results are kept, so that prefix sums take linear time.
+
+    A window that slides never meets its start again, so it is forgotten with its step.
+    """
+    return scope.home(term.start.free | (term.body.free - {term.index.name}))
+
+
+def _at_once(evaluator: Evaluator, term: Over, scope: Scope) -> Value | None:
+    """Only in floats, and not for a range that grows step by step, whose partial results are reused."""
+    if not evaluator.arithmetic.batched or _keeper(term, scope) is not scope:
+        return None
+    if term.op != "all":
+        return None if term.op == "any" else unrolled(evaluator, term, scope)
+    links = conjuncts(term.body)
+    if not all(is_apply(link, "lt", "le", "gt", "ge", "eq") and _on_scalars(link) for link in links):
+        return None
+    listed = (link.with_parts(Over(Str("array"), *term.parts[:3], side) for side in link.parts) for link in links)
+    value = in_order((partial(evaluator.value, link, scope) for link in listed), disjunction=False)
+    # The loop would have stopped at the first false item, before a later one that has no value.
+    return value if value.fault is None else None
+
+
+def _on_scalars(comparison: Term) -> bool:
+    return all(not side.shape and not infinity_sign(side) for side in comparison.parts)
+
+
+def _in_a_loop(evaluator: Evaluator, term: Over, scope: Scope, start: int, stop: int) -> Value:
     from .evaluator import Scope
 
+    home = scope.home(term.body.free - {term.index.name})
+    done: list[Value] = _keeper(term, scope).memory.setdefault((term.op, term.index, term.body, start), [])
+    while len(done) < stop - start:
+        item = partial(evaluator.value, term.body, Scope(home, term.index.name, start + len(done)))
+        if term.op in ("all", "any"):
+            done.append(in_order([lambda: done[-1], item] if done else [item], disjunction=term.op == "any"))
+        else:
+            done.append(_combine(evaluator, term, done[-1], item()) if done and term.op != "array" else item())
+        evaluator.spend(2000 + done[-1].data.size * evaluator.arithmetic.cost)
+    return stack(evaluator, term, done[: stop - start]) if term.op == "array" else done[stop - start - 1]
+
+
+def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
     (start, stop), fault = evaluator.integers((term.start, term.stop), scope)
     if fault is not None and fault.all():
         return evaluator.lost(term, fault)
@@ -72,21 +115,8 @@ def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
     elif stop <= start:
         value = _empty(evaluator, term, scope)
     else:
-        # Partial results are kept where the body lives, so that prefix sums take linear time.
-        home = scope.home(term.body.free - {term.index.name})
-        # A window that slides never meets its start again, so it is forgotten with its step.
-        moving = scope.home(term.start.free | (term.body.free - {term.index.name}))
-        partial: list[Value] = moving.memory.setdefault((term.op, term.index, term.body, start), [])
-        while len(partial) < stop - start:
-            inner = Scope(home, term.index.name, start + len(partial))
-            if term.op in ("all", "any"):
-                reads = [*(lambda: partial[-1] for _ in partial[-1:]), lambda s=inner: evaluator.value(term.body, s)]  # type: ignore[misc]
-                partial.append(in_order(reads, disjunction=term.op == "any"))
-            else:
-                item = evaluator.value(term.body, inner)
-                partial.append(_combine(evaluator, term, partial[-1], item) if partial and term.op != "array" else item)
-            evaluator.spend(2000 + partial[-1].data.size * evaluator.arithmetic.cost)
-        value = stack(evaluator, term, partial[: stop - start]) if term.op == "array" else partial[stop - start - 1]
+        at_once = _at_once(evaluator, term, scope) if stop - start >= SHORTEST else None
+        value = at_once or _in_a_loop(evaluator, term, scope, start, stop)
     return under(fault, value)
 
 

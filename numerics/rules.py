@@ -91,7 +91,9 @@ def _power(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     fault = worst(base.fault, exponent.fault)
     if not arithmetic.all_positive(base.data) and not (base.lost or exponent.lost):
         x, y = signs_of(evaluator, term.parts[0], base.data), arithmetic.signs(exponent.data)
-        real = np.maximum(is_nonnegative(x), is_integer(evaluator, exponent.data))
+        real = is_nonnegative(x)
+        if not (real == TRUE).all():
+            real = np.maximum(real, is_integer(evaluator, exponent.data))
         finite = np.maximum(-is_zero(x), is_nonnegative(y))
         fault = worst(
             fault,

@@ -115,7 +115,10 @@ class Traced(NDArrayOperatorsMixin):
     def __getitem__(self, key: Any) -> Traced:
         def pullback(g: Array) -> Array:
             whole = np.zeros(self.shape)
-            whole[key] = g
+            if any(isinstance(part, np.ndarray) for part in (key if isinstance(key, tuple) else (key,))):
+                np.add.at(whole, key, g)  # an entry may be taken more than once
+            else:
+                whole[key] = g
             return whole
 
         return self._derived(self.data[key], pullback)
@@ -128,6 +131,9 @@ class Traced(NDArrayOperatorsMixin):
 
     def sum(self, axis: Any) -> Traced:
         return self._derived(self.data.sum(axis=axis), lambda g: np.expand_dims(g, axis))
+
+    def cumsum(self, axis: int) -> Traced:
+        return self._derived(self.data.cumsum(axis=axis), lambda g: np.flip(np.flip(g, axis).cumsum(axis=axis), axis))
 
     def prod(self, axis: int) -> Traced:
         result = self.data.prod(axis=axis)

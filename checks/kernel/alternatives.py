@@ -34,7 +34,7 @@ from lemmata.theorems import (
     order_of,
 )
 
-from .symbolic import sound
+from .eventual import sound
 
 _MAX_UNKNOWNS = 2000
 

@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 from sympy.core.symbol import Str
 
-from lemmata.numerics import Evaluator, UndecidedError, Value
+from lemmata.numerics import Array, Evaluator, UndecidedError, Value
 from lemmata.theorems import (
     COMPARISONS,
     ClaimError,
@@ -32,6 +33,13 @@ from lemmata.theorems import (
 MOVING = "@"
 # The number of steps since the one at which a rewritten step is evaluated.
 ELAPSED = variable("#elapsed", "real")
+
+
+def sound(value: Value) -> Array:
+    """The data of a value that has no fault, without its lane."""
+    if value.fault is not None:
+        raise UndecidedError("a later term of a sequence may have no value")
+    return value.data[..., 0]
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,15 @@ class Eventual:
             return self.evaluator.term_of(name, k)
         total = self._sums[name]
         return self.evaluator.value(total.with_parts([total.index, total.start, number(k), total.body]))
+
+    @property
+    def places(self) -> list[tuple[str, int]]:
+        """The terms that make up the state, by name and lag."""
+        return [(name, -back) for name in self.steps for back in range(self.memory + 1)]
+
+    def state(self, k: int) -> Array:
+        """The true state at step k. Unless `timed`, it determines all later ones."""
+        return np.concatenate([sound(self.term(name, k + lag)).ravel() for name, lag in self.places])
 
     def _line(self, term: Term, bound: Bound) -> Line | None:
         term = bare(term)

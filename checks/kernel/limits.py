@@ -10,8 +10,8 @@ from flint import fmpq
 
 from lemmata.numerics import Algebraic, Array, Atom, Exact, Real, UndecidedError, elimination, forms, reals
 
-from .eventual import Eventual
-from .symbolic import Symbolic, enclosed, sound
+from .eventual import Eventual, sound
+from .symbolic import Symbolic, enclosed
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,10 @@ def by_cycle(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Li
     if eventual.timed:
         raise UndecidedError("the recurrence depends on t, so a repeated state proves nothing")
 
-    def state(k: int) -> Array:
-        window = range(k - eventual.memory, k + 1)
-        return np.concatenate([sound(eventual.term(other, i)).ravel() for other in eventual.steps for i in window])
-
     seen: dict[Hashable, int] = {}
     for k in range(eventual.since, eventual.since + steps):
-        first = seen.setdefault(tuple(map(_fingerprint, state(k))), k)
-        if first < k and _same(state(first), state(k)):
+        first = seen.setdefault(tuple(map(_fingerprint, eventual.state(k))), k)
+        if first < k and _same(eventual.state(first), eventual.state(k)):
             terms = [sound(eventual.term(name, i)) for i in range(first, k)]
             if all(_same(terms[0], term) for term in terms):
                 return Limit(terms[0], "fixed point", f"{name} is constant from step {first} on")
@@ -101,7 +97,7 @@ def by_spectrum(eventual: Eventual, name: str, arithmetic: Exact, steps: int) ->
     """
     start = eventual.since
     symbolic = Symbolic(eventual, start, arithmetic, lambda _, lag: lag <= 0)
-    places = [(other, -back) for other in eventual.steps for back in range(eventual.memory + 1)]
+    places = eventual.places
     for place in places:
         symbolic.state(*place)
     atoms = [atom for place in places for atom in symbolic.atoms[place]]

@@ -11,16 +11,9 @@ from flint import arb
 from lemmata.numerics import Array, Atom, Evaluator, Exact, Real, Scope, UndecidedError, Value, forms, one_lane, reals
 from lemmata.theorems import Term, is_apply
 
-from .eventual import ELAPSED, MOVING, Eventual
+from .eventual import ELAPSED, MOVING, Eventual, sound
 
 _MAX_UNKNOWNS = 2000
-
-
-def sound(value: Value) -> Array:
-    """The data of a value that has no fault, without its lane."""
-    if value.fault is not None:
-        raise UndecidedError("a later term of a sequence may have no value")
-    return value.data[..., 0]
 
 
 def enclosed(x: Real) -> Real:

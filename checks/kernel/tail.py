@@ -11,10 +11,9 @@ from flint import arb, fmpq
 from lemmata.numerics import Array, Atom, Exact, Real, Truth, UndecidedError, elimination, forms, reals, spectra
 
 from .adaptive import Adaptive, recognise
-from .eventual import Eventual
+from .eventual import Eventual, sound
 from .limits import Limit
 from .signs import PassingSignError
-from .symbolic import sound
 
 # Candidates for θ < 2. A smaller one gives a tighter bound.
 _THETAS = [2 - fmpq(1, 2**n) for n in (0, 1, 3, 6, 12)]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Algebraic, Array, Differentiating, Exact, Real, each, real_roots, reals
+from lemmata.numerics import Algebraic, Array, Differentiating, Exact, Real, each, meter, real_roots, reals
 from lemmata.theorems import ExactValue, Term, Variable, apply, as_term, number
 
 _FLOATS = Differentiating()
@@ -49,8 +49,7 @@ def _diagonal(A: Array) -> Array:
 
 
 def _gram(F: Array) -> Array:
-    result: Array = (F[:, None] * F[None]).sum(axis=2) if F.dtype == object else _FLOATS.matmul(F, _transposed(F))
-    return result
+    return (BUILDER if F.dtype == object else _FLOATS).matmul(F, _transposed(F))
 
 
 def _orthonormal(P: Array) -> Array:
@@ -138,6 +137,7 @@ def rational(x: float) -> fmpq:
 
 
 def rationalised(parameters: Array) -> Array:
+    meter.charge(12_000 * parameters.size)
     return np.array([rational(float(x)) for x in parameters.flat], dtype=object).reshape(parameters.shape)
 
 

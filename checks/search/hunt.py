@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from ..kernel import Finding, Outcome
-from . import descent, growth, rounds
+from . import descent, growth, rounds, scales
 from .arena import Arena
 from .shrink import Shrinker
 
@@ -18,7 +18,7 @@ SHARES: dict[Strategy, float] = {
     rounds.equations: 4,
     rounds.edges: 0.7,
     rounds.cycles: 0.5,
-    rounds.extremes: 0.3,
+    scales.extremes: 0.7,
     growth.sizes: 3,
     growth.steps: 2.5,
     descent.descent: 6,

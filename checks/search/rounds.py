@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from flint import fmpq
 
 from lemmata.theorems import Term, apply, number, reference
 
@@ -44,7 +43,7 @@ def first_round(arena: Arena) -> Iterator[None]:
                 yield
 
 
-def _in_turn(arena: Arena) -> Iterator[tuple[int, Site]]:
+def in_turn(arena: Arena) -> Iterator[tuple[int, Site]]:
     """The sites again and again. Small ones come up more often, since they cost less and show as much."""
     for turn in itertools.count(1):
         for place, site in enumerate(list(arena.sites)):
@@ -54,7 +53,7 @@ def _in_turn(arena: Arena) -> Iterator[tuple[int, Site]]:
 
 def sampling(arena: Arena) -> Iterator[None]:
     idle = 0
-    for turn, site in _in_turn(arena):
+    for turn, site in in_turn(arena):
         before = arena.tally.tried
         families = arena.sampler.families(site.fixed, narrow=turn % 3 == 0)
         arena.visit(site, arena.sampler.fresh(site.fixed, families, site.lanes, simple=turn % 7 == 6))
@@ -68,7 +67,7 @@ def sampling(arena: Arena) -> Iterator[None]:
 
 
 def equations(arena: Arena) -> Iterator[None]:
-    for turn, site in _in_turn(arena) if arena.equations else ():
+    for turn, site in in_turn(arena) if arena.equations else ():
         onto(arena, site, turn)
         yield
 
@@ -83,7 +82,7 @@ def edges(arena: Arena) -> Iterator[None]:
         for h, ops in comparisons
         if is_equation(h, *ops) and (h.op == "ne" or not any(side.shape for side in h.parts))
     ]
-    for turn, site in _in_turn(arena) if tight else ():
+    for turn, site in in_turn(arena) if tight else ():
         chosen = arena.rng.permutation(len(tight))[: 1 + (turn % 3 == 0)]
         onto(arena, site, turn, [tight[i] for i in sorted(chosen)], 4)
         yield
@@ -92,29 +91,8 @@ def edges(arena: Arena) -> Iterator[None]:
 def cycles(arena: Arena) -> Iterator[None]:
     """Solves for parameters at which the whole state repeats after two or three steps, or lands after one."""
     sequences = [reference(name, recurrence.next) for name, recurrence in arena.statement.sequences.items()]
-    for turn, site in _in_turn(arena) if arena.has_limits else ():
+    for turn, site in in_turn(arena) if arena.has_limits else ():
         if site in arena.sites[:3]:
             start, period = [(0, 2), (1, 2), (1, 1), (0, 2), (0, 3)][turn % 5]
             onto(arena, site, turn, [apply("eq", x[number(start + period)], x[number(start)]) for x in sequences], 4)
             yield
-
-
-def extremes(arena: Arena) -> Iterator[None]:
-    """Scales that no float can hold. These go straight to the kernel."""
-    scalable = [name for name, x in arena.space.free.items() if x.sort not in ("unit", "simplex", "orthogonal")]
-    for turn, site in (
-        itertools.islice(_in_turn(arena), 40 * arena.effort.confirmed) if scalable and not arena.needs_kernel else ()
-    ):
-        families = arena.sampler.families(site.fixed, narrow=False)
-        instance = arena.sampler.fresh(site.fixed, families, 1, simple=turn % 2 == 0).instance(0, site.best_at)
-        arena.spend(2_000_000)
-        if instance is not None and site in arena.sites[:4]:
-            exponent = int(arena.rng.choice([-1, 1]) * arena.rng.choice([6, 12, 20, 50, 150, 400, 1000, 3000]))
-            for name in scalable:
-                value, power = instance[name], exponent * int(arena.rng.choice([0, 1, 1, -1] if scalable[1:] else [1]))
-                if isinstance(value, np.ndarray):
-                    instance[name] = np.asarray(value * fmpq(10) ** power, dtype=object)
-                elif isinstance(value, int):
-                    instance[name] = value * 10 ** min(abs(power), 400)
-            arena.try_instance(instance)
-        yield

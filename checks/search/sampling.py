@@ -60,6 +60,25 @@ class Sampler:
         result: Array = np.einsum("ik...,kj...->ij...", left * kept, right)
         return result
 
+    def _banded(self, shape: Shape) -> Array:
+        """Constant along each diagonal, and 0 outside a band: shifts, Jordan blocks, differences, triangles."""
+        rows, columns, lanes = shape
+        offsets = np.arange(1 - rows, columns)[:, None]
+        low, high = (self.rng.choice([0, 0, 1, 1, 2, rows + columns], lanes) for _ in range(2))
+        diagonals = np.choose(
+            self.rng.integers(0, 4, lanes),
+            [
+                self._small((len(offsets), lanes)),
+                self._gaussian((len(offsets), lanes)),
+                self._small((lanes,)) * np.ones(offsets.shape),
+                np.sign(offsets) / np.maximum(abs(offsets), 1.0),
+            ],
+        )
+        result: Array = (diagonals * ((-low <= offsets) & (offsets <= high)))[
+            np.arange(columns) - np.arange(rows)[:, None] + rows - 1
+        ]
+        return result
+
     def _profile(self, shape: Shape) -> Array:
         """Power laws, geometric decay and short periods, forwards or backwards."""
         places, lanes = np.arange(shape[0], dtype=float)[:, None], shape[1]
@@ -83,7 +102,8 @@ class Sampler:
         ]
         if rank == 0:
             return [*plain[1:], *rich, self.rng.random, lambda shape: self._gaussian(shape) * self._scales(shape, 12)]
-        return [*plain[:3], *rich, self._sparse, self._nearly_equal, self._profile if rank == 1 else self._low_rank]
+        shaped = [self._profile] if rank == 1 else [self._low_rank, self._banded]
+        return [*plain[:3], *rich, self._sparse, self._nearly_equal, *shaped]
 
     def _draw(self, name: str, shape: Shape, lanes: int, simple: bool) -> Array:
         styles = self._styles(len(shape), simple)

@@ -9,7 +9,20 @@ from functools import cached_property
 import numpy as np
 
 from lemmata.numerics import FALSE, NO_VALUE, Evaluator, Floats, faults_of
-from lemmata.theorems import MAX_ENTRIES, Kind, Number, Over, Statement, Term, Variable, bare, constant, is_apply, walk
+from lemmata.theorems import (
+    COMPARISONS,
+    MAX_ENTRIES,
+    Kind,
+    Number,
+    Over,
+    Statement,
+    Term,
+    Variable,
+    bare,
+    constant,
+    is_apply,
+    walk,
+)
 
 Integers = dict[str, int]
 _BOXED = ("real", "positive", "nonnegative", "vector", "matrix", "symmetric", "diagonal")
@@ -93,6 +106,10 @@ class Space:
     def _values(self, name: str, ordinary: Iterable[int]) -> list[int]:
         sort = self.statement.universals[name].sort
         mentions = [term for term in (*self.statement.hypotheses, self.statement.then) if name in term.free]
+        if name in self.sizes:
+            # Every array mentions its sizes, so only numbers that a size is compared with count.
+            tests = (node for node in walk(*mentions) if is_apply(node, *COMPARISONS) and name in node.free)
+            mentions = [test for test in tests if test.free.isdisjoint(self.free)]
         literals = {node.value for node in walk(*mentions) if isinstance(node, Number)}
         near = {int(value) + shift for value in literals if 2 < value <= 20_000 for shift in (-1, 0, 1, 2)}
         values = sorted({*ordinary, *near})

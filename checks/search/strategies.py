@@ -31,9 +31,8 @@ def draw(claim: Claim, count: int, seed: int) -> list[Instance]:
     )
     place = f"the strategy of `{claim.id}`"
     try:
-        test: Any = hypothesis.given(claim.strategy)(collect)
-        test = hypothesis.seed(seed)(settings(test))
-        test()
+        given: Any = hypothesis.given
+        hypothesis.seed(seed)(settings(given(claim.strategy)(collect)))()
     except Exception as error:
         raise ClaimError(f"{type(error).__name__}: {error}", place=place) from error
     if not instances:

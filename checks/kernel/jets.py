@@ -1,0 +1,114 @@
+"""An arithmetic that encloses a function and its slopes over a whole box of states."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
+
+import numpy as np
+from flint import arb, fmpq
+
+from lemmata.numerics import Array, Exact, Real, UndecidedError, each, meter, reals
+
+_SLOPES: dict[str, Callable[[arb], Real]] = {
+    "exp": arb.exp,
+    "log": lambda x: 1 / x,
+    "sin": arb.cos,
+    "cos": lambda x: -x.sin(),
+    "tanh": lambda x: 1 - x.tanh() * x.tanh(),
+}
+
+
+class Jet:
+    """For all s and s' in the box, f(s) is in `value`, and f(s) − f(s') = g·(s − s') for some g in `slopes`."""
+
+    __slots__ = ("slopes", "value")
+
+    def __init__(self, value: arb, slopes: Array) -> None:
+        self.value, self.slopes = value, slopes
+        meter.charge(2000 + 600 * len(slopes))
+
+    def ball(self) -> NoReturn:
+        """Code that knows nothing of jets would take the ball for a constant."""
+        raise UndecidedError("the slopes of a recurrence are not known")
+
+    def chain(self, value: Real, slope: Real) -> Jet:
+        """A function of this one, from enclosures of its values and its slopes on `self.value`."""
+        return Jet(reals.ball(value), self.slopes * reals.ball(slope))
+
+    def __add__(self, other: Any) -> Any:
+        if isinstance(other, Jet):
+            return Jet(self.value + other.value, self.slopes + other.slopes)
+        return NotImplemented if isinstance(other, np.ndarray) else Jet(self.value + reals.ball(other), self.slopes)
+
+    def __mul__(self, other: Any) -> Any:
+        if isinstance(other, Jet):
+            return Jet(self.value * other.value, self.slopes * other.value + other.slopes * self.value)
+        return NotImplemented if isinstance(other, np.ndarray) else self.chain(self.value * reals.ball(other), other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> Any:
+        return -self + other
+
+    def reciprocal(self) -> Jet:
+        inverse = 1 / self.value
+        return self.chain(inverse, -inverse * inverse)
+
+
+def value_of(x: Real) -> Real:
+    return x.value if isinstance(x, Jet) else x
+
+
+def _function(name: str, x: Real) -> Real:
+    if not isinstance(x, Jet):
+        return Exact().function(name, np.array([x], dtype=object))[0]
+    if name == "abs":
+        low, high = reals.signs(x.value)
+        return x.chain(abs(x.value), 1 if low >= 0 else -1 if high <= 0 else arb(0, 1))
+    if name in ("sign", "floor"):
+        step = reals.signum(x.value) if name == "sign" else reals.floor(x.value)
+        if not isinstance(step, fmpq):
+            raise UndecidedError("a recurrence may jump")
+        return step
+    if name in ("sqrt", "log") and not x.value > 0:
+        raise UndecidedError("a recurrence may be infinitely steep")
+    if name == "sqrt":
+        return x.chain(x.value.sqrt(), x.value.rsqrt() / 2)
+    return x.chain(getattr(x.value, name)(), _SLOPES[name](x.value))
+
+
+def _power(x: Real, y: Real) -> Real:
+    if not isinstance(y, Jet) and (not isinstance(x, Jet) or (isinstance(y, fmpq) and y.q == 1)):
+        return reals.power(x, y)
+    if not reals.ball(value_of(x)) > 0:
+        raise UndecidedError("a recurrence may be infinitely steep")
+    return _function("exp", y * _function("log", x))
+
+
+def _minimum(x: Real, y: Real) -> Real:
+    low, high = reals.signs(value_of(x) - value_of(y))
+    return y if low >= 0 else x if high <= 0 else (x + y - _function("abs", x - y)) * fmpq(1, 2)
+
+
+class Jets(Exact):
+    """A sign is known only if it is the same on the whole box, so a branch that is taken is taken everywhere."""
+
+    def signs_of(self, x: Real) -> tuple[int, int]:
+        return reals.signs(value_of(x))
+
+    def function(self, name: str, x: Array) -> Array:
+        return each(partial(_function, name), x)
+
+    def minimum(self, x: Array, y: Array) -> Array:
+        return each(_minimum, x, y)
+
+    def power(self, x: Array, y: Array) -> Array:
+        return each(_power, x, y)
