@@ -71,13 +71,10 @@ SMOOTH = [
     for term in terms
     if family != "roots" and term.type.kind is not Kind.TRUTH and not term.free.isdisjoint("abxyRASPG")
 ]
+SIZED = [(term, 3) for term in SMOOTH] + [(parse(text, Fixed(NAMES)), 12) for text in RANGES[:-1]]
 
 
-@pytest.mark.parametrize(
-    ("term", "n"),
-    [*((term, 3) for term in SMOOTH), *((parse(text, Fixed(NAMES)), 12) for text in RANGES[:-1])],
-    ids=str,
-)
+@pytest.mark.parametrize(("term", "n"), SIZED, ids=str)
 def test_a_gradient_is_the_finite_difference(term, n):
     variables, rng = point(n, 32), np.random.default_rng(0)
     directions = {name: rng.standard_normal(x.shape) for name, x in variables.items()}
