@@ -20,7 +20,7 @@ from .opinion import DIGITS, Opinion, contradicts, opinion
 from .options import EFFORTS, Options
 from .results import Decision
 from .search.arena import Arena
-from .search.hunt import certify_spread, hunt, shrink
+from .search.hunt import certify_spread, hunt, smallest
 from .search.referee import QUICK, THOROUGH, UTMOST
 
 
@@ -128,10 +128,10 @@ def _searched(arena: Arena, task: Task) -> Decision:
     if not referee.violation:
         hunt(arena)
     certified = certify_spread(arena)
-    confirmed = _confirm(arena, [*supplied, *drawn, *certified]) if not referee.violation else []
+    confirmed = _confirm(arena, [*supplied, *drawn, *(certified or referee.holding)]) if not referee.violation else []
     evidence = _evidence(arena, certified, confirmed)
     if found := referee.violation or (None if referee.suspect else referee.undefined):
-        small = shrink(arena, found)
+        small = smallest(arena, found)
         small = found if small.outcome is Outcome.VIOLATED and contradicts(statement, small) else small
         evidence |= {"confirmed": len(confirmed) + 1, "admissible": max(1, evidence["admissible"])}
         return _certain(statement, small, evidence | ({"supplied": True} if any(found is f for f in supplied) else {}))

@@ -20,7 +20,7 @@ class Effort:
 
 EFFORTS = {
     "quick": Effort(5e8, 100, 10, 5, 34, 256),
-    "normal": Effort(6e9, 1000, 110, 25, 400, 4096),
+    "normal": Effort(7e9, 1000, 110, 25, 400, 4096),
     "deep": Effort(1.2e11, 10_000, 1000, 100, 1500, 32_768),
 }
 

@@ -7,6 +7,7 @@ from .estimates import Estimator
 from .evaluator import Evaluator, ExhaustedError, Scope
 from .exact import Exact, each
 from .floats import Floats
+from .folded import Folded
 from .forms import Atom, Form
 from .gradients import Differentiating
 from .precise import Precise
@@ -17,7 +18,7 @@ from .values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
 
 __all__ = [
     "DIVERGENT", "FALSE", "NO_VALUE", "TRUE", "UNDECIDED", "UNSETTLED", "Algebraic", "Arithmetic", "Array",
-    "Atom", "Differentiating", "Estimator", "Evaluator", "Exact", "ExhaustedError", "Floats", "Form",
-    "Precise", "Real", "Scope", "Traced", "Truth", "UndecidedError", "Value", "each", "elimination",
+    "Atom", "Differentiating", "Estimator", "Evaluator", "Exact", "ExhaustedError", "Floats", "Folded",
+    "Form", "Precise", "Real", "Scope", "Traced", "Truth", "UndecidedError", "Value", "each", "elimination",
     "faults_of", "forms", "meanings", "meter", "one_lane", "programs", "real_roots", "reals", "spectra",
 ]  # fmt: skip

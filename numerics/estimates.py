@@ -1,4 +1,4 @@
-"""Guesses limits by running a sequence, in the rounded arithmetics. No verdict rests on a guess."""
+"""Guesses limits and minimisers, in the rounded arithmetics. No verdict rests on a guess."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from lemmata.theorems import Recurrence
 from .arithmetic import Arithmetic
 from .evaluator import Evaluator
 from .meanings import entries, same_lanes
-from .truth import Array
+from .simplex import corner
+from .truth import Array, UndecidedError
 from .values import DIVERGENT, UNSETTLED, Value, faults_of, worst
 
 _FIRST_LOOK = 8
@@ -50,6 +51,19 @@ class Estimator(Evaluator):
             if steps >= self.steps or not (open_lanes & (~hopeless | self.patient)).any():
                 return Value(limit, worst(fault))
             steps *= 2
+
+    def _corner(self, A: Array, b: Array, p: Array | None, weights: Array, side: int) -> Array:
+        if not self.arithmetic.batched or (p is not None and (p != 1).any()):
+            raise UndecidedError("a minimum-norm problem is not a linear program")
+        return corner(A, b, weights, maximum=p is None, side=side)
+
+    def minimiser(self, A: Array, b: Array, p: Array | None, weights: Array) -> Array:
+        return self._corner(A, b, p, weights, 1)
+
+    def is_unique(self, A: Array, b: Array, p: Array | None, weights: Array) -> bool | Array:
+        first, second = (self._corner(A, b, p, weights, side) for side in (1, -1))
+        close: Array = abs(first - second).max(axis=0) <= 1e-7 * abs(first).max(axis=0)
+        return close
 
     def _judge(self, run: list[Array]) -> tuple[Array, Array, Array]:
         """Which lanes have settled, which seem never to, and which close in too slowly to wait for."""

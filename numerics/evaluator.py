@@ -254,5 +254,5 @@ class Evaluator:
         """One solution of a feasible minimum-norm problem. `p` is None for the maximum norm."""
         raise UndecidedError("a minimum-norm problem is not solved")
 
-    def is_unique(self, A: Array, b: Array, p: Array | None, weights: Array) -> bool:
+    def is_unique(self, A: Array, b: Array, p: Array | None, weights: Array) -> bool | Array:
         raise UndecidedError("a minimum-norm problem is not solved")

@@ -144,9 +144,11 @@ class Floats(Arithmetic):
         return per_matrix(lambda stack: np.linalg.pinv(stack, _RANK_TOLERANCE), A)
 
     def det(self, A: Array) -> Array:
-        # Hadamard's bound gives the scale of the rounding error.
+        # Far below Hadamard's bound it may be rounding error, which the rank can tell.
         value, bound = per_matrix(np.linalg.det, A), np.sqrt((A * A).sum(axis=0)).prod(axis=0)
-        return np.where(abs(value) < 1e-15 * bound, 0 * bound, value)
+        if (small := abs(value) < 1e-15 * bound).any():
+            value[small] *= self.svals(A[..., small])[-1] > 0
+        return value
 
     def eigvals(self, A: Array) -> Array:
         return A[0] if len(A) == 1 else per_matrix(lambda stack: _cleaned(np.linalg.eigvalsh(stack)), A)

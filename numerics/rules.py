@@ -14,7 +14,7 @@ from . import logic
 from .domains import faults_of_needs, is_integer, signs_of
 from .meanings import FACTORISING, MEANINGS, check_size, diag, matmul, matrix_power, number, same_lanes
 from .ranges import over, stack, under
-from .truth import FALSE, TRUE, Array, UndecidedError, is_nonnegative, is_positive, is_zero
+from .truth import FALSE, TRUE, Array, UndecidedError, is_nonnegative, is_positive, is_zero, states
 from .values import DIVERGENT, UNSETTLED, Value, false_where_divergent, faults_of, per_lane, worst
 
 if TYPE_CHECKING:
@@ -210,7 +210,8 @@ def _program(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
             z = matmul(arithmetic, arithmetic.pinv(arithmetic.divide(A, weights[None])), b)
             return under(worst(np.where(regular, 0, UNSETTLED)), Value(arithmetic.divide(z, weights), fault))
     if term.op == "unique":
-        return Value(np.array([TRUE if evaluator.is_unique(A, b, p, weights) else FALSE], np.int8), fault)
+        unique = np.atleast_1d(evaluator.is_unique(A, b, p, weights))
+        return Value(states(unique, ~unique), fault)
     return Value(evaluator.minimiser(A, b, p, weights), fault)
 
 

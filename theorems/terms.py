@@ -318,6 +318,15 @@ def is_apply(term: object, *ops: str) -> bool:
     return isinstance(term, Apply) and term.op in ops
 
 
+def integer_operands(term: Term) -> tuple[Term, ...]:
+    """The operands that are sizes, indices or steps, and so must be the same integer across a batch."""
+    if isinstance(term, Over):
+        return term.start, term.stop
+    if isinstance(term, Variable) or is_apply(term, "zeros", "ones", "eye"):
+        return term.parts
+    return term.parts[1:] if is_apply(term, "index", "step", "mpow", "root") else ()
+
+
 def walk(*terms: Term) -> Iterator[Term]:
     """Each distinct subterm once, parts before the whole, from left to right."""
     seen: set[Term] = set()

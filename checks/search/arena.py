@@ -2,41 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections import deque
 
 import numpy as np
 
-from lemmata.numerics import Array
+from lemmata.numerics import meter
 from lemmata.theorems import Instance, Statement, Term
 
 from ..options import Effort
 from .batch import Batch
 from .existential import Existential
+from .population import Site
 from .referee import Referee
 from .sampling import Sampler
 from .screen import FAILS, HOLDS, UNDEFINED, UNRESOLVED, Screened, screen
 from .space import Integers, Space
 from .tally import Lead, Tally, lead
-from .thin import Solver, is_equation
-
-_PARENTS = 24
-
-
-@dataclass(eq=False)
-class Site:
-    """One choice of the fixed integers, and the best instances seen there."""
-
-    fixed: Integers
-    sweep: list[Integers]
-    entries: int
-    parents: Batch | None = None
-    scores: Array = field(default_factory=lambda: np.full(1, np.inf))
-    best: float = np.inf  # the lowest margin, and
-    best_at: Integers = field(default_factory=dict)  # the swept integers that gave it
-
-    @property
-    def lanes(self) -> int:
-        return int(np.clip(60_000 // max(self.entries, 1), 8, 4096))
+from .thin import Solver
 
 
 class Arena:
@@ -47,10 +29,11 @@ class Arena:
         self.sampler, self.tally = Sampler(self.space, self.rng), Tally(self.space)
         existential = Existential(statement, self.rng) if statement.exists else None
         self.referee = Referee(statement, max(effort.work / 2, 2e9), existential)
-        self.equations = [h for h in statement.hypotheses if is_equation(h, "eq")]
         self.has_limits = statement.uses("limit", "converges")
-        # Floats only guess a limit, and solve no program.
-        self.needs_kernel = self.has_limits or bool(statement.exists) or statement.uses("min_norm")
+        # Floats only guess a limit, and cannot look for the values of `exists`.
+        self.exact_only = self.has_limits or bool(statement.exists)
+        self.needs_kernel = self.exact_only or statement.uses("min_norm")
+        self.doubts: deque[Lead] = deque(maxlen=256)
         self.sites: list[Site] = []
         self.spread: list[list[Lead]] = []  # admissible or unresolved instances, a list for each batch
         self._solvers: dict[tuple[Term, ...], Solver] = {}
@@ -61,12 +44,12 @@ class Arena:
         return self._work + self.referee.work + sum(solver.work for solver in self._solvers.values())
 
     def spend(self, work: float) -> None:
-        self._work += int(work)
+        self._work += int(work) + meter.collect()
 
     def solver(self, *more: Term) -> Solver:
         """For the equations among the hypotheses, and any others that a strategy wants to hold."""
         if more not in self._solvers:
-            self._solvers[more] = Solver(self.statement, [*self.equations, *more], self.rng)
+            self._solvers[more] = Solver(self.statement, [*self.space.equations.values(), *more], self.rng)
         return self._solvers[more]
 
     def site(self, fixed: Integers) -> Site | None:
@@ -82,10 +65,13 @@ class Arena:
         batch = self.tally.new_lanes(batch, sweep)
         if not batch.lanes:
             return None
-        screened = screen(batch, sweep, self.effort.work / 2, most=128 if self.has_limits else None)
+        most = 128 if self.has_limits else 512 if self.needs_kernel and not self.statement.exists else None
+        screened = screen(batch, sweep, min(self.effort.work / 4, 4e9), most=most)
         self.spend(screened.work)
         self.tally.add(screened, 2 * self.effort.confirmed)
-        self._keep_parents(site, screened)
+        site.learn(screened)
+        if not self.exact_only:
+            self._keep_doubts(screened)
         self._keep_spread(screened)
         self._follow_up(screened)
         return screened
@@ -100,23 +86,13 @@ class Arena:
         self.tally.admissible += 1
         self.tally.cover({name: value for name, value in instance.items() if isinstance(value, int)})
 
-    def _keep_parents(self, site: Site, screened: Screened) -> None:
-        # A float failure that the kernel will dismiss would only breed more rounding error.
-        table = np.where(screened.seen == FAILS, 1.0, screened.score)
-        # Exact ties abound and lead nowhere, so they rank as middling.
-        table = np.where(table <= 1e-13, 0.05, table)
-        scores, batch, old = table.min(axis=0), screened.batch, site.parents
-        if scores.min() < site.best:
-            site.best, site.best_at = float(scores.min()), screened.sweep[int(table.min(axis=1).argmin())]
-        best = np.argpartition(scores, min(_PARENTS, len(scores) - 1))[:_PARENTS]
-        batch, scores = batch.select(best), scores[best]
-        if old is not None and old.families == batch.families and _points(old) is _points(batch):
-            batch, scores = old.join(batch), np.concatenate([site.scores * 1.02, scores])
-        elif site.scores[0] < scores.min():
-            site.scores = site.scores * 1.2
-            return
-        best = np.argsort(scores)[:_PARENTS]
-        site.parents, site.scores = batch.select(best), scores[best]
+    def _keep_doubts(self, screened: Screened) -> None:
+        """Floats cannot see a failure inside a tie, or behind an overflow. A plain 0 is most likely a true tie."""
+        tied = (screened.seen == HOLDS) & (screened.score < 1e-9)
+        variable = bool(screened.batch.parameters)
+        places = np.argwhere((screened.seen == UNRESOLVED) | (tied & ((screened.score != 0) | (not variable))))
+        chosen = self.rng.permutation(len(places))[: 3 if variable else self.doubts.maxlen]
+        self.doubts.extend(lead(screened, *map(int, places[i])) for i in np.sort(chosen)[::-1])
 
     def _keep_spread(self, screened: Screened) -> None:
         if len(self.spread) >= (4 * self.effort.exact if self.needs_kernel or not self.tally.admissible else 12):
@@ -150,7 +126,3 @@ class Arena:
     def _alarms_spent(self) -> bool:
         # Once a failure is known to be real, certifying one is all that matters.
         return not self.referee.suspect and self._false_alarms > 0.03 * self.effort.work + 0.25 * self.work
-
-
-def _points(batch: Batch) -> object:
-    return batch.pinned.points if batch.pinned else None

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from lemmata.numerics import TRUE, Array, Differentiating, Evaluator, ExhaustedError, Traced, Value, faults_of
-from lemmata.theorems import Kind, Term, is_apply
+from lemmata.theorems import Kind, Term, is_apply, order_of
 
-from .arena import Arena, Site
+from .arena import Arena
 from .batch import Batch
-from .families import FAMILIES
 from .goals import conclusion_goals, domain_goals
 from .minimise import adam, quasi_newton
 from .polish import Polisher
+from .population import Site
 from .rounds import onto
 from .space import Integers
 
@@ -70,16 +70,16 @@ class Landscape:
 
     def __call__(self, u: Array) -> tuple[Array, Array]:
         arena, template, leaf = self.arena, self.template, Traced(u, [])
-        values = {name: FAMILIES[template.families[name]](x) for name, x in self._parameters(leaf).items()}
+        values = template.build(self._parameters(leaf), _ARITHMETIC)
         evaluator = Evaluator(_ARITHMETIC, arena.statement.sequences, values | template.fixed, arena.effort.work / 100)
         scope = evaluator.scope(self.swept)
         value = evaluator.value(self.goal, scope)
         total, usable = _margin(value), faults_of(value) == 0
         margin, met = np.asarray(total), usable
-        for hypothesis in arena.statement.hypotheses:
+        for hypothesis in template.hypotheses:
             value = evaluator.value(hypothesis, scope)
             usable = usable & (faults_of(value) == 0)
-            equation = hypothesis in arena.equations
+            equation = hypothesis in arena.space.equations
             met = met & ((np.asarray(_margin(value)) > -1e-3) if equation else value.data == TRUE)
             if (short := np.asarray(_margin(value)) < 1e-9).any() and not is_apply(hypothesis, "ne"):
                 total = total + np.where(short, self.weight * (1e-9 - _margin(value)), 0.0)
@@ -99,7 +99,7 @@ def _starts(arena: Arena, site: Site, lanes: int, turn: int) -> Batch:
     rng, sampler = arena.rng, arena.sampler
     families = sampler.families(site.fixed, narrow=turn % 4 == 3)
     batch = sampler.fresh(site.fixed, families, lanes)
-    if site.parents is not None and site.parents.pinned is None and site.parents.families == families:
+    if site.parents is not None and site.parents.is_like(batch):
         batch = batch.select(np.arange(lanes - lanes // 8)).join(sampler.offspring(site.parents, lanes // 8))
     plain, parameters = np.arange(lanes) < 0.65 * lanes, {}
     kept = rng.integers(1, 2 + int(np.sqrt(site.entries)), lanes)
@@ -126,7 +126,7 @@ def descend(arena: Arena, site: Site, goal: Term, turn: int, polisher: Polisher,
     rng = arena.rng
     swept = (
         site.best_at
-        if turn % 2 and max(site.best_at.values(), default=0) <= 32
+        if turn % 2 and max(site.best_at.values(), default=0) <= max(32, arena.effort.steps // 100)
         else site.sweep[int(rng.random() ** 2 * len(site.sweep))]
     )
     lanes = int(np.clip(3000 // site.entries, 16, 128))
@@ -154,7 +154,10 @@ def descend(arena: Arena, site: Site, goal: Term, turn: int, polisher: Polisher,
 
 
 def _movable(arena: Arena) -> bool:
-    return not arena.needs_kernel and any(x.type.kind is Kind.REAL for x in arena.space.free.values())
+    """A linear program has no gradient to follow."""
+    programs = (term for term in arena.statement.terms if is_apply(term, "min_norm") and term.parts[2:])
+    smooth = not arena.exact_only and all(order_of(program.parts[2]) == "2" for program in programs)
+    return smooth and any(x.type.kind is Kind.REAL for x in arena.space.free.values())
 
 
 def descent(arena: Arena) -> Iterator[None]:

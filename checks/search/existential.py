@@ -5,13 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from lemmata.numerics import Evaluator
-from lemmata.theorems import Instance, Statement, conjuncts, number
+from lemmata.theorems import Instance, Statement, number
 
 from .batch import Pinned
+from .equations import equations_in
 from .sampling import Sampler
 from .screen import FLOATS, HOLDS, screen
 from .space import Space
-from .thin import Solver, is_equation
+from .thin import Solver
 
 
 def pin(points: list[Instance], names: list[str]) -> Pinned:
@@ -36,7 +37,7 @@ class Existential:
         )
         self.space = Space(inner)
         self.sampler = Sampler(self.space, rng)
-        equations = [part for part in conjuncts(statement.then) if is_equation(part, "eq")]
+        equations = list(equations_in(statement.conclusions).values())
         self.solver = Solver(inner, equations, rng, self.names) if equations else None
 
     def __call__(self, instance: Instance) -> tuple[Instance | None, int]:

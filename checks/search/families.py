@@ -85,7 +85,7 @@ def _simplex(x: Array) -> Array:
 
 
 def _whole(x: Array) -> Array:
-    return np.rint(x) if x.dtype != object else np.array([fmpq(x[0].round())])
+    return np.rint(x) if x.dtype != object else x * 0 + round(x[0])
 
 
 # Parameters have the shape of the value, and the lane axis last.

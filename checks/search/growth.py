@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .arena import Arena, Site
+from .arena import Arena
+from .population import Site
 from .screen import HOLDS
 
 # Every size up to here is tried; beyond it, only while the margin falls.
@@ -31,7 +32,7 @@ def _grown(arena: Arena, base: Site, names: tuple[str, ...], length: int) -> Sit
 def sizes(arena: Arena) -> Iterator[None]:
     names = arena.space.fixed
     directions = [(name,) for name in names] + [tuple(names)] * (len(names) > 1)
-    if arena.needs_kernel or not names:
+    if arena.exact_only or not names:
         return
     latest = {direction: min(arena.sites, key=lambda site: site.best) for direction in directions}
     small, falls = min(arena.sites, key=lambda site: site.entries), dict.fromkeys(directions, 2)
@@ -63,7 +64,7 @@ def steps(arena: Arena) -> Iterator[None]:
     names = [
         name for name in arena.space.swept if any(swept[name] > 16 for site in arena.sites for swept in site.sweep)
     ]
-    if arena.needs_kernel or not names:
+    if arena.exact_only or not names:
         return
     reach = 256
     for turn in range(10**6):
@@ -77,12 +78,7 @@ def steps(arena: Arena) -> Iterator[None]:
         batch = arena.sampler.fresh(
             site.fixed, arena.sampler.families(site.fixed, narrow=False), lanes * (4 if statement.given else 1)
         )
-        if (
-            site.parents is not None
-            and site.parents.pinned is None
-            and site.parents.families == batch.families
-            and batch.parameters
-        ):
+        if site.parents is not None and site.parents.is_like(batch) and batch.parameters:
             batch = batch.join(arena.sampler.offspring(site.parents, lanes))
         screened = arena.visit(site, batch, [site.best_at | {name: k} for k in range(9, reach + 1)])
         yield

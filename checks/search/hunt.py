@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..kernel import Finding, Outcome
 from . import descent, growth, rounds, scales
 from .arena import Arena
+from .population import Site
 from .shrink import Shrinker
 
 # A strategy yields after each small piece of work, and ends when it has nothing to add.
@@ -16,6 +17,7 @@ Strategy = Callable[[Arena], Iterator[None]]
 SHARES: dict[Strategy, float] = {
     rounds.sampling: 3,
     rounds.equations: 4,
+    rounds.doubts: 0.8,
     rounds.edges: 0.7,
     rounds.cycles: 0.5,
     scales.extremes: 0.7,
@@ -33,24 +35,31 @@ def _done(arena: Arena) -> bool:
     if tally.unresolved and not tally.admissible:
         # Floats decide nothing here, so they only gather instances for the kernel.
         return arena.work > effort.work / 20
-    budget = effort.work * (0.5 if arena.needs_kernel and not arena.referee.suspect else 1)
+    budget = effort.work * (0.5 if arena.exact_only and not arena.referee.suspect else 1)
     return arena.work > budget * (3 if 0 < tally.admissible < effort.admissible else 1)
 
 
-def hunt(arena: Arena) -> None:
-    """Ends at the first violation. The strategy that is furthest behind its share goes next."""
-    for _ in rounds.first_round(arena):
-        if arena.referee.violation or arena.work > 2 * arena.effort.work:
-            return
-    running = {strategy: strategy(arena) for strategy in SHARES if arena.sites}
+def _share_out(arena: Arena, strategies: Iterable[Strategy], done: Callable[[], bool]) -> None:
+    """The strategy that is furthest behind its share goes next."""
+    # Exact solving matters little where batches can be moved onto the equations.
+    shares = SHARES | ({rounds.equations: 1} if arena.tally.admissible > 10 * arena.effort.admissible else {})
+    running = {strategy: strategy(arena) for strategy in strategies if arena.sites}
     spent = dict.fromkeys(running, 0.0)
-    while running and not _done(arena):
-        strategy = min(running, key=lambda strategy: spent[strategy] / SHARES[strategy])
+    while running and not done():
+        strategy = min(running, key=lambda strategy: spent[strategy] / shares[strategy])
         before = arena.work
         if next(running[strategy], False) is False:
             del running[strategy]
         arena.spend(20_000)
         spent[strategy] += arena.work - before
+
+
+def hunt(arena: Arena) -> None:
+    """Ends at the first violation."""
+    for _ in rounds.first_round(arena):
+        if arena.referee.violation or arena.work > 2 * arena.effort.work:
+            return
+    _share_out(arena, SHARES, lambda: _done(arena))
 
 
 def certify_spread(arena: Arena) -> list[Finding]:
@@ -83,10 +92,28 @@ def certify_spread(arena: Arena) -> list[Finding]:
     return findings
 
 
-def shrink(arena: Arena, finding: Finding) -> Finding:
-    rungs = sorted({0, 0 if arena.has_limits else 1, finding.rung})
-    solver = arena.solver() if arena.equations else None
-    allowance = max(arena.effort.work / 3, 1e9)
-    return Shrinker(arena.space, lambda instance: arena.referee.examine(instance, rungs), solver, allowance).shrink(
-        finding
-    )
+def _sites_below(arena: Arena, finding: Finding) -> list[Site]:
+    """The few largest sites that are smaller than a witness."""
+    sizes, witness = arena.space.sizes, finding.instance
+    fixed = {name: value for name in arena.space.fixed if isinstance(value := witness[name], int)}
+    nearby = [arena.site(fixed | {name: fixed[name] * 4 // 5}) for name in sizes if fixed[name] > 8]
+
+    def size(site: Site) -> int:
+        return sum(site.fixed[name] for name in sizes)
+
+    smaller = [site for site in (*arena.sites, *nearby) if site and size(site) < sum(fixed[name] for name in sizes)]
+    return sorted(smaller, key=size)[-3:]
+
+
+def smallest(arena: Arena, finding: Finding) -> Finding:
+    """Dropping entries seldom leaves a failure, so the search goes on at smaller sizes for as long again."""
+    referee, deadline = arena.referee, arena.work + min(arena.work, arena.effort.work / 4)
+    shrinker = Shrinker(arena, finding)
+    while finding.outcome is Outcome.VIOLATED and arena.work < deadline:
+        arena.sites, referee.violation = _sites_below(arena, shrinker.shrink_sizes()), None
+        strategies = (rounds.sampling, rounds.equations, rounds.cycles, descent.descent)
+        _share_out(arena, strategies, lambda: bool(referee.violation) or arena.work > deadline)
+        if referee.violation is None:
+            break
+        shrinker = Shrinker(arena, referee.violation)
+    return shrinker.shrink()

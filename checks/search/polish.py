@@ -10,32 +10,20 @@ import numpy as np
 from flint import arb, fmpq
 from mpmath import mp
 
-from lemmata.numerics import Array, Evaluator, ExhaustedError, Precise, UndecidedError, each
-from lemmata.theorems import Instance, Kind, Term, bare, is_apply
+from lemmata.numerics import Arithmetic, Array, Evaluator, ExhaustedError, Precise, UndecidedError, each
+from lemmata.theorems import Kind, Term, bare, is_apply
 
 from .arena import Arena
 from .batch import Batch
-from .families import BUILDER, FAMILIES, to_value
+from .families import BUILDER, rationalised
 from .space import Integers
 from .thin import recognise
 
 _PRECISE = Precise(150)
 _MOST_PARAMETERS = 9
 # The families whose formulas take mpmath's numbers and algebraic ones as they are.
-_RATIONAL_FAMILIES = {
-    "real",
-    "positive",
-    "nonnegative",
-    "vector",
-    "matrix",
-    "symmetric",
-    "diagonal",
-    "psd",
-    "pd",
-    "simplex",
-    "integer",
-    "natural",
-}
+_RATIONAL_FAMILIES = {"real", "positive", "nonnegative", "vector", "simplex", "matrix", "symmetric", "diagonal"}
+_RATIONAL_FAMILIES |= {"psd", "pd", "integer", "natural"}
 
 
 class _Gap:
@@ -45,17 +33,15 @@ class _Gap:
         self.arena, self.batch, self.swept, self.goal = arena, batch, swept, goal
         self.names = [name for name in batch.parameters if arena.space.free[name].type.kind is Kind.REAL]
         self.start = np.concatenate([batch.parameters[name].ravel() for name in self.names])
-        self.integers = {name: int(x[0]) for name, x in batch.values().items() if name not in self.names}
 
-    def values(self, point: Array) -> dict[str, Array]:
-        ends = np.cumsum([self.batch.parameters[name].size for name in self.names])[:-1]
-        parts = zip(self.names, np.split(point, ends), strict=True)
-        return {
-            name: FAMILIES[self.batch.families[name]](x.reshape(self.batch.parameters[name].shape)) for name, x in parts
-        }
+    def parameters(self, point: Array, arithmetic: Arithmetic) -> dict[str, Array]:
+        given = self.batch.parameters
+        parts = np.split(point, np.cumsum([given[name].size for name in self.names])[:-1])
+        integers = {name: arithmetic.convert(rationalised(x)) for name, x in given.items() if name not in self.names}
+        return integers | {name: x.reshape(given[name].shape) for name, x in zip(self.names, parts, strict=True)}
 
     def __call__(self, point: Array) -> Any:
-        variables = self.values(point) | self.batch.fixed | self.swept | self.integers
+        variables = self.batch.build(self.parameters(point, _PRECISE), _PRECISE) | self.batch.fixed | self.swept
         evaluator = Evaluator(_PRECISE, self.arena.statement.sequences, variables, 2e7)
         left, right = (evaluator.value(side) for side in self.goal.parts)
         self.arena.spend(evaluator.work + 100_000)
@@ -63,12 +49,6 @@ class _Gap:
             raise UndecidedError("a side has no value")
         gaps = np.ravel(right.data - left.data if self.goal.op in ("lt", "le") else left.data - right.data)
         return gaps.dot(gaps) if self.goal.op == "ne" and len(gaps) > 1 else min(gaps, default=mp.one)
-
-    def instance(self, point: Array) -> Instance | None:
-        values = {name: to_value(x[..., 0]) for name, x in self.values(point).items()}
-        known = {name: x for name, x in values.items() if x is not None} | self.batch.fixed | self.swept | self.integers
-        universals = self.arena.statement.universals
-        return {name: known[name] for name in universals} if len(known) == len(universals) else None
 
 
 def _derivatives(gap: _Gap, x: Array, free: list[int]) -> tuple[Any, Any]:
@@ -118,7 +98,7 @@ class Polisher:
     def follow(self, best: Batch, margins: Array, swept: Integers, goal: Term) -> Iterator[None]:
         """Takes up the lanes that floats cannot judge: those near 0, and failures that miss an equation."""
         arena = self.arena
-        for lane in np.flatnonzero(margins < -1e-3)[: 3 * bool(arena.equations)]:
+        for lane in np.flatnonzero(margins < -1e-3)[: 3 * bool(arena.space.equations)]:
             rounded = replace(best, parameters={name: x.round(3) for name, x in best.parameters.items()})
             if (instance := rounded.instance(int(lane), swept)) is not None:
                 arena.try_instance(arena.solver().solve(instance))
@@ -157,6 +137,6 @@ class Polisher:
                 lambda entry: fmpq((entry * 10**60).mid().floor().unique_fmpz() or 0, 10**60), np.array(balls)
             )
             point = np.array(named, dtype=object) if None not in named else decimal
-            instance = gap.instance(point)
+            instance = gap.batch.instance_at(gap.parameters(point, BUILDER), gap.swept)
         self.arena.spend(3_000_000)
         self.arena.try_instance(instance)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lemmata.theorems import Instance, Statement
 
@@ -22,6 +22,7 @@ class Referee:
     existential: Callable[[Instance], tuple[Instance | None, int]] | None = None
     work: int = 0
     admissible: Finding | None = None  # the first that certainly meets the hypotheses
+    holding: list[Finding] = field(default_factory=list)  # the first few at which the claim certainly holds
     violation: Finding | None = None
     undefined: Finding | None = None
     suspect: tuple[Finding, str] | None = None
@@ -64,7 +65,9 @@ class Referee:
     def record(self, finding: Finding) -> None:
         if finding.admissible:
             self.admissible = self.admissible or finding
-        if finding.outcome is Outcome.UNDEFINED:
+        if finding.outcome is Outcome.HOLDS and len(self.holding) < 25:
+            self.holding.append(finding)
+        elif finding.outcome is Outcome.UNDEFINED:
             self.undefined = self.undefined or finding
         elif finding.outcome is Outcome.VIOLATED and self.violation is None:
             if contradicts(self.statement, finding):

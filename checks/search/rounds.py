@@ -10,9 +10,10 @@ import numpy as np
 
 from lemmata.theorems import Term, apply, number, reference
 
-from .arena import Arena, Site
+from .arena import Arena
+from .equations import is_equation
 from .existential import pin
-from .thin import is_equation
+from .population import Site
 
 
 def onto(arena: Arena, site: Site, turn: int, more: Sequence[Term] = (), count: int = 12) -> None:
@@ -22,7 +23,7 @@ def onto(arena: Arena, site: Site, turn: int, more: Sequence[Term] = (), count: 
     starts = sampler.fresh(site.fixed, families, count, simple=turn % 2 == 0)
     rough = {name: np.rint(np.clip(x, -99, 99) * 16) / 16 for name, x in starts.parameters.items()}
     swept = site.sweep[int(arena.rng.random() ** 2 * len(site.sweep))]
-    instances = (replace(starts, parameters=rough).instance(lane, swept) for lane in range(starts.lanes))
+    instances = (replace(starts, parameters=rough, plan=()).instance(lane, swept) for lane in range(starts.lanes))
     points = [point for instance in instances if instance and (point := solver.solve(instance))]
     arena.spend(500_000 * count)
     if points and (names := [name for name in solver.involved if name in arena.space.free]):
@@ -32,14 +33,17 @@ def onto(arena: Arena, site: Site, turn: int, more: Sequence[Term] = (), count: 
 
 def first_round(arena: Arena) -> Iterator[None]:
     """Small integers at each size in turn, since their witnesses read best."""
+    solving = 0
     for fixed in arena.space.configurations(arena.rng):
         if (site := arena.site(fixed)) is not None:
             arena.sites.append(site)
             families = arena.sampler.families(fixed, narrow=False)
             arena.visit(site, arena.sampler.fresh(fixed, families, min(site.lanes, 2048), simple=True))
             yield
-            if arena.equations:
-                onto(arena, site, 0, count=8)
+            if arena.space.equations and solving < arena.effort.work / 6:
+                before = arena.work
+                onto(arena, site, 0, count=3 if site.best < 2 else 8)
+                solving += arena.work - before
                 yield
 
 
@@ -66,8 +70,20 @@ def sampling(arena: Arena) -> Iterator[None]:
             return
 
 
+def doubts(arena: Arena) -> Iterator[None]:
+    """Takes what floats could not judge to the kernel, the latest first."""
+    idle = 0
+    while idle < 20:
+        if arena.doubts:
+            arena.try_instance(arena.doubts.pop().instance())
+        else:
+            arena.spend(arena.effort.work / 1000)
+            idle += 1
+        yield
+
+
 def equations(arena: Arena) -> Iterator[None]:
-    for turn, site in in_turn(arena) if arena.equations else ():
+    for turn, site in in_turn(arena) if arena.space.equations else ():
         onto(arena, site, turn)
         yield
 
@@ -76,7 +92,7 @@ def edges(arena: Arena) -> Iterator[None]:
     """Makes a hypothesis tight, or the conclusion an equality where that would break it."""
     statement = arena.statement
     comparisons: list[tuple[Term, tuple[str, ...]]] = [(h, ("le", "ge")) for h in statement.hypotheses]
-    comparisons += [] if arena.needs_kernel else [(part, ("lt", "gt", "ne")) for part in statement.conclusions]
+    comparisons += [] if arena.exact_only else [(part, ("lt", "gt", "ne")) for part in statement.conclusions]
     tight = [
         h
         for h, ops in comparisons

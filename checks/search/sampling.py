@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from lemmata.theorems import Kind
 
 from .batch import Batch, Pinned
 from .families import narrower
+from .retraction import Plan, find_plans
 from .space import Integers, Space
 
 Shape = tuple[int, ...]
@@ -22,6 +23,7 @@ _SMALL = [1, 1, 1, 2, 2, 3, 4, 1 / 2, 1 / 2, 1 / 4, 1 / 4, 1 / 8, 3 / 2, 3 / 4, 
 class Sampler:
     space: Space
     rng: np.random.Generator
+    _plans: dict[tuple[int, ...], list[Plan]] = field(default_factory=dict)
 
     def _signs(self, shape: Shape) -> Array:
         return self.rng.integers(0, 2, shape) * 2.0 - 1
@@ -80,14 +82,19 @@ class Sampler:
         return result
 
     def _profile(self, shape: Shape) -> Array:
-        """Power laws, geometric decay and short periods, forwards or backwards."""
+        """Power laws, geometric decay, short periods, waves and steps, forwards or backwards."""
         places, lanes = np.arange(shape[0], dtype=float)[:, None], shape[1]
         places = np.where(self.rng.random(lanes) < 0.25, places[::-1], places)
         power = (places + 1) ** self.rng.choice([-2, -1, -0.75, -0.6, -0.5, -0.5, -0.4, -0.25, 0.5, 1], lanes)
-        geometric = self.rng.choice([0.5, 0.9, 0.99, -0.5, -1], lanes) ** places
+        geometric = self.rng.choice([0.03, 0.1, 0.25, 0.5, 0.5, 0.75, 0.9, 0.9, 0.99, -0.5, -1], lanes) ** places
         cycle = self._integers(3)((4, lanes))
         periodic = np.take_along_axis(cycle, (places % self.rng.integers(2, 5, lanes)).astype(int), axis=0)
-        return np.choose(self.rng.choice([0, 0, 1, 2], lanes), [power, geometric, periodic])
+        angles = np.pi * self.rng.choice([0.5, 1, 2, shape[0]], lanes) * (places + 1) / (shape[0] + 1)
+        # One value up to some place, and another after it.
+        cut = self.rng.choice([1, 1, 2, shape[0] // 2], lanes)
+        stepped = np.where(places < cut, 1, self._small((lanes,)) * self.rng.choice([0, 1, 1 / shape[0]], lanes))
+        kinds = self.rng.choice([0, 0, 0, 1, 1, 2, 2, 3, 4], lanes)
+        return np.choose(kinds, [power, geometric, periodic, np.sin(angles), stepped])
 
     def _styles(self, rank: int, simple: bool) -> list[Callable[[Shape], Array]]:
         plain: list[Callable[[Shape], Array]] = [self._small, self._small, self._integers(2)]
@@ -109,6 +116,11 @@ class Sampler:
         styles = self._styles(len(shape), simple)
         counts = self.rng.multinomial(lanes, np.full(len(styles), 1 / len(styles)))
         x = np.concatenate([style((*shape, int(count))) for style, count in zip(styles, counts, strict=True)], axis=-1)
+        if not simple and len(shape) == 2:
+            # Few columns, which as a factor give a low rank; or columns on falling scales.
+            columns = np.arange(shape[1])[:, None]
+            ratio = self.rng.choice([1, 1, 1, 1, 1, 1, 0.3, 0.03], lanes)
+            x *= ratio**columns * (columns < self.rng.choice([1, 2, 2, 3, *[shape[1]] * 20], lanes))
         if not simple and shape:
             x *= np.where(self.rng.random(lanes) < 0.3, self._scales((lanes,), 3), 1)
         if not simple and self.space.free[name].type.kind is Kind.INTEGER:
@@ -139,6 +151,18 @@ class Sampler:
                 chosen[name] = options[int((place if self.rng.random() < 0.7 else self.rng.random()) * len(options))]
         return chosen
 
+    def plans(self, fixed: Integers) -> list[Plan]:
+        """Ways to meet the equations among the hypotheses at these sizes."""
+        key, space = tuple(fixed.values()), self.space
+        if space.equations and key not in self._plans:
+            shapes = space.shapes(fixed) or {}
+            general = {
+                name: self._boxed(name, self._gaussian((*shape, 48)) / 2, True) for name, shape in shapes.items()
+            }
+            values = Batch(space, fixed, self.families(fixed, narrow=False), general).values
+            self._plans[key] = find_plans(space.statement, list(space.equations.values()), values | fixed)
+        return self._plans.get(key, [])
+
     def fresh(
         self,
         fixed: Integers,
@@ -160,7 +184,10 @@ class Sampler:
                     x = np.where(self.rng.random(lanes) < 0.12, twins[self.rng.integers(len(twins))] + gap * x, x)
                 parameters[name] = x
         pinned = pinned and replace(pinned, which=self.rng.integers(0, len(pinned.points), lanes))
-        return Batch(self.space, fixed, families, parameters, pinned)
+        plans = self.plans(fixed) if pinned is None else []
+        return Batch(
+            self.space, fixed, families, parameters, pinned, plans[self.rng.integers(len(plans))] if plans else ()
+        )
 
     def stretched(self, parents: Batch, fixed: Integers) -> Batch:
         """Good instances at a larger size: each entry repeated, the whole repeated, or the last repeated."""
@@ -174,7 +201,7 @@ class Sampler:
                     copy = copy.take((places * old // new, places % old, np.minimum(places, old - 1))[way], axis)
                 copies.append(copy)
             parameters[name] = np.concatenate(copies, axis=-1)
-        return replace(parents, fixed=fixed, parameters=parameters)
+        return replace(parents, fixed=fixed, parameters=parameters, plan=next(iter(self.plans(fixed)), ()))
 
     def offspring(self, parents: Batch, lanes: int) -> Batch:
         """Copies of the parents, each changed a little. A variable that is left alone keeps its ties."""

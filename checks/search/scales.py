@@ -8,12 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Evaluator, ExhaustedError, Precise
+from lemmata.numerics import Precise
 from lemmata.theorems import Instance
 
 from .arena import Arena
 from .rounds import in_turn
-from .screen import margin_of
+from .screen import margin_at
 
 _PRECISE = Precise(50)
 _EXPONENTS = [6, 12, 20, 50, 150, 400, 1000, 3000]
@@ -30,21 +30,9 @@ def _scaled(instance: Instance, powers: dict[str, int], exponent: int) -> Instan
 
 
 def _margin(arena: Arena, instance: Instance) -> float:
-    """Of the conclusion; above 1 outside the hypotheses."""
-    statement = arena.statement
-    with _PRECISE.active():
-        evaluator = Evaluator(_PRECISE, statement.sequences, {}, 2e7)
-        try:
-            evaluator.bind(instance)
-            values = (evaluator.value(hypothesis) for hypothesis in statement.hypotheses)
-            if not all(value.fault is None and value.data[0] > 0 for value in values):
-                return 2.0
-            value = evaluator.value(statement.then)
-            return 1.5 if value.fault is not None else float(margin_of(value)[0])
-        except ExhaustedError:
-            return 2.0
-        finally:
-            arena.spend(evaluator.work + 100_000)
+    margin, work = margin_at(arena.statement, instance, _PRECISE, 2e7)
+    arena.spend(work + 200_000)
+    return 2.0 if np.isnan(margin) else margin
 
 
 def _lowest(arena: Arena, instance: Instance, powers: dict[str, int]) -> int:
@@ -65,7 +53,7 @@ def _lowest(arena: Arena, instance: Instance, powers: dict[str, int]) -> int:
 def extremes(arena: Arena) -> Iterator[None]:
     scalable = [name for name, x in arena.space.free.items() if x.sort not in ("unit", "simplex", "orthogonal")]
     small = ((turn, site) for turn, site in in_turn(arena) if site in arena.sites[:4])
-    for turn, site in itertools.islice(small, 20 * arena.effort.confirmed * bool(scalable and not arena.needs_kernel)):
+    for turn, site in itertools.islice(small, 20 * arena.effort.confirmed * bool(scalable and not arena.exact_only)):
         families = arena.sampler.families(site.fixed, narrow=False)
         swept = site.sweep[int(arena.rng.random() ** 3 * len(site.sweep))]
         instance = arena.sampler.fresh(site.fixed, families, 1, simple=turn % 2 == 0).instance(0, swept)

@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from lemmata.numerics import FALSE, NO_VALUE, TRUE, Array, Estimator, ExhaustedError, Floats, Value, faults_of
-from lemmata.theorems import Term
+from lemmata.numerics import (
+    FALSE,
+    NO_VALUE,
+    TRUE,
+    Arithmetic,
+    Array,
+    Estimator,
+    ExhaustedError,
+    Floats,
+    Folded,
+    Value,
+    faults_of,
+)
+from lemmata.theorems import Instance, Statement, Term
 
 from .batch import Batch
 from .space import Integers
 
 FLOATS = Floats()
+# Arrays of about this many entries stay in the cache, and still hide the cost of a call.
+_FOLDED_ENTRIES = 16_000
 # What was seen at an instance, in rising order of interest.
 OUTSIDE, UNRESOLVED, HOLDS, UNDEFINED, FAILS = range(5)
 
@@ -63,20 +80,31 @@ class _Sieve:
         return rejected
 
 
+def _chunks(sweep: list[Integers], most: int) -> Iterator[slice]:
+    """Runs of rows to evaluate at once. Late steps stand apart, so that they cannot use up the work of early ones."""
+
+    def key(row: int) -> tuple[int, int]:
+        return row // most, (max(map(abs, sweep[row].values()), default=0) // 40).bit_length()
+
+    for _, group in itertools.groupby(range(len(sweep)), key):
+        rows = list(group)
+        yield slice(rows[0], rows[-1] + 1)
+
+
 def screen(
     batch: Batch, sweep: list[Integers], allowance: float, steps: int = 512, most: int | None = None
 ) -> Screened:
     """`most` caps the lanes on which a costly conclusion is evaluated. The others are left out."""
     space, statement = batch.space, batch.space.statement
     late = [h for h in statement.hypotheses if not h.free.isdisjoint(space.swept)]
-    rejected = dict.fromkeys(statement.hypotheses, 0)
-    values, sieve, work = batch.values(), _Sieve(batch.lanes), 0
+    rejected = dict.fromkeys(batch.hypotheses, 0)
+    values, sieve, work = batch.values, _Sieve(batch.lanes), 0
     seen = np.full((len(sweep), batch.lanes), OUTSIDE, dtype=np.int8)
     score = np.full(seen.shape, np.inf)
     with FLOATS.active():
         evaluator = Estimator(FLOATS, statement.sequences, values | batch.fixed, allowance, steps)
         try:
-            for hypothesis in statement.hypotheses:
+            for hypothesis in batch.hypotheses:
                 if hypothesis not in late:
                     rejected[hypothesis] += sieve.read(evaluator.value(hypothesis)) * len(sweep)
             score[:] = np.where(sieve.inside, np.inf, 2 + len(late) + sieve.shortfall)
@@ -84,19 +112,43 @@ def screen(
             if 0 < len(lanes) < batch.lanes:
                 values, work = {name: x.take(lanes, axis=-1) for name, x in values.items()}, evaluator.work
                 evaluator = Estimator(FLOATS, statement.sequences, values | batch.fixed, allowance, steps)
-            for row, swept in enumerate(sweep if len(lanes) else ()):
-                scope, narrower = evaluator.scope(swept), sieve.take(lanes)
+            entries = max((x.size for x in values.values()), default=1)
+            for rows in _chunks(sweep, max(1, _FOLDED_ENTRIES // entries)) if len(lanes) else ():
+                points = sweep[rows]
+                read = (
+                    Folded(evaluator, points, len(lanes)).value
+                    if points[1:]
+                    else partial(evaluator.value, scope=evaluator.scope(points[0]))
+                )
+                narrower = sieve.take(np.tile(lanes, len(points)))
                 for hypothesis in late:
-                    rejected[hypothesis] += narrower.read(evaluator.value(hypothesis, scope))
+                    rejected[hypothesis] += narrower.read(read(hypothesis))
                 status, margin = np.full(1, UNRESOLVED), np.full(1, 1.5)
                 if narrower.inside.any() and not statement.exists:
-                    status, margin = _conclusion(evaluator.value(statement.then, scope))
-                seen[row, lanes] = np.where(narrower.inside, np.where(narrower.sure, status, UNRESOLVED), OUTSIDE)
-                score[row, lanes] = np.where(narrower.inside, margin, 2 + narrower.shortfall)
-                evaluator.spend(40_000 + 30 * len(lanes))
+                    status, margin = _conclusion(read(statement.then))
+                status = np.where(narrower.inside, np.where(narrower.sure, status, UNRESOLVED), OUTSIDE)
+                seen[rows, lanes] = status.reshape(len(points), -1)
+                score[rows, lanes] = np.where(narrower.inside, margin, 2 + narrower.shortfall).reshape(len(points), -1)
+                evaluator.spend(100_000 + 60 * len(status) + 3000 * len(points))
         except ExhaustedError:
             pass
-    return Screened(batch, sweep, seen, score, rejected, work + evaluator.work)
+    return Screened(batch, sweep, seen, score, {h: rejected[h] for h in statement.hypotheses}, work + evaluator.work)
+
+
+def margin_at(statement: Statement, instance: Instance, arithmetic: Arithmetic, allowance: float) -> tuple[float, int]:
+    """The score of one instance in a rounded arithmetic, NaN where that cannot tell, and the work it took."""
+    with arithmetic.active():
+        evaluator = Estimator(arithmetic, statement.sequences, {}, allowance)
+        try:
+            evaluator.bind(instance)
+            for condition in (*statement.hypotheses, statement.then):
+                value = evaluator.value(condition)
+                if value.fault is not None or value.data[0] != TRUE:
+                    break
+        except ExhaustedError:
+            return np.nan, evaluator.work
+    margin = float(margin_of(value)[0]) if value.fault is None and value.data[0] else np.nan
+    return margin if condition is statement.then else 2 - margin, evaluator.work
 
 
 def _conclusion(value: Value) -> tuple[Array, Array]:

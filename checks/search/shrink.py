@@ -11,12 +11,13 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import Array, Evaluator, each, reals
-from lemmata.theorems import ExactValue, Instance, Statement, Term, Variable, shape_of
+from lemmata.theorems import ExactValue, Instance, Term, Variable, shape_of
 
 from ..kernel import Finding, Outcome
+from .arena import Arena
 from .families import BUILDER, to_value
+from .screen import FLOATS, margin_at
 from .space import Space
-from .thin import Solver
 
 _PLAIN = [fmpq(*pair) for pair in ((0, 1), (1, 1), (-1, 1), (2, 1), (-2, 1), (1, 2), (3, 1), (4, 1), (1, 4))]
 _MIRRORED = ("symmetric", "psd", "pd")
@@ -75,41 +76,56 @@ def _entries(value: ExactValue) -> Array:
 
 
 class Shrinker:
-    def __init__(
-        self, space: Space, examine: Callable[[Instance], Finding], solver: Solver | None, allowance: float
-    ) -> None:
-        self.space, self.examine, self.solver, self.allowance = space, examine, solver, allowance
-        self.statement: Statement = space.statement
-
-    def shrink(self, finding: Finding) -> Finding:
-        self.best = finding
+    def __init__(self, arena: Arena, finding: Finding) -> None:
+        self.arena, self.space, self.best = arena, arena.space, finding
+        self._rungs = sorted({0, 0 if arena.has_limits else 1, finding.rung})
+        self._allowance = max(arena.effort.work / 4, 1e9)
         self._tried: set[str] = set()
-        while self.allowance > 0:
+        # Where the kernel is slow and floats see the failure too, they weed out candidates for it.
+        self._weeding = finding.work > 2e6 and not arena.needs_kernel and self._margin(finding.instance) < 0
+
+    def shrink_sizes(self) -> Finding:
+        self._make(self._smaller)
+        return self.best
+
+    def shrink(self) -> Finding:
+        while self._allowance > 1e7:
             before = self.best
             for moves in (self._smaller, self._earlier, self._rounder, self._plainer):
-                for name, candidate in moves():
-                    if self.allowance <= 0:
-                        break
-                    self._try(name, candidate)
+                self._make(moves)
             if self.best is before:
                 break
         return self.best
 
+    def _make(self, moves: Callable[[], Iterator[tuple[str, Instance]]]) -> None:
+        """No kind of move may take more than half of the work that is left."""
+        start = self.arena.work
+        for name, candidate in moves():
+            self._try(name, candidate)
+            if self.arena.work - start > self._allowance / 2:
+                break
+        self._allowance -= self.arena.work - start
+
+    def _margin(self, instance: Instance) -> float:
+        margin, work = margin_at(self.space.statement, instance, FLOATS, self._allowance)
+        self.arena.spend(work + 100_000)
+        return margin
+
     def _try(self, name: str, candidate: Instance, repair: bool = True) -> None:
         key = repr([(value.tolist() if isinstance(value, np.ndarray) else value) for value in candidate.values()])
-        self.allowance -= 200 * len(key)
+        self.arena.spend(50_000 + 1000 * len(key))
         if key in self._tried or order(self.space, candidate) >= order(self.space, self.best.instance):
             return
         self._tried.add(key)
-        finding = self.examine(candidate)
-        self.allowance -= finding.work
-        if finding.outcome in (self.best.outcome, Outcome.VIOLATED):
-            self.best = finding
-        elif finding.outcome is Outcome.OUTSIDE and self.solver and repair:
-            before = self.solver.work
-            if (repaired := self.solver.solve(candidate, keep=name)) is not None:
-                self._try(name, repaired, repair=False)
-            self.allowance -= self.solver.work - before
+        if self._weeding and (margin := self._margin(candidate)) > 1e-7:
+            outside = margin > 1
+        else:
+            finding = self.arena.referee.examine(candidate, self._rungs)
+            outside = finding.outcome is Outcome.OUTSIDE
+            if finding.outcome in (self.best.outcome, Outcome.VIOLATED):
+                self.best = finding
+        if outside and repair and self.space.equations and (mended := self.arena.solver().solve(candidate, keep=name)):
+            self._try(name, mended, repair=False)
 
     def _smaller(self) -> Iterator[tuple[str, Instance]]:
         """Drops indices of one size from every array: the last half, the last quarter, ..., then each one."""

@@ -14,27 +14,20 @@ from lemmata.theorems import (
     MAX_ENTRIES,
     Kind,
     Number,
-    Over,
     Statement,
     Term,
     Variable,
     bare,
     constant,
+    integer_operands,
     is_apply,
     walk,
 )
 
+from .equations import equations_in
+
 Integers = dict[str, int]
 _BOXED = ("real", "positive", "nonnegative", "vector", "matrix", "symmetric", "diagonal")
-
-
-def _positions(term: Term) -> tuple[Term, ...]:
-    """The operands of a term that must be the same integer across a batch."""
-    if isinstance(term, Over):
-        return term.start, term.stop
-    if isinstance(term, Variable) or is_apply(term, "zeros", "ones", "eye"):
-        return term.parts
-    return term.parts[1:] if is_apply(term, "index", "step", "mpow", "root") else ()
 
 
 def _entries_of(term: Term) -> str:
@@ -54,7 +47,7 @@ class Space:
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
         everything = statement.universals
-        positions = {name for term in statement.terms for part in _positions(term) for name in part.free}
+        positions = {name for term in statement.terms for part in integer_operands(term) for name in part.free}
         integers = [name for name, x in everything.items() if x.type.kind is Kind.INTEGER and name in positions]
         shaping = [size for x in (*everything.values(), *statement.exists.values()) for size in x.shape]
         early = frozenset().union(*(term.free for term in (*shaping, *statement.sequences.values())))
@@ -62,6 +55,7 @@ class Space:
         self.swept = [name for name in integers if name not in early]
         self.free = {name: x for name, x in everything.items() if name not in integers}
         self.sizes = [name for name in self.fixed if any(name in size.free for size in shaping)]
+        self.equations = equations_in(statement.hypotheses)
         on_integers = [h for h in statement.hypotheses if statement.depends_on(h) <= set(integers)]
         self._on_integers = [
             h for h in on_integers if not any(is_apply(node, "limit", "converges") for node in walk(h))

@@ -59,7 +59,7 @@ class Tally:
         new = known.take(places, mode="clip") != marks if len(known) else np.ones(len(marks), dtype=bool)
         if len(known) < 200_000:
             self._known[key] = np.insert(known, places[new], marks[new])
-        return batch.select(np.sort(first[new]))
+        return batch if new.sum() == batch.lanes else batch.select(np.sort(first[new]))
 
     def cover(self, integers: Integers) -> None:
         for name, value in integers.items():
@@ -83,5 +83,4 @@ class Tally:
 
 
 def _ordered(batch: Batch) -> list[Array]:
-    values = batch.values()
-    return [values[name] for name in batch.space.free]
+    return [batch.values[name] for name in batch.space.free]

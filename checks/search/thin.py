@@ -25,9 +25,10 @@ from lemmata.numerics import (
     real_roots,
     reals,
 )
-from lemmata.theorems import Instance, Kind, Statement, Term, infinity_sign, is_apply, membership
+from lemmata.theorems import Instance, Kind, Statement, Term, membership
 
 from ..kernel import unknowns_for
+from .equations import gaps
 from .families import BUILDER, to_value
 
 Point = dict[str, Any]  # integers, and arrays of exact reals with one lane
@@ -50,12 +51,6 @@ _NONLINEAR = (
     "spectral_radius",
     "definite",
 )
-
-
-def is_equation(term: Term, *ops: str) -> bool:
-    """A comparison of real numbers, which can be made to hold with equality."""
-    real = any(side.type.kind is Kind.REAL for side in term.parts)
-    return is_apply(term, *ops) and real and not any(map(infinity_sign, term.parts))
 
 
 class _Pinning(Exact):
@@ -118,12 +113,6 @@ class Solver:
         values = [evaluator.value(condition) for condition in conditions]
         return [value.fault is None and value.data[0] == TRUE for value in values]
 
-    def _gap(self, evaluator: Evaluator, equation: Term) -> Array:
-        left, right = (evaluator.value(side) for side in equation.parts)
-        if left.fault is not None or right.fault is not None:
-            raise UndecidedError("an equation has no value here")
-        return np.ravel(left.data - right.data)
-
     def solve(self, instance: Instance, keep: str = "") -> Instance | None:
         """A nearby instance that meets the equations exactly, with the variable `keep` unchanged."""
         movable = [name for name in self.movable if name != keep]
@@ -150,7 +139,7 @@ class Solver:
 
     def _unmet(self, point: Point) -> list[Term]:
         evaluator = self._evaluator(point)
-        return [e for e in self.equations if any(reals.signs(x) != (0, 0) for x in self._gap(evaluator, e))]
+        return [e for e in self.equations if any(reals.signs(x) != (0, 0) for x in gaps(evaluator, e))]
 
     def _attempt(self, point: Point, unmet: list[Term], movable: list[str]) -> Point | None:
         plans: list[tuple[str, ...]] = [("linear", *movable), *(("linear", name) for name in movable)]
@@ -188,7 +177,7 @@ class Solver:
         for equation in self.equations:
             evaluator = self._evaluator(moved, arithmetic := _Pinning())
             try:
-                block = forms.affine([*self._gap(evaluator, equation), *arithmetic.pinned], order)
+                block = forms.affine([*gaps(evaluator, equation), *arithmetic.pinned], order)
                 if elimination.solve(block[:, :-1], block[:, -1]) is not None:
                     rows.append(block)
             except UndecidedError:
@@ -214,9 +203,9 @@ class Solver:
 
         def gap(s: Any) -> Any:
             evaluator = self._evaluator(point | {name: point[name] + direction * arb(s).mid()}, balls)
-            gaps = [reals.ball(entry) for entry in self._gap(evaluator, equation)]
+            entries = [reals.ball(entry) for entry in gaps(evaluator, equation)]
             self.work += 100_000
-            total = sum((entry * (1 + i) for i, entry in enumerate(gaps)), arb(0))
+            total = sum((entry * (1 + i) for i, entry in enumerate(entries)), arb(0))
             if not total.is_finite():
                 raise UndecidedError("an equation overflows")
             return mpmath.mpf(tuple(map(int, total.mid().man_exp())))

@@ -1,0 +1,201 @@
+"""Moves every lane of a batch onto the equations among the hypotheses, in floats and exactly alike.
+
+A plan is a few moves. Which plans suit a claim is found by trying them.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from lemmata.numerics import (
+    TRUE,
+    Arithmetic,
+    Array,
+    Atom,
+    Evaluator,
+    ExhaustedError,
+    Floats,
+    UndecidedError,
+    elimination,
+    faults_of,
+    forms,
+    meanings,
+    meter,
+)
+from lemmata.theorems import Kind, Statement, Term, membership, number
+
+from ..kernel import unknowns_for
+from .equations import gaps
+from .families import BUILDER
+
+Values = dict[str, Any]  # arrays in one arithmetic, and the fixed integers
+_FLOATS = Floats()
+_MOST_UNKNOWNS = 500
+
+
+class _Charging(Evaluator):
+    def __init__(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> None:
+        super().__init__(arithmetic, statement.sequences, values, 3e8)
+
+    def __enter__(self) -> _Charging:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        meter.charge(self.work)
+
+
+class Move(Protocol):
+    @property
+    def names(self) -> tuple[str, ...]: ...
+
+    def apply(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> Values: ...
+
+
+Plan = tuple[Move, ...]
+
+
+@dataclass(frozen=True)
+class Solve:
+    """For an equation that is affine in the last entry of a variable, or entry by entry in all of it."""
+
+    equation: Term
+    names: tuple[str]
+
+    def apply(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> Values:
+        x, (left, right) = values[self.names[0]], self.equation.parts
+        places = np.arange(x.size // x.shape[-1]).reshape(*x.shape[:-1], 1)
+        chosen = (places == places.max()) | bool((left - right).shape)
+
+        def gap(at: int) -> Any:
+            moved = {self.names[0]: np.where(chosen, meanings.number(arithmetic, at), x)}
+            with _Charging(arithmetic, statement, values | moved) as evaluator:
+                return evaluator.value(left - right).data
+
+        # Not at 0, where a denominator might vanish.
+        first, second = gap(1), gap(2)
+        slope = second - first
+        usable = chosen & (arithmetic.signs(slope)[0] != 0)
+        return {self.names[0]: np.where(usable, 1 - arithmetic.divide(first, np.where(usable, slope, slope + 1)), x)}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """For an equation with one side of this degree in some variables, and the other free of them."""
+
+    factor: Term
+    names: tuple[str, ...]
+
+    def apply(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> Values:
+        with _Charging(arithmetic, statement, values) as evaluator:
+            factor = evaluator.value(self.factor)
+        return {
+            name: values[name] * np.where(faults_of(factor) == 0, factor.data, evaluator.one) for name in self.names
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """For linear equations with constant coefficients: some entries become affine functions of the others."""
+
+    names: tuple[str]
+    matrix: Array  # the new entries from the old ones, then the constant
+
+    @cached_property
+    def _rounded(self) -> Array:
+        return _FLOATS.convert(self.matrix)
+
+    def apply(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> Values:
+        x = values[self.names[0]]
+        M = (self._rounded if arithmetic.batched else arithmetic.convert(self.matrix))[..., None]
+        meter.charge(M.size * x.shape[-1] * arithmetic.cost // 4)
+        return {
+            self.names[0]: (meanings.matmul(arithmetic, M[:, :-1], meanings.entries(x)) + M[:, -1]).reshape(*x.shape)
+        }
+
+
+def retract(plan: Plan, arithmetic: Arithmetic, statement: Statement, values: Values) -> Values:
+    """Call it inside the arithmetic. Lanes that a move cannot mend stay off the equations."""
+    for move in plan:
+        try:
+            values = values | move.apply(arithmetic, statement, values)
+        except (UndecidedError, ExhaustedError):
+            continue
+    return values
+
+
+def sorts_at_risk(plan: Plan, statement: Statement) -> tuple[Term, ...]:
+    """A move can take a variable out of its sort, so these join the hypotheses."""
+    names = dict.fromkeys(name for move in plan for name in move.names)
+    return tuple(condition for name in names for condition in membership(statement.variables[name]))
+
+
+def _projection(statement: Statement, equations: list[Term], name: str, values: Values) -> Project | None:
+    x, shape, atoms = statement.variables[name], list(values[name].shape[:-1]), list[Atom]()
+    if np.prod(shape) > _MOST_UNKNOWNS:
+        return None
+    unknowns = unknowns_for(x, shape, atoms)
+    known = {key: value for key, value in values.items() if isinstance(value, int)} | {name: unknowns[..., None]}
+    rows = []
+    for equation in (e for e in equations if statement.depends_on(e) <= known.keys()):
+        try:
+            with BUILDER.active(), _Charging(BUILDER, statement, known) as evaluator:
+                block = forms.affine(gaps(evaluator, equation), atoms)
+            rows += list(block) if elimination.is_rational(block) else []
+        except (UndecidedError, ExhaustedError):
+            continue
+    form = elimination.echelon(np.array(rows, dtype=object)) if rows else None
+    if form is None or not form.pivots or len(atoms) in form.pivots:
+        return None
+    solved = elimination.identity(len(atoms) + 1)
+    solved[form.pivots] -= form.rows[: len(form.pivots)]
+    spread = forms.affine(unknowns.flat, atoms)
+    # Each unknown is read from the first entry that holds it.
+    matrix = elimination.zeros(len(spread), len(spread) + 1)
+    matrix[:, [*(spread[:, :-1] != 0).argmax(axis=0), -1]] = elimination.product(spread, solved)
+    meter.charge(1000 * matrix.size)
+    return Project((name,), matrix)
+
+
+def _moves(statement: Statement, equation: Term) -> Iterator[Move]:
+    free = [x for x in statement.variables.values() if x.type.kind is Kind.REAL and x.name in equation.free]
+    free = [x for x in free if x.sort not in ("unit", "simplex", "orthogonal")]
+    if equation.op != "eq":
+        return
+    shape = (equation.parts[0] - equation.parts[1]).shape
+    for side, other in (equation.parts, equation.parts[::-1]) if not shape else ():
+        names = tuple(x.name for x in free if x.name not in other.free)
+        for group in dict.fromkeys([names, *((name,) for name in names)] if names and other is not number(0) else []):
+            yield from (Scale(factor, group) for factor in (other / side, (other / side) ** (number(1) / 2)))
+    yield from (Solve(equation, (x.name,)) for x in reversed(free) if not shape or x.shape == shape)
+
+
+def _share(plan: Plan, statement: Statement, equations: list[Term], values: Values) -> float:
+    """Of the lanes that the plan brings onto these equations."""
+    with _FLOATS.active(), _Charging(_FLOATS, statement, retract(plan, _FLOATS, statement, values)) as evaluator:
+        met = np.ones(1, dtype=bool)
+        for condition in (*equations, *sorts_at_risk(plan, statement)):
+            value = evaluator.value(condition)
+            met = met & (faults_of(value) == 0) & (value.data == TRUE)
+    return float(met.mean())
+
+
+def find_plans(statement: Statement, equations: list[Term], values: Values) -> list[Plan]:
+    """The best few, judged on a batch in general position. An equation that no move meets is left out."""
+    equations = [e for e in equations if statement.depends_on(e) <= values.keys()]
+    used = [x for x in statement.variables.values() if any(x.name in e.free for e in equations)]
+    plain = [x.name for x in used if x.sort in ("vector", "matrix", "symmetric", "diagonal")]
+    linear = tuple(filter(None, (_projection(statement, equations, name, values) for name in plain)))
+    plans: list[Plan] = [linear]
+    met = [equation for equation in equations if _share(linear, statement, [equation], values) > 0.9]
+    for equation in (e for e in equations if e not in met):
+        longer = [(*plan, move) for plan, move in itertools.product(plans, _moves(statement, equation))]
+        shares = [_share(plan, statement, [*met, equation], values) for plan in longer]
+        if best := [longer[i] for i in np.argsort(np.negative(shares), kind="stable")[:3] if shares[i] > 0.1]:
+            plans, met = best, [*met, equation]
+    return [plan for plan in plans if plan]
