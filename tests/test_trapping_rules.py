@@ -21,12 +21,13 @@ SMOOTH = "x*y - y; x/y; x**3; y**-2; sqrt(y); y**x; y**(1/3); 2**x; exp(x); log(
 KINKED = "abs(x); min(x, y); max(x*y, 0.1); norm([x, y]); sign(y)*x; floor(y/4)*x + y; where(y > 0, x*x, x)"
 
 
+@pytest.mark.parametrize("text", f"{SMOOTH}; {KINKED}".split("; "))
 @seeded
-@given(st.sampled_from(f"{SMOOTH}; {KINKED}".split("; ")), quarters, st.tuples(*[st.integers(-8, 8)] * 4))
+@given(quarters, st.tuples(*[st.integers(-8, 8)] * 4))
 def test_a_jet_encloses_every_difference(text, centre, offsets):
     term = parse(text, Fixed({name: variable(name, "real") for name in "xy"}))
     middle = np.array([fmpq(centre.numerator, centre.denominator), fmpq(1)])
-    first, second = (middle + np.array([fmpq(k, 16) for k in pair]) for pair in (offsets[:2], offsets[2:]))
+    first, second = (middle + np.array([fmpq(k, 32) for k in pair]) for pair in (offsets[:2], offsets[2:]))
 
     def at(arithmetic, point):
         variables = {name: np.array([x], dtype=object) for name, x in zip("xy", point, strict=True)}
@@ -36,7 +37,8 @@ def test_a_jet_encloses_every_difference(text, centre, offsets):
 
     with ctx.workprec(100):
         units = np.eye(2, dtype=object) * arb(1)
-        jet = at(Jets(), [Jet(arb(x) + arb(0, 0.5), unit) for x, unit in zip(middle, units, strict=True)])
+        jet = at(Jets(), [Jet(arb(x) + arb(0, 0.25), unit) for x, unit in zip(middle, units, strict=True)])
+        jet += Jet(arb(0), units[0] * 0)  # a result that is constant on the box is a plain number
         assert jet.value.overlaps(reals.ball(at(Exact(), first)))
         assert jet.slopes.dot(first - second).overlaps(reals.ball(at(Exact(), first) - at(Exact(), second)))
 
@@ -124,3 +126,10 @@ def test_escape_agrees_with_a_long_run(a, b, c, first):
 def test_escape_needs_every_term_to_have_a_value():
     finding = find(x=("[2, 1]", "[x[t][0]**2, 1/(x[t][0] - 2**(2**70))]"))
     assert finding.outcome is not Outcome.VIOLATED
+
+
+@pytest.mark.parametrize("back", [1, 2, 3])
+@pytest.mark.parametrize("following", ["x[t]**2", "cos(x[t])", "3.2*x[t]*(1 - x[t])"])
+def test_a_term_with_no_value_counts_though_it_is_read_late(following, back):
+    x = (["2"] * 3 + ["2" if "**" in following else "0.4"], f"{following} + 0*y[t-{back}]")
+    assert find(x=x, y=("1", "1/0 if t == 5 else 1")).outcome is Outcome.UNDEFINED

@@ -134,8 +134,10 @@ def by_escape(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> L
     Once |x| >= 1 and |aₙx| >= 2 + Σ|aᵢ| over i < n, the entry at least doubles in size at each step.
     """
     symbolic = Symbolic(eventual, eventual.since, arithmetic, lambda _, lag: lag <= 0)
+    # The whole state must have values: a term that this step passes over may be read by a later one.
+    for place in eventual.places:
+        symbolic.state(*place)
     following = {other: symbolic.following(other, 1) for other in eventual.steps}
-    symbolic.state(name, 0)
     for entry, (atom, image) in enumerate(zip(symbolic.atoms[name, 0], following[name].flat, strict=True)):
         if forms.atoms_of(polynomial := enclosed(image)) != {atom}:
             continue
