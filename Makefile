@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test lint
+.PHONY: report test lint bench
 
 report: .venv/installed
 	$(BIN)/lemmata check
@@ -13,6 +13,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(PARTS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

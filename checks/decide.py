@@ -20,8 +20,9 @@ from .opinion import DIGITS, Opinion, contradicts, opinion
 from .options import EFFORTS, Options
 from .results import Decision
 from .search.arena import Arena
-from .search.hunt import certify_spread, hunt, smallest
+from .search.hunt import certify_spread, hunt
 from .search.referee import QUICK, THOROUGH, UTMOST
+from .search.smallest import smallest
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,7 @@ def _suspected(arena: Arena, evidence: dict[str, Any]) -> Decision:
     assert arena.referee.suspect is not None
     finding, why = arena.referee.suspect
     advice = "Try --effort deep, or check a nearby instance with plainer numbers."
-    return Decision(
-        "unknown",
-        f"the claim is probably false at the suspect: {why}",
-        details=[advice],
-        evidence=evidence,
-        **_point(arena.statement, finding, "suspect"),
-    )
+    return Decision("unknown", why, details=[advice], evidence=evidence, **_point(arena.statement, finding, "suspect"))
 
 
 def _one_instance(arena: Arena, instance: Instance) -> Decision:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from numbers import Integral, Real
 
 from lemmata.theorems import ClaimError
 
@@ -20,7 +21,7 @@ class Effort:
 
 EFFORTS = {
     "quick": Effort(5e8, 100, 10, 5, 34, 256),
-    "normal": Effort(7e9, 1000, 110, 25, 400, 4096),
+    "normal": Effort(1e10, 1000, 110, 25, 400, 4096),
     "deep": Effort(1.2e11, 10_000, 1000, 100, 1500, 32_768),
 }
 
@@ -34,7 +35,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.effort not in EFFORTS:
             raise ClaimError(f"unknown effort `{self.effort}`", f"Choose from: {', '.join(EFFORTS)}.")
-        if not isinstance(self.seed, int) or self.seed < 0:
+        if not isinstance(self.seed, Integral) or self.seed < 0:
             raise ClaimError("the seed must be a whole number, 0 or more")
-        if self.timeout is not None and not 0 < self.timeout < math.inf:
+        object.__setattr__(self, "seed", int(self.seed))
+        if self.timeout is not None and not (isinstance(self.timeout, Real) and 0 < self.timeout < math.inf):
             raise ClaimError("the timeout must be a positive number of seconds")

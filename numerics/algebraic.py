@@ -6,14 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from flint import acb, arb, arb_poly, fmpq, fmpq_mat, fmpq_poly
+from flint import acb, arb, arb_poly, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from .meter import charge
 from .truth import UndecidedError
-
-# Past these, a result is only enclosed: exactness would cost more than it is likely to settle.
-MAX_DEGREE = 36
-MAX_BITS = 6000
 
 _X = fmpq_poly([0, 1])
 
@@ -71,16 +67,21 @@ def identify(polynomial: fmpq_poly, enclosure: arb) -> fmpq | Algebraic | arb:
 
     Some factor vanishes at the number, so its value on the ball contains 0. If only one does, that is it.
     """
-    charge(80_000 + polynomial.degree() ** 2 * (2000 + 4 * polynomial.numer().height_bits()))
-    if not enclosure.is_finite() or _too_large(polynomial):
+    charge(80_000 + polynomial.degree() ** 2 * (2000 + 8 * _height(polynomial)))
+    if not enclosure.is_finite() or _too_large(polynomial.degree(), _height(polynomial)):
         return enclosure
     factors = [factor for factor, _ in polynomial.factor()[1]]
     possible = [f for f in factors if arb_poly([arb(c) for c in f.coeffs()])(enclosure).contains(0)]
     return _root_of(possible[0], enclosure) if len(possible) == 1 else enclosure
 
 
-def _too_large(polynomial: fmpq_poly) -> bool:
-    return polynomial.degree() > MAX_DEGREE or polynomial.numer().height_bits() > MAX_BITS
+def _height(polynomial: fmpq_poly) -> int:
+    return polynomial.numer().height_bits()
+
+
+def _too_large(degree: int, height: int) -> bool:
+    """Then a result is only enclosed: exactness would cost more than this precision is likely to settle."""
+    return degree > (16 if ctx.prec < 1000 else 36) or height > min(8 * ctx.prec, 6000)
 
 
 def _root_of(irreducible: fmpq_poly, enclosure: arb) -> fmpq | Algebraic:
@@ -95,7 +96,8 @@ def _companion(x: Algebraic) -> Any:
 
 def _combine(x: Algebraic, y: Algebraic, enclosure: arb, *, product: bool) -> Any:
     """x·y is an eigenvalue of X ⊗ Y, and x + y one of X ⊗ I + I ⊗ Y, for companion matrices X and Y."""
-    if x.polynomial.degree() * y.polynomial.degree() > MAX_DEGREE:
+    m, n = x.polynomial.degree(), y.polynomial.degree()
+    if _too_large(m * n, max(n * _height(x.polynomial), m * _height(y.polynomial))):
         return enclosure
     X, Y = _companion(x), _companion(y)
     if product:
@@ -108,7 +110,7 @@ def _combine(x: Algebraic, y: Algebraic, enclosure: arb, *, product: bool) -> An
 def radical(x: fmpq | Algebraic, degree: int, enclosure: arb) -> fmpq | Algebraic | arb:
     """The root of x of this degree that lies in the ball."""
     polynomial = x.polynomial if isinstance(x, Algebraic) else _X - x
-    if polynomial.degree() * degree > MAX_DEGREE:
+    if _too_large(polynomial.degree() * degree, 0):
         return enclosure
     return identify(polynomial(_X**degree), enclosure)
 

@@ -9,10 +9,15 @@ from typing import Any
 import numpy as np
 
 from .arithmetic import Arithmetic
+from .meter import charge
 from .reals import ball
 from .truth import Array, Signs, UndecidedError, states
 
 _RANK_TOLERANCE = 1e-12
+
+# glibc returns freed memory to the system unless it has seen a block this large freed. Faulting it back in for
+# every batch would take as long as the arithmetic.
+np.empty(30_000_000, dtype=np.uint8)
 
 
 def per_matrix(function: Callable[[Array], Array], A: Array) -> Array:
@@ -122,6 +127,7 @@ class Floats(Arithmetic):
         return roots, states(~np.isnan(roots), np.isnan(roots))
 
     def matmul(self, A: Array, B: Array) -> Array:
+        charge(len(A) * B.size // B.shape[-1] * max(A.shape[-1], B.shape[-1]) // 3 if len(B) <= 6 else A.size + B.size)
         if min(len(A), *B.shape[:2]) > 6:
             stacks = [np.ascontiguousarray(np.moveaxis(M, -1, 0)) for M in (A, B)]
             return np.ascontiguousarray(np.moveaxis(stacks[0] @ stacks[1], 0, -1))

@@ -67,7 +67,7 @@ class Form:
         for left, a in self.terms.items():
             for right, b in other.terms.items():
                 monomial = _times(left, right)
-                total[monomial] = total[monomial] + a * b if monomial in total else a * b
+                total[monomial] = reals.tidy(total[monomial] + a * b if monomial in total else a * b)
         return unwrapped(total)
 
     __radd__, __rmul__ = __add__, __mul__

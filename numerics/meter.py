@@ -1,4 +1,4 @@
-"""Counts work whose cost the size of an array does not show: algebraic numbers, and polynomials."""
+"""Counts work whose cost the size of an array does not show: long numbers, polynomials, factorisations."""
 
 from __future__ import annotations
 

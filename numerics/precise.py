@@ -12,6 +12,7 @@ from mpmath import mp
 
 from .arithmetic import Arithmetic, one_lane
 from .exact import each
+from .meter import charge
 from .truth import FALSE, TRUE, Array, Signs, UndecidedError
 
 # mpmath has no overflow, so without a bound exp(exp(100)) would fill the memory.
@@ -19,6 +20,7 @@ _HUGE = 1e18
 
 
 def _matrix(A: Array) -> Any:
+    charge(A.size * len(A) * (10_000 + 10 * mp.prec))
     return mp.matrix(A[..., 0].tolist())
 
 
@@ -98,6 +100,7 @@ class Precise(Arithmetic):
         return one_lane(roots[index] if found else mp.one), np.array([TRUE if found else FALSE])
 
     def matmul(self, A: Array, B: Array) -> Array:
+        charge(A.size * B.shape[1] * 2000)
         result: Array = (A[..., 0].dot(B[..., 0]) + mp.zero)[..., None]
         return result
 

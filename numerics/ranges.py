@@ -110,12 +110,13 @@ def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
         return evaluator.lost(term, fault)
     if stop - start > MAX_STEPS:
         raise UndecidedError(f"a range is longer than {MAX_STEPS:,}")
-    if stop < start and term.op == "array":
-        value = evaluator.no_value(term, "has a negative size", scope)
-    elif stop <= start:
+    if stop <= start:
         value = _empty(evaluator, term, scope)
     else:
         at_once = _at_once(evaluator, term, scope) if stop - start >= SHORTEST else None
+        # Only the loop names the subterm that has no value, and a short one costs little.
+        if at_once is not None and at_once.fault is not None and stop - start < 3 * SHORTEST:
+            at_once = None
         value = at_once or _in_a_loop(evaluator, term, scope, start, stop)
     return under(fault, value)
 

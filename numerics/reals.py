@@ -11,6 +11,7 @@ from typing import Any
 from flint import arb, ctx, fmpq
 
 from .algebraic import Algebraic, radical
+from .meter import charge
 from .truth import UndecidedError
 
 Real = Any
@@ -35,7 +36,9 @@ def is_zero(x: Real) -> bool:
 def tidy(x: Real) -> Real:
     """Stops rationals from growing without bound, as they do along a nonlinear recurrence."""
     if isinstance(x, fmpq):
-        return arb(x) if x.height_bits() > _RATIONAL_ROOM * ctx.prec else x
+        if (bits := x.height_bits()) > 500:
+            charge(10 * bits)
+        return arb(x) if bits > _RATIONAL_ROOM * ctx.prec else x
     return ZERO if isinstance(x, arb) and x.is_zero() else x
 
 

@@ -69,9 +69,33 @@ def strict(evaluator: Evaluator, term: Apply, scope: Scope, needs: tuple[tuple[i
     return _compute(evaluator, term, fault, lambda *x: MEANINGS[term.op](evaluator.arithmetic, term, *x), *data)
 
 
+def _diverges(value: Value) -> bool:
+    return bool((faults_of(value) == DIVERGENT).all())
+
+
 def _extremum(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
-    if len(term.parts) == 1 and not evaluator.value(term.parts[0], scope).data.size:
-        return evaluator.no_value(term, "has no entries to choose from", scope)
+    if len(term.parts) == 1:
+        operand = evaluator.value(term.parts[0], scope)
+        lengths, fault = list(operand.data.shape), None
+        if _diverges(operand):
+            lengths, fault = evaluator.integers(term.parts[0].shape, scope)
+        if fault is not None:
+            return evaluator.lost(term, fault)
+        if min(lengths) < 1:
+            return evaluator.no_value(term, "has no entries to choose from", scope)
+    return strict(evaluator, term, scope)
+
+
+def _rearranged(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+    """A slice or a range that ends before it starts is empty, but its type gives it a negative length.
+
+    So the sum or the product of such lengths, which the type checker relied on, would be wrong.
+    """
+    for part in _evaluated_parts(term):
+        if not evaluator.value(part, scope).data.size:
+            lengths, fault = evaluator.integers(part.shape, scope)
+            if fault is not None or min(lengths, default=0) < 0:
+                raise UndecidedError(f"`{part}` ends before it starts, so the size of `{term}` is not defined")
     return strict(evaluator, term, scope)
 
 
@@ -141,16 +165,16 @@ def _index(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     found, fault = evaluator.integers(tuple(end for end in ends if not is_apply(end, "open")), scope)
     lengths, unknown = evaluator.integers(term.parts[0].shape, scope) if base.lost else (list(base.data.shape), None)
     # The limit of a divergent sequence has no entries to read, but an index can still be out of its range.
-    if base.lost and (unknown is not None or (faults_of(base) != DIVERGENT).any()):
+    if (fault is not None and fault.all()) or (base.lost and (unknown is not None or not _diverges(base))):
         return evaluator.lost(term, worst(per_lane(base.fault), fault, unknown))
     numbers, keys = iter(found), list[int | slice]()
-    for key, length in zip(term.parts[1:], lengths, strict=False):
+    for key, length in zip(term.parts[1:], (max(0, length) for length in lengths), strict=False):
         if is_apply(key, "slice"):
             low, high = (
                 default if is_apply(end, "open") else next(numbers)
                 for end, default in zip(key.parts, (0, length), strict=True)
             )
-            inside = 0 <= low <= high <= length
+            inside = 0 <= low <= length and 0 <= high <= length
             keys.append(slice(low, high))
         else:
             keys.append(position := next(numbers))
@@ -224,6 +248,7 @@ RULES: dict[str, Callable[[Evaluator, Any, Scope], Value]] = {
     **dict.fromkeys(("is_psd", "is_pd", "loewner"), logic.definiteness),
     **dict.fromkeys(("min", "max"), _extremum),
     **dict.fromkeys(("zeros", "ones", "eye"), _filled),
+    **dict.fromkeys(("block", "row", "kron", "entries"), _rearranged),
     **dict.fromkeys(("min_norm", "unique"), _program),
     "array": lambda evaluator, term, scope: stack(evaluator, term, _operands(evaluator, term, scope)),
     "limit": lambda evaluator, term, scope: evaluator.limit(bare(term.parts[0]).name),

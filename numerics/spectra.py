@@ -12,6 +12,7 @@ from flint import acb_mat, arb, arb_mat, ctx, fmpq
 from . import reals
 from .algebraic import Algebraic, complex_roots, real_roots
 from .elimination import diagonal, from_flint, identity, is_rational, product, to_balls, to_flint
+from .meter import charge
 from .reals import Real
 from .truth import Array, UndecidedError
 
@@ -36,6 +37,7 @@ def _diagonalise(A: Array) -> tuple[arb_mat, list[arb], arb]:
     ‖Q − U‖ <= ‖QᵀQ − I‖ because |σ − 1| <= |σ² − 1| for each singular value σ.
     """
     balls, n = to_balls(A), len(A)
+    charge(n**3 * (30_000 + 20 * ctx.prec))
     if not all(entry.is_finite() for entry in balls.entries()):
         raise UndecidedError("an enclosure is too wide")
     # mpmath allows itself iterations in proportion to the digits.

@@ -16,8 +16,8 @@ from .values import UNSETTLED, Value, per_lane, worst
 if TYPE_CHECKING:
     from .evaluator import Evaluator, Scope
 
-# A loop over fewer items costs little, and names the subterm that has no value.
-SHORTEST = 10
+# Below this many items a loop is as fast.
+SHORTEST = 4
 _MOST_ENTRIES = 8_000_000
 _ENTRYWISE = (*RING, "div", "mod", "abs", "magnitude", "sign", "floor", "sqrt", "exp", "log", "sin", "cos", "tanh")
 _TESTS: dict[str, Any] = {"lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal, "eq": np.equal}

@@ -140,7 +140,7 @@ def test_a_witness_has_the_shape_of_its_sort():
 def test_a_witness_is_measured_by_its_entries_and_not_by_its_type():
     """By its type this vector has (-1)·(-1) entries. It has none."""
     empty = "kron([1, 2][2:1], [1, 2][2:1])"
-    assert find("sum(x*0 + 1) == 1", {"x": "vector(1)"}, {"x": empty}).outcome is OUTSIDE
+    assert find("sum(x*0 + 1) == 1", {"x": "vector(1)"}, {"x": empty}).outcome is UNDECIDED
 
 
 @pytest.mark.parametrize(
@@ -259,9 +259,10 @@ def test_an_undecided_size_decides_nothing(text):
 
 
 @pytest.mark.parametrize("piece", ["x[1:k]", "[1 for j in range(1, k)]"])
-def test_an_array_that_ends_before_it_starts_has_no_value(piece):
+def test_an_array_that_ends_before_it_starts_is_empty_and_misleads_no_size(piece):
+    assert find(f"sum({piece}) == 0", {"x": "vector(n)", "k": "natural"}, {"x": [1], "k": 0}).outcome is HOLDS
     text, sorts = f"sum(block([x, {piece}]) * ones(n + k - 1)) == n + k - 1", {"x": "vector(n)", "k": "natural"}
-    assert [find(text, sorts, {"x": [1, 1], "k": k}).outcome for k in (0, 1, 2)] == [UNDEFINED, HOLDS, HOLDS]
+    assert [find(text, sorts, {"x": [1, 1], "k": k}).outcome for k in (0, 1, 2)] == [UNDECIDED, HOLDS, HOLDS]
 
 
 def test_a_quantifier_over_no_entries_ignores_a_scalar_part():
@@ -273,6 +274,13 @@ def test_a_quantifier_over_no_entries_ignores_a_scalar_part():
 def test_an_index_out_of_range_outranks_divergence():
     doubling = {"x": {"start": "[1, 1]", "next": "2*x[t]"}}
     assert [find(f"limit(x)[{i}] > 0", sequence=doubling).outcome for i in (1, 5)] == [VIOLATED, UNDEFINED]
+    for text in ("min(limit(x)[0:0]) > 0", "min(limit(x)[0]*zeros(0)) > 0", "[1/0, 1][1:floor(limit(x)[0])] > 0"):
+        assert find(text, sequence=doubling).outcome is UNDEFINED
+
+
+def test_a_huge_power_in_a_recurrence_does_not_fill_the_memory():
+    huge = {"x": {"start": "1", "next": "(2*x[t])**100000000000"}}
+    assert find("converges(x)", sequence=huge, rungs=[0]).outcome is not HOLDS
 
 
 def test_abbreviations_and_sequences_are_evaluated_when_used():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -56,7 +56,7 @@ LABEL_KEYS = tuple(label.name for label in fields(Labels))
 
 
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return [] if value is None else list(value) if isinstance(value, list | tuple | Iterator) else [value]
 
 
 class Claim:
@@ -83,6 +83,8 @@ class Claim:
         from .instances import as_instance
 
         refuse_unknown(labels, (*LABEL_KEYS, "given", "exists", "variables", "example", "strategy", "proof"), "keyword")
+        if not isinstance(proof or {}, Mapping):
+            raise ClaimError("`proof` maps each kind of hint to its text", 'Write proof={"invariant": "..."}.')
         refuse_unknown(proof or {}, PROOF_KEYS, "hint", "proof")
         self.labels = Labels(id, **labels)
         self.statement = then if isinstance(then, Statement) else _statement(given, then, variables, exists)

@@ -190,4 +190,4 @@ class _Case:
             outcome, reason = self._conclude()
             if outcome is Outcome.HOLDS or (outcome is Outcome.UNDEFINED and system.doomed):
                 return outcome, reason
-        raise UndecidedError(f"the values found for {names} do not meet the conclusion")
+        raise UndecidedError(f"no values for {names} were found that meet the conclusion, nor were others ruled out")

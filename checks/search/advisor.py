@@ -87,6 +87,17 @@ def _on_face(program: Program, x: Array, y: Array) -> tuple[Array, Array, Array]
     return None if z is None or multipliers is None else (point(z), multipliers, loose)
 
 
+def _vertex(program: Program, x: Array, loose: Array, rng: np.random.Generator) -> Array | None:
+    """Another minimiser, at a corner of the optimal face. None if the face is one point."""
+    corner, w = None, abs(program.w)
+    for _ in range(len(x)):
+        if not loose.any() or (further := _towards_vertex(program, x, loose, rng)) is None:
+            break
+        corner = x = further
+        loose = loose & ((w == 0) | (abs(w * x) != (max(abs(w * x)) if program.p is None else 0)))
+    return corner
+
+
 def _towards_vertex(program: Program, x: Array, loose: Array, rng: np.random.Generator) -> Array | None:
     """Another minimiser, as far along the optimal face as one straight step goes."""
     null = elimination.null_space(program.A[:, loose])[0]
@@ -144,7 +155,7 @@ class Advisor(Advice):
         if found is None:
             return None
         x, y, loose = found
-        other = _towards_vertex(program, x, loose, np.random.default_rng(self.variant))
+        other = _vertex(program, x, loose, np.random.default_rng(self.variant))
         return Solution(x, y, other) if other is None or self.variant == 1 else Solution(other, y, x)
 
     def choose(self, system: System) -> Instance | Multipliers | None:

@@ -14,6 +14,7 @@ from .batch import Batch
 from .existential import Existential
 from .population import Site
 from .referee import Referee
+from .rounding import rounder
 from .sampling import Sampler
 from .screen import FAILS, HOLDS, UNDEFINED, UNRESOLVED, Screened, screen
 from .space import Integers, Space
@@ -35,6 +36,7 @@ class Arena:
         self.needs_kernel = self.exact_only or statement.uses("min_norm")
         self.doubts: deque[Lead] = deque(maxlen=256)
         self.sites: list[Site] = []
+        self.culprit: Lead | None = None  # the float instance behind the latest violation
         self.spread: list[list[Lead]] = []  # admissible or unresolved instances, a list for each batch
         self._solvers: dict[tuple[Term, ...], Solver] = {}
         self._work = self._false_alarms = 0
@@ -70,7 +72,7 @@ class Arena:
         self.spend(screened.work)
         self.tally.add(screened, 2 * self.effort.confirmed)
         site.learn(screened)
-        if not self.exact_only:
+        if not self.exact_only and site.entries <= 200:
             self._keep_doubts(screened)
         self._keep_spread(screened)
         self._follow_up(screened)
@@ -113,11 +115,14 @@ class Arena:
             margins = screened.score[rows, lanes]
             plainness = screened.batch.clutter()[lanes] + 3 * np.log2(1 + rows)
             clearest = np.argsort(plainness + 1e3 * (abs(margins) < 1e-6))[:2]
-            for pick in dict.fromkeys([*clearest, margins.argmin(), plainness.argmin(), self.rng.integers(len(rows))]):
-                before = self.work
-                if (instance := lead(screened, int(rows[pick]), int(lanes[pick])).instance()) is not None:
+            picks = dict.fromkeys([*clearest, margins.argmin(), plainness.argmin(), self.rng.integers(len(rows))])
+            for turn, pick in enumerate(picks):
+                before, suspect = self.work, lead(screened, int(rows[pick]), int(lanes[pick]))
+                plain = turn % 2 or all((x * 16 % 1 == 0).all() for x in suspect.batch.parameters.values())
+                if (instance := (suspect if plain else rounder(self, suspect)).instance()) is not None:
                     referee.consider(instance, suspected=True)
                 if referee.violation:
+                    self.culprit = suspect
                     return
                 self._false_alarms += self.work - before
                 if (status == UNDEFINED and referee.undefined) or self._alarms_spent():

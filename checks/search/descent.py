@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -31,8 +32,10 @@ def _margin(value: Value) -> Any:
 class Landscape:
     """The penalised margin as a function of unconstrained coordinates, a column for each lane."""
 
-    def __init__(self, arena: Arena, template: Batch, swept: Integers, goal: Term, logarithmic: bool) -> None:
-        self.arena, self.template, self.swept, self.goal, self.logarithmic = arena, template, swept, goal, logarithmic
+    def __init__(self, arena: Arena, template: Batch, swept: Integers, goals: list[Term], logarithmic: bool) -> None:
+        self.arena, self.template, self.swept, self.goals, self.logarithmic = arena, template, swept, goals, logarithmic
+        # Goals share most of their terms, so one run serves them all, each in its own lanes.
+        self.aims = np.arange(template.lanes) % len(goals)
         self.names = [name for name in template.parameters if arena.space.free[name].type.kind is Kind.REAL]
         self.weight = arena.rng.choice([1.0, 4.0, 30.0], template.lanes)
         # The lowest margin seen at a point that meets the hypotheses, apart from equations, in each lane.
@@ -73,8 +76,11 @@ class Landscape:
         values = template.build(self._parameters(leaf), _ARITHMETIC)
         evaluator = Evaluator(_ARITHMETIC, arena.statement.sequences, values | template.fixed, arena.effort.work / 100)
         scope = evaluator.scope(self.swept)
-        value = evaluator.value(self.goal, scope)
-        total, usable = _margin(value), faults_of(value) == 0
+        total, usable = np.zeros(1), np.zeros(1, dtype=bool)
+        for aim, goal in enumerate(self.goals):
+            value = evaluator.value(goal, scope)
+            total = np.where(self.aims == aim, _margin(value), total)
+            usable = np.where(self.aims == aim, faults_of(value) == 0, usable)
         margin, met = np.asarray(total), usable
         for hypothesis in template.hypotheses:
             value = evaluator.value(hypothesis, scope)
@@ -122,18 +128,33 @@ def _starts(arena: Arena, site: Site, lanes: int, turn: int) -> Batch:
     return replace(batch, parameters=parameters)
 
 
-def descend(arena: Arena, site: Site, goal: Term, turn: int, polisher: Polisher, steps: int = 100) -> Iterator[None]:
+def _balanced_lanes(arena: Arena, site: Site, swept: Integers, goals: list[Term]) -> int:
+    """As many starts as double the cost of a step, most of which is otherwise Python's."""
+
+    def work(lanes: int) -> int:
+        landscape, before = Landscape(arena, _starts(arena, site, lanes, 0), swept, goals, False), arena.work
+        with suppress(ExhaustedError):
+            landscape(landscape.best)
+        return arena.work - before
+
+    few, more = work(8), work(16)
+    return int(np.clip(8 * (2 * few - more) // max(more - few, 1), 16, 512))
+
+
+def descend(
+    arena: Arena, site: Site, goals: list[Term], turn: int, polisher: Polisher, steps: int = 100
+) -> Iterator[None]:
     rng = arena.rng
     swept = (
         site.best_at
         if turn % 2 and max(site.best_at.values(), default=0) <= max(32, arena.effort.steps // 100)
         else site.sweep[int(rng.random() ** 2 * len(site.sweep))]
     )
-    lanes = int(np.clip(3000 // site.entries, 16, 128))
     with _ARITHMETIC.active():
-        landscape = Landscape(arena, _starts(arena, site, lanes, turn), swept, goal, logarithmic=turn % 3 == 2)
+        lanes = site.starts = site.starts or _balanced_lanes(arena, site, swept, goals)
+        landscape = Landscape(arena, _starts(arena, site, lanes, turn), swept, goals, logarithmic=turn % 3 == 2)
     u, failing = landscape.best, 0
-    for method, count in [(adam, 2 * steps), (quasi_newton, steps // 2)] if turn % 2 else [(quasi_newton, steps)]:
+    for method, count in [(adam, 3 * steps // 2), (quasi_newton, steps // 2)] if turn % 2 else [(quasi_newton, steps)]:
         path = method(landscape, u, count)
         while failing < 8:
             with _ARITHMETIC.active():
@@ -150,7 +171,9 @@ def descend(arena: Arena, site: Site, goal: Term, turn: int, polisher: Polisher,
             best = landscape.batch(landscape.best).select(order)
         arena.visit(site, best, [swept])
         yield
-        yield from polisher.follow(best, landscape.lowest[order], swept, goal)
+        for aim, goal in enumerate(goals):
+            own = np.flatnonzero(landscape.aims[order] == aim)
+            yield from polisher.follow(best.select(own), landscape.lowest[order][own], swept, goal)
 
 
 def _movable(arena: Arena) -> bool:
@@ -169,8 +192,10 @@ def descent(arena: Arena) -> Iterator[None]:
         site = min(
             arena.sites, key=lambda site: (spent.get(site, 0) + 1e7 * site.entries**0.5) * (3 + site.entries) ** 0.25
         )
-        turn = visits[site] = visits.get(site, -1) + 1
-        run = descend(arena, site, goals[(turn + len(spent)) % len(goals) if turn else 0], turn, polisher)
+        # Neighbouring sizes behave alike, so they start with different methods.
+        turn = visits[site] = visits.get(site, len(visits) % 2 * (site.entries <= 200) - 1) + 1
+        chosen = [goals[(4 * turn + i) % len(goals)] for i in range(min(4, len(goals)))]
+        run = descend(arena, site, chosen, turn, polisher)
         while True:
             before = arena.work
             if next(run, False) is False:
@@ -197,6 +222,6 @@ def domains(arena: Arena) -> Iterator[None]:
             onto(arena, site, turn // len(goals), [goal], 4)
             yield
         if _movable(arena):
-            yield from descend(arena, site, goal, turn // len(goals), polisher, steps=40)
+            yield from descend(arena, site, [goal], turn // len(goals), polisher, steps=40)
         arena.spend(1_000_000)
         yield

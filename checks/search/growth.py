@@ -68,15 +68,13 @@ def steps(arena: Arena) -> Iterator[None]:
         return
     reach = 256
     for turn in range(10**6):
-        name = names[turn % len(names)]
-        site = (
-            arena.sites[(turn // len(names) // 2) % min(3, len(arena.sites))]
-            if turn % 5 < 4
-            else min(arena.sites, key=lambda s: s.best)
-        )
-        lanes = int(np.clip(400_000 // (reach * max(site.entries, 1)), 16, 512))
+        name = names[turn // 2 % len(names)]
+        small = [site for site in arena.sites if site.entries <= 40] or arena.sites[:1]
+        site = min(small, key=lambda site: site.best) if turn % 2 else small[turn // 2 % min(4, len(small))]
+        # A step costs much the same for any batch of up to a few thousand entries, but every term is kept.
+        lanes = int(np.clip(min(1500, 2_000_000 // reach) // max(site.entries, 1), 16, 256))
         batch = arena.sampler.fresh(
-            site.fixed, arena.sampler.families(site.fixed, narrow=False), lanes * (4 if statement.given else 1)
+            site.fixed, arena.sampler.families(site.fixed, narrow=False), lanes * (2 if statement.given else 1)
         )
         if site.parents is not None and site.parents.is_like(batch) and batch.parameters:
             batch = batch.join(arena.sampler.offspring(site.parents, lanes))

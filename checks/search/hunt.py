@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from ..kernel import Finding, Outcome
 from . import descent, growth, rounds, scales
 from .arena import Arena
-from .population import Site
-from .shrink import Shrinker
 
 # A strategy yields after each small piece of work, and ends when it has nothing to add.
 Strategy = Callable[[Arena], Iterator[None]]
@@ -39,7 +37,7 @@ def _done(arena: Arena) -> bool:
     return arena.work > budget * (3 if 0 < tally.admissible < effort.admissible else 1)
 
 
-def _share_out(arena: Arena, strategies: Iterable[Strategy], done: Callable[[], bool]) -> None:
+def share_out(arena: Arena, strategies: Iterable[Strategy], done: Callable[[], bool]) -> None:
     """The strategy that is furthest behind its share goes next."""
     # Exact solving matters little where batches can be moved onto the equations.
     shares = SHARES | ({rounds.equations: 1} if arena.tally.admissible > 10 * arena.effort.admissible else {})
@@ -59,7 +57,7 @@ def hunt(arena: Arena) -> None:
     for _ in rounds.first_round(arena):
         if arena.referee.violation or arena.work > 2 * arena.effort.work:
             return
-    _share_out(arena, SHARES, lambda: _done(arena))
+    share_out(arena, SHARES, lambda: _done(arena))
 
 
 def certify_spread(arena: Arena) -> list[Finding]:
@@ -67,8 +65,9 @@ def certify_spread(arena: Arena) -> list[Finding]:
     effort, start = arena.effort, arena.work
     wanted = effort.exact if arena.needs_kernel or not arena.tally.admissible else 1
     # Where floats have admitted nothing, these instances are all the evidence there is.
-    allowance = effort.work * (0.2 if arena.referee.undefined else 0.9 if arena.tally.admissible else 5)
+    allowance = effort.work * (0.2 if arena.referee.undefined else 0.7 if arena.tally.admissible else 2)
     findings: list[Finding] = []
+    unmet: list[Finding] = []
     leads = (item for group in itertools.zip_longest(*arena.spread) for item in group if item is not None)
     for count, item in enumerate(leads):
         # Where the kernel can enclose nothing, a few tries show it.
@@ -83,37 +82,17 @@ def certify_spread(arena: Arena) -> list[Finding]:
         if (instance := item.instance()) is None:
             continue
         finding = arena.referee.consider(instance, suspected=False)
+        if arena.statement.exists and finding.admissible and finding.outcome is Outcome.UNDECIDED:
+            unmet.append(finding)
         enclosed = all(limit.enclosed for limit in finding.limits.values())
         if finding.admissible and (enclosed if finding.limits else finding.outcome is Outcome.HOLDS or wanted == 1):
             findings.append(finding)
             if not item.counted and finding.outcome is Outcome.HOLDS:
                 arena.count(instance)
                 arena.tally.unresolved -= 1
+    # A rare miss is the solver's. Frequent ones are as much against the claim as the hits are for it.
+    if 10 * len(unmet) > len(findings) + len(unmet) and not arena.referee.suspect:
+        names, total = ", ".join(arena.statement.exists), len(findings) + len(unmet)
+        why = f"at {len(unmet)} of {total} instances, no {names} were found, nor a proof that there are none"
+        arena.referee.suspect = unmet[0], why
     return findings
-
-
-def _sites_below(arena: Arena, finding: Finding) -> list[Site]:
-    """The few largest sites that are smaller than a witness."""
-    sizes, witness = arena.space.sizes, finding.instance
-    fixed = {name: value for name in arena.space.fixed if isinstance(value := witness[name], int)}
-    nearby = [arena.site(fixed | {name: fixed[name] * 4 // 5}) for name in sizes if fixed[name] > 8]
-
-    def size(site: Site) -> int:
-        return sum(site.fixed[name] for name in sizes)
-
-    smaller = [site for site in (*arena.sites, *nearby) if site and size(site) < sum(fixed[name] for name in sizes)]
-    return sorted(smaller, key=size)[-3:]
-
-
-def smallest(arena: Arena, finding: Finding) -> Finding:
-    """Dropping entries seldom leaves a failure, so the search goes on at smaller sizes for as long again."""
-    referee, deadline = arena.referee, arena.work + min(arena.work, arena.effort.work / 4)
-    shrinker = Shrinker(arena, finding)
-    while finding.outcome is Outcome.VIOLATED and arena.work < deadline:
-        arena.sites, referee.violation = _sites_below(arena, shrinker.shrink_sizes()), None
-        strategies = (rounds.sampling, rounds.equations, rounds.cycles, descent.descent)
-        _share_out(arena, strategies, lambda: bool(referee.violation) or arena.work > deadline)
-        if referee.violation is None:
-            break
-        shrinker = Shrinker(arena, referee.violation)
-    return shrinker.shrink()

@@ -23,8 +23,8 @@ def quasi_newton(objective: Objective, x: Array, steps: int) -> Iterator[Array]:
     value, gradient = objective(x)
     history: deque[tuple[Array, Array, Array]] = deque(maxlen=10)
     scale = 0.1 * np.sqrt((1e-6 + _dot(x, x)) / (1e-300 + _dot(gradient, gradient)))
-    length = np.ones(x.shape[1])
-    for _ in range(steps):
+    length, earlier = np.ones(x.shape[1]), value
+    for step in range(1, steps + 1):
         direction, weights = -gradient, []
         for s, y, inverse in reversed(history):
             weights.append(inverse * _dot(s, direction))
@@ -49,8 +49,12 @@ def quasi_newton(objective: Objective, x: Array, steps: int) -> Iterator[Array]:
         )
         length = np.where(better, np.minimum(1, 4 * length), length / 4)
         yield x
-        if not (_dot(move, move) > 1e-26 * _dot(x, x)).any():
-            return
+        if step % 10 == 0:
+            # A few stragglers are not worth a step, unless one of them leads.
+            falling = earlier - value > 1e-3 * abs(value) + 1e-13
+            if falling.mean() < 0.1 and not falling[value.argmin()]:
+                return
+            earlier = value
 
 
 def adam(objective: Objective, x: Array, steps: int) -> Iterator[Array]:

@@ -29,6 +29,7 @@ class Site:
     scores: Array = field(default_factory=lambda: np.full(1, np.inf))
     best: float = np.inf  # the lowest margin short of a tie, and
     best_at: Integers = field(default_factory=dict)  # the swept integers that gave it
+    starts: int = 0  # lanes for a descent, once that is known
     _stalled: int = 0
 
     @property

@@ -58,7 +58,8 @@ class Referee:
                 finding = self.examine(instance, UTMOST[1:])
                 still_open = finding.outcome is Outcome.UNDECIDED and not finding.evaluator.slow
                 if still_open and not holds_with_more_digits(self.statement, finding):
-                    self.suspect = finding, f"it fails in mpmath, but {finding.reason}"
+                    why = f"the claim is probably false: it fails in mpmath at an instance, but {finding.reason}"
+                    self.suspect = finding, why
         self.record(finding)
         return finding
 
@@ -71,6 +72,6 @@ class Referee:
             self.undefined = self.undefined or finding
         elif finding.outcome is Outcome.VIOLATED and self.violation is None:
             if contradicts(self.statement, finding):
-                self.suspect = finding, "the kernel finds a violation there, but mpmath contradicts it"
+                self.suspect = finding, "the kernel finds a violation, but mpmath contradicts it"
             else:
                 self.violation = finding

@@ -40,6 +40,12 @@ def order(space: Space, instance: Instance) -> tuple[float, ...]:
     return (*totals, round(sum(_clutter(instance[name]) for name in space.free), 6))
 
 
+def is_cluttered(space: Space, instance: Instance) -> bool:
+    """Whether a small instance has more than about two digits an entry."""
+    entries = sum(math.prod(shape_of(instance[name])) for name in space.free)
+    return entries <= 100 and order(space, instance)[-1] > 7 * entries
+
+
 def _integer(value: ExactValue) -> int:
     assert isinstance(value, int)
     return value
@@ -79,7 +85,7 @@ class Shrinker:
     def __init__(self, arena: Arena, finding: Finding) -> None:
         self.arena, self.space, self.best = arena, arena.space, finding
         self._rungs = sorted({0, 0 if arena.has_limits else 1, finding.rung})
-        self._allowance = max(arena.effort.work / 4, 1e9)
+        self._allowance = max(arena.effort.work / 6, 1e9)
         self._tried: set[str] = set()
         # Where the kernel is slow and floats see the failure too, they weed out candidates for it.
         self._weeding = finding.work > 2e6 and not arena.needs_kernel and self._margin(finding.instance) < 0

@@ -21,7 +21,7 @@ CLAIMS = [
         source=f"{THESIS}, Theorem 5.2.1",
         note="The theorem puts no bound on the step, and already fails for long ones. It is read here with "
         "η‖W‖ < 2 added, so that the witness faults the formula itself: (5.8) is the limit in the rescaled "
-        "variable of the proof, and lacks a factor G^½.",
+        "variable of the proof, and lacks a factor √G.",
         variables=[A, b, G, eta],
         given=[underdetermined, full_row_rank, small_step],
         then=lm.eq(lm.limit(x), Y.T @ lm.inv(Y @ Y.T) @ b),
@@ -41,7 +41,7 @@ CLAIMS = [
         "precond-limit",
         title="Preconditioned descent tends to the solution of least G⁻¹-norm",
         source=f"{THESIS}, Theorem 5.2.1, corrected",
-        note="The printed theorem, with a bound on the step and with the limit mapped back by G^½. "
+        note="The printed theorem, with a bound on the step and with the limit mapped back by √G. "
         "z stands for any other solution.",
         variables=[A, b, G, eta, z],
         given=[underdetermined, full_row_rank, small_step, lm.eq(A @ z, b)],

@@ -1,0 +1,1 @@
+"""Measures lemmata's search beside its peers. Run it with `make bench`."""
