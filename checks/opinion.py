@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lemmata.numerics import NO_VALUE, TRUE, Array, Estimator, ExhaustedError, Precise, UndecidedError, Value, one_lane
-from lemmata.theorems import Statement
+from lemmata.theorems import Statement, Term
 
 from .kernel import LADDER, Finding, Outcome, Solution
 
@@ -101,10 +101,16 @@ def holds_with_more_digits(statement: Statement, finding: Finding) -> bool:
     return any(view.outcome in (Outcome.HOLDS, Outcome.OUTSIDE) for view in views)
 
 
+def _is_extreme(finding: Finding) -> bool:
+    """Then a gap such as exp(-x) can lie below any precision, so a tie is no sign of a failure."""
+    values = (np.ravel(value) for value in finding.instance.values() if not isinstance(value, Term))
+    return any(x and not 1 <= 200 * abs(x) <= 40_000 for entries in values for x in entries)
+
+
 def fails(statement: Statement, finding: Finding) -> tuple[bool, int]:
     """Whether the claim fails here in the same way at two precisions, and the work it took to ask."""
     first = opinion(statement, finding, steps=1024, patient=True)
-    if first.outcome not in (Outcome.VIOLATED, Outcome.UNDEFINED):
+    if first.outcome not in (Outcome.VIOLATED, Outcome.UNDEFINED) or (first.margin == 0 and _is_extreme(finding)):
         return False, first.work
     second = opinion(statement, finding, 4 * DIGITS, steps=2048, patient=True)
     alike = first.margin == second.margin or not abs(first.margin - second.margin) > 1e-3 * abs(first.margin)

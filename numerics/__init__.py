@@ -3,6 +3,7 @@
 from . import elimination, forms, meanings, meter, programs, reals, spectra
 from .algebraic import Algebraic, real_roots
 from .arithmetic import Arithmetic, one_lane
+from .elementary import Elementary
 from .estimates import Estimator
 from .evaluator import Evaluator, ExhaustedError, Scope
 from .exact import Exact, each
@@ -18,7 +19,8 @@ from .values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
 
 __all__ = [
     "DIVERGENT", "FALSE", "NO_VALUE", "TRUE", "UNDECIDED", "UNSETTLED", "Algebraic", "Arithmetic", "Array",
-    "Atom", "Differentiating", "Estimator", "Evaluator", "Exact", "ExhaustedError", "Floats", "Folded",
+    "Atom", "Differentiating", "Elementary", "Estimator", "Evaluator", "Exact", "ExhaustedError",
+    "Floats", "Folded",
     "Form", "Precise", "Real", "Scope", "Traced", "Truth", "UndecidedError", "Value", "each", "elimination",
     "faults_of", "forms", "meanings", "meter", "one_lane", "programs", "real_roots", "reals", "spectra",
 ]  # fmt: skip

@@ -1,4 +1,4 @@
-"""The kernel's arithmetic: rationals while they last, then algebraic numbers or Arb balls."""
+"""The kernel's arithmetic: rationals while they last, then algebraic numbers and closed forms, or Arb balls."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from flint import arb, ctx, fmpq, fmpq_poly
 from . import elimination, reals, spectra
 from .algebraic import real_roots
 from .arithmetic import Arithmetic, one_lane
+from .elementary import PI, closed_form
 from .reals import Real
 from .truth import FALSE, TRUE, Array, Signs, Truth, UndecidedError
 
@@ -39,7 +40,7 @@ class Exact(Arithmetic):
         return rationals
 
     def pi(self) -> Array:
-        return one_lane(arb.pi())
+        return one_lane(PI if self.algebraic else arb.pi())
 
     def signs_of(self, x: Real) -> tuple[int, int]:
         return reals.signs(x)
@@ -57,7 +58,7 @@ class Exact(Arithmetic):
     def function(self, name: str, x: Array) -> Array:
         if name == "sqrt":
             return each(partial(reals.root, algebraic=self.algebraic), x)
-        return each(_EXACT.get(name) or reals.elementary(name), x)
+        return each(_EXACT.get(name) or (partial(closed_form, name) if self.algebraic else reals.elementary(name)), x)
 
     def minimum(self, x: Array, y: Array) -> Array:
         return each(reals.minimum, x, y)

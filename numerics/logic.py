@@ -16,6 +16,7 @@ from lemmata.theorems import (
     Term,
     apply,
     bare,
+    constant,
     infinity_sign,
     is_apply,
     mask_shape,
@@ -42,6 +43,10 @@ if TYPE_CHECKING:
     from .evaluator import Evaluator, Scope
 
 
+def _is_negligible(side: Term) -> bool:
+    return (value := constant(side)) is not None and abs(value) <= 0.01
+
+
 def _compare_entries(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     """The comparison at each entry, with `!=` read as `==`, and divergence still a fault."""
     low, high = term.parts[::-1] if term.op in ("gt", "ge") else term.parts
@@ -59,6 +64,9 @@ def _compare_entries(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
         scale = scale_of(evaluator, scope, low, high)
         # Against 0, or across it, |x| + |y| would make the margin ±1 everywhere.
         signs, margin = evaluator.arithmetic.compare(y - x, scale, lambda: abs(x + y) * ((x * y > 0) * 1))
+        if margin is not None and term.op not in ("eq", "ne") and not any(map(_is_negligible, (low, high))):
+            # Sides of opposite signs are further apart than any of one sign, however large their terms are.
+            margin = np.where((signs[0] > 0) & ~(x * y > 0), 1 + margin / 8, margin)
     if term.op in ("eq", "ne"):
         return Value(is_zero(signs), fault, None if margin is None else -abs(margin))
     return Value((is_positive if term.op in ("lt", "gt") else is_nonnegative)(signs), fault, margin)

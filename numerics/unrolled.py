@@ -81,10 +81,10 @@ class _Grid:
         if term.op in ("if", "where"):
             return np.where(self._test(term.parts[0]), *map(self.scalars, term.parts[1:]))
         if term.op == "pow":
-            return self.scalars(term.parts[0]) ** self.scalars(term.parts[1])
+            return _finite(self.scalars(term.parts[0]) ** self.scalars(term.parts[1]))
         if term.op in _ENTRYWISE or (term.op in ("min", "max") and term.parts[1:]):
             data = MEANINGS[term.op](self.evaluator.arithmetic, term, *map(self.scalars, term.parts))
-            return np.where(np.isinf(data), np.nan, data) if term.op in ("div", "log") else data
+            return _finite(data) if term.op in ("div", "log") else data
         raise _NeedsLoopError
 
     def _test(self, term: Term) -> Any:
@@ -137,6 +137,11 @@ class _Grid:
         if not (inside := (start <= index) & (index < stop)).all():
             items = np.where(inside[..., None], items, _NEUTRAL[term.op])
         return getattr(items, term.op)(axis=0)
+
+
+def _finite(data: Any) -> Any:
+    """A pole has no value, and 1/inf would hide that."""
+    return np.where(infinite, np.nan, data) if (infinite := np.isinf(data)).any() else data
 
 
 def _window_sums(items: Any, low: Array, high: Array) -> Any:

@@ -11,7 +11,7 @@ from lemmata.theorems import ClaimError, as_instance, from_table, instance_text,
 HOLDS, VIOLATED, UNDEFINED = Outcome.HOLDS, Outcome.VIOLATED, Outcome.UNDEFINED
 OUTSIDE, UNDECIDED = Outcome.OUTSIDE, Outcome.UNDECIDED
 # True, but no ball and no algebraic number shows it.
-TIE = "exp(log(2)) == 2"
+TIE = "sin(1)**2 + cos(1)**2 == 1"
 
 
 def statement_of(then, sorts=None, **table):
@@ -42,6 +42,13 @@ def find(then, sorts=None, values=None, rungs=range(4), **table):
         ("trace(sqrtm([[2, 1], [1, 2]]))", "1 + sqrt(3)"),
         ("root([1, -1, -1], 1)", "(1 + sqrt(5))/2"),
         ("exp(0) + log(1) + sin(0) + cos(0) + tanh(0)", "2"),
+        ("exp(log(2))", "2"),
+        ("log(12/5)", "2*log(2) + log(3) - log(5)"),
+        ("exp(1/2)**3/exp(1)", "exp(1/2)"),
+        ("log(3*exp(2))", "2 + log(3)"),
+        ("exp(log(2)/2)", "sqrt(2)"),
+        ("cos(pi/5) + sin(7*pi/6)", "(sqrt(5) - 1)/4"),
+        ("(1 + pi)**2 + log(1 + exp(1))", "log(exp(1) + 1) + pi*pi + 2*pi + 1"),
     ],
 )
 def test_an_exact_tie_is_decided(left, right):
@@ -66,7 +73,7 @@ def test_running_out_of_work_decides_nothing():
     [
         (TIE, UNDECIDED),
         (f"not {TIE}", UNDECIDED),
-        ("exp(log(2)) != 2", UNDECIDED),
+        (TIE.replace("==", "!="), UNDECIDED),
         (f"{TIE} and 1 < 0", VIOLATED),
         (f"{TIE} or 1 > 0", HOLDS),
         (f"{TIE} and 1 > 0", UNDECIDED),
@@ -74,16 +81,16 @@ def test_running_out_of_work_decides_nothing():
         (f"not {TIE} and 1/0 > 0", UNDECIDED),
         (f"(1 if {TIE} else 1/0) > 0", UNDECIDED),
         ("[exp(log(2)), 1] == [2, 0]", VIOLATED),
-        ("1/sin(pi) > 0 or 1 > 0", UNDECIDED),
-        ("0*sqrt(sin(pi)) == 0", UNDECIDED),
+        ("1/(sin(1)**2 + cos(1)**2 - 1) > 0 or 1 > 0", UNDECIDED),
+        ("0*sqrt(sin(1)**2 + cos(1)**2 - 1) == 0", UNDECIDED),
         ("sqrt(sin(pi)**2) < 1", HOLDS),
         ("1/sin(pi) + 1/0 > 0", UNDEFINED),
-        ("(-1)**exp(log(2)) > 0", UNDECIDED),
-        ("[1, 2][floor(exp(log(2)))] > 0", UNDECIDED),
-        ("rank([[pi, pi], [pi, pi]]) == 2", UNDECIDED),
-        ("is_psd([[pi, pi], [pi, pi]])", UNDECIDED),
+        ("(-1)**(sin(1)**2 + cos(1)**2) > 0", UNDECIDED),
+        ("[1, 2][floor(sin(1)**2 + cos(1)**2)] > 0", UNDECIDED),
+        ("rank((1 + pi)*[[1, 2], [2, 4]]) == 2", UNDECIDED),
+        ("is_psd((1 + pi)*[[1, 2], [2, 4]])", UNDECIDED),
         ("is_psd(outer([pi, pi], [pi, pi]))", HOLDS),
-        ("exp(exp(exp(20))) - exp(exp(exp(20))) != 0", UNDECIDED),
+        ("exp(exp(exp(20))) - exp(exp(exp(20))/2)**2 != 0", UNDECIDED),
     ],
 )
 def test_truth_has_three_values(text, outcome):
@@ -249,7 +256,7 @@ def test_reading_from_left_to_right(text, outcome):
 @pytest.mark.parametrize(
     "text",
     [
-        "max([1, 2][0:rank([[pi, pi], [pi, pi]])]) > 0",
+        "max([1, 2][0:rank((1 + pi)*[[1, 2], [2, 4]])]) > 0",
         f"max(ones(1 if {TIE} else 2)) > 0",
         f"where([1, -1] > 0, [1, 2, 3, 4][(1 if {TIE} else 2):(1 if {TIE} else 2) + 2], 1) > 0",
     ],

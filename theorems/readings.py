@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 
 from .errors import ClaimError
 from .limits import MAX_TEXT
+from .operations import FUNCTIONS
 from .source import Source
 from .terms import Apply, Let, Over, Recurrence, Sequence, Term, Variable, is_apply, step, walk
 
@@ -41,7 +42,9 @@ def refuse_hidden_words(names: Mapping[str, Term], terms: Iterable[Term]) -> Non
     """A name may be `pi` or `norm`, unless the claim also needs the word that it hides."""
     for term in terms:
         hider = names.get(term.op) if isinstance(term, Apply | Over) else None
-        if hider is not None and (is_apply(term, "pi") or (isinstance(hider, Let) and hider.arguments)):
+        if hider is not None and (
+            is_apply(term, "pi") or (isinstance(hider, Let) and hider.arguments and term.op in FUNCTIONS)
+        ):
             raise ClaimError(f"`{term.op}` is both a name of this claim and a word of the language", "Rename it.")
 
 

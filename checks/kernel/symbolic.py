@@ -8,7 +8,20 @@ from collections.abc import Callable
 import numpy as np
 from flint import arb
 
-from lemmata.numerics import Array, Atom, Evaluator, Exact, Real, Scope, UndecidedError, Value, forms, one_lane, reals
+from lemmata.numerics import (
+    Array,
+    Atom,
+    Elementary,
+    Evaluator,
+    Exact,
+    Real,
+    Scope,
+    UndecidedError,
+    Value,
+    forms,
+    one_lane,
+    reals,
+)
 from lemmata.theorems import Term, is_apply
 
 from .eventual import ELAPSED, MOVING, Eventual, sound
@@ -59,8 +72,8 @@ class Symbolic(Evaluator):
                 return self.value(term.parts[0] * (1 / term.parts[1]), scope)
             return super()._compute(term, scope)
         value = self.eventual.evaluator.value(term)
-        if value.fault is None and not term.shape and isinstance(value.data[0], arb):
-            return Value(one_lane(forms.unknown(Atom(enclosure=value.data[0]))))
+        if value.fault is None and not term.shape and isinstance(value.data[0], arb | Elementary):
+            return Value(one_lane(forms.unknown(Atom(enclosure=reals.ball(value.data[0])))))
         return value
 
     def minimiser(self, A: Array, b: Array, p: Array | None, weights: Array) -> Array:

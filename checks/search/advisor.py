@@ -94,7 +94,8 @@ def _vertex(program: Program, x: Array, loose: Array, rng: np.random.Generator) 
         if not loose.any() or (further := _towards_vertex(program, x, loose, rng)) is None:
             break
         corner = x = further
-        loose = loose & ((w == 0) | (abs(w * x) != (max(abs(w * x)) if program.p is None else 0)))
+        stopped = loose & (w != 0) & (abs(w * x) == (max(abs(w * x)) if program.p is None else 0))
+        loose = loose & ~stopped & stopped.any()
     return corner
 
 

@@ -1,4 +1,4 @@
-"""Minimises the margin of a goal from many starts. Bounds are parametrised away; other hypotheses are penalised."""
+"""Minimises margins from many starts: at each size afresh, and from one size to the next."""
 
 from __future__ import annotations
 
@@ -6,98 +6,22 @@ import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from lemmata.numerics import TRUE, Array, Differentiating, Evaluator, ExhaustedError, Traced, Value, faults_of
+from lemmata.numerics import ExhaustedError
 from lemmata.theorems import Kind, Term, is_apply, order_of
 
 from .arena import Arena
 from .batch import Batch
 from .goals import conclusion_goals, domain_goals
+from .growth import grown
+from .landscape import ARITHMETIC, Landscape
 from .minimise import adam, quasi_newton
 from .polish import Polisher
 from .population import Site
 from .rounds import onto
 from .space import Integers
-
-_ARITHMETIC = Differentiating()
-
-
-def _margin(value: Value) -> Any:
-    return value.data * 1.0 if value.margin is None else value.margin
-
-
-class Landscape:
-    """The penalised margin as a function of unconstrained coordinates, a column for each lane."""
-
-    def __init__(self, arena: Arena, template: Batch, swept: Integers, goals: list[Term], logarithmic: bool) -> None:
-        self.arena, self.template, self.swept, self.goals, self.logarithmic = arena, template, swept, goals, logarithmic
-        # Goals share most of their terms, so one run serves them all, each in its own lanes.
-        self.aims = np.arange(template.lanes) % len(goals)
-        self.names = [name for name in template.parameters if arena.space.free[name].type.kind is Kind.REAL]
-        self.weight = arena.rng.choice([1.0, 4.0, 30.0], template.lanes)
-        # The lowest margin seen at a point that meets the hypotheses, apart from equations, in each lane.
-        self.lowest, self.best = np.full(template.lanes, np.inf), self.coordinates(template)
-
-    def _inside(self, name: str, u: Any) -> Any:
-        low, high = self.arena.space.boxes.get(name, (-np.inf, np.inf))
-        if np.isfinite(high - low):
-            return low + (high - low) * (1 + np.sin(u)) / 2
-        distance = np.exp(u) if self.logarithmic else u * u
-        return low + distance if np.isfinite(low) else high - distance if np.isfinite(high) else u
-
-    def coordinates(self, batch: Batch) -> Array:
-        columns = []
-        for name in self.names:
-            x, (low, high) = batch.parameters[name], self.arena.space.boxes.get(name, (-np.inf, np.inf))
-            if np.isfinite(high - low):
-                x = np.arcsin(np.clip(2 * (x - low) / (high - low) - 1, -0.999, 0.999))
-            elif np.isfinite(low) or np.isfinite(high):
-                distance = abs(x - (low if np.isfinite(low) else high)) + 1e-6
-                x = np.log(distance) if self.logarithmic else np.sqrt(distance)
-            columns.append(x.reshape(-1, batch.lanes))
-        return np.concatenate(columns)
-
-    def _parameters(self, u: Any) -> dict[str, Any]:
-        parameters, start = dict(self.template.parameters), 0
-        for name in self.names:
-            shape = parameters[name].shape
-            stop = start + parameters[name].size // shape[-1]
-            parameters[name], start = self._inside(name, u[start:stop].reshape(*shape)), stop
-        return parameters
-
-    def batch(self, u: Array) -> Batch:
-        return replace(self.template, parameters=self._parameters(u))
-
-    def __call__(self, u: Array) -> tuple[Array, Array]:
-        arena, template, leaf = self.arena, self.template, Traced(u, [])
-        values = template.build(self._parameters(leaf), _ARITHMETIC)
-        evaluator = Evaluator(_ARITHMETIC, arena.statement.sequences, values | template.fixed, arena.effort.work / 100)
-        scope = evaluator.scope(self.swept)
-        total, usable = np.zeros(1), np.zeros(1, dtype=bool)
-        for aim, goal in enumerate(self.goals):
-            value = evaluator.value(goal, scope)
-            total = np.where(self.aims == aim, _margin(value), total)
-            usable = np.where(self.aims == aim, faults_of(value) == 0, usable)
-        margin, met = np.asarray(total), usable
-        for hypothesis in template.hypotheses:
-            value = evaluator.value(hypothesis, scope)
-            usable = usable & (faults_of(value) == 0)
-            equation = hypothesis in arena.space.equations
-            met = met & ((np.asarray(_margin(value)) > -1e-3) if equation else value.data == TRUE)
-            if (short := np.asarray(_margin(value)) < 1e-9).any() and not is_apply(hypothesis, "ne"):
-                total = total + np.where(short, self.weight * (1e-9 - _margin(value)), 0.0)
-        arena.spend(evaluator.work + 14_000 * len(leaf.tape) + 40 * u.size + 250_000)
-        arena.tally.tried += template.lanes
-        record = met & usable & (margin < self.lowest)
-        self.lowest, self.best = np.where(record, margin, self.lowest), np.where(record, u, self.best)
-        if isinstance(total, Traced):
-            total.backward()
-        leaf.tape.clear()
-        gradient = np.zeros(u.shape) if leaf.gradient is None else np.nan_to_num(leaf.gradient, posinf=0, neginf=0)
-        return np.where(usable & np.isfinite(total), np.asarray(total), np.inf) + np.zeros(template.lanes), gradient
 
 
 def _starts(arena: Arena, site: Site, lanes: int, turn: int) -> Batch:
@@ -150,30 +74,14 @@ def descend(
         if turn % 2 and max(site.best_at.values(), default=0) <= max(32, arena.effort.steps // 100)
         else site.sweep[int(rng.random() ** 2 * len(site.sweep))]
     )
-    with _ARITHMETIC.active():
+    with ARITHMETIC.active():
         lanes = site.starts = site.starts or _balanced_lanes(arena, site, swept, goals)
         landscape = Landscape(arena, _starts(arena, site, lanes, turn), swept, goals, logarithmic=turn % 3 == 2)
-    u, failing = landscape.best, 0
-    for method, count in [(adam, 3 * steps // 2), (quasi_newton, steps // 2)] if turn % 2 else [(quasi_newton, steps)]:
-        path = method(landscape, u, count)
-        while failing < 8:
-            with _ARITHMETIC.active():
-                try:
-                    u = next(path)
-                except (StopIteration, ExhaustedError):
-                    break
-            # A few more steps make a failure wide enough to survive rounding.
-            failing += landscape.lowest.min() < -1e-5
-            yield
-    order = np.argsort(landscape.lowest)[: np.isfinite(landscape.lowest).sum()]
-    if len(order):
-        with _ARITHMETIC.active():
-            best = landscape.batch(landscape.best).select(order)
-        arena.visit(site, best, [swept])
-        yield
-        for aim, goal in enumerate(goals):
-            own = np.flatnonzero(landscape.aims[order] == aim)
-            yield from polisher.follow(best.select(own), landscape.lowest[order][own], swept, goal)
+    methods = [(adam, 3 * steps // 2), (quasi_newton, steps // 2)] if turn % 2 else [(quasi_newton, steps)]
+    best, order = yield from landscape.minimise(site, methods)
+    for aim, goal in enumerate(goals):
+        own = np.flatnonzero(landscape.aims[order] == aim)
+        yield from polisher.follow(best.select(own), landscape.lowest[order][own], swept, goal)
 
 
 def _movable(arena: Arena) -> bool:
@@ -205,6 +113,34 @@ def descent(arena: Arena) -> Iterator[None]:
         spent[site] = spent.get(site, 0) + 5_000_000
         arena.spend(5_000_000)
         yield
+
+
+def continuation(arena: Arena) -> Iterator[None]:
+    """While the least margin falls with the size, each size starts from the minima of the one before."""
+    goals, names = conclusion_goals(arena.statement)[:1], tuple(arena.space.fixed)
+    for turn in range(6 if goals and names and _movable(arena) else 0):
+        site: Site | None = arena.sites[min(2 + turn, len(arena.sites) - 1)]
+        direction = names if turn % 2 == 0 else (names[turn // 2 % len(names)],)
+        best, margins = None, [np.inf, np.inf]
+        while site is not None and site.entries <= 4000 and max(site.fixed.values()) <= arena.effort.size:
+            with ARITHMETIC.active():
+                starts = _starts(arena, site, 16, 0) if best is None else _warm_starts(arena, best, site)
+                landscape = Landscape(
+                    arena, starts, site.sweep[-1] if turn % 3 else site.sweep[0], goals, turn % 3 == 1
+                )
+            best, order = yield from landscape.minimise(site, [(quasi_newton, 50)])
+            margins.append(landscape.lowest.min())
+            if not len(order) or not 1e-7 < margins[-1] < 0.9 * margins[-3]:
+                break
+            length = max(site.fixed[name] for name in direction)
+            site = grown(arena, site, direction, max(length + 2, min(length * 8 // 5, arena.effort.size)))
+
+
+def _warm_starts(arena: Arena, best: Batch, site: Site) -> Batch:
+    batch = arena.sampler.stretched(best.select(np.arange(min(2, best.lanes))), site.fixed)
+    # Equal entries would have equal gradients in a symmetric claim, and never part.
+    shaken = {name: x * (1 + 1e-3 * arena.rng.standard_normal(x.shape)) for name, x in batch.parameters.items()}
+    return replace(batch, parameters=shaken)
 
 
 def domains(arena: Arena) -> Iterator[None]:

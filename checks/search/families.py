@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Algebraic, Array, Differentiating, Exact, Real, each, meter, real_roots, reals
+from lemmata.numerics import Algebraic, Array, Differentiating, Elementary, Exact, Real, each, meter, real_roots, reals
 from lemmata.theorems import ExactValue, Term, Variable, apply, as_term, number
 
 _FLOATS = Differentiating()
@@ -21,11 +23,9 @@ def _size(x: Array) -> Array:
 
 
 def _negative(x: Array) -> Array:
-    return (
-        each(lambda e: bool((e.ball() if isinstance(e, Algebraic) else e) < 0), x).astype(bool)
-        if x.dtype == object
-        else x < 0
-    )
+    if x.dtype != object:
+        return x < 0
+    return each(lambda entry: bool((entry.ball() if hasattr(entry, "ball") else entry) < 0), x).astype(bool)
 
 
 def _nonzero(x: Array) -> Array:
@@ -78,9 +78,7 @@ def _unit(x: Array) -> Array:
 def _simplex(x: Array) -> Array:
     x = np.where((x == 0).all(axis=0), x + 1, _size(x))
     total = x.sum(axis=0)
-    result: Array = x * (
-        total[0].reciprocal() if isinstance(total.flat[0] if x.dtype == object else None, Algebraic) else 1 / total
-    )
+    result: Array = x * (total[0].reciprocal() if hasattr(total[0], "reciprocal") else 1 / total)
     return result
 
 
@@ -145,8 +143,25 @@ def _fraction(x: fmpq) -> Term:
     return as_term(Fraction(int(x.p), int(x.q)))
 
 
+def _closed_term(x: Elementary) -> Term:
+    products = []
+    for (rate, symbols), c in x.terms.items():
+        factors = [apply("exp", _fraction(rate))] if rate else []
+        for symbol, n in sorted(symbols, key=lambda item: item[0].ball().mid()):
+            base = apply("pi") if symbol.name == "pi" else apply(symbol.name, real_term(symbol.argument))
+            factors.append(base if n == 1 else base ** number(n))
+        products.append(reduce(operator.mul, factors if factors and c == 1 else [real_term(c), *factors]))
+    return reduce(operator.add, products)
+
+
+def _is_exact(x: Real) -> bool:
+    return all(map(_is_exact, x.terms.values())) if isinstance(x, Elementary) else isinstance(x, fmpq | Algebraic)
+
+
 def real_term(x: Real) -> Term:
-    """A rational, a quadratic surd, or a root of a polynomial."""
+    """A rational, a quadratic surd, a root of a polynomial, or a closed form."""
+    if isinstance(x, Elementary):
+        return _closed_term(x)
     if not isinstance(x, Algebraic):
         return _fraction(x)
     if x.polynomial.degree() == 2:
@@ -165,7 +180,7 @@ def to_value(entries: Array) -> ExactValue | None:
     """Exact reals as a value of an instance. None if one is only enclosed."""
     if all(isinstance(x, fmpq) for x in entries.flat):
         return entries
-    if not all(isinstance(x, fmpq | Algebraic) for x in entries.flat):
+    if not all(map(_is_exact, entries.flat)):
         return None
 
     def term(part: Any) -> Term:

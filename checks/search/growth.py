@@ -22,7 +22,7 @@ def _ladder(top: int) -> list[int]:
     return sizes
 
 
-def _grown(arena: Arena, base: Site, names: tuple[str, ...], length: int) -> Site | None:
+def grown(arena: Arena, base: Site, names: tuple[str, ...], length: int) -> Site | None:
     """The named integers at this length. The others keep their distance from them if they must."""
     shift = length - max(base.fixed[name] for name in names)
     moved = {name: value + shift for name, value in base.fixed.items()}
@@ -39,7 +39,7 @@ def sizes(arena: Arena) -> Iterator[None]:
     for length in _ladder(arena.effort.size):
         for direction in directions:
             before = latest[direction]
-            site = _grown(arena, small, direction, length)
+            site = grown(arena, small, direction, length)
             if site is None or site.entries > (_MOST_ENTRIES if falls[direction] > 0 else _ALWAYS_ENTRIES):
                 continue
             families = arena.sampler.families(site.fixed, narrow=False)

@@ -13,16 +13,17 @@ from .arena import Arena
 Strategy = Callable[[Arena], Iterator[None]]
 
 SHARES: dict[Strategy, float] = {
-    rounds.sampling: 3,
+    rounds.sampling: 3.5,
     rounds.equations: 4,
     rounds.doubts: 0.8,
     rounds.edges: 0.7,
     rounds.cycles: 0.5,
     scales.extremes: 0.7,
-    growth.sizes: 3,
+    growth.sizes: 2.5,
     growth.steps: 2.5,
     descent.descent: 6,
-    descent.domains: 0.7,
+    descent.continuation: 3,
+    descent.domains: 0.5,
 }
 
 

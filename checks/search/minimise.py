@@ -11,6 +11,7 @@ from lemmata.numerics import Array
 
 # From points in columns to their values and gradients. A point with no value gives inf.
 Objective = Callable[[Array], tuple[Array, Array]]
+Method = Callable[[Objective, Array, int], Iterator[Array]]
 
 
 def _dot(x: Array, y: Array) -> Array:

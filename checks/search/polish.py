@@ -16,8 +16,8 @@ from lemmata.theorems import Kind, Term, bare, is_apply
 from .arena import Arena
 from .batch import Batch
 from .families import BUILDER, rationalised
+from .naming import recognise
 from .space import Integers
-from .thin import recognise
 
 _PRECISE = Precise(150)
 _MOST_PARAMETERS = 9
@@ -98,7 +98,7 @@ class Polisher:
     def follow(self, best: Batch, margins: Array, swept: Integers, goal: Term) -> Iterator[None]:
         """Takes up the lanes that floats cannot judge: those near 0, and failures that miss an equation."""
         arena = self.arena
-        for lane in np.flatnonzero(margins < -1e-3)[: 3 * bool(arena.space.equations)]:
+        for lane in np.flatnonzero(margins < -1e-6)[: 3 * bool(arena.space.equations)]:
             rounded = replace(best, parameters={name: x.round(3) for name, x in best.parameters.items()})
             if (instance := rounded.instance(int(lane), swept)) is not None:
                 arena.try_instance(arena.solver().solve(instance))
@@ -136,7 +136,7 @@ class Polisher:
             decimal = each(
                 lambda entry: fmpq((entry * 10**60).mid().floor().unique_fmpz() or 0, 10**60), np.array(balls)
             )
-            point = np.array(named, dtype=object) if None not in named else decimal
+            point = np.array(named, dtype=object) if all(entry is not None for entry in named) else decimal
             instance = gap.batch.instance_at(gap.parameters(point, BUILDER), gap.swept)
         self.arena.spend(3_000_000)
         self.arena.try_instance(instance)

@@ -90,13 +90,17 @@ class Scale:
 
     factor: Term
     names: tuple[str, ...]
+    axes: tuple[int, ...] = (0,)  # a vector of factors scales the rows (0), the columns (1), or both
 
     def apply(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> Values:
         with _Charging(arithmetic, statement, values) as evaluator:
-            factor = evaluator.value(self.factor)
-        return {
-            name: values[name] * np.where(faults_of(factor) == 0, factor.data, evaluator.one) for name in self.names
-        }
+            value = evaluator.value(self.factor)
+        factor, scaled = np.where(faults_of(value) == 0, value.data, evaluator.one), {}
+        for name in self.names:
+            scaled[name] = x = values[name]
+            for axis in self.axes:
+                scaled[name] = scaled[name] * (factor[:, None] if factor.ndim + 1 == x.ndim == 3 + axis else factor)
+        return scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,6 +176,11 @@ def _moves(statement: Statement, equation: Term) -> Iterator[Move]:
         names = tuple(x.name for x in free if x.name not in other.free)
         for group in dict.fromkeys([names, *((name,) for name in names)] if names and other is not number(0) else []):
             yield from (Scale(factor, group) for factor in (other / side, (other / side) ** (number(1) / 2)))
+    for x, (side, other) in itertools.product(free, (equation.parts, equation.parts[::-1])):
+        if len(shape) == 1 and len(x.shape) == 2 and x.name not in other.free:
+            fitting = [axes for axes in ((0,), (1,), (0, 1)) if all(x.shape[axis] is shape[0] for axis in axes)]
+            for factor in (other / side, (other / side) ** (number(1) / 2)):
+                yield from (Scale(factor, (x.name,), axes) for axes in fitting)
     yield from (Solve(equation, (x.name,)) for x in reversed(free) if not shape or x.shape == shape)
 
 

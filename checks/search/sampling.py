@@ -87,6 +87,10 @@ class Sampler:
         places = np.where(self.rng.random(lanes) < 0.25, places[::-1], places)
         power = (places + 1) ** self.rng.choice([-2, -1, -0.75, -0.6, -0.5, -0.5, -0.4, -0.25, 0.5, 1], lanes)
         geometric = self.rng.choice([0.03, 0.1, 0.25, 0.5, 0.5, 0.75, 0.9, 0.9, 0.99, -0.5, -1], lanes) ** places
+        # A recurrence is most strained by an input that decays at one of its own rates, or at a ratio of two.
+        first, second = self.rng.choice([1.0, *(c for c in self.space.constants if 0 < c < 2)], (2, lanes))
+        own = np.where(self.rng.random(lanes) < 0.5, first, first / second ** self.rng.choice([0.5, 1], lanes))
+        geometric = np.where(self.rng.random(lanes) < 0.3, np.minimum(own, 1 / own) ** places, geometric)
         cycle = self._integers(3)((4, lanes))
         periodic = np.take_along_axis(cycle, (places % self.rng.integers(2, 5, lanes)).astype(int), axis=0)
         angles = np.pi * self.rng.choice([0.5, 1, 2, shape[0]], lanes) * (places + 1) / (shape[0] + 1)
@@ -190,15 +194,16 @@ class Sampler:
         )
 
     def stretched(self, parents: Batch, fixed: Integers) -> Batch:
-        """Good instances at a larger size: each entry repeated, the whole repeated, or the last repeated."""
+        """Good instances at a larger size: stretched, repeated as a whole, or padded at either end."""
         shapes, parameters = self.space.shapes(fixed) or {}, {}
         for name, x in parents.parameters.items():
             copies = []
-            for way in range(3):
+            for way in range(4):
                 copy = x
                 for axis, (old, new) in enumerate(zip(x.shape, shapes[name], strict=False)):
                     places = np.arange(new)
-                    copy = copy.take((places * old // new, places % old, np.minimum(places, old - 1))[way], axis)
+                    chosen = (places * old // new, places % old, places, places + old - new)[way]
+                    copy = copy.take(chosen, axis, mode="clip")
                 copies.append(copy)
             parameters[name] = np.concatenate(copies, axis=-1)
         return replace(parents, fixed=fixed, parameters=parameters, plan=next(iter(self.plans(fixed)), ()))

@@ -39,7 +39,7 @@ def _lowest(arena: Arena, instance: Instance, powers: dict[str, int]) -> int:
     """The exponent with the lowest margin: the best of a coarse grid, refined by halving."""
     margins = {exponent: _margin(arena, _scaled(instance, powers, exponent)) for exponent in _EXPONENTS}
     best = min(margins, key=margins.__getitem__)
-    if not 1e-40 < margins[best] < min(1, margins[_EXPONENTS[0]]):
+    if not 1e-40 < margins[best] < min(1.125, margins[_EXPONENTS[0]]):
         # mpmath sees only ties, or a failure already. The kernel sees further.
         return best if margins[best] < 0 else int(arena.rng.choice(_EXPONENTS))
     step = best // 2

@@ -38,7 +38,7 @@ OUTSIDE, UNRESOLVED, HOLDS, UNDEFINED, FAILS = range(5)
 class Screened:
     """`seen` and `score` have a row for each entry of `sweep`, and a column for each lane.
 
-    The score is the conclusion's margin, in [-1, 1], where the hypotheses hold. Elsewhere it is above 2,
+    The score is the conclusion's margin, at most 1.125, where the hypotheses hold. Elsewhere it is above 2,
     and falls as they come closer to holding.
     """
 
@@ -53,7 +53,7 @@ class Screened:
 def margin_of(value: Value) -> Array:
     margin = value.data.astype(float) if value.margin is None else value.margin
     clean = faults_of(value) == 0
-    result: Array = np.where(np.isnan(margin) | ~clean, value.data * clean, np.clip(margin, -1, 1))
+    result: Array = np.where(np.isnan(margin) | ~clean, value.data * clean, np.clip(margin, -1.125, 1.125))
     return result
 
 

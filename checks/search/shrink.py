@@ -56,6 +56,12 @@ def _near(x: fmpq, denominator: int) -> fmpq:
     return fmpq(near.numerator, near.denominator)
 
 
+def _inward(x: fmpq, denominator: int) -> fmpq:
+    """Whole numbers stay, and the rest move towards 0, which takes a witness off the edge of a cone."""
+    size = max(0, int((abs(x) * denominator - fmpq(1, 2)).floor()))
+    return x if x.q == 1 else fmpq(size if x > 0 else -size, denominator)
+
+
 def _multiple(x: fmpq, unit: fmpq) -> fmpq:
     return unit * (x / unit + fmpq(1, 2)).floor()
 
@@ -124,7 +130,7 @@ class Shrinker:
             return
         self._tried.add(key)
         if self._weeding and (margin := self._margin(candidate)) > 1e-7:
-            outside = margin > 1
+            outside = margin >= 2
         else:
             finding = self.arena.referee.examine(candidate, self._rungs)
             outside = finding.outcome is Outcome.OUTSIDE
@@ -201,7 +207,7 @@ class Shrinker:
             roundings: list[Callable[[fmpq], fmpq]] = [lambda x: fmpq((x > 0) - (x < 0))]
             for top in (1, 2, 3, 5, 10, 30, 100, 1000, 10**4, 10**6):
                 roundings += [partial(_rescaled, unit=max(sizes) / top), partial(_near, denominator=top)]
-                roundings.append(partial(_significant, digits=len(str(top))))
+                roundings += [partial(_significant, digits=len(str(top))), partial(_inward, denominator=top)]
             roundings += [partial(_significant, digits=digits) for digits in (9, 12)]
             roundings += [lambda x: -x, lambda x: abs(x), lambda x: x * 2, lambda x: x / 2]
             for rounding in roundings:

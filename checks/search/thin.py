@@ -7,7 +7,7 @@ from typing import Any
 
 import mpmath
 import numpy as np
-from flint import arb, fmpq, fmpq_poly, fmpz_mat
+from flint import arb, fmpq
 
 from lemmata.numerics import (
     TRUE,
@@ -22,7 +22,6 @@ from lemmata.numerics import (
     each,
     elimination,
     forms,
-    real_roots,
     reals,
 )
 from lemmata.theorems import Instance, Kind, Statement, Term, membership
@@ -30,6 +29,7 @@ from lemmata.theorems import Instance, Kind, Statement, Term, membership
 from ..kernel import unknowns_for
 from .equations import gaps
 from .families import BUILDER, to_value
+from .naming import recognise
 
 Point = dict[str, Any]  # integers, and arrays of exact reals with one lane
 _ALLOWANCE = 5e7
@@ -215,22 +215,3 @@ class Solver:
             root = arb(mpmath.findroot(gap, (start, start + 0.1), maxsteps=25, verify=False))
         step = recognise(root, BUILDER.bits - 50)
         return None if step is None else point | {name: point[name] + direction * step}
-
-
-def recognise(x: arb, bits: int, degrees: tuple[int, ...] = (1, 2, 3, 4, 6)) -> Real | None:
-    """An algebraic number of small height that agrees with x to about `bits` bits, by lattice reduction."""
-    if not (x.is_finite() and abs(x) < 1e15):
-        return None
-    for degree in degrees:
-        powers = [
-            (x.mid() ** i * 2**bits if i else arb(2) ** bits).mid().floor().unique_fmpz() or 0
-            for i in range(degree + 1)
-        ]
-        lattice = fmpz_mat([[*(int(i == j) for j in range(degree + 1)), powers[i]] for i in range(degree + 1)])
-        *coefficients, residue = lattice.lll().tolist()[0]
-        height = max(abs(int(c)) for c in (*coefficients, residue)).bit_length()
-        # Any number has a relation whose coefficients use up all the bits. A true one is much shorter.
-        if height * (degree + 1) < 0.7 * bits and any(coefficients[1:]):
-            roots = [root for root, _ in real_roots(fmpq_poly(coefficients))]
-            return min(roots, key=lambda root: abs(reals.ball(root) - x).mid(), default=None)
-    return None
