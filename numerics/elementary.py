@@ -19,6 +19,7 @@ from .reals import ONE, ZERO, Real
 
 _MOST_TERMS = 16
 _DEEPEST = 3
+_LARGEST = 256
 _FACTORED_BITS = 64
 
 
@@ -29,6 +30,7 @@ class Symbol:
     name: str
     argument: Real = ZERO
     depth: int = field(default=1, compare=False)
+    size: int = field(default=1, compare=False)
 
     def ball(self) -> arb:
         enclosure: arb = arb.pi() if self.name == "pi" else getattr(reals.ball(self.argument), self.name)()
@@ -55,7 +57,7 @@ class Elementary:
         return hash(frozenset(self.terms))
 
     def ball(self) -> arb:
-        charge(10_000 * len(self.terms))
+        charge(10_000 * len(self.terms) + 1000 * _size(self.terms))
         products = (
             math.prod((reals.whole_power(s.ball(), n) for s, n in symbols), start=reals.ball(c) * arb(rate).exp())
             for (rate, symbols), c in self.terms.items()
@@ -112,11 +114,18 @@ def _total(products: list[tuple[Monomial, Real]]) -> Real:
     terms = {monomial: c for monomial, c in terms.items() if not reals.is_zero(c)}
     if terms.keys() <= {_UNIT}:
         return terms.get(_UNIT, ZERO)
-    return Elementary(terms) if len(terms) <= _MOST_TERMS else Elementary(terms).ball()
+    charge(1000 * (size := _size(terms)))
+    return Elementary(terms) if len(terms) <= _MOST_TERMS and size <= _LARGEST else Elementary(terms).ball()
+
+
+def _size(terms: dict[Monomial, Real]) -> int:
+    """About the number of operations in a ball. A long product or a recurrence would raise it without end."""
+    return sum(rate.height_bits() // 64 + sum(s.size + n.bit_length() for s, n in symbols) for rate, symbols in terms)
 
 
 def _symbol(name: str, argument: Real = ZERO, depth: int = 1) -> Elementary:
-    return Elementary({(ZERO, frozenset({(Symbol(name, argument, depth), 1)})): ONE})
+    symbol = Symbol(name, argument, depth, 1 + _size(_terms(argument)))
+    return Elementary({(ZERO, frozenset({(symbol, 1)})): ONE})
 
 
 PI = _symbol("pi")

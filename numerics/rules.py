@@ -90,9 +90,11 @@ def _rearranged(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     """A slice or a range that ends before it starts is empty, but its type gives it a negative length.
 
     So the sum or the product of such lengths, which the type checker relied on, would be wrong.
+    The data of a divergent limit does not show whether it is empty.
     """
     for part in _evaluated_parts(term):
-        if not evaluator.value(part, scope).data.size:
+        value = evaluator.value(part, scope)
+        if not value.data.size or _diverges(value):
             lengths, fault = evaluator.integers(part.shape, scope)
             if fault is not None or min(lengths, default=0) < 0:
                 raise UndecidedError(f"`{part}` ends before it starts, so the size of `{term}` is not defined")
