@@ -64,6 +64,14 @@ def _structure(recurrences: tuple[Recurrence, ...]) -> Structure:
     return Structure({recurrence.name: recurrence for recurrence in recurrences})
 
 
+@lru_cache(maxsize=4096)
+def _joined_pieces(term: Term) -> frozenset[Term]:
+    """The arrays whose lengths are added or multiplied to give the shape of a term or a condition."""
+    parts = [part for part in term.parts if part.shape or part.type.kind in (Kind.TRUTH, Kind.WORD)]
+    joined = [part for part in parts if part.shape] if is_apply(term, "block", "row", "kron", "entries") else []
+    return frozenset(joined).union(*map(_joined_pieces, parts))
+
+
 class Evaluator:
     """Use it inside `arithmetic.active()`. The variables must belong to their sorts.
 
@@ -214,6 +222,19 @@ class Evaluator:
                     fault = worst(fault, np.where(equal > 0, 0, UNSETTLED))
             found.append(whole)
         return found, fault
+
+    def lengths(self, term: Term, scope: Scope, shape: tuple[Term, ...] = ()) -> tuple[list[int], Array | None]:
+        """The shape of a term by its type, for where its data cannot say.
+
+        A slice or a range that ends before it starts is empty, but its type gives it a negative length. A sum
+        or a product of such lengths, which the type checker relied on, would be wrong.
+        """
+        for piece in _joined_pieces(term):
+            known = all(size.free <= term.free for size in piece.shape)
+            sizes, fault = self.integers(piece.shape, scope) if known else ([-1], None)
+            if fault is not None or min(sizes) < 0:
+                raise UndecidedError(f"`{piece}` may end before it starts, so the size of `{term}` is not known")
+        return self.integers(shape or term.shape, scope)
 
     @staticmethod
     def _clean_lanes(value: Value) -> Array:

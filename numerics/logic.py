@@ -111,7 +111,7 @@ def quantifier(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     truth = mask(evaluator, term.parts[0], scope)
     if truth.data.ndim == 1 and not truth.lost and (shape := mask_shape(term.parts[0])):
         # A scalar part settled the condition, but there may be no entry for it to be about.
-        lengths, fault = evaluator.integers(shape, scope)
+        lengths, fault = evaluator.lengths(term.parts[0], scope, shape)
         if fault is not None or min(lengths) < 0:
             raise UndecidedError("the shape of a condition is not known")
         if 0 in lengths:
@@ -133,7 +133,7 @@ def conditional(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     if term.type.kind is Kind.TRUTH or value.lost or value.data.ndim > len(term.shape):
         return value
     # A scalar branch stands for a whole array.
-    lengths, fault = evaluator.integers(term.shape, scope)
+    lengths, fault = evaluator.lengths(term, scope)
     if fault is not None or min(lengths) < 0:
         raise UndecidedError("the shape of a choice is not known")
     check_size(*lengths)

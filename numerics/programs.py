@@ -31,6 +31,8 @@ def _solved(problem: Any) -> bool:
 
 def least_norm(A: Array, b: Array, p: float, weights: Array) -> tuple[Array, Array] | None:
     """A minimiser of ‖wx‖ₚ subject to Ax = b, and multipliers y, up to a positive factor."""
+    if not all(np.isfinite(x).all() for x in (A, b, weights)):
+        return None
     cp = _cvxpy()
     rows, columns = abs(A).max(axis=1), abs(weights).max()
     rows = np.where(rows > 0, rows, 1.0)

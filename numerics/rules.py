@@ -78,7 +78,7 @@ def _extremum(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
         operand = evaluator.value(term.parts[0], scope)
         lengths, fault = list(operand.data.shape), None
         if _diverges(operand):
-            lengths, fault = evaluator.integers(term.parts[0].shape, scope)
+            lengths, fault = evaluator.lengths(term.parts[0], scope)
         if fault is not None:
             return evaluator.lost(term, fault)
         if min(lengths) < 1:
@@ -87,17 +87,9 @@ def _extremum(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
 
 
 def _rearranged(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
-    """A slice or a range that ends before it starts is empty, but its type gives it a negative length.
-
-    So the sum or the product of such lengths, which the type checker relied on, would be wrong.
-    The data of a divergent limit does not show whether it is empty.
-    """
-    for part in _evaluated_parts(term):
-        value = evaluator.value(part, scope)
-        if not value.data.size or _diverges(value):
-            lengths, fault = evaluator.integers(part.shape, scope)
-            if fault is not None or min(lengths, default=0) < 0:
-                raise UndecidedError(f"`{part}` ends before it starts, so the size of `{term}` is not defined")
+    """Joins arrays. If one may be empty, `lengths` refuses a size that its type gets wrong."""
+    if any(not value.data.size or _diverges(value) for value in _operands(evaluator, term, scope)):
+        evaluator.lengths(term, scope)
     return strict(evaluator, term, scope)
 
 
@@ -165,7 +157,7 @@ def _index(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     base = evaluator.value(term.parts[0], scope)
     ends = tuple(end for key in term.parts[1:] for end in (key.parts if is_apply(key, "slice") else (key,)))
     found, fault = evaluator.integers(tuple(end for end in ends if not is_apply(end, "open")), scope)
-    lengths, unknown = evaluator.integers(term.parts[0].shape, scope) if base.lost else (list(base.data.shape), None)
+    lengths, unknown = evaluator.lengths(term.parts[0], scope) if base.lost else (list(base.data.shape), None)
     # The limit of a divergent sequence has no entries to read, but an index can still be out of its range.
     if (fault is not None and fault.all()) or (base.lost and (unknown is not None or not _diverges(base))):
         return evaluator.lost(term, worst(per_lane(base.fault), fault, unknown))

@@ -148,7 +148,9 @@ class Traced(NDArrayOperatorsMixin):
 
 
 def _pull(slope: Callable[..., Array], result: Array, operands: list[Array], g: Array) -> Array:
-    return slope(g, result, *operands)
+    part = slope(g, result, *operands)
+    # An entry that a later `where` drops may have no value, and 0 times its NaN would spoil the rest.
+    return part if part is g or np.isfinite(part.sum()) else _finite(part)
 
 
 def _where(condition: Array, x: Any, y: Any) -> Any:

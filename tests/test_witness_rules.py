@@ -272,6 +272,18 @@ def test_an_array_that_ends_before_it_starts_is_empty_and_misleads_no_size(piece
     assert [find(text, sorts, {"x": [1, 1], "k": k}).outcome for k in (0, 1, 2)] == [UNDECIDED, HOLDS, HOLDS]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sum(block([E, ones(2)]) if 1 > 2 else 1) == 2",
+        "sum(1 + sum(kron(E, E) for j in range(0, 0))) == 0",
+        "any(1 > 0 or kron(E, E) > 0)",
+    ],
+)
+def test_a_backward_slice_that_is_never_evaluated_misleads_no_size(text):
+    assert find(text.replace("E", "[1, 2, 3][2:1]")).outcome is UNDECIDED
+
+
 def test_a_quantifier_over_no_entries_ignores_a_scalar_part():
     assert find("all(1 > 2 and [1][0:0] > 0)").outcome is HOLDS
     assert find("any(1 < 2 or [1][0:0] > 0)").outcome is VIOLATED

@@ -160,7 +160,7 @@ class _Reader:
             self._block(M + M.T, strict=term.op == "is_pd")
         elif is_apply(term, "lt", "le", "gt", "ge"):
             low, high = map(bare, term.parts[::-1] if term.op in ("gt", "ge") else term.parts)
-            lengths, fault = self.evaluator.integers((*low.shape, *high.shape), scope)
+            lengths, fault = self.evaluator.lengths(term, scope, (*low.shape, *high.shape))
             if fault is not None or min(lengths, default=1) < 1:
                 # Between empty arrays it holds, whatever the scalars inside a `min` or a `max` are.
                 return

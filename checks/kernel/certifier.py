@@ -14,10 +14,11 @@ from .alternatives import Multipliers, System
 from .eventual import Eventual
 from .limits import Limit, by_continuity, by_cycle, by_spectrum
 from .programs import Program, Solution
+from .residual import by_residual
 from .tail import SlowError, by_tail_bound
 from .trapping import by_escape, by_trapping
 
-_LIMIT_RULES = (by_spectrum, by_continuity, by_tail_bound, by_cycle, by_escape, by_trapping)
+_LIMIT_RULES = (by_spectrum, by_continuity, by_tail_bound, by_cycle, by_escape, by_residual, by_trapping)
 
 
 class Advice:

@@ -16,10 +16,10 @@ from .limits import Limit
 from .symbolic import Symbolic, enclosed
 
 _LONGEST_PERIOD = 16
-_MOST_ENTRIES = 64
+MOST_ENTRIES = 64
 
 
-def _largest(values: Array) -> arb:
+def largest(values: Array) -> arb:
     """A bound on the size of every entry."""
     return reduce(arb.max, (abs(reals.ball(x)) for x in values.flat), arb(0)).upper()
 
@@ -66,25 +66,25 @@ def total_gain(J: arb_mat) -> arb:
     """
     gain = arb(1)
     for _ in range(24):
-        norm = _largest(abs(elimination.from_flint(J)).sum(axis=1))
+        norm = largest(abs(elimination.from_flint(J)).sum(axis=1))
         if norm < 0.5:
             return (gain / (1 - norm)).upper()
         gain, J = gain * (1 + norm), J * J
     raise UndecidedError("the recurrence is not seen to contract")
 
 
-def _closest_return(eventual: Eventual, bits: int, steps: int) -> tuple[int, dict[int, arb]]:
+def closest_return(eventual: Eventual, bits: int, steps: int) -> tuple[int, dict[int, arb]]:
     """A step at which the run nearly repeats, and for each period a bound on how far it moves."""
     best: tuple[arb, int, dict[int, arb]] | None = None
     after = 8
     while after <= steps:
         now = eventual.since + after
         state = eventual.state(now)
-        moves = {p: _largest(eventual.state(now + p) - state) for p in range(1, _LONGEST_PERIOD + 1)}
+        moves = {p: largest(eventual.state(now + p) - state) for p in range(1, _LONGEST_PERIOD + 1)}
         least = reduce(arb.min, moves.values())
         if least.is_finite() and (best is None or least < best[0]):
             best = least, now, moves
-        blur = _largest(np.array([reals.ball(x).rad() for x in state]))
+        blur = largest(np.array([reals.ball(x).rad() for x in state]))
         if not least > 16 * blur or least < arb(2) ** -bits:
             break
         after *= 2
@@ -120,9 +120,9 @@ def by_trapping(eventual: Eventual, name: str, arithmetic: Exact, steps: int) ->
     `total_gain`·‖s₁ − s₀‖ of s₀, the run never leaves it, and its steps sum to a limit. For p = 1 that is the
     limit sought. For p > 1 the sequence diverges if two of its phases stay in balls that do not meet.
     """
-    if eventual.timed or not 0 < len(eventual.state(eventual.since)) <= _MOST_ENTRIES:
+    if eventual.timed or not 0 < len(eventual.state(eventual.since)) <= MOST_ENTRIES:
         raise UndecidedError("the recurrence depends on t, or its state is large")
-    now, moves = _closest_return(eventual, arithmetic.bits, steps)
+    now, moves = closest_return(eventual, arithmetic.bits, steps)
     least = reduce(arb.min, moves.values())
     period = next(p for p, move in moves.items() if move <= 1024 * least or p == _LONGEST_PERIOD)
     return _trapped(eventual, name, now, period, moves[period], arithmetic.bits)

@@ -54,9 +54,8 @@ def _on_face(program: Program, x: Array, y: Array) -> tuple[Array, Array, Array]
     A, b, w = program.A, program.b, abs(program.w)
     weights, slopes = _floats(w), y @ _floats(A)
     sized, pulled = abs(x) * weights, abs(slopes) / np.where(weights > 0, weights, np.inf)
-    with np.errstate(all="ignore"):
-        sized, pulled = sized / sized.max(), pulled / pulled.max()
-        loose = ((1 - sized > pulled) if program.p is None else (sized > 1 - pulled)) | (weights == 0)
+    sized, pulled = sized / sized.max(), pulled / pulled.max()
+    loose = ((1 - sized > pulled) if program.p is None else (sized > 1 - pulled)) | (weights == 0)
     signs = _signs(slopes)
     if program.p is None:
         # The other entries are ±t/w, for one more unknown t.
@@ -129,7 +128,8 @@ class Advisor(Advice):
 
     def solve(self, program: Program) -> Solution | None:
         if program.key() not in self._solutions:
-            self._solutions[program.key()] = self._solve(program)
+            with np.errstate(all="ignore"):
+                self._solutions[program.key()] = self._solve(program)
         return self._solutions[program.key()]
 
     def _solve(self, program: Program) -> Solution | None:

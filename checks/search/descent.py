@@ -145,9 +145,10 @@ def _warm_starts(arena: Arena, best: Batch, site: Site) -> Batch:
 
 def domains(arena: Arena) -> Iterator[None]:
     """Aims at points where a denominator, a root or a determinant fails."""
-    goals, polisher = domain_goals(arena.statement), Polisher(arena)
+    goals, polisher, patience = domain_goals(arena.statement), Polisher(arena), 4
     for turn, goal in enumerate(itertools.cycle(goals)):
-        if arena.referee.undefined:
+        # The first such point is often an ugly one, so a few more turns are spent.
+        if (patience := patience - bool(arena.referee.undefined)) < 0:
             return
         site = arena.sites[(turn // len(goals) + turn % len(goals) // 3) % min(4, len(arena.sites))]
         if (

@@ -48,7 +48,7 @@ class _Gap:
         if left.fault is not None or right.fault is not None:
             raise UndecidedError("a side has no value")
         gaps = np.ravel(right.data - left.data if self.goal.op in ("lt", "le") else left.data - right.data)
-        return gaps.dot(gaps) if self.goal.op == "ne" and len(gaps) > 1 else min(gaps, default=mp.one)
+        return gaps.dot(gaps) if self.goal.op == "ne" else min(gaps, default=mp.one)
 
 
 def _derivatives(gap: _Gap, x: Array, free: list[int]) -> tuple[Any, Any]:

@@ -69,7 +69,7 @@ class Referee:
         if finding.outcome is Outcome.HOLDS and len(self.holding) < 25:
             self.holding.append(finding)
         elif finding.outcome is Outcome.UNDEFINED:
-            self.undefined = self.undefined or finding
+            self.undefined = min(self.undefined or finding, finding, key=lambda found: len(str(found.instance)))
         elif finding.outcome is Outcome.VIOLATED and self.violation is None:
             if contradicts(self.statement, finding):
                 self.suspect = finding, "the kernel finds a violation, but mpmath contradicts it"

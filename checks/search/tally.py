@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lemmata.numerics import Array
-from lemmata.theorems import Instance, Term
+from lemmata.theorems import Instance, Kind, Term
 
 from .batch import Batch
 from .screen import HOLDS, OUTSIDE, UNRESOLVED, Screened
@@ -74,6 +74,12 @@ class Tally:
         self.rejected.update(screened.rejected)
         for row in np.flatnonzero(evaluated.any(axis=1)):
             self.cover(screened.batch.fixed | screened.sweep[row])
+        lanes = evaluated.any(axis=0)
+        for name, x in self.space.free.items() if lanes.any() else ():
+            if x.type.kind is Kind.INTEGER:
+                values = np.broadcast_to(screened.batch.values[name], lanes.shape)[lanes]
+                self.cover({name: int(values.min())})
+                self.cover({name: int(values.max())})
         margins = np.where(seen == HOLDS, screened.score, np.inf).ravel()
         # Two from a batch at most, so that the closest calls are not all one point.
         for place in np.argpartition(margins, min(1, len(margins) - 1))[:2]:

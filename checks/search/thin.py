@@ -199,6 +199,8 @@ class Solver:
             unknowns = unknowns_for(x, list(direction.shape[:-1]), atoms)[..., None]
             chosen = atoms[self.rng.integers(len(atoms))]
             direction = each(lambda entry: forms.evaluate(entry, lambda atom: fmpq(atom is chosen)), unknowns)
+        # The number to name is the new entry or the factor, not the step to it.
+        offset = reals.ONE if way == "scale" else point[name].flat[np.flatnonzero(direction)[0]]
         balls = Exact(BUILDER.bits)
 
         def gap(s: Any) -> Any:
@@ -213,5 +215,5 @@ class Solver:
         with mpmath.workprec(BUILDER.bits - 30):
             start = self.rng.choice([-0.6, -0.3, 0.2, 0.7])
             root = arb(mpmath.findroot(gap, (start, start + 0.1), maxsteps=25, verify=False))
-        step = recognise(root, BUILDER.bits - 50)
-        return None if step is None else point | {name: point[name] + direction * step}
+        value = recognise(root + reals.ball(offset), BUILDER.bits - 50)
+        return None if value is None else point | {name: point[name] + direction * (value - offset)}

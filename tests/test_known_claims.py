@@ -1,0 +1,33 @@
+"""The claims with known verdicts: no wrong certain verdict, and the false ones fall."""
+
+from pathlib import Path
+
+import pytest
+
+import lemmata as lm
+from lemmata.theorems import Claim
+
+FOLDER = Path(__file__).parent / "claims"
+CLAIMS = {c.id: c for path in sorted(FOLDER.glob("*.toml")) for c in lm.load(path) if isinstance(c, Claim)}
+# Each needs a different part of the search, and more than quick effort.
+HARD = [
+    *("shapiro-20", "adam-lemma-10.3", "hardy-2.5", "bmv-word-trace", "matrix-abs-lipschitz-1.41", "vasc-strict"),
+    *("adagrad-limit-min-inf-norm", "rmsprop-converges", "gd-slow-divergence", "log-below-small-power"),
+    *("fenchel-young-strict", "pentagon-correlations-4.04", "unit-triangular-inverse-polynomial", "gibbs-1.85"),
+    *("basis-pursuit-euclidean-size", "pole-at-cube-root"),
+]
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_no_certain_verdict_is_wrong(name):
+    claim = CLAIMS[name]
+    result = lm.check(claim, effort="quick")
+    assert not result.interrupted, result.reason
+    # A violation can hide behind a point with no value, but a true claim has neither.
+    allowed = {"holds": ["proved"], "violated": ["violated", "undefined"]}.get(claim.expect, [claim.expect])
+    assert result.verdict in (*allowed, "unknown", *["supported"] * (claim.expect != "vacuous"))
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_a_hard_false_claim_falls_at_normal_effort(name):
+    assert lm.check(CLAIMS[name]).as_expected
