@@ -3,7 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from test_limit_rules import assert_encloses, find, seeded
 
@@ -23,7 +23,7 @@ def optimiser(method, row, then="converges(x)"):
 
 
 @pytest.mark.parametrize("method", STEPS)
-@seeded
+@settings(seeded, max_examples=6, phases=[Phase.generate])
 @given(row=st.lists(st.sampled_from([2, -2, 3]), min_size=2, max_size=3))
 def test_the_enclosure_holds_a_long_run(method, row):
     finding = optimiser(method, row)

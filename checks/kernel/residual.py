@@ -35,6 +35,12 @@ def _bounded(x: Real) -> Real:
 class _Bounding(Exact):
     elapsed: Atom
 
+    def signs_of(self, x: Real) -> tuple[int, int]:
+        if self.elapsed not in forms.atoms_of(x):
+            return reals.signs(x)
+        slope, now = map(reals.sign, forms.affine([x], [self.elapsed])[0])
+        return (now, now) if slope == now else (-1, 1)
+
     def whole_power(self, x: Array, n: int) -> Array:
         return each(_bounded, super().whole_power(x, n))
 
