@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lemmata.theorems import Need, Term
+from lemmata.theorems import Need, Term, bare, is_apply
 
 from .magnitudes import magnitude
 from .meanings import number, transpose
@@ -28,9 +28,13 @@ def scale_of(evaluator: Evaluator, scope: Scope, *terms: Term) -> Callable[[], A
     return scale
 
 
-def signs_of(evaluator: Evaluator, term: Term, data: Array) -> tuple[Array, Array]:
-    low, high = evaluator.arithmetic.signs(data)
-    return (np.maximum(low, 0), np.maximum(high, 0)) if evaluator.structure.nonnegative(term) else (low, high)
+def signs_of(evaluator: Evaluator, term: Term, scope: Scope) -> tuple[Array, Array]:
+    """The form of a term, or the signs of its factors, can rule out what its ball does not."""
+    low, high = evaluator.arithmetic.signs(evaluator.value(term, scope).data)
+    nonnegative = evaluator.structure.nonnegative(term)
+    if not nonnegative and is_apply(bare(term), "mul", "div") and (low < high).any():
+        nonnegative = all((signs_of(evaluator, part, scope)[0] >= 0).all() for part in bare(term).parts)
+    return (np.maximum(low, 0), np.maximum(high, 0)) if nonnegative else (low, high)
 
 
 def is_integer(evaluator: Evaluator, x: Array) -> Array:
@@ -45,7 +49,7 @@ def meets(evaluator: Evaluator, need: Need, operand: Term, scope: Scope) -> Arra
     if need in (Need.NONZERO, Need.NONNEGATIVE, Need.POSITIVE):
         if (need is Need.NONNEGATIVE and structure.nonnegative(operand)) or arithmetic.all_positive(data):
             return _HOLDS
-        signs = signs_of(evaluator, operand, data)
+        signs = signs_of(evaluator, operand, scope)
         if need is Need.NONZERO:
             return -is_zero(signs)
         return is_positive(signs) if need is Need.POSITIVE else is_nonnegative(signs)

@@ -108,7 +108,7 @@ def _power(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     exponent = evaluator.value(term.parts[1], scope)
     fault = worst(base.fault, exponent.fault)
     if not arithmetic.all_positive(base.data) and not (base.lost or exponent.lost):
-        x, y = signs_of(evaluator, term.parts[0], base.data), arithmetic.signs(exponent.data)
+        x, y = signs_of(evaluator, term.parts[0], scope), arithmetic.signs(exponent.data)
         real = is_nonnegative(x)
         if not (real == TRUE).all():
             real = np.maximum(real, is_integer(evaluator, exponent.data))

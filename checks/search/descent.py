@@ -156,7 +156,7 @@ def domains(arena: Arena) -> Iterator[None]:
             and not goal.parts[0].shape
             and not any(is_apply(x, "limit") for x in arena.statement.reach(goal))
         ):
-            onto(arena, site, turn // len(goals), [goal], 4)
+            onto(arena, site, turn // len(goals), [goal], 2)
             yield
         if _movable(arena):
             yield from descend(arena, site, [goal], turn // len(goals), polisher, steps=40)

@@ -13,7 +13,7 @@ from .arena import Arena
 Strategy = Callable[[Arena], Iterator[None]]
 
 SHARES: dict[Strategy, float] = {
-    rounds.sampling: 3.5,
+    rounds.sampling: 4.5,
     rounds.equations: 4,
     rounds.doubts: 0.8,
     rounds.edges: 0.7,
