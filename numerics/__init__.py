@@ -13,14 +13,48 @@ from .forms import Atom, Form
 from .gradients import Differentiating
 from .precise import Precise
 from .reals import Real
+from .ring import Ring
 from .tracing import Traced
 from .truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
 from .values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
 
 __all__ = [
-    "DIVERGENT", "FALSE", "NO_VALUE", "TRUE", "UNDECIDED", "UNSETTLED", "Algebraic", "Arithmetic", "Array",
-    "Atom", "Differentiating", "Elementary", "Estimator", "Evaluator", "Exact", "ExhaustedError",
-    "Floats", "Folded",
-    "Form", "Precise", "Real", "Scope", "Traced", "Truth", "UndecidedError", "Value", "each", "elimination",
-    "faults_of", "forms", "meanings", "meter", "one_lane", "programs", "real_roots", "reals", "spectra",
+    "DIVERGENT",
+    "FALSE",
+    "NO_VALUE",
+    "TRUE",
+    "UNDECIDED",
+    "UNSETTLED",
+    "Algebraic",
+    "Arithmetic",
+    "Array",
+    "Atom",
+    "Differentiating",
+    "Elementary",
+    "Estimator",
+    "Evaluator",
+    "Exact",
+    "ExhaustedError",
+    "Floats",
+    "Folded",
+    "Form",
+    "Precise",
+    "Real",
+    "Ring",
+    "Scope",
+    "Traced",
+    "Truth",
+    "UndecidedError",
+    "Value",
+    "each",
+    "elimination",
+    "faults_of",
+    "forms",
+    "meanings",
+    "meter",
+    "one_lane",
+    "programs",
+    "real_roots",
+    "reals",
+    "spectra",
 ]  # fmt: skip

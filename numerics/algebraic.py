@@ -9,12 +9,13 @@ import numpy as np
 from flint import acb, arb, arb_poly, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from .meter import charge
+from .ring import Ring
 from .truth import UndecidedError
 
 _X = fmpq_poly([0, 1])
 
 
-class Algebraic:
+class Algebraic(Ring):
     """A root of an irreducible monic polynomial of degree 2 or more, and a ball that contains it.
 
     The ball need not isolate the root: every operation uses only those two facts.
@@ -46,17 +47,6 @@ class Algebraic:
         if isinstance(other, Algebraic):
             return _combine(self, other, self.enclosure * other.enclosure, product=True)
         return self.enclosure * other if isinstance(other, arb) else NotImplemented
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self) -> Any:
-        return self * -1
-
-    def __sub__(self, other: Any) -> Any:
-        return self + -other
-
-    def __rsub__(self, other: Any) -> Any:
-        return -self + other
 
     def reciprocal(self) -> Algebraic:
         return Algebraic(fmpq_poly(self.polynomial.coeffs()[::-1]), 1 / self.enclosure)

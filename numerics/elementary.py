@@ -16,6 +16,7 @@ from . import reals
 from .algebraic import Algebraic, identify
 from .meter import charge
 from .reals import ONE, ZERO, Real
+from .ring import Ring
 
 _MOST_TERMS = 16
 _DEEPEST = 3
@@ -42,7 +43,7 @@ Monomial = tuple[fmpq, frozenset[tuple[Symbol, int]]]
 _UNIT: Monomial = (ZERO, frozenset())
 
 
-class Elementary:
+class Elementary(Ring):
     """A sum of monomials with rational, algebraic or enclosed coefficients, not all of it constant."""
 
     __slots__ = ("terms",)
@@ -73,17 +74,6 @@ class Elementary:
         if not isinstance(other, _EXACT):
             return self.ball() * other if isinstance(other, arb) else NotImplemented
         return _total([(_times(m, n), a * b) for m, a in self.terms.items() for n, b in _terms(other).items()])
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self) -> Any:
-        return self * -1
-
-    def __sub__(self, other: Any) -> Any:
-        return self + -other
-
-    def __rsub__(self, other: Any) -> Any:
-        return -self + other
 
     def reciprocal(self) -> Real:
         if len(self.terms) > 1:

@@ -13,6 +13,7 @@ from flint import arb, fmpq
 from . import reals
 from .meter import charge
 from .reals import Real
+from .ring import Ring
 from .truth import Array, UndecidedError
 
 _MAX_PRODUCTS = 200_000
@@ -31,7 +32,7 @@ Monomial = frozenset[tuple[Atom, int | Fraction]]
 CONSTANT: Monomial = frozenset()
 
 
-class Form:
+class Form(Ring):
     """A sum of monomials that is not a constant. Only an atom with a base has exponents other than 1, 2, ..."""
 
     __slots__ = ("terms",)
@@ -69,17 +70,6 @@ class Form:
                 monomial = _times(left, right)
                 total[monomial] = reals.tidy(total[monomial] + a * b if monomial in total else a * b)
         return unwrapped(total)
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self) -> Any:
-        return self * -1
-
-    def __sub__(self, other: Any) -> Any:
-        return self + -other
-
-    def __rsub__(self, other: Any) -> Any:
-        return -self + other
 
 
 def _times(left: Monomial, right: Monomial) -> Monomial:

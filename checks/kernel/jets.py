@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 from flint import arb, fmpq
 
-from lemmata.numerics import Array, Exact, Real, UndecidedError, each, meter, reals
+from lemmata.numerics import Array, Exact, Real, Ring, UndecidedError, each, meter, reals
 
 _SLOPES: dict[str, Callable[[arb], Real]] = {
     "exp": arb.exp,
@@ -20,7 +20,7 @@ _SLOPES: dict[str, Callable[[arb], Real]] = {
 }
 
 
-class Jet:
+class Jet(Ring):
     """For all s and s' in the box, f(s) is in `value`, and f(s) − f(s') = g·(s − s') for some g in `slopes`."""
 
     __slots__ = ("slopes", "value")
@@ -46,17 +46,6 @@ class Jet:
         if isinstance(other, Jet):
             return Jet(self.value * other.value, self.slopes * other.value + other.slopes * self.value)
         return NotImplemented if isinstance(other, np.ndarray) else self.chain(self.value * reals.ball(other), other)
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self) -> Any:
-        return self * -1
-
-    def __sub__(self, other: Any) -> Any:
-        return self + -other
-
-    def __rsub__(self, other: Any) -> Any:
-        return -self + other
 
     def reciprocal(self) -> Jet:
         inverse = 1 / self.value
