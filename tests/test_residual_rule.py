@@ -7,7 +7,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from test_limit_rules import assert_encloses, find, seeded
 
-from lemmata.checks.kernel import Outcome
+from lemmata.checks.kernel import Outcome, examine
+from lemmata.theorems import as_instance, loads
 
 STEPS = {
     "rmsprop": "x[t] - G/(sqrt(v[t+1]) + 1)/32",
@@ -61,3 +62,12 @@ def test_the_limit_solves_the_system_exactly_but_is_not_the_shortest_solution(me
 )
 def test_a_run_that_does_not_reach_the_plane_is_not_said_to(start, following):
     assert find("limit(x) == 0", (0, 2), x=(start, following)).outcome is not Outcome.HOLDS
+
+
+def test_expanding_a_step_on_the_plane_stops_at_the_allowance():
+    following = "x[t] - (sum(x[t]) - 1)*(1/(24 + abs(x[t])) - x[t]**40*sum(x[t]**3)**3)"
+    text = '[[claim]]\nid = "c"\nthen = "converges(x)"\n[claim.sequence.x]\nstart = "ones(12)/13"\n'
+    statement = loads(f"{text}next = {following!r}\n")[0].statement
+    finding = examine(statement, as_instance(statement, {}), rungs=(0,), allowance=3e9)
+    assert finding.outcome is Outcome.UNDECIDED
+    assert "more work" in finding.reason

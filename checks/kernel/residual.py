@@ -17,6 +17,7 @@ from lemmata.numerics import (
     each,
     elimination,
     forms,
+    meter,
     reals,
 )
 from lemmata.theorems import Structure, Term
@@ -85,17 +86,23 @@ def _on_plane(x: Real, plane: dict[Atom, Real]) -> Real:
     return forms.evaluate(x, lambda atom: plane.get(atom, forms.unknown(atom)))
 
 
-def _terms_on(x: Real, plane: dict[Atom, Real]) -> list[tuple[forms.Monomial, Real]]:
-    return [(monomial, c) for monomial, c in forms.terms_of(_on_plane(x, plane)).items() if not reals.is_zero(c)]
+def _terms_on(boxed: _Boxed, x: Real, plane: dict[Atom, Real]) -> list[tuple[forms.Monomial, Real]]:
+    """One monomial can expand to thousands, so each is paid for before the next."""
+    products = []
+    for monomial, c in forms.terms_of(x).items():
+        products.append(_on_plane(forms.from_terms({monomial: c}), plane))
+        boxed.spend(meter.collect())
+    return [(monomial, c) for monomial, c in forms.terms_of(forms.sum_of(products)).items() if not reals.is_zero(c)]
 
 
-def _fixed_plane(changes: list[Real], unknowns: list[Atom]) -> dict[Atom, Real]:
+def _fixed_plane(boxed: _Boxed, changes: list[Real]) -> dict[Atom, Real]:
     """Some unknowns as affine functions of the others, where the changes seem to vanish. Only a guess."""
+    unknowns = boxed.unknowns
     rows, plane, known = list[Array](), dict[Atom, Real](), set(unknowns)
     for _ in unknowns:
         factors: dict[object, dict[forms.Monomial, Real]] = {}
         for i, change in enumerate(changes):
-            for monomial, c in _terms_on(change, plane):
+            for monomial, c in _terms_on(boxed, change, plane):
                 own = frozenset(item for item in monomial if item[0] in known)
                 factors.setdefault((i, monomial - own), {})[own] = c
         affine = [terms for terms in factors.values() if all(sum(e for _, e in own) <= 1 for own in terms)]
@@ -110,12 +117,12 @@ def _fixed_plane(changes: list[Real], unknowns: list[Atom]) -> dict[Atom, Real]:
     return plane
 
 
-def _gains(changes: list[Real], plane: dict[Atom, Real], residuals: list[Atom]) -> Array:
+def _gains(boxed: _Boxed, changes: list[Real], plane: dict[Atom, Real], residuals: list[Atom]) -> Array:
     """Balls around K, where the changes are K times the residuals."""
     shifted = {atom: x + forms.unknown(e) for (atom, x), e in zip(plane.items(), residuals, strict=True)}
     K = elimination.zeros(len(changes), len(residuals))
     for i, change in enumerate(changes):
-        for monomial, c in _terms_on(change, shifted):
+        for monomial, c in _terms_on(boxed, change, shifted):
             exponents = dict(monomial)
             j = next((j for j, e in enumerate(residuals) if e in exponents), None)
             if j is None:
@@ -145,15 +152,15 @@ def by_residual(eventual: Eventual, name: str, arithmetic: Exact, steps: int) ->
     for _ in range(3):
         boxed = _Boxed(eventual, now, arithmetic.bits, radius)
         changes, unknowns = boxed.changes(), boxed.unknowns
-        if not (plane := _fixed_plane(changes, unknowns)):
+        if not (plane := _fixed_plane(boxed, changes)):
             break
         gaps = [forms.unknown(atom) - x for atom, x in plane.items()]
         rows = forms.affine(gaps, unknowns)
-        K = _gains(changes, plane, [Atom(enclosure=reals.ball(gap)) for gap in gaps])
+        K = _gains(boxed, changes, plane, [Atom(enclosure=reals.ball(gap)) for gap in gaps])
         J = elimination.identity(len(gaps)) + elimination.product(rows[:, :-1], K)
         first = largest(rows[:, :-1].dot(eventual.state(now)) + rows[:, -1])
         reach = (largest(abs(K).sum(axis=1)) * total_gain(elimination.to_balls(J)) * first).upper()
-        if reach <= radius:
+        if reach.is_finite() and reach <= radius:
             account = f"{name} stays within {float(radius):.1e} of its term {now}, as its residual contracts"
             return Limit(_limit(boxed, name, plane), "residual", account, now)
         radius = (2 * reach).upper()
