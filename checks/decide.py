@@ -73,6 +73,11 @@ def _suspected(arena: Arena, evidence: dict[str, Any]) -> Decision:
     return Decision("unknown", why, details=[advice], evidence=evidence, **_point(arena.statement, finding, "suspect"))
 
 
+def _has_floats(instance: Instance) -> bool:
+    denominators = (int(x.q) for value in instance.values() if isinstance(value, np.ndarray) for x in value.flat)
+    return any(q > 2**40 and q.bit_count() == 1 for q in denominators)
+
+
 def _one_instance(arena: Arena, instance: Instance) -> Decision:
     statement, referee = arena.statement, arena.referee
     referee.allowance *= 20
@@ -91,7 +96,8 @@ def _one_instance(arena: Arena, instance: Instance) -> Decision:
     if not holds:
         outside = finding.outcome is Outcome.OUTSIDE
         reason = f"the instance is outside the claim: {finding.reason}" if outside else finding.reason
-        return Decision("unknown", reason, evidence=evidence)
+        hint = 'A float counts as its exact binary value. For a decimal, give text such as "0.9", or a Fraction.'
+        return Decision("unknown", reason, details=[hint] * (outside and _has_floats(instance)), evidence=evidence)
     how = "is certified to hold" if finding.outcome is Outcome.HOLDS else f"holds to {DIGITS} digits"
     evidence["certified"] = int(finding.outcome is Outcome.HOLDS)
     return Decision(

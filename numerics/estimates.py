@@ -87,5 +87,8 @@ class Estimator(Evaluator):
             rate = moves[half:].max(axis=0) / moves[:half].max(axis=0)
             hopeless = (rate < 1) & (moves[-1] * rate ** (4 * self.steps / last) > 1) & (last >= 64)
         overflowed = ~np.isfinite(self.arithmetic.to_floats(size))
-        unabated = (rate >= 1 - 1e-9) & (last >= self.steps) & (moves[half:].max(axis=0) > 1e3)
+        # A slow run that converges calms down steadily. An irregular one only seems to, now and then.
+        peaks = np.array([part.max(axis=0) for part in np.array_split(moves, 4)])
+        unsteady = (peaks[1:] >= (1 - 1e-9) * peaks[:-1]).any(axis=0)
+        unabated = unsteady & (rate > 0.5) & (last >= self.steps) & (moves[half:].max(axis=0) > 1e3)
         return settled & ~overflowed, cycling | overflowed | unabated, hopeless

@@ -20,6 +20,7 @@ from lemmata.theorems import (
     Number,
     Over,
     Recurrence,
+    Sequence,
     Structure,
     Term,
     Variable,
@@ -66,9 +67,10 @@ def _structure(recurrences: tuple[Recurrence, ...]) -> Structure:
 
 @lru_cache(maxsize=4096)
 def _joined_pieces(term: Term) -> frozenset[Term]:
-    """The arrays whose lengths are added or multiplied to give the shape of a term or a condition."""
+    """The arrays whose lengths are added or multiplied to give a shape, and the sequences that may hide more."""
     parts = [part for part in term.parts if part.shape or part.type.kind in (Kind.TRUTH, Kind.WORD)]
     joined = [part for part in parts if part.shape] if is_apply(term, "block", "row", "kron", "entries") else []
+    joined += [part for part in parts if isinstance(part, Sequence)]
     return frozenset(joined).union(*map(_joined_pieces, parts))
 
 
@@ -230,6 +232,8 @@ class Evaluator:
         or a product of such lengths, which the type checker relied on, would be wrong.
         """
         for piece in _joined_pieces(term):
+            if isinstance(piece, Sequence) and piece.name in self.sequences:
+                self.lengths(self.sequences[piece.name].start[0], self.root)
             known = all(size.free <= term.free for size in piece.shape)
             sizes, fault = self.integers(piece.shape, scope) if known else ([-1], None)
             if fault is not None or min(sizes) < 0:

@@ -29,6 +29,7 @@ def quick(*arguments, seed=0, **sorts):
     [
         ("norm(x, 1) <= 2*norm(x)", {"x": "vector(d)"}, {"d": "5", "x": "[1, 1, 1, 1, 1]"}),
         ("sum(x)**2 <= 11*(x @ x)", {"x": "vector(d)"}, {"d": "12", "x": str([1] * 12)}),
+        ("sum(p**2) > 0.22", {"p": "simplex(d)"}, {"d": "5", "p": "[1/5, 1/5, 1/5, 1/5, 1/5]"}),
         ("k*k < 500", {"k": "natural"}, {"k": "23"}),
         ("a*a > a", {"a": "positive"}, {"a": "1"}),
         ("a*a != 2", {"a": "positive"}, {"a": "sqrt(2)"}),
@@ -145,3 +146,16 @@ def test_the_batched_simplex_agrees_with_highs(maximum):
         best = linprog(np.r_[np.zeros(5), np.ones(count)], below, np.zeros(10), system, b[:, lane], (None, None)).fun
         assert A[..., lane] @ x[:, lane] == pytest.approx(b[:, lane])
         assert np.linalg.norm(W @ x[:, lane], np.inf if maximum else 1) == pytest.approx(best)
+
+
+def test_a_float_just_outside_a_decimal_bound_is_explained():
+    bounded = claim("a < 0.9", ["a <= 0.9"], a="real")
+    assert "exact binary value" in lm.check(bounded, at={"a": 0.9}).details[0]
+    assert lm.check(bounded, at={"a": "0.9"}).verdict == "violated"
+    assert not lm.check(bounded, at={"a": 1.5}).details
+
+
+@pytest.mark.parametrize("rate", ["3.7", "3.9", "3.99"])
+def test_a_run_that_never_calms_down_is_not_support(rate):
+    chaotic = {"x": {"start": "a", "next": f"{rate}*x[t]*(1 - x[t]) if a > 0.3 else x[t]/2"}}
+    assert quick("converges(x)", ["a < 0.5"], chaotic, a="positive").verdict in ("unknown", "violated")

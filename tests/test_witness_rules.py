@@ -278,10 +278,13 @@ def test_an_array_that_ends_before_it_starts_is_empty_and_misleads_no_size(piece
         "sum(block([E, ones(2)]) if 1 > 2 else 1) == 2",
         "sum(1 + sum(kron(E, E) for j in range(0, 0))) == 0",
         "any(1 > 0 or kron(E, E) > 0)",
+        "sum(where(1 > 2, y[0], 1)) == 3",
+        "sum(where(1 > 2, limit(y), 1)) == 3",
     ],
 )
 def test_a_backward_slice_that_is_never_evaluated_misleads_no_size(text):
-    assert find(text.replace("E", "[1, 2, 3][2:1]")).outcome is UNDECIDED
+    joined = {"y": {"start": "block([ones(3)[3:1], ones(3)])", "next": "y[t]"}}
+    assert find(text.replace("E", "[1, 2, 3][2:1]"), sequence=joined).outcome is UNDECIDED
 
 
 def test_a_quantifier_over_no_entries_ignores_a_scalar_part():

@@ -15,7 +15,7 @@ from lemmata.theorems import ExactValue, Instance, Term, Variable, shape_of
 
 from ..kernel import Finding, Outcome
 from .arena import Arena
-from .families import BUILDER, to_value
+from .families import BUILDER, FAMILIES, to_value
 from .screen import FLOATS, margin_at
 from .space import Space
 
@@ -166,6 +166,8 @@ class Shrinker:
                         surplus = entries.shape[axis] - length
                         start = min(cut.start, length)
                         entries = np.delete(entries, range(start, start + surplus), axis)
+                    if (sort := self.space.free[name].sort) in ("unit", "simplex") and entries.shape == shape:
+                        entries = FAMILIES[sort](entries[..., None])[..., 0]
                     if entries.shape != shape or (value := to_value(entries)) is None:
                         return
                     instance[name] = value

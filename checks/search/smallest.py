@@ -12,7 +12,7 @@ from .shrink import Shrinker, is_cluttered, order
 
 
 def _sites_below(arena: Arena, finding: Finding) -> list[Site]:
-    """The few largest sites that are smaller than a witness."""
+    """The two largest sites that are smaller than a witness, and one well below them."""
     sizes, witness = arena.space.sizes, finding.instance
     fixed = {name: value for name in arena.space.fixed if isinstance(value := witness[name], int)}
     nearby = [arena.site(fixed | {name: fixed[name] * 4 // 5}) for name in sizes if fixed[name] > 8]
@@ -21,7 +21,8 @@ def _sites_below(arena: Arena, finding: Finding) -> list[Site]:
         return sum(site.fixed[name] for name in sizes)
 
     smaller = [site for site in (*arena.sites, *nearby) if site and size(site) < sum(fixed[name] for name in sizes)]
-    return sorted(smaller, key=size)[-3:]
+    smaller.sort(key=size)
+    return list(dict.fromkeys(smaller[len(smaller) // 3 :][:1] + smaller[-2:]))
 
 
 def smallest(arena: Arena, finding: Finding) -> Finding:
