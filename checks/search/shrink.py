@@ -152,6 +152,13 @@ class Shrinker:
                         break
                     cut = range(max(0, cut.start - len(cut)), cut.start)
 
+    def _normalised(self, name: str, entries: Array) -> ExactValue | None:
+        """Any change takes a vector off the sphere or the simplex, so it is scaled back."""
+        if (sort := self.space.free[name].sort) in ("unit", "simplex"):
+            with BUILDER.active():
+                return to_value(FAMILIES[sort](entries[..., None])[..., 0])
+        return to_value(entries)
+
     def _without(self, size: str, cut: range) -> Iterator[Instance]:
         old = self.best.instance
         fixed = {name: _integer(old[name]) for name in self.space.fixed} | {size: _integer(old[size]) - len(cut)}
@@ -166,9 +173,7 @@ class Shrinker:
                         surplus = entries.shape[axis] - length
                         start = min(cut.start, length)
                         entries = np.delete(entries, range(start, start + surplus), axis)
-                    if (sort := self.space.free[name].sort) in ("unit", "simplex") and entries.shape == shape:
-                        entries = FAMILIES[sort](entries[..., None])[..., 0]
-                    if entries.shape != shape or (value := to_value(entries)) is None:
+                    if entries.shape != shape or (value := self._normalised(name, entries)) is None:
                         return
                     instance[name] = value
         yield instance
@@ -213,7 +218,8 @@ class Shrinker:
             roundings += [partial(_significant, digits=digits) for digits in (9, 12)]
             roundings += [lambda x: -x, lambda x: abs(x), lambda x: x * 2, lambda x: x / 2]
             for rounding in roundings:
-                yield group[0], self.best.instance | {name: _map(rounding, x) for name, x in values.items()}
+                rounded = ((name, self._normalised(name, _map(rounding, x))) for name, x in values.items())
+                yield group[0], self.best.instance | {name: x for name, x in rounded if x is not None}
 
     def _plainer(self) -> Iterator[tuple[str, Instance]]:
         for name, x in self._arrays():
