@@ -123,6 +123,7 @@ class Floats(Arithmetic):
             roots = real[np.diff(real, prepend=-np.inf) > 1e-6 * abs(real)]
             return float(roots[index]) if 0 <= index < len(roots) else np.nan
 
+        charge(coefficients.size * (15_000 + 300 * len(coefficients)))
         roots = np.array([one(lane) for lane in coefficients.T])
         return roots, states(~np.isnan(roots), np.isnan(roots))
 

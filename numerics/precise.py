@@ -145,6 +145,7 @@ class Precise(Arithmetic):
 
     @staticmethod
     def _eigenvalues(A: Array) -> list[Any]:
+        charge(len(A) ** 3 * (100_000 + 100 * mp.prec))
         try:
             return [mp.mpf(A[0, 0, 0])] if len(A) == 1 else list(mp.eig(_matrix(A), right=False))
         except RuntimeError:

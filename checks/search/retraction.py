@@ -81,7 +81,8 @@ class Solve:
         first, second = gap(1), gap(2)
         slope = second - first
         usable = chosen & (arithmetic.signs(slope)[0] != 0)
-        return {self.names[0]: np.where(usable, 1 - arithmetic.divide(first, np.where(usable, slope, slope + 1)), x)}
+        solved = 1 - arithmetic.divide(first, np.where(usable, slope, meanings.number(arithmetic, 1)))
+        return {self.names[0]: np.where(usable, solved, x)}
 
 
 @dataclass(frozen=True)
