@@ -36,7 +36,7 @@ def test_toml_snippets_load(page):
 
 @pytest.mark.parametrize("page", pages_with("python"))
 def test_python_snippets_run(page, tmp_path, monkeypatch):
-    """A page's snippets share their names, as they would in a reader's session."""
+    """A page's snippets share their names, as they would for a reader who runs them in turn."""
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for snippet in snippets(page, "python"):

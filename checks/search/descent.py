@@ -156,7 +156,8 @@ def domains(arena: Arena) -> Iterator[None]:
             and not goal.parts[0].shape
             and not any(is_apply(x, "limit") for x in arena.statement.reach(goal))
         ):
-            onto(arena, site, turn // len(goals), [goal], 2)
+            # Solving exactly through the steps of a sequence is slow, so it gets fewer starts.
+            onto(arena, site, turn // len(goals), [goal], 2 if arena.statement.sequences else 8)
             yield
         if _movable(arena):
             yield from descend(arena, site, [goal], turn // len(goals), polisher, steps=40)

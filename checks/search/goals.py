@@ -60,6 +60,13 @@ def _surely_positive(term: Term, structure: Structure) -> bool:
     return is_apply(term, "exp", "eye", "pi")
 
 
+def _simple_zero(term: Term) -> Term:
+    """A term with the same zeros, at which it can change sign. No root finder closes in on a double root."""
+    term = bare(term)
+    power = is_apply(term, "pow") and (constant(term.parts[1]) or 0) > 0
+    return _simple_zero(term.parts[0]) if power or is_apply(term, "abs", "sqrt", "neg") else term
+
+
 def _needs(node: Apply, structure: Structure) -> Iterator[Term]:
     needs = list(OPERATIONS[node.op].domain)
     if node.op == "pow" and ((exponent := constant(node.parts[1])) is None or exponent < 0 or exponent % 1):
@@ -69,7 +76,7 @@ def _needs(node: Apply, structure: Structure) -> Iterator[Term]:
         if not x.free or _surely_positive(x, structure):
             continue
         if need is Need.NONZERO:
-            yield apply("ne", x[number(0)] if x.shape else x, 0)
+            yield apply("ne", _simple_zero(x)[number(0)] if x.shape else _simple_zero(x), 0)
         elif need is Need.FULL_RANK and node.op == "inv":
             yield apply("ne", apply("det", x), 0)
         elif need is Need.POSITIVE or (need is Need.NONNEGATIVE and not structure.nonnegative(x)):
