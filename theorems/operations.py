@@ -122,6 +122,7 @@ _ALL = [
     _syntax("slice", "a b", arrays.slice_ends),
     _syntax("row", "...", lambda *pieces: WORD),
     _syntax("assuming", "x p ...", lambda x, *conditions: x.type),
+    _syntax("defined", "x", lambda x: TRUTH),  # in proofs only: x has a value
     Operation("magnitude", "x", arithmetic.negation, entrywise=True, callable=False),  # abs, on matrices too
     *(_syntax(word, "", lambda: WORD) for word in ("open", "fro", "nuc")),
     _syntax("pi", "", lambda: SCALAR, r"\pi"),

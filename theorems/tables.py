@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from decimal import Decimal
@@ -211,6 +211,26 @@ class _Scope:
                     Source(self.definition(name))
                 elif name not in used:
                     self.use(name, None if "t" in self.keys else step())
+
+
+class _ProofScope(_Scope):
+    def takes_arguments(self, name: str) -> bool:
+        return name == "defined" or super().takes_arguments(name)
+
+    def resolve(self, name: str, arguments: tuple[Term, ...], step: Term | None) -> Term | None:
+        if name == "defined" and arguments and name not in self.keys:
+            return apply(name, *arguments)
+        return super().resolve(name, arguments, step)
+
+
+def term_reader(statement: Statement, more: Mapping[str, str]) -> Callable[..., Term]:
+    """Reads text in the names of a statement, of `more` variables with their sorts, and `defined(...)`.
+
+    The reader's second argument is what `t` means.
+    """
+    table = statement_table(statement)
+    scope = _ProofScope(table | {"for": table["for"] | dict(more)})
+    return lambda text, step=None: parse(_text(text), scope, step=step)
 
 
 def read_statement(table: Mapping[str, Any]) -> Statement:

@@ -1,0 +1,1 @@
+"""The part of the kernel that checks proofs for every size, step and value."""

@@ -1,0 +1,168 @@
+"""The rules that rest on analysis: branch and bound, the mean value theorem, and limits."""
+
+from __future__ import annotations
+
+from flint import arb, fmpq
+
+from lemmata.numerics import Evaluator, Exact, Truth, one_lane
+from lemmata.theorems import Apply, Kind, Term, Variable, apply, bare, constant, is_apply, number, substitute, walk
+
+from .conditions import defined, equal
+from .forms import RefusalError
+from .steps import Check
+
+Box = dict[str, tuple[fmpq, fmpq]]
+_CLOSED = (Exact(128), Exact(256, algebraic=True), Exact(4096, algebraic=True))
+
+
+def _box(check: Check) -> Box:
+    box = {}
+    for x in dict.fromkeys(node for node in walk(check.step.claim, *check.cited) if isinstance(node, Variable)):
+        if x.sort == "index":
+            continue
+        ends = [check.term(f"{end} {x.name}") for end in ("least", "greatest")]
+        values = [constant(end) for end in ends]
+        if x.shape or x.type.kind is not Kind.REAL or values[0] is None or values[1] is None:
+            raise RefusalError(f"`{x}` is not a real number between two rationals")
+        check.need((ends[0] <= x) & (x <= ends[1]))
+        box[x.name] = (
+            fmpq(values[0].numerator, values[0].denominator),
+            fmpq(values[1].numerator, values[1].denominator),
+        )
+    return box
+
+
+def _settles(check: Check, box: Box, arithmetic: Exact) -> tuple[bool, int]:
+    """Whether, on all of a box, the claim is true or a cited fact is false."""
+    with arithmetic.active():
+        balls = {name: one_lane(low if low == high else arb(low).union(arb(high))) for name, (low, high) in box.items()}
+        evaluator = Evaluator(arithmetic, {}, balls)
+        for term, wanted in ((check.step.claim, Truth.TRUE), *((fact, Truth.FALSE) for fact in check.cited)):
+            value = evaluator.value(term)
+            if value.fault is None and Truth(int(value.data[0])) is wanted:
+                return True, evaluator.work
+    return False, evaluator.work
+
+
+def intervals(check: Check) -> list[Term]:
+    """Balls enclose every value on a box, so halving the widest side until each box is settled covers them all."""
+    if any(n.type.kind is Kind.SEQUENCE or is_apply(n, "defined") for n in walk(check.step.claim, *check.cited)):
+        raise RefusalError("branch and bound takes plain terms")
+    check.need_value(check.step.claim)
+    whole, spent = _box(check), 0
+    boxes = [whole]
+    while boxes:
+        box = boxes.pop()
+        for arithmetic in _CLOSED[: 1 if box else None]:
+            settled, work = _settles(check, box, arithmetic)
+            check.root.ground.spend(3 * work)
+            spent += 3 * work
+            if settled:
+                break
+        else:
+            shares = {
+                name: (high - low) / (whole[name][1] - whole[name][0])
+                for name, (low, high) in box.items()
+                if low < high
+            }
+            if not shares or spent > check.kernel.patience or max(shares.values()) < fmpq(1, 2**48):
+                raise RefusalError("branch and bound leaves a box open")
+            name = max(shares, key=shares.__getitem__)
+            low, high = box[name]
+            boxes += [box | {name: (low, (low + high) / 2)}, box | {name: ((low + high) / 2, high)}]
+    check.trusts |= {"Arb"}
+    return [check.step.claim]
+
+
+def derivative(term: Term, x: Variable) -> Term:
+    """Where this has a value, and the term has one nearby, it is the term's derivative."""
+    term = bare(term)
+    if term is x or x.name not in term.free:
+        return number(int(term is x))
+    if not isinstance(term, Apply) or any(part.shape for part in term.parts):
+        raise RefusalError(f"`{term}` has no derivative here")
+    (f, *rest), (df, *others) = term.parts, [derivative(part, x) for part in term.parts]
+    match term.op:
+        case "add" | "sub" | "neg":
+            return apply(term.op, df, *others)
+        case "mul":
+            return df * rest[0] + f * others[0]
+        case "div":
+            return df / rest[0] - f * others[0] / rest[0] ** 2
+        case "pow" if (exponent := constant(rest[0])) is not None and exponent.denominator == 1 and exponent >= 1:
+            return number(exponent) * f ** (int(exponent) - 1) * df
+        case "pow" if x.name not in rest[0].free:
+            return rest[0] * term / f * df
+        case "pow" if x.name not in f.free:
+            return apply("log", f) * term * others[0]
+        case "exp" | "log" | "sqrt" | "tanh":
+            return {"exp": term, "log": 1 / f, "sqrt": 1 / (2 * term), "tanh": 1 - term**2}[term.op] * df
+        case "sin" | "cos":
+            return (apply("cos", f) if term.op == "sin" else -apply("sin", f)) * df
+    raise RefusalError(f"`{term}` has no derivative here")
+
+
+def slope(check: Check) -> list[Term]:
+    """The mean value theorem: f(a) <= f(b) if f has a value on [a, b], and f' >= 0 inside. Likewise with <.
+
+    Every operation that has a derivative here is continuous where it has a value.
+    """
+    x, f, a, b = (check.term(name) for name in ("variable", "function", "from", "to"))
+    if (
+        not isinstance(x, Variable)
+        or x.sort != "real"
+        or len(check.step.premises) != 2
+        or f.shape
+        or a.shape
+        or b.shape
+    ):
+        raise RefusalError("the rule needs a real variable, numbers, and two earlier steps")
+    low, high = (substitute(f, {x.name: end}) for end in (a, b))
+    check.kernel.need_arbitrary(x, a, b, low)
+    check.need(a <= b)
+    valued, rising = check.step.premises
+    strict = check.shows(derivative(f, x) > 0, (rising.claim,))
+    check.discharge(valued, [a <= x, x <= b], defined(f), x)
+    check.discharge(rising, [a < x, x < b], derivative(f, x) > 0 if strict else derivative(f, x) >= 0, x)
+    return [low <= high, *[equal(a, b) | (low < high)] * strict]
+
+
+def _every_step(check: Check, goal: Term, *fixed: Term) -> None:
+    m = check.term("index")
+    if getattr(m, "sort", "") != "natural" or len(check.step.premises) != 1:
+        raise RefusalError("the rule needs a natural index and one earlier step")
+    check.kernel.need_arbitrary(m, *fixed)
+    for term in fixed:
+        check.need_value(term)
+    check.discharge(check.step.premises[0], [], goal, m)
+
+
+def decay(x: Term, m: Term, value: Term, scale: Term, rate: Term | None) -> Term:
+    return apply("norm", x[m] - value) <= (scale / (m + 1) if rate is None else scale * rate**m)
+
+
+def limit(check: Check) -> list[Term]:
+    """A sequence tends to z if at every step m it is within C r**m of it, with 0 <= r < 1, or within C/(m + 1)."""
+    x, value, scale = (check.term(name) for name in ("sequence", "value", "scale"))
+    rate = check.step.terms.get("rate")
+    if x.type.kind is not Kind.SEQUENCE or scale.shape or (rate is not None and rate.shape):
+        raise RefusalError("the rule needs a sequence and numbers")
+    if rate is not None:
+        check.need((rate >= 0) & (rate < 1))
+    _every_step(check, decay(x, check.term("index"), value, scale, rate), value, scale, scale if rate is None else rate)
+    return [equal(apply("limit", x), value)]
+
+
+def climb(x: Term, m: Term, bound: Term, rising: bool) -> Term:
+    order = "le" if rising else "ge"
+    return apply(order, x[m], x[m + 1]) & apply(order, x[m], bound)
+
+
+def monotone(check: Check) -> list[Term]:
+    """A sequence that is monotone and bounded, entry by entry, converges."""
+    x, rising = check.term("sequence"), "above" in check.step.terms
+    bound = check.term("above" if rising else "below")
+    if x.type.kind is not Kind.SEQUENCE or bound.type.kind is Kind.INFINITE:
+        raise RefusalError("the rule needs a sequence and a finite bound")
+    _every_step(check, climb(x, check.term("index"), bound, rising), bound)
+    return [apply("converges", x)]

@@ -1,0 +1,238 @@
+"""When a term has a value: a list of conditions, each of which has a value if those before it are true.
+
+They are never weaker than the language's own. They are stronger for a few operations (an array must not be
+empty, a limit must exist, a real power needs a base that is not negative), and `is_exact` says where.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lemmata.theorems import (
+    OPERATIONS,
+    Apply,
+    Kind,
+    Need,
+    Over,
+    Term,
+    Variable,
+    apply,
+    bare,
+    constant,
+    integer_operands,
+    is_apply,
+    mask_shape,
+    number,
+    order_of,
+    substitute,
+    walk,
+)
+
+from . import forms
+from .algebra import Algebra
+from .forms import RefusalError
+from .meanings import along, definition, entry, is_entrywise, masked
+from .sums import from_zero, over
+
+
+def defined(term: Term) -> Term:
+    return apply("defined", term)
+
+
+def equal(left: Term, right: object) -> Term:
+    return apply("eq", left, right)
+
+
+def conditions(algebra: Algebra, term: Term) -> tuple[Term, ...]:
+    from .formulas import TRUE, formula
+
+    known, term = algebra.ground.conditions, bare(term)
+    if term not in known:
+        listed = dict.fromkeys(_conditions(algebra.root, term))
+        known[term] = tuple(c for c in listed if formula(algebra.root, c) != TRUE)
+    return known[term]
+
+
+def _need(algebra: Algebra, need: Need, x: Term) -> Iterator[Term]:
+    structure = algebra.ground.structure
+    if need is Need.NONZERO:
+        yield abs(x) > 0 if x.shape else apply("ne", x, 0)
+    elif need is Need.POSITIVE:
+        yield x > 0
+    elif need is Need.NONNEGATIVE:
+        yield from [x >= 0] * (not structure.nonnegative(x))
+    elif need is Need.SYMMETRIC:
+        yield equal(x, x.T)
+    elif need is Need.FULL_RANK:
+        yield equal(apply("rank", x), apply("min", *x.shape) if x.shape[0] is not x.shape[1] else x.shape[0])
+    elif need is Need.PD or not structure.psd(x):
+        yield apply("is_pd" if need is Need.PD else "is_psd", x)
+
+
+def _is_whole(algebra: Algebra, exponent: Term) -> bool:
+    value = constant(exponent)
+    return algebra.ground.is_whole(exponent) or (value is not None and value.denominator == 1)
+
+
+def _power(algebra: Algebra, term: Term) -> Iterator[Term]:
+    base, exponent = term.parts
+    if (value := constant(exponent)) is not None:
+        if value < 0 or value.denominator > 1:
+            need = Need.NONZERO if value.denominator == 1 else Need.POSITIVE if value < 0 else Need.NONNEGATIVE
+            yield from _need(algebra, need, base)
+    elif term.shape:
+        yield along(algebra, "all", term, term.shape[0], lambda i: defined(entry(term, i)))
+    elif _is_whole(algebra, exponent):
+        yield (exponent >= 0) | apply("ne", base, 0)
+    else:
+        yield (base > 0) | ((base >= 0) & (exponent >= 0))
+
+
+def _index(term: Term) -> Iterator[Term]:
+    for key, size in zip(term.parts[1:], term.parts[0].shape, strict=False):
+        for end in key.parts if is_apply(key, "slice") else (key,):
+            if not is_apply(end, "open"):
+                yield from (end >= 0, end < size if end is key else end <= size)
+
+
+def _own(algebra: Algebra, term: Apply) -> Iterator[Term]:
+    """Beyond values for the operands."""
+    parts = term.parts
+    for place, need in OPERATIONS[term.op].domain:
+        yield from _need(algebra, need, parts[place])
+    match term.op:
+        case "pow":
+            yield from _power(algebra, term)
+        case "index":
+            yield from _index(term)
+        case "norm" if order_of(parts[1] if parts[1:] else None) == "p":
+            yield parts[1] > 0
+        case "mpow" if _is_whole(algebra, parts[1]):
+            yield (parts[1] >= 0) | next(_need(algebra, Need.FULL_RANK, parts[0]))
+        case "mpow":
+            yield from (equal(parts[0], parts[0].T), apply("is_psd", parts[0]))
+            yield (parts[1] > 0) | apply("is_pd", parts[0])
+        case "min_norm":
+            yield equal(parts[0] @ apply("pinv", parts[0]) @ parts[1], parts[1])
+            yield from [parts[2] >= 1] if parts[2:] and order_of(parts[2]) != "inf" else []
+        case "converges":
+            yield from [] if is_total(algebra, parts[0]) else [defined(term)]
+        case "limit":
+            yield from conditions(algebra, converges := apply("converges", parts[0]))
+            yield converges
+        case "root" | "assuming" | "magnitude":
+            raise RefusalError(f"`{term.op}` has no place in a proof")
+
+
+def is_total(algebra: Algebra, sequence: Term) -> bool:
+    """The largest set of sequences that need nothing but each other, at fixed lags. A circle cannot be written."""
+    ground = algebra.ground
+    if ground.total is None:
+        ground.total = frozenset()
+        total = {name for name in ground.statement.sequences if _is_plain(algebra, name)}
+        reach = {name: ground.statement.reach(r) for name, r in ground.statement.sequences.items()}
+        ground.total = frozenset(
+            name for name in total if all(r.name in total for r in reach[name] if r.type.kind is Kind.SEQUENCE)
+        )
+    return bare(sequence).name in ground.total
+
+
+def _is_plain(algebra: Algebra, name: str) -> bool:
+    """Whether the definition has a value wherever the terms that it uses have."""
+    recurrence, index = algebra.ground.statement.sequences[name], algebra.ground.index(frozenset())
+    following = substitute(recurrence.next, {"t": index + (len(recurrence.start) - 1)})
+    if any(is_apply(node, "step", "limit", "converges") for node in walk(*recurrence.start)):
+        return False
+    for node in walk(*recurrence.start, following):
+        if is_apply(node, "step"):
+            lag = forms.as_number(algebra.form(node.parts[1] - index))
+            if lag is None or lag < 0:
+                return False
+        elif not _is_safe(algebra, node):
+            return False
+    return True
+
+
+def _is_safe(algebra: Algebra, node: Term) -> bool:
+    from .formulas import TRUE, formula
+
+    if isinstance(node, Over) or is_apply(node, "limit", "converges"):
+        return False
+    own = list(_own(algebra, node)) if isinstance(node, Apply) else []
+    return all(formula(algebra, condition) == TRUE for condition in (*own, *_sizes(node)))
+
+
+def _sizes(term: Term) -> list[Term]:
+    return [size >= 1 for size in term.shape if not (isinstance(size, Variable) and size.sort == "size")]
+
+
+def _loop(algebra: Algebra, term: Over) -> Iterator[Term]:
+    yield from (*conditions(algebra, term.start), *conditions(algebra, term.stop))
+    index, length, body = from_zero(algebra, term)
+    if term.op in ("min", "max", "array"):
+        yield length >= 1
+    for size in _sizes(term):
+        yield from (*conditions(algebra, size), size)
+    filled = forms.signs(algebra.form(length)) == forms.POSITIVE or term.op in ("min", "max", "array")
+    for condition in conditions(algebra, body):
+        if index.name in condition.free:
+            yield over("all", index, length, condition)
+        else:
+            yield condition if filled else (length <= 0) | condition
+
+
+def _conditions(algebra: Algebra, term: Term) -> Iterator[Term]:
+    parts = term.parts
+    ends = (end for key in integer_operands(term) for end in (key.parts if is_apply(key, "slice") else (key,)))
+    if not is_apply(term, "mpow") and not all(is_apply(end, "open") or algebra.ground.is_whole(end) for end in ends):
+        raise RefusalError(f"an index or a size in `{term}` may not be an integer")
+    if isinstance(term, Over):
+        yield from _loop(algebra, term)
+    elif is_apply(term, "defined") or term.type.kind is Kind.SEQUENCE:
+        return
+    elif is_apply(term, "and", "or"):
+        yield from conditions(algebra, parts[0])
+        rest = apply(term.op, *parts[1:]) if parts[2:] else parts[1]
+        # What the first part needs is settled, so it need not be asked again under a guard.
+        later = (c for c in conditions(algebra, rest) if c not in conditions(algebra, parts[0]))
+        yield from ((~parts[0] if term.op == "and" else parts[0]) | c for c in later)
+    elif is_apply(term, "where", "all", "any") and (shape := mask_shape(parts[0])):
+        for size in shape:
+            yield from (*conditions(algebra, size), size >= 1)
+        body = (lambda i: entry(term, i)) if is_entrywise(term) else (lambda i: masked(parts[0], i))
+        yield from conditions(algebra, along(algebra, "array" if term.shape else "all", term, shape[0], body))
+    elif is_apply(term, "if", "where"):
+        yield from conditions(algebra, parts[0])
+        yield from (~parts[0] | c for c in conditions(algebra, parts[1]))
+        yield from (parts[0] | c for c in conditions(algebra, parts[2]))
+        yield from (c for size in _sizes(term) for c in (*conditions(algebra, size), size))
+    elif is_apply(term, "step"):
+        yield from (*conditions(algebra, parts[1]), parts[1] >= number(0))
+        if not is_total(algebra, parts[0]):
+            value = definition(algebra, term)
+            yield from [defined(term)] if value is None else conditions(algebra, value)
+    else:
+        yield from (c for part in parts for c in conditions(algebra, part))
+        yield from _own(algebra, term) if isinstance(term, Apply) else ()
+        yield from _sizes(term) if isinstance(term, Variable) or is_apply(term, "zeros", "ones", "eye", "index") else ()
+
+
+def is_exact(algebra: Algebra, hypothesis: Term) -> bool:
+    """Whether a true hypothesis is sure to meet these conditions."""
+    hypothesis = bare(hypothesis)
+    while isinstance(hypothesis, Over) and hypothesis.op == "all":
+        if not is_exact(algebra, hypothesis.start <= hypothesis.stop):
+            return False
+        hypothesis = bare(hypothesis.body)
+    for node in algebra.ground.statement.reach(hypothesis):
+        if isinstance(node, Over) and (node.op in ("all", "any", "array") or node.shape):
+            return False
+        if is_apply(node, "limit", "converges", "where", "all", "any"):
+            return False
+        if is_apply(node, "mpow", "pow") and constant(node.parts[1]) is None and not _is_whole(algebra, node.parts[1]):
+            return False
+        if not isinstance(node, Variable) and any(
+            forms.signs(algebra.form(size)) != forms.POSITIVE for size in node.shape
+        ):
+            return False
+    return True

@@ -1,0 +1,91 @@
+"""Laws, and the claims that a proof cites as lemmas: statements that are known, and their instances."""
+
+from __future__ import annotations
+
+import ast
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from lemmata.theorems import (
+    Kind,
+    Let,
+    Statement,
+    Term,
+    Variable,
+    membership,
+    read_statement,
+    rewrite,
+    same_shape,
+    substitute,
+)
+
+from .algebra import Ground
+from .forms import RefusalError
+
+
+@cache
+def table() -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("laws.toml").read_text(encoding="utf-8"))
+
+
+def law_names() -> list[str]:
+    return [name for name in table() if name != "sorts"]
+
+
+@cache
+def law(name: str) -> Statement:
+    if name not in law_names():
+        raise RefusalError(f"there is no law `{name}`")
+    entry = table()[name]
+    texts = [*entry.get("given", []), entry["then"]]
+    used = {node.id for text in texts for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)}
+    sorts = {x: sort for sort, names in table()["sorts"].items() for x in names.split() if x in used}
+    exists = {x: sorts.pop(x) for x in entry.get("exists", "").split()}
+    return read_statement({"given": entry.get("given", []), "then": entry["then"], "for": sorts, "exists": exists})
+
+
+def unabbreviated(term: Term) -> Term:
+    return rewrite(term, lambda node: node.value if isinstance(node, Let) else node)
+
+
+@dataclass(frozen=True)
+class Instance:
+    values: dict[str, Term]  # with the sizes
+    needs: list[Term]  # that the values are of their sorts
+    given: list[Term]
+    then: Term
+
+
+def instance(ground: Ground, statement: Statement, terms: Mapping[str, Term]) -> Instance:
+    """A size that is not named is read from the shape of a value."""
+    variables, values = statement.universals | statement.exists, dict(terms)
+    for name, x in variables.items():
+        for size, length in zip(x.shape, terms[name].shape if name in terms else (), strict=False):
+            if isinstance(size, Variable):
+                values.setdefault(size.name, length)
+    if values.keys() != variables.keys():
+        raise RefusalError(f"values are needed for just {', '.join(variables)}")
+
+    def filled(term: Term) -> Term:
+        return substitute(unabbreviated(term), values)
+
+    needs: list[Term] = []
+    for name, x in variables.items():
+        value, shape = values[name], tuple(map(filled, x.shape))
+        fits = ground.is_whole(value) if x.type.kind is Kind.INTEGER else value.type.kind in (Kind.REAL, Kind.INTEGER)
+        if not fits or not same_shape(shape, value.shape):
+            raise RefusalError(f"`{value}` cannot stand for `{name}`")
+        if name not in statement.exists:
+            needs += [substitute(c, values) for c in map(unabbreviated, membership(x))]
+            needs += [size >= 1 for size in shape]
+    # A lemma's sequence is ours only if it has our name and our definition.
+    fixed = {name: value for name, value in values.items() if name != "t"}
+    for name, recurrence in statement.sequences.items():
+        ours = ground.statement.sequences.get(name)
+        if ours is None or unabbreviated(substitute(unabbreviated(recurrence), fixed)) is not unabbreviated(ours):
+            raise RefusalError(f"the sequence `{name}` of the lemma is not the claim's")
+    return Instance(values, needs, [*map(filled, statement.given)], filled(statement.then))

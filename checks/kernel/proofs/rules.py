@@ -1,0 +1,229 @@
+"""The rules of proof. Each returns terms that are true, and the step's claim must follow from them at a glance."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from lemmata.theorems import (
+    COMPARISONS,
+    Over,
+    Term,
+    Variable,
+    apply,
+    bare,
+    conjuncts,
+    is_apply,
+    mask_shape,
+    membership,
+    number,
+    substitute,
+)
+
+from . import analysis, forms, laws, smt
+from .algebra import Algebra, SpentError
+from .conditions import conditions, defined, is_exact
+from .forms import RefusalError
+from .formulas import RELATIONS, Formula, atoms_in, formula, negated, pieces
+from .knowledge import content_of
+from .meanings import along, masked
+from .steps import Check, Rule
+from .sums import from_zero, over
+
+
+def hypotheses(algebra: Algebra) -> list[Term]:
+    """The sorts, and then each hypothesis. One that may be true without meeting our conditions is guarded by them."""
+    statement = algebra.ground.statement
+    stated = [size >= 1 for x in statement.variables.values() for size in x.shape]
+    stated += [substitute(c, {name: x}) for name, x in statement.universals.items() for c in membership(x)]
+    found = []
+    for hypothesis in (*stated, *statement.hypotheses):
+        try:
+            formula(algebra, hypothesis)
+            plain = not conditions(algebra, hypothesis) or is_exact(algebra, hypothesis)
+        except SpentError:
+            raise
+        except RefusalError:
+            continue
+        found.append(hypothesis if plain else ~defined(hypothesis) | hypothesis)
+    return found
+
+
+def _given(check: Check) -> list[Term]:
+    listed = hypotheses(check.root)
+    return [check.step.claim] if check.step.claim in listed else listed
+
+
+def _assume(check: Check) -> list[Term]:
+    check.assumptions |= {check.step.claim}
+    return [check.step.claim]
+
+
+def _premises(check: Check, count: int) -> tuple[Term, ...]:
+    if len(check.step.premises) != count:
+        raise RefusalError(f"the rule takes {count} earlier step{'s' * (count != 1)}")
+    return tuple(premise.claim for premise in check.step.premises)
+
+
+def _cases(check: Check) -> list[Term]:
+    """A condition that has a value is true or false."""
+    condition, _ = check.term("on"), _premises(check, 2)
+    check.need_value(condition)
+    for premise, case in zip(check.step.premises, (condition, ~condition), strict=True):
+        check.discharge(premise, [case], check.step.claim)
+    return [check.step.claim]
+
+
+def as_loop(algebra: Algebra, truth: Term) -> Over | None:
+    """A truth about every index, or every entry."""
+    truth = bare(truth)
+    if isinstance(truth, Over):
+        return truth if truth.op == "all" else None
+    inner = bare(truth.parts[0]) if is_apply(truth, "all") else truth
+    if is_apply(truth, "all", *COMPARISONS) and not is_apply(truth, "ne") and len(shape := mask_shape(inner)) == 1:
+        return along(algebra, "all", truth, shape[0], lambda i: masked(inner, i))
+    return None
+
+
+def cases_of(algebra: Algebra, loop: Over, offset: Term) -> tuple[list[Term], Term]:
+    """What may be assumed at an offset from the start of a loop, and what is to be shown there."""
+    index, length, body = from_zero(algebra, loop)
+    return [offset < length, over("all", index, offset, body)], substitute(body, {index.name: offset})
+
+
+def _induction(check: Check) -> list[Term]:
+    """P holds over a range if it holds at each index where it holds at all before.
+
+    The first r indices are shown one by one, and then index m + r for any natural m.
+    """
+    loop, m, premises = as_loop(check.root, check.step.claim), check.term("index"), check.step.premises
+    if loop is None or not premises or getattr(m, "sort", "") != "natural":
+        raise RefusalError("induction needs a claim about a range, a natural index and a step")
+    check.kernel.need_arbitrary(m, loop)
+    check.need_value(loop.start <= loop.stop)
+    for place, premise in enumerate(premises):
+        last = place == len(premises) - 1
+        offset = (m + place if place else m) if last else number(place)
+        check.discharge(premise, *cases_of(check.root, loop, offset), m if last else None)
+    return [loop]
+
+
+def _loop_of(check: Check) -> Over:
+    (claim,) = _premises(check, 1)
+    check.assumptions |= check.step.premises[0].assumptions
+    if (loop := as_loop(check.root, claim)) is None:
+        raise RefusalError(f"`{claim}` is not about a range")
+    return loop
+
+
+def _instance(check: Check) -> list[Term]:
+    loop, at = _loop_of(check), check.term("at")
+    if not check.root.ground.is_whole(at):
+        raise RefusalError(f"`{at}` is not an integer")
+    check.need((loop.start <= at) & (at < loop.stop), (loop,))
+    return [substitute(loop.body, {loop.index.name: at})]
+
+
+def _termwise(check: Check) -> list[Term]:
+    """Comparisons add up. A strict one stays strict unless the range is empty."""
+    index, length, body = from_zero(check.root, loop := _loop_of(check))
+    if not is_apply(body := bare(body), "lt", "le", "gt", "ge", "eq"):
+        raise RefusalError(f"`{body}` cannot be summed")
+    sums = [over("sum", index, length, side) for side in body.parts]
+    total = apply(body.op.replace("t", "e"), *sums)
+    check.need_value(total, (loop,))
+    return [total, (length <= 0) | apply(body.op, *sums)]
+
+
+def _law(check: Check) -> list[Term]:
+    """An instance of a law or a lemma. Where its hypotheses are not plain, it holds if they do."""
+    step, kernel = check.step, check.kernel
+    if step.rule == "lemma" and step.name not in kernel.lemmas:
+        raise RefusalError(f"the lemma `{step.name}` has no proof here")
+    statement = kernel.lemmas[step.name].statement if step.rule == "lemma" else laws.law(step.name)
+    check.trusts |= kernel.lemmas[step.name].trusts if step.rule == "lemma" else frozenset()
+    found = laws.instance(kernel.ground, statement, step.terms)
+    arguments = [found.values[name] for name in statement.universals]
+    for name, x in statement.exists.items():
+        chosen = found.values[name]
+        taken = kernel.depends(*arguments).union(check.chosen)
+        if (
+            not isinstance(chosen, Variable)
+            or not kernel.is_new(chosen)
+            or chosen.sort != x.sort
+            or chosen.name in taken
+        ):
+            raise RefusalError(f"`{chosen}` is not a new variable of the sort `{x.sort}`")
+        check.chosen[chosen.name] = kernel.depends(*arguments)
+    for argument in arguments:
+        check.need_value(argument)
+    for need in found.needs:
+        check.need(need)
+    if all(not check.unmet(h) and check.shows(h, check.cited) for h in found.given):
+        return [found.then]
+    check.need_value(premise := reduce(Term.__and__, found.given))
+    return [~premise | found.then]
+
+
+def _identity(check: Check) -> list[Term]:
+    """The right side less the left is, by algebra, an expression whose sign is plain."""
+    claim, expression = bare(check.step.claim), check.term("gap")
+    check.need_value(claim)
+    check.need_value(expression)
+    known = check.kernel.knowledge(check.root, check.cited)
+    if is_apply(claim, "is_psd", "is_pd") and expression.shape:
+        gap, fits = claim.parts[0], known.definite(expression) <= RELATIONS["lt" if claim.op == "is_pd" else "le"]
+    elif is_apply(claim, *COMPARISONS) and (claim.op == "eq" or not expression.shape):
+        gap = claim.parts[0] - claim.parts[1] if claim.op in ("gt", "ge") else claim.parts[1] - claim.parts[0]
+        fits = known.signs(expression) <= RELATIONS[claim.op.replace("g", "l")]
+    else:
+        raise RefusalError(f"`{claim}` has no gap")
+    if not fits:
+        raise RefusalError(f"the sign of `{expression}` is not plain")
+    if not check.algebra.vanishes(check.algebra.form(gap - expression)):
+        raise RefusalError(f"`{gap}` is not `{expression}`")
+    return [check.step.claim]
+
+
+def problem(check: Check) -> list[Formula]:
+    """The cited facts, and the negation of the claim with the conditions for its value."""
+    algebra, claim = check.algebra, check.step.claim
+    goal = [formula(algebra, part) for part in (*check.unmet(claim), claim)]
+    stated = [piece for truth in check.cited for part in conjuncts(truth) for piece in pieces(formula(algebra, part))]
+    atoms = {atom for whole in (*stated, *goal) for atom in atoms_in(whole)}
+    atoms |= {
+        inner for atom in list(atoms) if atom in algebra.powers for inner in forms.scalars_in(algebra.powers[atom][1])
+    }
+    # That a denominator is not 0 may be needed, but it should bring in no more variables.
+    valued = [claim_part for claim_part in conditions(algebra, claim) if claim_part not in check.unmet(claim)]
+    implied = (piece for truth in (*check.cited, *valued) for piece in content_of(algebra, truth))
+    stated += [piece for piece in implied if atoms.issuperset(atoms_in(piece))]
+    return [*dict.fromkeys(stated), negated(Formula("and", tuple(goal)))]
+
+
+def _arithmetic(check: Check) -> list[Term]:
+    """No real numbers, taken for the atoms, meet the cited facts and break the claim."""
+    known = check.kernel.knowledge(check.root, (*check.cited, *(fact.claim for fact in check.step.values)))
+    answer = smt.check(check.algebra, known, problem(check), check.step.name, check.kernel.patience)
+    if answer != "unsat":
+        raise RefusalError(f"z3 answers {answer}")
+    check.trusts |= {"z3"}
+    return [check.step.claim]
+
+
+RULES: dict[str, Rule] = {
+    "given": _given,
+    "assume": _assume,
+    "plain": lambda check: [],
+    "identity": _identity,
+    "arithmetic": _arithmetic,
+    "law": _law,
+    "lemma": _law,
+    "cases": _cases,
+    "induction": _induction,
+    "instance": _instance,
+    "termwise": _termwise,
+    "intervals": analysis.intervals,
+    "slope": analysis.slope,
+    "limit": analysis.limit,
+    "monotone": analysis.monotone,
+}

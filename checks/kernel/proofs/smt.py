@@ -1,0 +1,170 @@
+"""Asks z3 whether some formulas contradict each other.
+
+Each atom is a variable. An atom with a definition (a root, abs, max, a choice) brings it along, guarded so that
+it can be met whatever the other atoms are: a term that has no value, in a branch that is not taken, then
+constrains nothing. z3's own division and roots are never used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from flint import fmpq
+
+from lemmata.theorems import is_apply
+
+from . import forms
+from .algebra import Algebra
+from .conditions import conditions
+from .forms import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Atom, Form, RefusalError, Signs
+from .formulas import Formula, formula, thawed
+from .knowledge import Knowledge
+
+# nlsat is complete on the reals, and gets cleared denominators. smt knows integers, and copes with more variables.
+ENGINES = ("nlsat", "smt")
+_SYMBOLS = {POSITIVE: ">", NONNEGATIVE: ">=", NEGATIVE: "<", NONPOSITIVE: "<=", ZERO: "=", NONZERO: "distinct"}
+_WORK_A_TICK = 400
+_HIGHEST_DEGREE = 200
+
+
+def _applied(op: str, parts: Iterable[str], empty: str) -> str:
+    listed = list(parts)
+    return f"({op} {' '.join(listed)})" if listed[1:] else listed[0] if listed else empty
+
+
+def _number(value: fmpq) -> str:
+    size = f"{abs(value.p)}.0" if value.q == 1 else f"(/ {abs(value.p)}.0 {value.q}.0)"
+    return size if value >= 0 else f"(- {size})"
+
+
+class _Problem:
+    def __init__(self, algebra: Algebra, knowledge: Knowledge, engine: str) -> None:
+        self.knowledge, self.algebra, self.engine = knowledge, algebra, engine
+        self.names: dict[object, str] = {}
+        self.lines: list[str] = []
+        self._open: list[Atom] = []
+
+    def state(self, truth: str) -> None:
+        self.lines.append(f"(assert {truth})")
+
+    def _declare(self, key: object, sort: str) -> None:
+        name = f"v{len(self.names)}"
+        self.lines.append(f"(declare-const {name} {sort})")
+        self.names[key] = f"(to_real {name})" if sort == "Int" else name
+
+    def _atom(self, atom: Atom) -> str:
+        if atom.kind == "group":
+            return self._polynomial(self.algebra.powers[atom][1])
+        if atom not in self.names:
+            self._declare(atom, "Int" if atom.whole and self.engine == "smt" else "Real")
+            self._open.append(atom)
+            self._define(atom)
+            self._open.pop()
+        elif atom in self._open[:-1]:
+            raise RefusalError("the equations make a definition circular")
+        return self.names[atom]
+
+    def _reciprocal(self, atom: Atom) -> str:
+        if (key := ("reciprocal", atom)) not in self.names:
+            value = self._atom(atom)
+            self._declare(key, "Real")
+            self.state(f"(or (= {value} 0.0) (= (* {self.names[key]} {value}) 1.0))")
+            self.state(f"(= (> {value} 0.0) (> {self.names[key]} 0.0))")
+        return self.names[key]
+
+    def _polynomial(self, form: Form) -> str:
+        summands = []
+        for monomial, word in forms.in_order(form):
+            if word or any(abs(e) > _HIGHEST_DEGREE for _, e in monomial):
+                raise RefusalError("a degree is too high for z3")
+            ordered = sorted(monomial, key=lambda factor: factor[0].key)
+            factors = [(self._atom if e > 0 else self._reciprocal)(atom) for atom, e in ordered for _ in range(abs(e))]
+            summands.append(_applied("*", [_number(form[monomial, word]), *factors], ""))
+        return _applied("+", summands, "0.0")
+
+    def _sign(self, form: Form, signs: Signs) -> str:
+        """Right wherever no denominator is 0."""
+        if signs not in _SYMBOLS:
+            return "true" if signs else "false"
+        below: forms.Monomial = ()
+        if self.engine == "nlsat":
+            form, below = self.algebra.cleared(form)
+        odd = [atom for atom, e in below if e % 2 and not atom.signs <= NONNEGATIVE and signs not in (ZERO, NONZERO)]
+        text = _applied("*", [self._polynomial(form), *map(self._atom, sorted(odd, key=lambda a: a.key))], "")
+        if self.engine == "nlsat" and forms.is_whole(form) and (key := ("whole", text)) not in self.names:
+            whole = self.names[key] = self._polynomial(form)
+            self.state(f"(or (<= {whole} (- 1.0)) (= {whole} 0.0) (>= {whole} 1.0))")
+        return f"({_SYMBOLS[signs]} {text} 0.0)"
+
+    def _guarded(self, operand: Form, truth: str) -> str:
+        below = sorted((atom for atom, _ in self.algebra.cleared(operand)[1]), key=lambda atom: atom.key)
+        return _applied("or", [*(f"(= {self._atom(atom)} 0.0)" for atom in below), truth], "")
+
+    def _define(self, atom: Atom) -> None:
+        algebra, term, own = self.algebra, atom.term, forms.single(((atom, 1),))
+
+        def equals(form: Form) -> str:
+            return exceeds(form, ZERO)
+
+        def exceeds(form: Form, signs: Signs) -> str:
+            if atom in forms.scalars_in(form):
+                raise RefusalError("the equations make a definition circular")
+            return self._guarded(form, self._sign(forms.minus(own, form), signs))
+
+        if is_apply(term, "abs", "max", "min"):
+            operands = [algebra.form(part) for part in term.parts]
+            operands += [forms.scaled(operands[0], -1)] * (term.op == "abs")
+            self.state(_applied("or", map(equals, operands), ""))
+            for operand in operands:
+                self.state(exceeds(operand, NONPOSITIVE if term.op == "min" else NONNEGATIVE))
+        elif is_apply(term, "if"):
+            branches = (equals(algebra.form(part)) for part in term.parts[1:])
+            self.state(_applied("ite", [self.truth(formula(algebra, term.parts[0])), *branches], ""))
+        elif is_apply(term, "sign"):
+            operand = algebra.form(term.parts[0])
+            cases = (f"(and {self._sign(operand, Signs({s}))} {equals(forms.number(s))})" for s in (-1, 0, 1))
+            self.state(self._guarded(operand, _applied("or", cases, "")))
+        elif is_apply(term, "floor"):
+            operand = algebra.form(term.parts[0])
+            self.state(exceeds(operand, NONPOSITIVE))
+            self.state(exceeds(forms.minus(operand, forms.number(1)), POSITIVE))
+        elif atom in algebra.powers:
+            order, value = algebra.powers[atom]
+            equation = self._sign(forms.minus(forms.single(((atom, order),)), value), ZERO)
+            sure = all(map(self.knowledge.shows, conditions(algebra, term)))
+            self.state(self._sign(own, atom.signs if sure else NONNEGATIVE))
+            self.state(equation if sure else self._guarded(value, f"(or {self._sign(value, NEGATIVE)} {equation})"))
+        elif atom.signs != ANY:
+            self.state(self._sign(own, atom.signs))
+
+    def truth(self, whole: Formula) -> str:
+        if whole.kind in ("and", "or"):
+            return _applied(whole.kind, map(self.truth, whole.parts), "true" if whole.kind == "and" else "false")
+        if whole.kind == "not":
+            return f"(not {self.truth(whole.parts[0])})"
+        if whole.kind == "sign":
+            return self._sign(thawed(whole.parts[0]), whole.parts[1])
+        if whole not in self.names:
+            self._declare(whole, "Bool")
+        return self.names[whole]
+
+
+def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], engine: str, work: float) -> str:
+    """`unsat`, `sat` or `unknown`. The limit counts z3's own steps, so that an answer repeats."""
+    import z3
+
+    if engine not in ENGINES:
+        raise RefusalError(f"z3 has no engine `{engine}`")
+    problem = _Problem(algebra, knowledge, engine)
+    for whole in formulas:
+        problem.state(problem.truth(whole))
+    text, context = "\n".join(problem.lines), z3.Context()
+    algebra.ground.spend(4_000_000 + 300 * len(text))
+    solver = z3.Tactic("qfnra-nlsat", context).solver() if engine == "nlsat" else z3.SimpleSolver(context)
+    # Some of its algebra counts no steps, so a clock stands behind the count.
+    solver.set(rlimit=int(work / _WORK_A_TICK), timeout=int(work / 1e6 * 5) + 500)
+    solver.from_string(text)
+    answer = str(solver.check())
+    ticks = dict(iter(solver.statistics())).get("rlimit count", 0)
+    algebra.ground.spend(work if answer == "unknown" else min(work, ticks * _WORK_A_TICK))
+    return answer

@@ -1,0 +1,140 @@
+"""Inequalities in exp, log, sin and cos: by the sign of a derivative, or by branch and bound."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from flint import fmpq
+
+from lemmata.theorems import (
+    Kind,
+    Over,
+    Term,
+    Variable,
+    apply,
+    bare,
+    constant,
+    is_apply,
+    number,
+    rewrite,
+    substitute,
+    walk,
+)
+
+from ..kernel.proofs import analysis, forms
+from ..kernel.proofs.conditions import defined, equal
+from ..kernel.proofs.spelling import rational, spell
+from ..kernel.proofs.steps import Fact
+from .arithmetic import by_z3
+from .reading import atoms_of, compared, inequality, outside_loops, relevant
+from .scope import Scope
+
+_CURVED = ("exp", "log", "sin", "cos", "pow")
+
+
+def _curved(scope: Scope, goal: Term) -> list[Term]:
+    return [
+        a.term for a in atoms_of(scope.algebra, goal) if is_apply(a.term, *_CURVED) and a not in scope.algebra.powers
+    ]
+
+
+def _unknowns(scope: Scope, goal: Term) -> list[Term]:
+    """The plain atoms on which a curved function depends."""
+    inside = (atom for term in _curved(scope, goal) for atom in atoms_of(scope.algebra, term))
+    plain = (a.term for a in inside if a.word or isinstance(a.term, Variable | Over) or is_apply(a.term, "step"))
+    return sorted(dict.fromkeys(plain), key=lambda term: term.type.kind is Kind.INTEGER)
+
+
+def _rises(scope: Scope, f: Term, x: Variable, low: Term, high: Term, strict: bool, depth: int) -> Fact | None:
+    closed, inside = scope.child(low <= x, x <= high), scope.child(low < x, x < high)
+    slope = analysis.derivative(f, x)
+    if not (valued := closed.show(defined(f), 1)) or not inside.valued(slope):
+        return None
+    needed = compared(inside.root.form(slope), strict)
+    rising = inside.have(needed, depth) and inside.step("plain", slope > 0 if strict else slope >= 0)
+    ends = [substitute(f, {x.name: end}) for end in (low, high)]
+    claim = (ends[0] <= ends[1]) & (equal(low, high) | (ends[0] < ends[1])) if strict else ends[0] <= ends[1]
+    terms = {"variable": x, "function": f, "from": low, "to": high}
+    return scope.step("slope", claim, valued, rising or None, terms=terms)
+
+
+def _from_point(scope: Scope, goal: Term, f: Term, x: Variable, at: Term, base: Term, depth: int) -> Fact | None:
+    strict = (inequality(goal) or (goal, False))[1] and not scope.knows(substitute(f, {x.name: base}) > 0)
+
+    def side(inner: Scope) -> Fact | None:
+        above = inner.have(base <= at)
+        if not above and not inner.have(at <= base):
+            return None
+        fact = _rises(inner, f, x, base, at, strict, depth) if above else _rises(inner, -f, x, at, base, strict, depth)
+        return by_z3(inner, goal) if inner.add(fact) else None
+
+    return side(scope) if scope.have(base <= at) or scope.have(at <= base) else scope.cases(base <= at, goal, side)
+
+
+def by_slope(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """From a point where the two sides are equal, or at an end of the range, the gap only grows."""
+    taken = sum(isinstance(mark, tuple) and mark[0] == "slope" for mark in scope.done)
+    if (found := inequality(goal)) is None or taken > 3 or not (unknowns := _unknowns(scope, goal)[:2]):
+        return None
+    gap = scope.form(found[0])
+    top, below = scope.algebra.cleared(gap)
+    variants = [gap, *[top] * (bool(below) and scope.knowledge.of_form(forms.single(below)) == forms.POSITIVE)]
+    for at in unknowns:
+        others = [
+            a.term
+            for a in atoms_of(scope.algebra, goal)
+            if a.term is not at and (a.word or isinstance(a.term, Variable))
+        ]
+        for form in variants:
+            x = scope.session.fresh("s", "real")
+            f = rewrite(spell(form), lambda node, at=at, x=x: x if node is at else node)  # type: ignore[misc]
+            for base in [number(0), number(1), *others[:2], *_ends(scope, at)]:
+                inner, there = scope.child(), substitute(f, {x.name: base})
+                inner.done.add(("slope", x))
+                with scope.session.share(0.5):
+                    if (
+                        inner.valued(there, 0)
+                        and inner.knows(there >= 0)
+                        and (proved := _from_point(inner, goal, f, x, at, base, depth))
+                    ):
+                        return proved
+    return None
+
+
+def _ends(scope: Scope, x: Term) -> list[Term]:
+    """What the hypotheses compare a variable with."""
+    claims = [bare(fact.claim) for fact in scope.facts if inequality(fact.claim)]
+    return [
+        other
+        for c in claims
+        for own, other in (c.parts, c.parts[::-1])
+        if bare(own) is x and constant(other) not in (0, 1)
+    ]
+
+
+def _range(scope: Scope, x: Variable, sizes: list[Fraction]) -> dict[str, Term] | None:
+    points = [rational(fmpq(c.numerator, c.denominator)) for c in sorted({s * c for c in sizes for s in (1, -1)})]
+    least = next((c for c in points[::-1] if scope.have(c <= x)), None)
+    greatest = None if least is None else next((c for c in points if scope.have(x <= c)), None)
+    return None if least is None or greatest is None else {f"least {x.name}": least, f"greatest {x.name}": greatest}
+
+
+def by_intervals(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    variables = list(dict.fromkeys(node for node in walk(goal) if isinstance(node, Variable) and node.sort != "index"))
+    if len(variables) > 3 or any(x.shape or x.type.kind is not Kind.REAL for x in variables):
+        return None
+    if variables and not _curved(scope, goal):
+        return None
+    stated = [fact for fact in relevant(scope, goal, 2) if fact.step.rule != "law"]
+    found = {c for term in outside_loops(*(fact.claim for fact in stated)) if (c := constant(term)) is not None}
+    if scope.kernel.statement.uses("pi"):
+        scope.add(scope.step("intervals", apply("pi") < number(Fraction("3.1416")), cites=[], modulo=[]))
+        found |= {Fraction("3.1416") * Fraction(n, 4) for n in (1, 2, 4, 8)}
+    box: dict[str, Term] = {}
+    for x in variables:
+        if (ends := _range(scope, x, [Fraction(0), *sorted(found)[:8]])) is None:
+            return None
+        box |= ends
+    plain = [f for f in scope.facts if inequality(f.claim) and f.claim.free <= goal.free and f.step.rule != "law"]
+    plain = [f for f in plain if not any(node.type.kind is Kind.SEQUENCE for node in walk(f.claim))]
+    return scope.step("intervals", goal, cites=plain, modulo=[], terms=box)

@@ -1,0 +1,175 @@
+"""Limits of sequences: of linear recurrences by a closed form, and of others by contraction or monotonicity."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+
+from lemmata.theorems import Term, apply, bare, is_apply, number, step, substitute, walk
+
+from ..kernel.proofs import analysis, forms
+from ..kernel.proofs.conditions import equal
+from ..kernel.proofs.forms import Form
+from ..kernel.proofs.spelling import spell
+from ..kernel.proofs.steps import Fact
+from .arithmetic import by_z3
+from .guesses import sequences_of, survives
+from .induction import establish, invariants
+from .instances import instantiate
+from .reading import identity, piece
+from .rewriting import define
+from .scope import Scope
+from .vectors import take_apart
+
+
+def _affine(scope: Scope, x: Term) -> tuple[Term, Term] | None:
+    """T and q, if x[t+1] is x[t] - T @ x[t] + q."""
+    m = scope.session.fresh("m", "natural")
+    if len(x.shape) != 1 or len(scope.kernel.statement.sequences[x.name].start) > 1:
+        return None
+    T: Form = {}
+    q: Form = {}
+    for (monomial, word), c in scope.root.form(x[m] - x[m + 1]).items():
+        if word[-1][0].term is x[m]:
+            T[monomial, word[:-1]] = c
+        else:
+            q[monomial, word] = -c
+    found = spell(T, x.shape * 2), spell(q, x.shape)
+    return None if any(m.name in term.free for term in found) else found
+
+
+def _factorings(scope: Scope, T: Term, error: Term, depth: int) -> Iterator[tuple[Term, Term, Term]]:
+    """B, N and u such that the error at step t may be B @ mpow(N, t) @ u, with N a contraction."""
+    eye, form = identity(T), scope.root.form(T)
+    if scope.is_trivial(equal(T, T.T)):
+        if not scope.have(apply("is_pd", T), depth - 1):
+            # The error stays in the range of T, and only there does a step contract.
+            word = next(iter(form))[1] if len(form) == 1 else ()
+            A = piece(word[len(word) // 2 :]) if word and len(word) % 2 == 0 else T
+            P = apply("pinv", A) @ A
+            yield P, P - T, error
+    elif len(form) == 1:
+        (((monomial, word), c),) = form.items()
+        for cut in range(1, len(word))[::-1]:
+            B, C = piece(word[:cut]), spell({(monomial, ()): c}) * piece(word[cut:])
+            S = scope.root.tidy(C @ B)
+            if scope.is_trivial(equal(S, S.T)) and scope.have(apply("is_pd", S), depth - 1):
+                yield B, identity(S) - S, apply("inv", S) @ (C @ error)
+    yield eye, eye - T, error
+
+
+def _conclude(scope: Scope, inner: Scope, x: Term, m: Term, z: Term, scale: Term, rate: Term | None) -> Fact | None:
+    terms = {"sequence": x, "value": z, "scale": scale, "index": m} | ({} if rate is None else {"rate": rate})
+    bound = analysis.decay(x, m, z, scale, rate)
+    return scope.step(
+        "limit",
+        equal(apply("limit", x), z),
+        inner.plain(bound) or by_z3(inner, bound) or inner.show(bound, 1),
+        terms=terms,
+    )
+
+
+def _linear(scope: Scope, x: Term, z: Term, T: Term, depth: int) -> Fact | None:
+    t, start = step(), scope.kernel.statement.sequences[x.name].start[0]
+    for B, N, u in _factorings(scope, T, start - z, depth):
+        outer, rate = scope.child(), apply("norm", N)
+        if not outer.valued(B @ N @ u, depth - 1) or not outer.have(rate < 1, depth):
+            continue
+        inner, m = outer.child(), scope.session.fresh("k", "natural")
+        inner.done.add(("established",))
+        closed = equal(x[t], z + B @ (apply("mpow", N, t) @ u))
+        fact = invariants(inner, [], [closed], 0, m + 1, depth - 1)
+        if fact and inner.instance(fact, m):
+            take_apart(inner, B @ (apply("mpow", N, m) @ u))
+            return _conclude(outer, inner, x, m, z, apply("norm", B) * apply("norm", u), rate)
+    return None
+
+
+def _rates(scope: Scope, x: Term) -> list[Term]:
+    """The bases of the powers in the hints, the slope of an affine step, and two plain numbers."""
+    hints = (*scope.session.invariants, *filter(None.__ne__, [scope.session.potential]))
+    found = [node.parts[0] for node in walk(*hints) if is_apply(node, "pow") and "t" in node.parts[1].free]  # type: ignore[arg-type]
+    m = scope.session.fresh("m", "natural")
+    slope = (
+        forms.total(
+            {(m_, ()): c}
+            for (monomial, _), c in scope.root.form(x[m + 1]).items()
+            if (m_ := _without(monomial, x[m])) is not None
+        )
+        if not x.shape
+        else {}
+    )
+    found += [abs(spell(slope))] if slope and m.name not in spell(slope).free else []
+    return [*found, number(Fraction(1, 2)), number(Fraction(9, 10))]
+
+
+def _without(monomial: forms.Monomial, term: Term) -> forms.Monomial | None:
+    rest = tuple(factor for factor in monomial if factor[0].term is not term)
+    return rest if [e for atom, e in monomial if atom.term is term] == [1] else None
+
+
+def _contracting(scope: Scope, x: Term, z: Term, depth: int) -> Fact | None:
+    t, inner, m = step(), scope.child(), scope.session.fresh("k", "natural")
+    establish(inner, equal(x[m + 1], z), depth - 1)
+    for rate, first in itertools.product(_rates(scope, x), (0, 1)):
+        distance = apply("norm", x[t] - z)
+        # A first step may land in the region where the map contracts.
+        scale = substitute(distance, {"t": number(0)}) + (substitute(distance, {"t": number(1)}) / rate if first else 0)
+        bound = analysis.decay(x, t, z, scale if first else scale.parts[0], rate)
+        scale = scale if first else scale.parts[0]
+        if survives(scope, bound) and scope.have((rate >= 0) & (rate < 1), 1) and scope.valued(scale, 0):
+            with scope.session.share(0.4):
+                attempt = inner.child()
+                attempt.done.discard(("shift",))
+                fact = invariants(attempt, [], [bound], 0, m + 1, depth - 1)
+                if fact and attempt.instance(fact, m):
+                    return _conclude(scope, attempt, x, m, z, scale, rate)
+    return None
+
+
+def _monotone(scope: Scope, x: Term, depth: int) -> Fact | None:
+    inner, m, t = scope.child(), scope.session.fresh("k", "natural"), step()
+    establish(inner, x[m + 1] >= 0, depth - 1)
+    instantiate(inner, x[m + 1] >= x[m])
+    sides = [
+        side for f in inner.facts for side in bare(f.claim).parts[1:] if is_apply(bare(f.claim), "lt", "le", "gt", "ge")
+    ]
+    levels = [
+        level
+        for level in (number(0), *sides)
+        if level.free <= scope.kernel.statement.universals.keys() and not sequences_of(scope, level)
+    ]
+    for level, rising in itertools.product(dict.fromkeys(levels), (True, False)):
+        if survives(scope, analysis.climb(x, t, level, rising)):
+            fact = inner.show(analysis.climb(x, m, level, rising), depth - 1)
+            if fact and scope.valued(level, 0):
+                terms = {"sequence": x, "index": m, "above" if rising else "below": level}
+                return scope.step("monotone", apply("converges", x), fact, terms=terms)
+    return None
+
+
+def find_limit(scope: Scope, x: Term, depth: int) -> None:
+    """Adds that a sequence tends to what the conclusion says, or to the fixed point of its step; or converges."""
+    if not scope.once("limit", x):
+        return
+    pairs = (
+        pair
+        for c in scope.kernel.statement.conclusions
+        if is_apply(c, "eq")
+        for pair in itertools.permutations(c.parts)
+    )
+    values = [z for side, z in pairs if bare(side) is apply("limit", x) and not sequences_of(scope, z)]
+    values = [z if z.shape or not x.shape else z * apply("ones", *x.shape) for z in values]
+    if (affine := _affine(scope, x)) is not None:
+        start = scope.kernel.statement.sequences[x.name].start[0]
+        values = values or [start + apply("pinv", affine[0]) @ (affine[1] - affine[0] @ start)]
+    for z in values[:1]:
+        if scope.valued(z, depth):
+            inner = scope.child()
+            define(inner, z)
+            with scope.session.share(0.9):
+                if scope.add(_linear(inner, x, z, affine[0], depth) if affine else _contracting(inner, x, z, depth)):
+                    return
+    if len(x.shape) < 2:
+        scope.add(_monotone(scope, x, depth))

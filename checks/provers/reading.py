@@ -1,0 +1,156 @@
+"""What the provers look at in a goal: its atoms, its vectors, and its two sides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from lemmata.theorems import Apply, Kind, Over, Term, apply, bare, infinity_sign, is_apply, same_shape
+
+from ..kernel.proofs import forms
+from ..kernel.proofs.algebra import Algebra
+from ..kernel.proofs.forms import Atom, Form, Word, flipped, is_vector
+from ..kernel.proofs.formulas import Formula, formula, thawed
+from ..kernel.proofs.spelling import array_of, spell
+from ..kernel.proofs.steps import Fact
+from .scope import Scope
+
+Atoms = dict[Atom, None]  # a set that keeps its order, so that a search repeats
+
+
+def outside_loops(*terms: Term) -> Iterator[Term]:
+    seen: set[Term] = set()
+    stack = list(terms[::-1])
+    while stack:
+        if (term := bare(stack.pop())) not in seen:
+            seen.add(term)
+            yield term
+            stack += term.parts[::-1] if isinstance(term, Apply) else ()
+
+
+def _scalars(whole: Formula) -> Iterator[Atom]:
+    if whole.kind == "sign":
+        yield from forms.scalars_in(thawed(whole.parts[0]))
+    elif whole.kind in ("and", "or", "not"):
+        yield from (atom for part in whole.parts for atom in _scalars(part))
+
+
+def propositions(whole: Formula) -> Iterator[Formula]:
+    if whole.kind in ("and", "or", "not"):
+        yield from (found for part in whole.parts for found in propositions(part))
+    elif whole.kind != "sign":
+        yield whole
+
+
+def _inner(algebra: Algebra, atom: Atom) -> list[Atom]:
+    """The scalar atoms that this one is a function of."""
+    if atom in algebra.powers and not is_apply(atom.term, "abs"):
+        return list(forms.scalars_in(algebra.powers[atom][1]))
+    if atom.kind or not isinstance(atom.term, Apply) or is_apply(atom.term, "step", "index"):
+        return []
+    found: list[Atom] = []
+    for part in atom.term.parts:
+        if part.type.kind is Kind.TRUTH:
+            found += _scalars(formula(algebra, part))
+        elif not part.shape and part.type.kind in (Kind.REAL, Kind.INTEGER):
+            found += forms.scalars_in(algebra.form(part))
+    return found
+
+
+def deep(algebra: Algebra, atoms: Iterable[Atom]) -> Atoms:
+    found, stack = Atoms(), list(atoms)[::-1]
+    while stack:
+        if (atom := stack.pop()) not in found:
+            found[atom] = None
+            stack += _inner(algebra, atom)
+    return found
+
+
+def atoms_of(algebra: Algebra, term: Term) -> Atoms:
+    """The scalar atoms of a number or a truth value, with those inside them."""
+    if (key := ("atoms", term)) not in algebra.memory:
+        top = _scalars(formula(algebra, term)) if term.type.kind is Kind.TRUTH else forms.scalars_in(algebra.form(term))
+        algebra.memory[key] = deep(algebra, top)
+    found = algebra.memory[key]
+    assert isinstance(found, dict)
+    return found
+
+
+def letters_of(algebra: Algebra, *terms: Term) -> Atoms:
+    """The array atoms under some terms, inner ones first."""
+    found = Atoms()
+    for term in outside_loops(*terms):
+        if term.type.kind in (Kind.REAL, Kind.INTEGER) and (term.shape or is_apply(term, "step")):
+            form = algebra.form(term)
+            words = [word for _, word in form] + [atom.word for atom in deep(algebra, forms.scalars_in(form))]
+            for atom in (atom for word in words for atom, _ in word if atom not in found):
+                found[atom] = None
+                if not atom.kind and not is_apply(atom.term, "step", "limit", "diag"):
+                    found |= letters_of(algebra, *atom.term.parts)
+    return dict.fromkeys(sorted(found, key=lambda atom: atom.key))
+
+
+def relevant(scope: Scope, goal: Term, hops: int) -> list[Fact]:
+    """The facts that share an atom with the goal, or with one that does. With no hop, those within its atoms."""
+
+    def marks(truth: Term) -> set[object]:
+        return {*atoms_of(scope.algebra, truth), *propositions(formula(scope.algebra, truth))}
+
+    reached, marked = (
+        marks(goal),
+        [(fact, marks(fact.claim)) for fact in scope.facts if not scope.is_trivial(fact.claim)],
+    )
+    for _ in range(hops if reached else 0):
+        reached = reached.union(*(own for _, own in marked if own & reached))
+    return [fact for fact, own in marked if own <= reached or not reached]
+
+
+def inequality(goal: Term) -> tuple[Term, bool] | None:
+    """What a scalar inequality says is not negative, and whether it says positive."""
+    goal = bare(goal)
+    if not is_apply(goal, "lt", "le", "gt", "ge") or any(part.shape or infinity_sign(part) for part in goal.parts):
+        return None
+    low, high = goal.parts if goal.op in ("lt", "le") else goal.parts[::-1]
+    return high - low, goal.op in ("lt", "gt")
+
+
+def compared(form: Form, strict: bool) -> Term:
+    """That a form is not negative, with no minus sign on either side."""
+    high = {part: c for part, c in form.items() if c > 0}
+    return apply("lt" if strict else "le", spell(forms.minus(high, form)), spell(high))
+
+
+def by_power(form: Form, atom: Atom) -> dict[int, Form]:
+    groups: dict[int, Form] = {}
+    for (monomial, word), c in form.items():
+        rest = tuple(factor for factor in monomial if factor[0] is not atom)
+        groups.setdefault(dict(monomial).get(atom, 0), {})[rest, word] = c
+    return groups
+
+
+def rows(word: Word) -> Term:
+    atom, transposed = word[0]
+    return atom.term.shape[transposed and not is_vector(word[0])]
+
+
+def piece(word: Word) -> Term:
+    """A column, a row (as a column) or a matrix."""
+    word = flipped(word) if is_vector(word[0]) and word[0][1] else word
+    return array_of(
+        word, (rows(word),) if is_vector(word[-1]) and not word[-1][1] else (rows(word), rows(flipped(word)))
+    )
+
+
+def fits(M: Term, x: Term) -> bool:
+    return same_shape(M.shape[-1:], x.shape[:1])
+
+
+def is_sum(atom: Atom) -> bool:
+    return atom.kind == "trace" or (isinstance(atom.term, Over) and atom.term.op == "sum") or is_inner_product(atom)
+
+
+def is_inner_product(atom: Atom) -> bool:
+    return atom.kind == "word" and "basis" not in (atom.word[0][0].kind, atom.word[-1][0].kind)
+
+
+def identity(M: Term) -> Term:
+    return apply("eye", M.shape[0])

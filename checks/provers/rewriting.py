@@ -1,0 +1,221 @@
+"""Equations as rewriting rules, and their completion: where two rules overlap, they give a third."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+
+from lemmata.theorems import Term, Variable, apply, bare, infinity_sign, is_apply, same_shape, walk
+
+from ..kernel.proofs import forms, words
+from ..kernel.proofs.conditions import equal
+from ..kernel.proofs.forms import NONZERO, Atom, Form, Word, flipped, is_vector, word_order
+from ..kernel.proofs.spelling import array_of, spell
+from ..kernel.proofs.steps import Fact
+from .reading import fits, identity, letters_of, piece
+from .scope import Scope
+
+_REPLACED = ("step", "limit", "min_norm", "inv", "pinv", "sqrtm", "det", "if", "max", "min", "abs", "sin", "cos")
+
+
+def _difference(scope: Scope, equation: Term) -> Form:
+    return forms.minus(*words.sides(scope.algebra, bare(equation)))
+
+
+def _mentions(term: Term, atom: Atom) -> bool:
+    return any(node is atom.term for node in walk(term))
+
+
+def _lone(part: tuple[forms.Monomial, Word]) -> Atom | None:
+    monomial, word = part
+    if len(word) == 1 and not monomial and not word[0][1] and not word[0][0].kind:
+        return word[0][0]
+    return monomial[0][0] if len(monomial) == 1 and monomial[0][1] == 1 and not word else None
+
+
+def _solved(scope: Scope, fact: Fact, difference: Form, shape: tuple[Term, ...]) -> tuple[Atom, Term] | None:
+    """An atom that the equation defines, the one on its left if possible."""
+    left = scope.form(bare(fact.claim).parts[0])
+    for part in sorted(forms.in_order(difference)[::-1], key=lambda part: left.keys() != {part}):
+        if (
+            (atom := _lone(part)) is None
+            or bool(atom.term.shape) != bool(shape)
+            or scope.algebra.literal(shape or (atom.term,))
+            and shape
+        ):
+            continue
+        rest = forms.scaled({p: c for p, c in difference.items() if p != part}, -1 / difference[part])
+        value, term, stated = spell(rest, shape), atom.term, left.keys() == {part}
+        if isinstance(term, Variable):
+            # A variable with a structure says more than what it equals. A size must keep its name.
+            usable = (
+                term.sort in ("vector", "matrix")
+                if shape
+                else term.sort != "size" and (not atom.whole or forms.is_whole(rest))
+            )
+        else:
+            usable = is_apply(term, "step", "limit") or (stated and is_apply(term, *_REPLACED))
+            usable = (
+                usable
+                or (atom.kind == "word" and forms.as_number(rest) is not None)
+                or (stated and is_apply(term, "index"))
+            )
+        # x = (x[0]/v[0])*v puts x on a line, and may be used as it stands.
+        on_line = stated and shape and not any(letter[0] is atom for _, word in rest for letter in word)
+        if usable and (on_line or not _mentions(value, atom)):
+            return atom, equal(term, value)
+    return None
+
+
+def _rule(scope: Scope, difference: Form, shape: tuple[Term, ...]) -> tuple[Term, Term] | None:
+    """The equation solved for its longest word, and the coefficient that it was divided by."""
+    lead = max((word for _, word in difference), key=word_order)
+    coefficient = {(monomial, ()): c for (monomial, word), c in difference.items() if word == lead}
+    divisor = spell(coefficient)
+    if not lead or not scope.knowledge.signs(divisor) <= NONZERO:
+        return None
+    rest = spell({part: -c for part, c in difference.items() if part[1] != lead}, shape)
+    return equal(array_of(lead, shape), scope.algebra.tidy(rest / divisor)), divisor
+
+
+def adopt(scope: Scope, fact: Fact) -> None:
+    """Rewrites with an equation from here on, if it can be solved for something."""
+    left, right = bare(fact.claim).parts
+    shape = left.shape or right.shape
+    if infinity_sign(left) or infinity_sign(right) or not (difference := _difference(scope, fact.claim)):
+        return
+    if shape and (lengths := scope.algebra.literal(shape)):
+        for place in itertools.product(*map(range, lengths)):
+            scope.add(scope.step("plain", equal((left - right)[place], 0), cites=[fact]))
+        return
+    if (solved := _solved(scope, fact, difference, shape)) is not None:
+        atom, equation = solved
+        stated = fact if scope.form(left) == scope.form(atom.term) else scope.step("plain", equation, cites=[fact])
+        if stated is not None:
+            # Before any equation that mentions the atom, or that one would go on using it.
+            mentioning = (i for i, e in enumerate(scope.equations) if _mentions(scope.root.tidy(_gap(e.claim)), atom))
+            place = next(mentioning, len(scope.equations))
+            scope.use((*scope.equations[:place], stated, *scope.equations[place:]))
+    elif shape and (rule := _rule(scope, difference, shape)) is not None:
+        values, rules = words.orient(scope.algebra, fact.claim)
+        as_it_stands = rules and not values
+        stated = fact if as_it_stands else scope.step("identity", rule[0], terms={"gap": (right - left) / rule[1]})
+        if stated is not None and not words.orient(scope.algebra, stated.claim)[0]:
+            scope.use((*scope.equations, stated))
+
+
+def _gap(equation: Term) -> Term:
+    gap: Term = bare(equation).parts[1] - bare(equation).parts[0]
+    return gap
+
+
+def _overlaps(scope: Scope, longest: int) -> Iterator[tuple[int, Term]]:
+    """Differences of two bracketings of one product, which are 0 before any rewriting."""
+    leads = [w for w in scope.algebra.rules if not any(map(is_vector, w[1:-1])) and not _is_outer(w)]
+    for lead in leads:
+        if not is_vector(lead[0]) and not is_vector(lead[-1]):
+            yield len(lead), piece(lead).T - piece(flipped(lead))
+    for first, second in itertools.product(leads, repeat=2):
+        for shared in range(1, min(len(first), len(second))):
+            length = len(first) + len(second) - shared
+            if first[-shared:] == second[:shared] and length <= longest:
+                yield length, piece(first) @ piece(second[shared:]) - piece(first[:-shared]) @ piece(second)
+
+
+def _is_outer(word: Word) -> bool:
+    return len(word) > 1 and ((is_vector(word[0]) and not word[0][1]) or (is_vector(word[-1]) and word[-1][1]))
+
+
+def _derive(scope: Scope, gap: Term) -> bool:
+    """Adds the equation that a vanishing term comes to under the rules, unless that is 0 == 0."""
+    difference = scope.form(gap)
+    if scope.algebra.vanishes(difference):
+        return False
+    rule = _rule(scope, difference, gap.shape) if gap.shape else None
+    claim, multiple = (rule[0], -gap / rule[1]) if rule else (equal(spell(difference, gap.shape), 0), -gap)
+    if scope.knows(claim) or not scope.valued(claim, 0):
+        return False
+    return scope.add(scope.step("identity", claim, terms={"gap": multiple})) is not None
+
+
+def complete(scope: Scope, reached: Callable[[], bool], longest: int, most: int) -> bool:
+    """Derives rules, the shortest first, until a goal is reached or `most` have been."""
+    for _ in range(most):
+        if reached():
+            return True
+        stale = (_gap(fact.claim) for fact in scope.facts if is_apply(bare(fact.claim), "eq"))
+        gaps = [gap for gap in stale if gap.shape] + [
+            gap for _, gap in sorted(_overlaps(scope, longest), key=lambda p: p[0])
+        ]
+        fresh = (gap for gap in gaps if ("overlap", gap) not in scope.done)
+        for gap in fresh:
+            # An equation that was given can come alive again under a later rule. An overlap is settled for good.
+            scope.done |= (
+                {("overlap", gap)}
+                if is_apply(gap.parts[0], "matmul", "transpose") and is_apply(gap.parts[1], "matmul")
+                else set()
+            )
+            if _derive(scope, gap):
+                break
+        else:
+            break
+    return reached()
+
+
+def _commute(scope: Scope, term: Term, letters: list[Atom]) -> None:
+    """Lets mpow(M, k) pass through M, and through each matrix that carries M to the base of another power."""
+    M, k = term.parts
+    scope.law("power_commutes", M=M, K=M, A=M, k=k)
+    bases = [atom.term.parts[0] for atom in letters if is_apply(atom.term, "mpow") and atom.term.parts[1] is k]
+    matrices = [atom.term for atom in letters if len(atom.term.shape) == 2 and not is_apply(atom.term, "mpow")]
+    for K, A in itertools.product(
+        bases, [side for A in matrices for side in dict.fromkeys((A, scope.algebra.tidy(A.T)))]
+    ):
+        if fits(M, A) and fits(A, K) and scope.is_trivial(equal(M @ A, A @ K)):
+            scope.law("power_commutes", M=M, K=K, A=A, k=k)
+
+
+def define(scope: Scope, *terms: Term) -> None:
+    """Brings in the equations that define the inverses, roots and minimisers in some terms."""
+    for _ in range(3):
+        letters = list(letters_of(scope.algebra, *terms))
+        new = [atom.term for atom in letters if scope.once("define", atom)]
+        for term in new:
+            M = term.parts[0] if term.parts else term
+            if is_apply(term, "inv"):
+                scope.law("inverse", 1, M=M)
+            elif is_apply(term, "pinv"):
+                full = (A for A in (M, M.T) if has_ranks(scope) and scope.have(equal(apply("rank", A), A.shape[1]), 2))
+                if (A := next(full, None)) is None or not scope.law("full_rank", A=A):
+                    scope.law("pseudo_inverse", A=M)
+            elif is_apply(term, "sqrtm"):
+                scope.law("root", P=M)
+            elif is_apply(term, "mpow"):
+                _commute(scope, term, letters)
+            elif is_apply(term, "min_norm") and (len(term.parts) == 2 or str(term.parts[2]) == "2"):
+                weights = term.parts[3] if term.parts[3:] else apply("ones", *term.shape)
+                scope.law("least_length", 1, A=M, y=term.parts[1], w=weights)
+            elif is_apply(term, "expm"):
+                others = [M, *(atom.term.parts[0] for atom in letters if is_apply(atom.term, "expm"))]
+                for N in (N for N in others if same_shape(M.shape, N.shape) and scope.is_trivial(equal(M @ N, N @ M))):
+                    scope.law("exponential_commutes", M=M, N=N)
+            elif isinstance(term, Variable) and term.sort == "orthogonal":
+                scope.law("one_sided_inverse", M=term.T, N=term)
+                scope.law("inverse", M=term.T)
+        if not new:
+            return
+
+
+def has_ranks(scope: Scope) -> bool:
+    """Whether the claim assumes anything from which a full rank could follow."""
+    statement = scope.kernel.statement
+    sorts = any(x.sort in ("pd", "orthogonal") for x in statement.variables.values())
+    return sorts or any(is_apply(node, "rank", "det", "is_pd", "inv", "eigmin") for node in walk(*statement.given))
+
+
+def inverse_candidates(scope: Scope, M: Term) -> Iterator[Term]:
+    """What the conclusion says that inv(M) is."""
+    for conclusion in scope.kernel.statement.conclusions:
+        for left, right in itertools.permutations(conclusion.parts) if is_apply(conclusion, "eq") else ():
+            if is_apply(bare(left), "inv") and scope.root.form(bare(left).parts[0]) == scope.root.form(M):
+                yield right if right.shape else right * identity(M)

@@ -1,0 +1,124 @@
+"""Turns the facts that a search found into a certificate: only the steps that are needed, each citing little."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from lemmata.theorems import (
+    ClaimError,
+    Let,
+    Term,
+    bare,
+    conjuncts,
+    rewrite,
+    sort_text,
+    substitute,
+    term_reader,
+    variable,
+    walk,
+)
+
+from ..kernel.proofs.certificate import LISTS
+from ..kernel.proofs.forms import RefusalError
+from ..kernel.proofs.steps import Fact, Kernel, Step
+
+
+class Draft(Kernel):
+    """A kernel for searching, which lets a step that chose a variable be tried again with fewer citations."""
+
+    def is_new(self, x: Term) -> bool:
+        return True
+
+
+def _fewest(facts: tuple[Fact, ...], works: Callable[[tuple[Fact, ...]], bool]) -> tuple[Fact, ...]:
+    """A sublist that works and has nothing to spare, by halving. The whole list is known to work."""
+    kept: tuple[Fact, ...] = ()
+    while facts and not works(kept):
+        low, high = 0, len(facts)  # the last fact that is needed is among facts[low:high]
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if works(facts[:middle] + kept) else (middle, high)
+        facts, kept = facts[:low], (facts[low], *kept)
+    return kept
+
+
+def _pruned(kernel: Kernel, step: Step) -> Step:
+    def works(changed: Step) -> bool:
+        try:
+            kernel.accept(changed)
+        except RefusalError:
+            return False
+        return True
+
+    if not step.uses or len(step.uses) == 1:
+        return step
+    step = replace(step, values=tuple(dict.fromkeys((*step.values, *step.cites, *step.modulo))))
+    for key in ("modulo", "cites", "values"):
+        needed = _fewest(getattr(step, key), lambda facts: works(replace(step, **{key: facts})))  # type: ignore[arg-type]  # noqa: B023
+        step = replace(step, **{key: needed})  # type: ignore[arg-type]
+    return step
+
+
+def needed_steps(kernel: Kernel, last: Fact) -> dict[Fact, Step]:
+    steps, waiting = dict[Fact, Step](), [last]
+    while waiting:
+        if (fact := waiting.pop()) not in steps:
+            steps[fact] = _pruned(kernel, fact.step)
+            waiting += steps[fact].uses
+    # A law is quoted for just the parts of it that are used.
+    users = {fact: [other for other, step in steps.items() if fact in step.uses] for fact in steps}
+    for fact, step in list(steps.items()):
+        parts = users[fact]
+        if (
+            step.rule == "law"
+            and len(parts) == 1
+            and steps[parts[0]].rule == "plain"
+            and bare(parts[0].claim) in conjuncts(fact.claim)
+        ):
+            steps[parts[0]] = replace(step, claim=parts[0].claim)
+            del steps[fact]
+    return dict(sorted(steps.items(), key=lambda item: item[0].serial))
+
+
+def _names(kernel: Kernel, steps: dict[Fact, Step]) -> dict[str, Term]:
+    """Short names for the variables that the proof keeps."""
+    terms = [term for step in steps.values() for term in (step.claim, *step.terms.values())]
+    used = frozenset[str]().union(*(term.free for term in terms))
+    taken = {node.name for node in walk(*terms) if getattr(node, "sort", "") == "index"}
+    names: dict[str, Term] = {}
+    for name, x in kernel.locals.items():
+        if name in used:
+            stem = name.rpartition("_")[0]
+            options = itertools.chain([stem], (f"{stem}{count}" for count in itertools.count(1)))
+            taken.add(short := next(n for n in options if n not in taken and not kernel.ground.is_taken(n)))
+            names[name] = variable(short, x.sort, *x.parts)
+    return names
+
+
+def certificate(kernel: Kernel, last: Fact) -> dict[str, Any]:
+    steps = needed_steps(kernel, last)
+    names, numbers = _names(kernel, steps), {fact: place for place, fact in enumerate(steps, 1)}
+    sorts = {x.name: sort_text(x) for x in names.values()}  # type: ignore[arg-type]
+    read = term_reader(kernel.statement, sorts)
+
+    def spelt_out(node: Term) -> Term:
+        """An abbreviation stays only if its name still means it."""
+        try:
+            return node.value if isinstance(node, Let) and read(str(node)) is not node else node
+        except ClaimError:
+            return node.value
+
+    def text(term: Term) -> str:
+        return str(rewrite(substitute(term, names), spelt_out))
+
+    entries = []
+    for step in steps.values():
+        entry: dict[str, Any] = {"claim": text(step.claim), "rule": step.rule, "name": step.name}
+        entry["with"] = {name: text(term) for name, term in step.terms.items()}
+        entry |= {key: [numbers[fact] for fact in getattr(step, key)] for key in LISTS}
+        entries.append({key: value for key, value in entry.items() if value})
+    proof = {"entries": kernel.ground.entries, "for": sorts, "steps": entries}
+    return {key: value for key, value in proof.items() if value}
