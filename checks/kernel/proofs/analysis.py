@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from flint import arb, fmpq
 
-from lemmata.numerics import Evaluator, Exact, Truth, one_lane
+from lemmata.numerics import Evaluator, Exact, ExhaustedError, Truth, UndecidedError, one_lane
 from lemmata.theorems import Apply, Kind, Term, Variable, apply, bare, constant, is_apply, number, substitute, walk
 
 from .conditions import defined, equal
@@ -36,9 +36,12 @@ def _settles(check: Check, box: Box, arithmetic: Exact) -> tuple[bool, int]:
     """Whether, on all of a box, the claim is true or a cited fact is false."""
     with arithmetic.active():
         balls = {name: one_lane(low if low == high else arb(low).union(arb(high))) for name, (low, high) in box.items()}
-        evaluator = Evaluator(arithmetic, {}, balls)
+        evaluator = Evaluator(arithmetic, {}, balls, check.kernel.patience)
         for term, wanted in ((check.step.claim, Truth.TRUE), *((fact, Truth.FALSE) for fact in check.cited)):
-            value = evaluator.value(term)
+            try:
+                value = evaluator.value(term)
+            except (ExhaustedError, UndecidedError):
+                break
             if value.fault is None and Truth(int(value.data[0])) is wanted:
                 return True, evaluator.work
     return False, evaluator.work
@@ -46,7 +49,8 @@ def _settles(check: Check, box: Box, arithmetic: Exact) -> tuple[bool, int]:
 
 def intervals(check: Check) -> list[Term]:
     """Balls enclose every value on a box, so halving the widest side until each box is settled covers them all."""
-    if any(n.type.kind is Kind.SEQUENCE or is_apply(n, "defined") for n in walk(check.step.claim, *check.cited)):
+    nodes = walk(check.step.claim, *check.cited)
+    if any(n.type.kind is Kind.SEQUENCE or is_apply(n, "defined", "min_norm") for n in nodes):
         raise RefusalError("branch and bound takes plain terms")
     check.need_value(check.step.claim)
     whole, spent = _box(check), 0

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from lemmata.theorems import ClaimError, Statement, Variable, read_statement, statement_table, term_reader
+from lemmata.theorems import ClaimError, Kind, Statement, Variable, read_statement, statement_table, term_reader
 
 from .conditions import conditions
 from .forms import RefusalError
 from .formulas import FALSE, formula
-from .steps import Fact, Kernel, Lemma, Step
+from .steps import Fact, Kernel, Lemma, Step, wavering
 
 # Far above what a prover may spend, so that a stored proof still replays with another version of z3.
 ALLOWANCE, PATIENCE = 2e11, 2e10
@@ -39,6 +40,10 @@ def _checked(statement: Statement, proof: Mapping[str, Any], depth: int, allowan
     if type(entries) is not int or not 0 <= entries <= MOST_ENTRIES or depth > DEEPEST_LEMMA:
         raise RefusalError("the proof is past a limit")
     kernel, lemmas = Kernel(statement, entries, allowance, PATIENCE), {}
+    kernel.need_one_reading(statement.then, *statement.sequences.values())
+    exponents = wavering(kernel.ground, *statement.sequences.values())
+    if any("t" in e.free or e.type.kind is Kind.INTEGER for e in exponents):
+        raise RefusalError("a sequence has an exponent that is not plainly whole, and a base that may be negative")
     # A lemma is proved before it is known, and by itself, so no proof can be circular.
     for name, lemma in proof.get("lemmas", {}).items():
         cited = read_statement(lemma["claim"])
@@ -87,7 +92,7 @@ def check_proof(statement: Statement, proof: Any, allowance: float = ALLOWANCE) 
         raise ClaimError(f"the proof is refused: {error}") from None
     except ClaimError:
         raise
-    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+    except Exception as error:  # whatever stops the check, the proof is not accepted
         raise ClaimError(f"the proof is malformed ({type(error).__name__}: {error})") from None
 
 
@@ -100,3 +105,20 @@ def specialised(statement: Statement, values: Mapping[str, int]) -> Statement:
     table = statement_table(statement)
     table["for"] = {name: sort for name, sort in table["for"].items() if name not in values}
     return read_statement(table | {"let": table.get("let", {}) | {name: str(value) for name, value in values.items()}})
+
+
+def partial_cases(statement: Statement, up_to: Mapping[str, int]) -> Iterator[dict[str, int]]:
+    """Each choice of the named sizes and steps, up to their bounds."""
+    ranges = [range(statement.universals[name].sort == "size", bound + 1) for name, bound in up_to.items()]
+    return (dict(zip(up_to, values, strict=True)) for values in itertools.product(*ranges))
+
+
+def check_partial(statement: Statement, partial: Any) -> None:
+    up_to, proofs = (partial.get(key) if isinstance(partial, dict) else None for key in ("up_to", "proofs"))
+    if not isinstance(up_to, dict) or not isinstance(proofs, list):
+        raise ClaimError("the partial proof is malformed")
+    specialised(statement, up_to)
+    if not up_to or any(bound > len(proofs) for bound in up_to.values()):
+        raise ClaimError("the partial proof lacks a case")
+    for case, proof in itertools.zip_longest(partial_cases(statement, up_to), proofs):
+        check_proof(specialised(statement, case or {}), proof)

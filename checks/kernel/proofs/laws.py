@@ -24,6 +24,7 @@ from lemmata.theorems import (
 )
 
 from .algebra import Ground
+from .conditions import equal
 from .forms import RefusalError
 
 
@@ -79,13 +80,16 @@ def instance(ground: Ground, statement: Statement, terms: Mapping[str, Term]) ->
         fits = ground.is_whole(value) if x.type.kind is Kind.INTEGER else value.type.kind in (Kind.REAL, Kind.INTEGER)
         if not fits or not same_shape(shape, value.shape):
             raise RefusalError(f"`{value}` cannot stand for `{name}`")
+        # Shapes fit by their text, and a name of the claim may hide a word that the lemma uses.
+        needs += [equal(a, b) for a, b in zip(shape, value.shape, strict=True) if a is not unabbreviated(b)]
         if name not in statement.exists:
             needs += [substitute(c, values) for c in map(unabbreviated, membership(x))]
             needs += [size >= 1 for size in shape]
-    # A lemma's sequence is ours only if it has our name and our definition.
+    # A lemma's sequence is ours only if it has our name and our definition. Only in `next` is t the step.
     fixed = {name: value for name, value in values.items() if name != "t"}
     for name, recurrence in statement.sequences.items():
         ours = ground.statement.sequences.get(name)
-        if ours is None or unabbreviated(substitute(unabbreviated(recurrence), fixed)) is not unabbreviated(ours):
+        parts = [substitute(unabbreviated(recurrence.next), fixed), *map(filled, recurrence.start)]
+        if ours is None or unabbreviated(recurrence.with_parts(parts)) is not unabbreviated(ours):
             raise RefusalError(f"the sequence `{name}` of the lemma is not the claim's")
     return Instance(values, needs, [*map(filled, statement.given)], filled(statement.then))

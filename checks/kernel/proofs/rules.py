@@ -23,10 +23,10 @@ from . import analysis, forms, laws, smt
 from .algebra import Algebra, SpentError
 from .conditions import conditions, defined, is_exact
 from .forms import RefusalError
-from .formulas import RELATIONS, Formula, atoms_in, formula, negated, pieces
+from .formulas import RELATIONS, Formula, atoms_in, formula, joined, negated, pieces
 from .knowledge import content_of
 from .meanings import along, masked
-from .steps import Check, Rule
+from .steps import Check, Rule, wavering
 from .sums import from_zero, over
 
 
@@ -100,10 +100,15 @@ def _induction(check: Check) -> list[Term]:
         raise RefusalError("induction needs a claim about a range, a natural index and a step")
     check.kernel.need_arbitrary(m, loop)
     check.need_value(loop.start <= loop.stop)
+    (index, _, body), valued = from_zero(check.root, loop), [fact.claim for fact in check.step.values]
     for place, premise in enumerate(premises):
         last = place == len(premises) - 1
         offset = (m + place if place else m) if last else number(place)
-        check.discharge(premise, *cases_of(check.root, loop, offset), m if last else None)
+        allowed, goal = cases_of(check.root, loop, offset)
+        check.discharge(premise, allowed, goal, m if last else None)
+        # At a literal index, a**(j/2) asks less of a than the claim says of it.
+        for condition in conditions(check.root, body) if wavering(check.root.ground, body) else ():
+            check.need(substitute(condition, {index.name: offset}), (premise.claim, *allowed, *valued))
     return [loop]
 
 
@@ -120,7 +125,7 @@ def _instance(check: Check) -> list[Term]:
     if not check.root.ground.is_whole(at):
         raise RefusalError(f"`{at}` is not an integer")
     check.need((loop.start <= at) & (at < loop.stop), (loop,))
-    return [substitute(loop.body, {loop.index.name: at})]
+    return [check.substituted(substitute(loop.body, {loop.index.name: at}))]
 
 
 def _termwise(check: Check) -> list[Term]:
@@ -159,9 +164,9 @@ def _law(check: Check) -> list[Term]:
     for need in found.needs:
         check.need(need)
     if all(not check.unmet(h) and check.shows(h, check.cited) for h in found.given):
-        return [found.then]
+        return [check.substituted(found.then)]
     check.need_value(premise := reduce(Term.__and__, found.given))
-    return [~premise | found.then]
+    return [check.substituted(~premise | found.then)]
 
 
 def _identity(check: Check) -> list[Term]:
@@ -187,15 +192,22 @@ def _identity(check: Check) -> list[Term]:
 def problem(check: Check) -> list[Formula]:
     """The cited facts, and the negation of the claim with the conditions for its value."""
     algebra, claim = check.algebra, check.step.claim
-    goal = [formula(algebra, part) for part in (*check.unmet(claim), claim)]
+    unmet = check.unmet(claim)
+    goal = [formula(algebra, part) for part in (*unmet, claim)]
     stated = [piece for truth in check.cited for part in conjuncts(truth) for piece in pieces(formula(algebra, part))]
     atoms = {atom for whole in (*stated, *goal) for atom in atoms_in(whole)}
     atoms |= {
         inner for atom in list(atoms) if atom in algebra.powers for inner in forms.scalars_in(algebra.powers[atom][1])
     }
     # That a denominator is not 0 may be needed, but it should bring in no more variables.
-    valued = [claim_part for claim_part in conditions(algebra, claim) if claim_part not in check.unmet(claim)]
-    implied = (piece for truth in (*check.cited, *valued) for piece in content_of(algebra, truth))
+    implied = [piece for truth in check.cited for piece in content_of(algebra, truth)]
+    # A condition that is plain is true only where it has a value, and so only if those before it are true.
+    failures: list[Formula] = []
+    for condition in conditions(algebra, claim):
+        if condition in unmet:
+            failures.append(negated(formula(algebra, condition)))
+        else:
+            implied += [joined("or", (*failures, piece)) for piece in content_of(algebra, condition)]
     stated += [piece for piece in implied if atoms.issuperset(atoms_in(piece))]
     return [*dict.fromkeys(stated), negated(Formula("and", tuple(goal)))]
 

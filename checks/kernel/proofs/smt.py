@@ -134,7 +134,7 @@ class _Problem:
             sure = all(map(self.knowledge.shows, conditions(algebra, term)))
             self.state(self._sign(own, atom.signs if sure else NONNEGATIVE))
             self.state(equation if sure else self._guarded(value, f"(or {self._sign(value, NEGATIVE)} {equation})"))
-        elif atom.signs != ANY:
+        elif atom.signs and atom.signs != ANY:
             self.state(self._sign(own, atom.signs))
 
     def truth(self, whole: Formula) -> str:
