@@ -129,7 +129,7 @@ def is_total(algebra: Algebra, sequence: Term) -> bool:
     ground = algebra.ground
     if ground.total is None:
         ground.total = frozenset()
-        total = {name for name in ground.statement.sequences if _is_plain(algebra, name)}
+        total = {name for name in ground.statement.sequences if _is_plain(algebra.root, name)}
         reach = {name: ground.statement.reach(r) for name, r in ground.statement.sequences.items()}
         ground.total = frozenset(
             name for name in total if all(r.name in total for r in reach[name] if r.type.kind is Kind.SEQUENCE)
@@ -146,7 +146,8 @@ def _is_plain(algebra: Algebra, name: str) -> bool:
     for node in walk(*recurrence.start, following):
         if is_apply(node, "step"):
             lag = forms.as_number(algebra.form(node.parts[1] - index))
-            if lag is None or lag < 0:
+            # The language looks for a circle only at indices that are spelled as t plus a constant.
+            if lag is None or lag < 0 or constant(substitute(node.parts[1], {index.name: number(0)})) is None:
                 return False
         elif not _is_safe(algebra, node):
             return False
@@ -156,7 +157,7 @@ def _is_plain(algebra: Algebra, name: str) -> bool:
 def _is_safe(algebra: Algebra, node: Term) -> bool:
     from .formulas import TRUE, formula
 
-    if isinstance(node, Over) or is_apply(node, "limit", "converges"):
+    if isinstance(node, Over) or is_apply(node, "limit", "converges") or not _has_whole_indices(algebra, node):
         return False
     own = list(_own(algebra, node)) if isinstance(node, Apply) else []
     return all(formula(algebra, condition) == TRUE for condition in (*own, *_sizes(node)))
@@ -181,10 +182,14 @@ def _loop(algebra: Algebra, term: Over) -> Iterator[Term]:
             yield condition if filled else (length <= 0) | condition
 
 
+def _has_whole_indices(algebra: Algebra, term: Term) -> bool:
+    ends = (end for key in integer_operands(term) for end in (key.parts if is_apply(key, "slice") else (key,)))
+    return is_apply(term, "mpow") or all(is_apply(end, "open") or algebra.ground.is_whole(end) for end in ends)
+
+
 def _conditions(algebra: Algebra, term: Term) -> Iterator[Term]:
     parts = term.parts
-    ends = (end for key in integer_operands(term) for end in (key.parts if is_apply(key, "slice") else (key,)))
-    if not is_apply(term, "mpow") and not all(is_apply(end, "open") or algebra.ground.is_whole(end) for end in ends):
+    if not _has_whole_indices(algebra, term):
         raise RefusalError(f"an index or a size in `{term}` may not be an integer")
     if isinstance(term, Over):
         yield from _loop(algebra, term)

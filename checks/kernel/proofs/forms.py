@@ -134,6 +134,11 @@ def is_whole(form: Form) -> bool:
     return all(c.q == 1 and all(e > 0 and atom.whole for atom, e in monomial) for (monomial, _), c in form.items())
 
 
+def is_count(form: Form) -> bool:
+    """Whether it is a sum of monomials that are natural numbers, each taken a natural number of times."""
+    return is_whole(form) and all(c > 0 and signs({part: c}) <= NONNEGATIVE for part, c in form.items())
+
+
 @cache
 def signs_of_sum(left: Signs, right: Signs) -> Signs:
     return Signs(s for a in left for b in right for s in (ANY if a * b < 0 else {a or b}))

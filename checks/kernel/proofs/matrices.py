@@ -91,7 +91,7 @@ def _power(algebra: Algebra, M: Term, exponent: Term) -> Form | None:
     parts, form = algebra.form(exponent), algebra.form(M)
     if (value := forms.as_number(parts)) is not None and value < 0 and value.q == 1:
         return _power(algebra, apply("inv", M), -exponent)
-    if not forms.is_whole(parts) or not all(forms.signs({part: c}) <= NONNEGATIVE for part, c in parts.items()):
+    if not forms.is_count(parts):
         return None
     bases = {m: _function(algebra, "mpow", form, M.shape, spell(forms.single(m))) if m else form for m, _ in parts}
     powers = (scalars.power(algebra, bases[m], int(parts[m, w])) for m, w in forms.in_order(parts))

@@ -36,11 +36,18 @@ def is_entrywise(term: Term) -> bool:
 
 
 def entry(term: Term, index: Term) -> Term:
-    """One entry of a vector, with the index moved through entrywise operations."""
+    """One entry of a vector, with the index moved through entrywise operations.
+
+    It stays outside `a if c else b`, which has a value only if every entry of its branch has one.
+    """
     if not term.shape:
         return term
-    if not is_entrywise(inner := bare(term)):
+    if not is_entrywise(inner := bare(term)) or is_apply(inner, "if"):
         return term[index]
+    return _entry_by_parts(inner, index)
+
+
+def _entry_by_parts(inner: Term, index: Term) -> Term:
     if is_apply(inner, "where", "if"):
         test = masked(inner.parts[0], index) if inner.op == "where" else inner.parts[0]
         return apply("if", test, *(entry(part, index) for part in inner.parts[1:]))
@@ -214,8 +221,9 @@ def _linear(algebra: Algebra, term: Apply) -> Form | None:
         case "ones":
             return words.letter(algebra, apply("ones", algebra.size(parts[0])), "entries")
         case "eye":
-            written = algebra.literal(term.shape)
-            return algebra.form(apply("diag", apply("ones", *parts))) if written else forms.number(1)
+            if (lengths := algebra.literal(term.shape)) is None:
+                return forms.number(1)
+            return forms.total(words.placed(algebra, forms.number(1), (i, i), term.shape) for i in range(lengths[0]))
         case "array":
             rows = ((words.basis(algebra, term.shape[0], number(i)), algebra.form(p)) for i, p in enumerate(parts))
             return forms.total(algebra.times(unit, algebra.transposed(row)) for unit, row in rows)
@@ -235,7 +243,7 @@ def meaning(algebra: Algebra, term: Term) -> Form:
     if (form := _linear(algebra, term)) is not None:
         return form
     if is_entrywise(term):
-        return algebra.form(along(algebra, "array", term, term.shape[0], lambda i: entry(term, i)))
+        return algebra.form(along(algebra, "array", term, term.shape[0], lambda i: _entry_by_parts(term, i)))
     if term.op in ("if", "where"):
         return _choice(algebra, term)
     if term.op == "step":

@@ -152,9 +152,8 @@ def raised(algebra: Algebra, base: Term, exponent: Term) -> Form:
     own = forms.signs(form)
     if form == forms.number(1):
         return form
-    natural = forms.is_whole(parts) and all(forms.signs({part: c}) <= NONNEGATIVE for part, c in parts.items())
     signs = own | POSITIVE if own <= NONNEGATIVE else ANY if 0 in own else forms.NONZERO
-    if own != POSITIVE and not natural:
+    if own != POSITIVE and not forms.is_count(parts):
         return algebra.scalar(spell(form) ** spell(parts), signs)
     bases = {m: algebra.scalar(spell(form) ** spell(forms.single(m)), signs) if m else form for m, _ in parts}
     return algebra.product(*(rational_power(algebra, bases[m], c) for (m, _), c in parts.items()))
@@ -211,5 +210,6 @@ def extremum(algebra: Algebra, op: str, operands: list[Form]) -> Form:
     if len(kept) == 1:
         return kept[0]
     pick = max if op == "max" else min
-    low, high = (pick(end(forms.signs(form)) for form in kept) for end in (min, max))
+    # An operand that can have no value has no sign.
+    low, high = (pick(end(forms.signs(form) or ANY) for form in kept) for end in (min, max))
     return algebra.scalar(apply(op, *sorted(map(spell, kept), key=str)), forms.Signs(range(low, high + 1)))

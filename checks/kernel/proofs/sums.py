@@ -8,7 +8,7 @@ from lemmata.theorems import Over, Term, Variable, apply, number, substitute
 
 from . import forms, words
 from .algebra import Algebra
-from .forms import ANY, NONNEGATIVE, POSITIVE, ZERO, Form, Monomial, Word, flipped
+from .forms import ANY, NONNEGATIVE, POSITIVE, ZERO, Form, Monomial, Signs, Word, flipped
 from .spelling import Shape, position, spell
 
 _MOST_PEELED = 400
@@ -29,6 +29,11 @@ def _named(algebra: Algebra, op: str, index: Variable, length: Term, body: Term)
     """With the first index that is free to use, so that equal loops are one term."""
     first = algebra.ground.index(length.free | (body.free - {index.name}))
     return over(op, first, length, body if first is index else algebra.tidy(substitute(body, {index.name: first})))
+
+
+def _signs_of_body(algebra: Algebra, loop: Over) -> Signs:
+    """Without the equations, since an atom keeps its signs after they are gone."""
+    return forms.signs(algebra.root.form(loop.body))
 
 
 def _split(monomial: Monomial, index: Variable) -> tuple[Monomial, Monomial]:
@@ -109,9 +114,9 @@ def _sum_of_one(algebra: Algebra, part: Form, index: Variable, length: Term, sha
     ends += [p for p, (atom, _) in enumerate(word) if extent != POSITIVE and conditions(algebra, atom.term)]
     if not ends:
         if moving:
-            body = spell(forms.single(moving))
-            own = forms.signs(forms.single(moving))
-            inner = algebra.scalar(_named(algebra, "sum", index, length, body), forms.signs_of_sum(own, own) | ZERO)
+            whole = _named(algebra, "sum", index, length, spell(forms.single(moving)))
+            own = _signs_of_body(algebra, whole)
+            inner = algebra.scalar(whole, forms.signs_of_sum(own, own) | ZERO)
         else:
             inner = algebra.form(length if extent <= NONNEGATIVE else apply("max", length, 0))
         return algebra.product(forms.single(fixed), inner, algebra.word(word))
@@ -127,15 +132,22 @@ def _sum_of_one(algebra: Algebra, part: Form, index: Variable, length: Term, sha
     return algebra.product(forms.single(fixed), algebra.word(word[:low]), inner, algebra.word(word[high:]))
 
 
+def _is_filled(algebra: Algebra, length: Term) -> bool:
+    """Whether it is at least 1, as the size of each of the claim's variables is."""
+    form = algebra.form(length)
+    sizes = (size for x in algebra.ground.statement.variables.values() for size in x.shape)
+    return forms.signs(form) == POSITIVE or any(algebra.form(size) == form for size in sizes)
+
+
 def _sum(algebra: Algebra, index: Variable, length: Term, body: Term) -> Form:
     shorter, last = _peeled(algebra, length)
     if shorter is number(0) and (len(last) <= 3 or algebra.literal((length,))):
         return forms.total(algebra.form(substitute(body, {index.name: i})) for i in last)
-    pieces, rest = [], {}
+    pieces, rest, filled = [], {}, _is_filled(algebra, length)
     for (monomial, word), coefficient in algebra.form(body).items():
         fixed, moving = _split(monomial, index)
-        # A basis vector exists only in a space that is not empty, so the fixed factors have values.
-        if (contracted := _contracted(algebra, moving, word, index, length)) is not None:
+        # Over an empty range, neither the fixed factors nor the contracted arrays need have values.
+        if filled and (contracted := _contracted(algebra, moving, word, index, length)) is not None:
             pieces.append(algebra.times({(fixed, ()): coefficient}, contracted))
         else:
             rest[monomial, word] = coefficient
@@ -173,11 +185,12 @@ def loop(algebra: Algebra, term: Over) -> Form:
         return algebra.form(over("array", place, body.shape[0], over(term.op, index, length, body[place])))
     shorter, last = _peeled(algebra, length)
     items = [substitute(body, {index.name: i}) for i in last] if term.op == "prod" or shorter is number(0) else []
-    own = forms.signs(algebra.form(body))
     if term.op != "prod":
         if items:
             return algebra.form(apply(term.op, *items) if items[1:] else items[0])
-        return algebra.scalar(_named(algebra, term.op, index, algebra.tidy(length), algebra.tidy(body)), own)
+        whole = _named(algebra, term.op, index, algebra.tidy(length), algebra.tidy(body))
+        return algebra.scalar(whole, _signs_of_body(algebra, whole))
     whole = _named(algebra, "prod", index, shorter, algebra.tidy(body))
+    own = _signs_of_body(algebra, whole)
     first = [] if shorter is number(0) else [algebra.scalar(whole, own | POSITIVE if own <= NONNEGATIVE else ANY)]
     return algebra.product(*first, *map(algebra.form, items))

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import itertools
 
-from lemmata.theorems import Over, Term, apply, bare, is_apply, number, substitute
+from lemmata.theorems import Over, Term, apply, bare, is_apply, number, substitute, walk
 
 from . import forms
 from .algebra import Algebra
 from .forms import POSITIVE, Atom, Form, Letter, RefusalError, Word, flipped, is_vector, word_order
 from .spelling import Shape, array_of, position, scalar_of, spell
+
+
+def _is_circular(atom: Atom, value: Form) -> bool:
+    """Whether an array or an integer is inside an atom of its value, where it would be replaced without end."""
+    others = {*forms.scalars_in(value), *(other for _, word in value for other, _ in word)} - {atom}
+    return bool(atom.term.shape or atom.whole) and atom.term in walk(*(other.term for other in others))
 
 
 def orient(algebra: Algebra, equation: Term) -> tuple[dict[Atom, Form], dict[Word, Form]]:
@@ -19,10 +25,10 @@ def orient(algebra: Algebra, equation: Term) -> tuple[dict[Atom, Form], dict[Wor
     left, right = sides(algebra, bare(equation))
     if len(left) == 1 and next(iter(left.values())) == 1:
         ((monomial, word),) = left
-        if len(monomial) == 1 and monomial[0][1] == 1 and not word and not any(w for _, w in right):
-            return {monomial[0][0]: right}, {}
-        if len(word) == 1 and not monomial and not word[0][1] and not word[0][0].kind:
-            return {word[0][0]: right}, {}
+        scalar = len(monomial) == 1 and monomial[0][1] == 1 and not word and not any(w for _, w in right)
+        array = len(word) == 1 and not monomial and not word[0][1] and not word[0][0].kind
+        if (scalar or array) and not _is_circular(atom := (monomial or word)[0][0], right):
+            return {atom: right}, {}
     difference = forms.minus(left, right)
     lead = max((word for _, word in difference), key=word_order, default=())
     leading = [(monomial, c) for (monomial, word), c in difference.items() if word == lead]
