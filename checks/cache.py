@@ -18,6 +18,7 @@ import platformdirs
 from lemmata import numerics, theorems
 from lemmata.theorems import Claim, instance_text, statement_table
 
+from .hints import Hints
 from .options import Options
 from .replay import replay_decision
 from .results import Decision
@@ -27,13 +28,13 @@ from .results import Decision
 def _engine() -> str:
     folders = [Path(file).parent for file in (theorems.__file__, numerics.__file__, __file__)]
     return hashlib.sha256(
-        b"".join(p.read_bytes() for folder in folders for p in sorted(folder.rglob("*.py")))
+        b"".join(p.read_bytes() for folder in folders for p in sorted([*folder.rglob("*.py"), *folder.rglob("*.toml")]))
     ).hexdigest()
 
 
-def _key(claim: Claim, options: Options) -> str:
+def _key(claim: Claim, hints: Hints, options: Options) -> str:
     examples = [instance_text(example) for example in claim.examples]
-    parts = [_engine(), statement_table(claim.statement), examples, claim.proof, options.seed, options.effort]
+    parts = [_engine(), statement_table(claim.statement), examples, hints.data(), options.seed, options.effort]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
@@ -52,13 +53,13 @@ class Cache:
             warnings.warn(f"the cache in {self.folder} cannot be used ({error}); it is safe to delete", stacklevel=1)
             return None
 
-    def get(self, claim: Claim) -> Decision | None:
+    def get(self, claim: Claim, hints: Hints) -> Decision | None:
         """A stored certificate is replayed, not believed. No key can say what a strategy would draw."""
-        stored = self._use("get", _key(claim, self.options)) if claim.strategy is None else None
+        stored = self._use("get", _key(claim, hints, self.options)) if claim.strategy is None else None
         if not isinstance(stored, dict) or stored.keys() != Decision("unknown").data().keys():
             return None
         return None if replay_decision(claim.statement, stored).accepted is False else Decision(**stored)
 
-    def put(self, claim: Claim, decision: Decision) -> None:
+    def put(self, claim: Claim, hints: Hints, decision: Decision) -> None:
         if not decision.interrupted and claim.strategy is None:
-            self._use("set", _key(claim, self.options), decision.data())
+            self._use("set", _key(claim, hints, self.options), decision.data())

@@ -6,7 +6,8 @@ import itertools
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,12 @@ from lemmata.numerics import elimination, meter
 from lemmata.theorems import Instance, Statement, instance_text, is_apply
 
 from .explain import explain
+from .hints import Hints
 from .kernel import Finding, Outcome, certificate_of, verdict_of
+from .narration import narrated, trusted
 from .opinion import DIGITS, Opinion, contradicts, opinion
 from .options import EFFORTS, Options
+from .proving import Proving
 from .results import Decision
 from .search.arena import Arena
 from .search.hunt import certify_spread, hunt
@@ -34,17 +38,22 @@ class Task:
     examples: Sequence[Instance] = ()
     drawn: Sequence[Instance] = ()  # from the claim's own strategy
     at: Instance | None = None
+    hints: Hints = field(default_factory=Hints)
 
 
 def decide(task: Task) -> Decision:
     start = time.perf_counter()
     meter.collect()  # what an earlier claim left must not change this one's result
     arena = Arena(task.statement, EFFORTS[task.options.effort], task.options.seed)
+    proving = Proving(arena, task.hints)
     if task.at is not None or not task.statement.universals:
         decision = _one_instance(arena, task.at or {})
+        if task.at is None and decision.verdict in ("supported", "unknown") and (proving.settles(1) or proving.found):
+            decision = _proved(arena, proving)
     else:
-        decision = _searched(arena, task)
-    return replace(decision, seconds=time.perf_counter() - start)
+        decision = _searched(arena, task, proving)
+    unused = [*task.hints.notes, *proving.notes] if decision.verdict in ("supported", "unknown") else []
+    return replace(decision, details=[*decision.details, *unused], seconds=time.perf_counter() - start)
 
 
 def _point(statement: Statement, finding: Finding, role: str) -> dict[str, Any]:
@@ -122,12 +131,43 @@ def _try_given(arena: Arena, instances: Sequence[Instance], rungs: Sequence[int]
     return findings
 
 
-def _searched(arena: Arena, task: Task) -> Decision:
+def _proved(arena: Arena, proving: Proving) -> Decision:
+    statement, referee, found = arena.statement, arena.referee, proving.instance
+    assert proving.found is not None
+    proof, certificate = proving.found.proof, {"kind": "proof", **proving.found.certificate}
+    if referee.violation or referee.undefined or (found and (found.refutes or proof.verdict == "vacuous")):
+        advice = "This is a fault in lemmata, not in the claim."
+        return Decision("unknown", "the kernel accepts both a proof and an instance against it", details=[advice])
+    point: dict[str, Any] = _point(statement, found, "instance") if found else {}
+    point["certificate"] = certificate | ({"instance": point["certificate"]} if point else {})
+    lines = narrated(proof)
+    what = "the hypotheses contradict each other" if proof.verdict == "vacuous" else "it holds for all values"
+    lacking = proof.verdict == "proved" and found is None
+    return Decision(
+        proof.verdict,
+        f"{what}, by a proof of {len(lines)} step{'s' * (len(lines) > 1)}",
+        details=["No instance that meets the hypotheses was found, so they may contradict each other."] * lacking,
+        evidence={
+            "tried": arena.tally.tried,
+            "admissible": max(arena.tally.admissible, 1) if found else 0,
+            "confirmed": 0,
+        },
+        proof=lines,
+        trusts=trusted(proof),
+        **point,
+    )
+
+
+def _searched(arena: Arena, task: Task, proving: Proving) -> Decision:
     statement, referee = arena.statement, arena.referee
     supplied = _try_given(arena, task.examples, THOROUGH, math.inf)
     drawn = _try_given(arena, task.drawn, QUICK, arena.effort.work / 2)[: arena.effort.confirmed // 2]
     if not referee.violation:
-        hunt(arena)
+        # Most false claims have fallen by the first pause, and most proofs take a small part of the budget.
+        shares = ((0.01, 1),) if task.hints != Hints() else ((0.01, 0.2), (0.25, 0.8))
+        hunt(arena, [(after, partial(proving.settles, share)) for after, share in shares])
+    if proving.found:
+        return _proved(arena, proving)
     certified = certify_spread(arena)
     confirmed = _confirm(arena, [*supplied, *drawn, *(certified or referee.holding)]) if not referee.violation else []
     evidence = _evidence(arena, certified, confirmed)
@@ -149,7 +189,11 @@ def _searched(arena: Arena, task: Task) -> Decision:
             evidence=evidence,
         )
     reason = f"no counterexample among {evidence['admissible']:,} admissible instances"
-    return Decision("supported", reason, evidence=evidence, **_point(statement, referee.admissible, "instance"))
+    point = _point(statement, referee.admissible, "instance")
+    if cases := proving.partial():
+        point["certificate"]["partial"], evidence["proved_up_to"] = cases, cases["up_to"]
+        reason += f"; proved for {' and '.join(f'{name} <= {bound}' for name, bound in cases['up_to'].items())}"
+    return Decision("supported", reason, evidence=evidence, **point)
 
 
 def _none_admissible(arena: Arena, evidence: dict[str, Any]) -> Decision:

@@ -17,12 +17,13 @@ class Effort:
     confirmed: int  # closest calls to repeat in mpmath
     size: int  # the largest size, and
     steps: int  # the latest step, that the search grows to
+    proof: float  # work for the provers
 
 
 EFFORTS = {
-    "quick": Effort(5e8, 100, 10, 5, 34, 256),
-    "normal": Effort(1e10, 1000, 110, 25, 400, 4096),
-    "deep": Effort(1.2e11, 10_000, 1000, 100, 1500, 32_768),
+    "quick": Effort(5e8, 100, 10, 5, 34, 256, 6e8),
+    "normal": Effort(1e10, 1000, 110, 25, 400, 4096, 5e9),
+    "deep": Effort(1.2e11, 10_000, 1000, 100, 1500, 32_768, 6e10),
 }
 
 

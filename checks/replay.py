@@ -34,19 +34,46 @@ def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
         return Replay(False, f"{verdict!r} is not a verdict")
     if verdict == "unknown":
         return Replay(None, "there is no certificate")
-    values = stored.get("witness" if verdict in ("violated", "undefined") else "instance")
+    certificate = stored.get("certificate")
     try:
-        finding = recheck(statement, values, stored.get("certificate"))
+        if isinstance(certificate, dict) and certificate.get("kind") == "proof":
+            return _replay_proof(statement, stored, certificate)
+        return _replay_instance(statement, stored, verdict, certificate)
     except ClaimError as error:
         return Replay(False, error.cause)
     except Exception as error:
         # The kernel presumes that advice has the right shapes. Whatever stops it has not been accepted.
         return Replay(False, f"the kernel cannot check the certificate ({type(error).__name__}: {error})")
+
+
+def _replay_proof(statement: Statement, stored: Mapping[str, Any], certificate: dict[str, Any]) -> Replay:
+    from .kernel.proofs.certificate import check_proof
+    from .narration import trusted
+
+    proof = check_proof(statement, certificate)
+    if proof.verdict != stored["verdict"]:
+        return Replay(False, f"its proof makes the claim {proof.verdict}")
+    if stored.get("instance") is not None:
+        instance = _replay_instance(statement, stored, "supported", certificate.get("instance"))
+        if not instance.accepted:
+            return instance
+    return Replay(True, f"every step follows; it trusts {', '.join(trusted(proof))}")
+
+
+def _replay_instance(statement: Statement, stored: Mapping[str, Any], verdict: str, certificate: Any) -> Replay:
+    finding = recheck(
+        statement, stored.get("witness" if verdict in ("violated", "undefined") else "instance"), certificate
+    )
     sizes = {name: str(finding.instance[name]) for name in statement.sizes}
     if stored.get("sizes", sizes) != sizes:
         return Replay(False, "its `sizes` are not those of its certificate")
     if verdict == "supported":
         if finding.admissible and not finding.refutes:
+            if "partial" in certificate:
+                from .kernel.proofs.certificate import check_partial
+
+                check_partial(statement, certificate["partial"])
+                return Replay(True, "its instance meets the hypotheses, and its partial proof holds")
             return Replay(True, "its instance meets the hypotheses; the search itself is not repeated")
     elif verdict_of(statement, finding) == verdict:
         return Replay(True, finding.reason or "the kernel reaches the same verdict")

@@ -28,6 +28,8 @@ class Decision:
     details: list[str] = field(default_factory=list)
     evidence: dict[str, Any] = field(default_factory=lambda: {"tried": 0, "admissible": 0, "confirmed": 0})
     certificate: dict[str, Any] = field(default_factory=dict)
+    proof: list[dict[str, Any]] = field(default_factory=list)  # the lines of a proof, for people
+    trusts: list[str] = field(default_factory=list)
     seconds: float = 0.0
     interrupted: bool = False  # a time-out or a crash struck, so another run may differ
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from lemmata.theorems import Claim, ClaimError, Instance, Unsupported
 
+from .hints import Hints, read_hints
 from .options import EFFORTS, Options
 from .results import Decision, Result
 
@@ -26,13 +27,13 @@ def _unknown(reason: str, advice: str, seconds: float) -> Decision:
     return Decision("unknown", reason, details=[advice], seconds=seconds, interrupted=True)
 
 
-def _task(claim: Claim, options: Options, at: Instance | None) -> Task:
+def _task(claim: Claim, hints: Hints, options: Options, at: Instance | None) -> Task:
     from .decide import Task
     from .search.strategies import draw
 
     # Strategies seldom pickle, so they are drawn from here and not in a worker.
     drawn = draw(claim, EFFORTS[options.effort].admissible, options.seed) if at is None else []
-    return Task(claim.statement, options, claim.examples, drawn, at)
+    return Task(claim.statement, options, claim.examples, drawn, at, hints)
 
 
 def guarded(task: Task, name: str) -> Decision:
@@ -50,7 +51,7 @@ def guarded(task: Task, name: str) -> Decision:
 
 
 def _in_workers(
-    claims: Mapping[int, Claim], options: Options, at: Instance | None, jobs: int, done: Callable[[int, Decision], None]
+    tasks: Mapping[int, tuple[Task, str]], options: Options, jobs: int, done: Callable[[int, Decision], None]
 ) -> None:
     import multiprocessing
 
@@ -58,15 +59,12 @@ def _in_workers(
 
     # The pool polls, and its default of 0.1 s is longer than an easy claim takes.
     pebble.CONSTS.sleep_unit = 0.01
-    # Before the pool starts, so that its workers inherit the engine and no import is under way when they fork.
-    tasks = {position: _task(claim, options, at) for position, claim in claims.items()}
     ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
     context = multiprocessing.get_context(START_METHOD)
     pool = pebble.ProcessPool(min(jobs, len(tasks)), initializer=signal.signal, initargs=ignore_ctrl_c, context=context)
     try:
         futures: dict[Future[Decision], int] = {
-            pool.schedule(guarded, [task, claims[position].id], timeout=options.timeout): position
-            for position, task in tasks.items()
+            pool.schedule(guarded, [*task], timeout=options.timeout): position for position, task in tasks.items()
         }
         for future in as_completed(futures):
             try:
@@ -107,22 +105,25 @@ def run(
         on_result(results[position])
 
     waiting: dict[int, Claim] = {}
+    hints = {position: read_hints(claim, claims) for position, claim in enumerate(claims) if isinstance(claim, Claim)}
     for position, claim in enumerate(claims):
         if isinstance(claim, Unsupported):
             finish(position, Decision("unknown", claim.reason))
-        elif store and (stored := store.get(claim)):
+        elif store and (stored := store.get(claim, hints[position])):
             finish(position, stored, cached=True)
         else:
             waiting[position] = claim
 
     def computed(position: int, decision: Decision) -> None:
         if store:
-            store.put(waiting[position], decision)
+            store.put(waiting[position], hints[position], decision)
         finish(position, decision)
 
+    tasks = ((position, (_task(claim, hints[position], options, at), claim.id)) for position, claim in waiting.items())
     if jobs == 1 and options.timeout is None:
-        for position, claim in waiting.items():
-            computed(position, guarded(_task(claim, options, at), claim.id))
+        for position, task in tasks:
+            computed(position, guarded(*task))
     elif waiting:
-        _in_workers(waiting, options, at, jobs, computed)
+        # Tasks are made before the pool starts, so that no import is under way when its workers fork.
+        _in_workers(dict(tasks), options, jobs, computed)
     return [results[position] for position in range(len(claims))]

@@ -45,6 +45,8 @@ def _claim(result: Result, anchors: dict[str, str]) -> list[str]:
         parts += [f"{name}:", _block("\n".join(f"{key} = {value}" for key, value in values.items()))]
     if lines := [*result.details, *wording.coverage(result)]:
         parts.append("\n".join(f"- {_prose(line)}" for line in lines))
+    for heading, steps in wording.proof_parts(result):
+        parts += [f"{_prose(heading)}:", _block(wording.proof_text(steps))]
     if labels.corrected:
         target = _text(labels.corrected)
         parts.append(

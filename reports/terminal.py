@@ -94,6 +94,8 @@ def _print_finding(result: Result) -> None:
     lines = [wording.sentence(result.reason), *[f"{name}: {wording.assignments(values)}"] * bool(values)]
     for line in (*lines, *result.details, *wording.coverage(result)):
         say(f"  {line}")
+    for heading, steps in wording.proof_parts(result):
+        say(f"\n{heading}:\n{wording.proof_text(steps)}")
 
 
 def print_results(results: Sequence[Result]) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from lemmata.checks import Options, Result
 
@@ -61,6 +63,10 @@ def coverage(result: Result) -> list[str]:
     evidence = result.evidence
     if evidence.get("supplied"):
         return ["The witness comes from an example that the claim supplied."]
+    if result.trusts:
+        instance = assignments(result.sizes | (result.instance or {}))
+        met = [f"The hypotheses are met at {instance}."] * (0 < len(instance) <= 200)
+        return [f"The proof trusts: {', '.join(result.trusts)}.", *met]
     if result.verdict not in ("supported", "unknown") or evidence["tried"] <= 1:
         return []
     lines = [
@@ -87,6 +93,19 @@ def coverage(result: Result) -> list[str]:
     if hardest := evidence.get("most_rejecting"):
         lines.append(f"`{hardest['hypothesis']}` rejected the most instances ({hardest['rejected']:,}).")
     return lines
+
+
+def proof_parts(result: Result) -> list[tuple[str, list[dict[str, Any]]]]:
+    """The lines of each lemma's proof, and then of the claim's, under a heading."""
+    groups = itertools.groupby(result.proof, key=lambda line: line.get("lemma"))
+    return [(f"Proof of the lemma `{name}`" if name else "Proof", list(lines)) for name, lines in groups]
+
+
+def proof_text(lines: list[dict[str, Any]]) -> str:
+    return "\n".join(
+        f"{line['number']:>3}. {'| ' * line['depth']}{line['claim']}\n     {'| ' * line['depth']}    {line['why']}"
+        for line in lines
+    )
 
 
 def sentence(text: str) -> str:

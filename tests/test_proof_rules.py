@@ -233,12 +233,6 @@ REFUSED = {
         "a choice that depends on the index": case(
             law("count", "m == i", r="m", s="0", k="i"), induction("all(j == i for j in range(0, k))", 1), then=ABSURD
         ),
-        "a vector's exponent whole at the base only": case(
-            TRUE, induction("all(x**(j/2) == 1 for j in range(0, 1))", 1, 1), then="x >= 0"
-        ),
-        "an exponent whole at the base only": case(
-            TRUE, induction("all((-1)**(j/2) == 1 for j in range(0, 1))", 1, 1), entries=1
-        ),
     },
     "instance": {
         "past the end": case(step(POSITIVES), step("k > 0", "instance", [1], at="0")),
@@ -251,9 +245,6 @@ REFUSED = {
             step("all((-1)**(2**j) == (-1)**(2**j) for j in range(0, r + 1))"),
             step(ABSURD, "instance", [2], [1], at="r"),
             given=["r >= 0"],
-        ),
-        "a value at literal indices": case(
-            step("all(defined((-1)**(j/2)) for j in range(0, 1))"), entries=1, then="0 < 1"
         ),
     },
     "termwise": {
@@ -322,7 +313,7 @@ def test_only_hypotheses_that_cannot_be_met_are_vacuous():
         checked(*case(TRUE, then="b > 0"))
 
 
-@pytest.mark.parametrize("hypothesis", ["not limit(z) > 0", "a**b > 0", "any(1/j > 0 for j in range(-1, 1)) or a > 0"])
+@pytest.mark.parametrize("hypothesis", ["not limit(z) > 0", "any(1/j > 0 for j in range(-1, 1)) or a > 0"])
 def test_a_hypothesis_does_not_give_more_than_its_value(hypothesis):
     with pytest.raises(ClaimError, match="step 1"):
         checked(*case(given=[hypothesis], then=hypothesis, z=COUNTING))

@@ -47,6 +47,7 @@ from .terms import (
     rewrite,
     step,
     substitute,
+    unabbreviated,
     variable,
     walk,
 )
@@ -119,8 +120,7 @@ __all__ = [
     "substitute",
     "term_reader",
     "to_latex",
-    "to_table",
-    "value_text",
+    "to_table", "unabbreviated", "value_text",
     "variable",
     "vocabulary",
     "walk",

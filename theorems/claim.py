@@ -9,10 +9,10 @@ from typing import Any
 from .convert import as_term
 from .errors import ClaimError, did_you_mean
 from .statement import Statement, assemble
-from .terms import Term
+from .terms import Let, Term, rewrite, step
 
 VERDICTS = ("proved", "supported", "violated", "undefined", "vacuous", "unknown")
-PROOF_KEYS = ("invariant", "potential", "lemmas")
+PROOF_KEYS = ("invariant", "potential", "steps", "lemmas")
 
 
 def refuse_unknown(keys: Iterable[str], known: Iterable[str], what: str, *path: str | int) -> None:
@@ -90,7 +90,8 @@ class Claim:
         self.statement = then if isinstance(then, Statement) else _statement(given, then, variables, exists)
         self.examples = tuple(as_instance(self.statement, values) for values in _listed(example))
         self.strategy = strategy
-        self.proof = {key: _hint(value) for key, value in (proof or {}).items()}
+        self.proof = {key: _hint(self.statement, value) for key, value in (proof or {}).items()}
+        self.lemmas = {x.id: x for x in _listed((proof or {}).get("lemmas")) if isinstance(x, Claim)}
 
     @property
     def id(self) -> str:
@@ -117,8 +118,16 @@ class Claim:
         return f"Claim({self.id!r}, given={list(self.statement.given)}, then={self.statement.then})"
 
 
-def _hint(value: Any) -> str | list[str]:
-    return [str(item) for item in value] if isinstance(value, list | tuple) else str(value)
+def _hint(statement: Statement, value: Any) -> str | list[str]:
+    def spelt_out(node: Term) -> Term:
+        """An abbreviation that only a hint uses is not among the claim's."""
+        return node.value if isinstance(node, Let) and statement.lets.get(node.header) != node.definition else node
+
+    def text(item: Any) -> str:
+        item = item(step()) if callable(item) and not isinstance(item, Term) else item
+        return item.id if isinstance(item, Claim) else str(rewrite(item, spelt_out) if isinstance(item, Term) else item)
+
+    return [*map(text, value)] if isinstance(value, list | tuple) else text(value)
 
 
 def _statement(given: Any, then: Any, variables: Any, exists: Any) -> Statement:

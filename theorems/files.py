@@ -70,6 +70,10 @@ def loads(text: str, name: str = "<text>") -> list[Claim | Unsupported]:
             start, stop = [*starts[position : position + 2], len(lines)][:2] if starts[position:] else (0, None)
             error.place = f"{name}:{_line_of(lines[:stop], start, error.key, error.expression) + 1}"
             raise
+    for claim in (claim for claim in claims.values() if isinstance(claim, Claim)):
+        cited = claim.proof.get("lemmas", [])
+        names = cited if isinstance(cited, list) else [cited]
+        claim.lemmas = {name: lemma for name in names if isinstance(lemma := claims.get(name), Claim)}
     return list(claims.values())
 
 

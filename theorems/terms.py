@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NoReturn, Self, cast
 from weakref import WeakValueDictionary
 
@@ -37,6 +38,9 @@ class Type:
 
 
 _interned: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+
+
+_word = lru_cache(maxsize=4096)(Str)  # one object a word, which spares sympy's slow comparison
 
 
 def _operator(name: str, *, flipped: bool = False) -> Callable[[Term, Any], Term]:
@@ -204,9 +208,11 @@ class Apply(Term):
     op: str
 
     def __new__(cls, op: Any, *operands: Any) -> Self:
-        from .convert import as_term
+        if not all(isinstance(operand, Term) for operand in operands):
+            from .convert import as_term
 
-        return super().__new__(cls, op, *map(as_term, operands))
+            operands = tuple(map(as_term, operands))
+        return super().__new__(cls, op, *operands)
 
     def _derive(self) -> None:
         from .operations import OPERATIONS
@@ -279,7 +285,7 @@ def apply(op: str, *operands: Any) -> Term:
     if op in ("and", "or"):
         # Kept flat, so that a chain of comparisons and its spelling with `and` are one term.
         operands = tuple(p for o in operands for p in (o.parts if is_apply(o, op) else (o,)))
-    return Apply(Str(op), *operands)
+    return Apply(_word(op), *operands)
 
 
 def number(value: int | Fraction) -> Term:
@@ -289,7 +295,7 @@ def number(value: int | Fraction) -> Term:
 
 
 def variable(name: str, sort: str, *sizes: Term) -> Variable:
-    return Variable(Str(name), Str(sort), *sizes)
+    return Variable(_word(name), _word(sort), *sizes)
 
 
 def step() -> Variable:
@@ -348,6 +354,10 @@ def rewrite(term: Term, rule: Callable[[Term], Term]) -> Term:
     return done[term]
 
 
+def unabbreviated(term: Term) -> Term:
+    return rewrite(term, lambda node: node.value if isinstance(node, Let) else node)
+
+
 def substitute(term: Term, values: Mapping[str, Term]) -> Term:
     """Replace free variables by name. A bound index is renamed where it would capture one."""
     done: dict[Term, Term] = {}
@@ -390,7 +400,7 @@ def over(op: str, hint: str, start: Term, stop: Term, body_at: Callable[[Variabl
     taken |= {node.op for node in walk(body) if is_apply(node, "pi", "inf")}
     names = itertools.chain([hint], (f"{hint}{n}" for n in itertools.count(1)))
     named = variable(next(name for name in names if name not in taken), "index")
-    return Over(Str(op), named, start, stop, _rename(body, index, named))
+    return Over(_word(op), named, start, stop, _rename(body, index, named))
 
 
 def _rename(body: Term, old: Variable, new: Variable) -> Term:

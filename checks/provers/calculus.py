@@ -26,16 +26,13 @@ from ..kernel.proofs.conditions import defined, equal
 from ..kernel.proofs.spelling import rational, spell
 from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
-from .reading import atoms_of, compared, inequality, outside_loops, relevant
+from .reading import atoms_of, compared, inequality, is_power, outside_loops, relevant
 from .scope import Scope
-
-_CURVED = ("exp", "log", "sin", "cos", "pow")
 
 
 def _curved(scope: Scope, goal: Term) -> list[Term]:
-    return [
-        a.term for a in atoms_of(scope.algebra, goal) if is_apply(a.term, *_CURVED) and a not in scope.algebra.powers
-    ]
+    atoms = atoms_of(scope.algebra, goal)
+    return [a.term for a in atoms if is_apply(a.term, "exp", "log", "sin", "cos") or is_power(scope.algebra, a)]
 
 
 def _unknowns(scope: Scope, goal: Term) -> list[Term]:
@@ -126,15 +123,20 @@ def by_intervals(scope: Scope, goal: Term, depth: int) -> Fact | None:
     if variables and not _curved(scope, goal):
         return None
     stated = [fact for fact in relevant(scope, goal, 2) if fact.step.rule != "law"]
-    found = {c for term in outside_loops(*(fact.claim for fact in stated)) if (c := constant(term)) is not None}
+    constants = {c for term in outside_loops(*(fact.claim for fact in stated)) if (c := constant(term)) is not None}
     if scope.kernel.statement.uses("pi"):
         scope.add(scope.step("intervals", apply("pi") < number(Fraction("3.1416")), cites=[], modulo=[]))
-        found |= {Fraction("3.1416") * Fraction(n, 4) for n in (1, 2, 4, 8)}
+        constants |= {Fraction("3.1416") * Fraction(n, 4) for n in (1, 2, 4, 8)}
     box: dict[str, Term] = {}
     for x in variables:
-        if (ends := _range(scope, x, [Fraction(0), *sorted(found)[:8]])) is None:
+        if (ends := _range(scope, x, [Fraction(0), *sorted(constants)[:8]])) is None:
             return None
         box |= ends
     plain = [f for f in scope.facts if inequality(f.claim) and f.claim.free <= goal.free and f.step.rule != "law"]
     plain = [f for f in plain if not any(node.type.kind is Kind.SEQUENCE for node in walk(f.claim))]
-    return scope.step("intervals", goal, cites=plain, modulo=[], terms=box)
+    scope.kernel.patience = patience = scope.session.left / 2
+    before = scope.kernel.ground.work
+    if found := scope.step("intervals", goal, cites=plain, modulo=[], terms=box):
+        scope.session.patience[found] = patience
+    scope.session.starved += scope.kernel.ground.work - before > patience
+    return found

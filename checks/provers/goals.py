@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
 
-from lemmata.theorems import Over, Term, apply, bare, conjuncts, is_apply, walk
+from lemmata.theorems import Term, apply, bare, conjuncts, is_apply, walk
 
 from ..kernel.proofs import forms
 from ..kernel.proofs.conditions import conditions
 from ..kernel.proofs.formulas import formula
 from ..kernel.proofs.rules import as_loop
-from ..kernel.proofs.scalars import reciprocal
-from ..kernel.proofs.spelling import spell
 from ..kernel.proofs.steps import Fact
-from . import calculus, induction, limits, matrices, spectral, squares, sums, vectors
+from . import calculus, citing, elimination, induction, limits, matrices, spectral, squares, sums, vectors
 from .arithmetic import by_z3
 from .instances import instantiate, number_laws
-from .reading import atoms_of, by_power, compared, inequality, letters_of
+from .reading import atoms_of, compared, inequality, letters_of
 from .rewriting import complete, define
 from .scope import Scope, Tactic, negation
+
+_FIRST_TURN, _SIDE_CONDITION = 2.5e8, 3e8
 
 
 def _by_parts(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -28,7 +28,7 @@ def _by_parts(scope: Scope, goal: Term, depth: int) -> Fact | None:
 def _by_value(scope: Scope, goal: Term, depth: int) -> Fact | None:
     term = bare(bare(goal).parts[0])
     if any(
-        condition is bare(goal) or is_apply(term, "step") and condition is apply("defined", term)
+        condition is bare(goal) or (is_apply(term, "step") and condition is apply("defined", term))
         for condition in conditions(scope.root, term)
     ):
         return None
@@ -39,6 +39,8 @@ def _by_alternatives(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """Of `p or q`, q is shown where p is false."""
     first, *rest = bare(goal).parts
     others = apply("or", *rest) if rest[1:] else rest[0]
+    if scope.knows(negation(first)):
+        return scope.step("plain", goal) if scope.have(others, depth) else None
     return scope.cases(
         first,
         goal,
@@ -51,34 +53,33 @@ def _by_contradiction(scope: Scope, goal: Term, depth: int) -> Fact | None:
 
     opposite = negation(goal)
     return scope.cases(
-        opposite, goal, lambda inner: inner.plain(goal) or (inner.have(ABSURD, depth - 1) and inner.plain(goal) or None)
+        opposite,
+        goal,
+        lambda inner: inner.plain(goal) or ((inner.have(ABSURD, depth - 1) and inner.plain(goal)) or None),
     )
 
 
 def _by_facts(scope: Scope, goal: Term, depth: int) -> Fact | None:
     instantiate(scope, goal)
-    return scope.plain(goal) or by_z3(scope, goal)
+    return scope.plain(goal) or by_z3(scope, goal, depth)
 
 
-def _by_laws(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    instantiate(scope, goal)
-    has_arrays = bool(
-        letters_of(scope.algebra, goal, *(fact.claim for fact in scope.facts if not atoms_of(scope.algebra, goal)))
-    )
-    if has_arrays:
+def _by_laws(scope: Scope, goal: Term, depth: int, wide: bool = False) -> Fact | None:
+    unrelated = (fact.claim for fact in scope.facts if not atoms_of(scope.algebra, goal))
+    if has_arrays := "eigenvalue" not in scope.done and bool(letters_of(scope.algebra, goal, *unrelated)):
         define(scope, goal)
         if complete(scope, lambda: scope.knows(goal), 6, 4 * depth):
             return scope.step("plain", goal)
-    for wide in (False, True)[: 1 + (depth > 1)]:
-        inner = scope.child()
-        number_laws(inner, goal, wide)
-        if has_arrays:
-            vectors.array_laws(inner, goal, wide)
-        if wide:
-            sums.sum_laws(inner, goal, depth)
-        if found := inner.plain(goal) or by_z3(inner, goal):
-            return found
-    return None
+    number_laws(scope, goal, wide)
+    if has_arrays:
+        vectors.array_laws(scope, goal, wide)
+    if wide and "eigenvalue" not in scope.done:
+        sums.sum_laws(scope, goal, depth)
+    return scope.plain(goal) or by_z3(scope, goal)
+
+
+def _by_more_laws(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    return _by_laws(scope, goal, depth, wide=True)
 
 
 def _by_norms(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -91,15 +92,10 @@ def _by_norms(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return by_z3(scope, goal)
 
 
-def _prepared(tactic: Tactic) -> Tactic:
-    def prepared(scope: Scope, goal: Term, depth: int) -> Fact | None:
-        instantiate(scope, goal)
-        define(scope, goal)
-        complete(scope, lambda: False, 5, 6)
-        return tactic(scope, goal, depth)
-
-    prepared.__name__ = tactic.__name__
-    return prepared
+def _by_squares(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    define(scope, goal)
+    complete(scope, lambda: False, 5, 6)
+    return squares.by_squares(scope, goal, depth)
 
 
 def _by_squaring(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -114,69 +110,8 @@ def _by_squaring(scope: Scope, goal: Term, depth: int) -> Fact | None:
         squared = forms.minus(scope.form(high**2), scope.form(low**2))
         if roots(squared) < roots(scope.form(gap)) and scope.have(high >= 0, 1) and scope.valued(low, 0):
             needed = apply("lt" if strict else "le", low**2, high**2)
-            if scope.add(scope.show(needed, depth - 1)):
-                return scope.step(
-                    "arithmetic", goal, cites=[f for f in scope.facts if f.claim in (needed, high >= 0)], name="nlsat"
-                ) or by_z3(scope, goal)
-            return None
-    return None
-
-
-def _less_a_fact(scope: Scope, goal: Term) -> Iterator[tuple[Fact, Term, Term, Term]]:
-    """The multiple of an assumption that removes one atom from the goal, and what is left."""
-    gap, strict = inequality(goal) or (bare(goal).parts[1] - bare(goal).parts[0], False)
-    form = scope.form(gap)
-    for fact in dict.fromkeys((*scope.assumed[::-1], *scope.facts[::-1])):
-        claim = bare(fact.claim)
-        stated = inequality(claim) or (
-            is_apply(claim, "eq") and not claim.parts[0].shape and (claim.parts[1] - claim.parts[0], False)
-        )
-        if not stated or fact.step.rule == "law" or len(known := scope.form(stated[0])) < 2:
-            continue
-        shared = [
-            a
-            for a in forms.scalars_in(known)
-            if a.word or isinstance(a.term, Over) or is_apply(a.term, "pow", "norm", "log", "step")
-        ]
-        for atom in sorted(shared, key=lambda a: not (isinstance(a.term, Over) or is_apply(a.term, "pow")))[:2]:
-            ours, theirs = by_power(form, atom), by_power(known, atom)
-            if (power := max(theirs)) > 0 and ours.keys() - {0} == {power} == theirs.keys() - {0}:
-                multiple = scope.algebra.tidy(
-                    spell(scope.algebra.times(ours[power], reciprocal(scope.algebra, theirs[power])))
-                )
-                if len(scope.form(multiple)) > 1 and (ratio := _ratio(scope, ours[power], theirs[power])) is not None:
-                    multiple = ratio
-                rest = compared(scope.form(gap - multiple * stated[0]), strict and not stated[1])
-                yield fact, multiple, stated[0], apply("eq", *rest.parts) if is_apply(bare(goal), "eq") else rest
-
-
-def _ratio(scope: Scope, top: forms.Form, below: forms.Form) -> Term | None:
-    from ..kernel.proofs.scalars import factors
-
-    (top, under), (below, over) = scope.algebra.cleared(top), scope.algebra.cleared(below)
-    (a, ours), (b, theirs) = factors(scope.algebra, top), factors(scope.algebra, below)
-    left = [f for f, e in ours for _ in range(e)]
-    for factor in (f for f, e in theirs for _ in range(e)):
-        if factor not in left:
-            return None
-        left.remove(factor)
-    return spell(scope.algebra.product({(forms.merged(over, forms.inverted(under)), ()): a / b}, *left))
-
-
-def _by_elimination(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    instantiate(scope, goal)
-    tried: set[Term] = set()
-    for fact, multiple, gap, rest in _less_a_fact(scope, goal):
-        if rest in tried or len(tried) > 2 or ("eliminated", fact) in scope.done:
-            continue
-        inner = scope.child()
-        inner.done.add(("eliminated", fact))
-        with scope.session.share(0.5):
-            if inner.valued(multiple, 0) and (is_apply(bare(fact.claim), "eq") or inner.have(multiple >= 0, 1)):
-                tried.add(rest)
-                if inner.have(rest, depth - 1):
-                    whole = rest.parts[1] - rest.parts[0] + multiple * gap
-                    return inner.step("identity", goal, terms={"gap": whole}) or by_z3(inner, goal)
+            shown = scope.add(scope.show(needed, depth)) and scope.law("squaring", a=low, b=high)
+            return (scope.plain(goal) or by_z3(scope, goal)) if shown else None
     return None
 
 
@@ -236,35 +171,40 @@ def _tactics(scope: Scope, goal: Term) -> list[tuple[int, Tactic]]:
     if not array and as_loop(scope.root, goal) is not None:
         return [(0, induction.for_each), *stepwise]
     if is_apply(goal, "is_psd", "is_pd", "loewner"):
-        return [(0, _by_facts), (1, matrices.by_quadratic_form), (3, matrices.by_least_eigenvector), *stepwise]
+        return [
+            (0, _by_facts),
+            (0, matrices.by_structure),
+            (1, matrices.by_quadratic_form),
+            (3, matrices.by_least_eigenvector),
+            *stepwise,
+        ]
     if is_apply(goal, "eq") and is_apply(bare(goal.parts[0]), "rank"):
         return [(0, _by_facts), (1, matrices.full_rank), (1, _by_laws)]
-    found: list[tuple[int, Tactic]] = [(0, _by_facts), (1, _by_laws)]
+    found: list[tuple[int, Tactic]] = [(0, _by_facts), (1, _by_laws), (2, _by_more_laws)]
     if is_apply(goal, "or"):
+        if scope.knows(negation(goal.parts[0])):
+            return [(0, _by_alternatives)]
         return [*found[:1], (0, _by_alternatives), *found[1:], *stepwise]
     if is_apply(goal, "ne") and not array:
         return [*found, (1, _by_either_bound)]
     if is_apply(goal, "eq") and not array:
-        return [
-            *found,
-            (1, matrices.rewritten),
-            (2, _by_elimination),
-            (2, sums.by_terms),
-            *stepwise,
-            (2, _by_branches),
-            (2, _by_both_bounds),
-        ]
+        middle = [(1, matrices.rewritten), (2, elimination.by_elimination), *stepwise, (2, _by_branches)]
+        return [found[0], (1, sums.by_terms), *found[1:], *middle, (2, _by_both_bounds)]
     if inequality(goal) is None:
         return [*found, (2, calculus.by_intervals), (2, _by_contradiction)]
     return [
-        *found,
-        (1, _by_norms),
-        (2, _by_squaring),
-        (2, spectral.by_spectrum),
-        (2, matrices.by_bounding_the_matrix),
+        *found[:1],
+        *[(2, elimination.by_elimination)] * bool(scope.assumed),
+        (1, _by_squaring),
+        (1, spectral.by_spectrum),
         (1, sums.by_terms),
-        (2, _by_elimination),
-        (1, _prepared(squares.by_squares)),
+        *found[1:2],
+        (1, _by_norms),
+        (2, matrices.by_distance),
+        (2, matrices.by_bounding_the_matrix),
+        (2, _by_more_laws),
+        *[(2, elimination.by_elimination)] * (not scope.assumed),
+        (1, _by_squares),
         (1, calculus.by_slope),
         (1, calculus.by_intervals),
         *stepwise,
@@ -285,24 +225,79 @@ def _valued(scope: Scope, goal: Term, depth: int) -> bool:
     return scope.valued(goal, max(depth - 1, min(depth, 1)))
 
 
+def _in_turns(scope: Scope, goal: Term, depth: int, tactics: list[Tactic]) -> Fact | None:
+    """Each tactic gets a little work, and those that ran out of it get more and more."""
+    session, work, starved = scope.session, _FIRST_TURN, scope.session.starved
+    while tactics:
+        hungry, enough = [], work >= session.left
+        for tactic in tactics:
+            before, key = session.starved, (tactic, goal, depth, scope.algebra, *(f.claim for f in scope.facts))
+            turn = min(work if tactics[1:] or tactic in _PATIENT else math.inf, session.left)
+            # When this goal comes up again with more work in hand, what has been tried is not tried again.
+            if session.tried.get(key, 0) * 1.5 > turn:
+                hungry += [tactic] * (session.tried[key] < math.inf)
+                session.starved += session.tried[key] < math.inf
+                continue
+            with session.within(turn):
+                if found := tactic(scope.child(), goal, depth):
+                    session.starved = starved
+                    return found
+            hungry += [tactic] * (session.starved > before)
+            session.tried[key] = turn if session.starved > before else math.inf
+        if enough or (len(tactics) == 1 and tactics[0] not in _PATIENT):
+            break
+        tactics, work = hungry, 4 * work
+    return None
+
+
 def show(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """Proves that a goal has a value and is true."""
-    session = scope.session
-    key = (formula(scope.algebra, goal), goal, len(scope.facts))
+    session, starved = scope.session, scope.session.starved
+    key = (goal, len(scope.facts))
     if scope.failed.get(goal, -1) >= depth or key in session.open_goals or len(session.open_goals) > 24:
+        return None
+    if not (scope.knows(goal) and not depth) and scope.is_refuted(goal):
         return None
     session.open_goals.append(key)
     try:
-        valued = is_apply(bare(goal), "and") or _valued(scope, goal, depth)
-        if valued and (found := scope.plain(goal)):
+        found: Fact | None = None
+        whole = is_apply(bare(goal), "and")
+        valued = whole or _valued(scope, goal, depth)
+        if valued and (found := scope.plain(goal) or (scope.add(scope.recall(goal)) and scope.plain(goal))):
             return found
-        tactics = _tactics(scope, goal) if valued else [(2, induction.by_induction)]
+        if valued and not whole and as_loop(scope.root, goal) is None:
+            instantiate(scope, goal)
+            if sums.lacks_signs(scope, goal) and (found := scope.plain(goal) or by_z3(scope, goal, 0)):
+                return found
+            sums.note_signs(scope, goal)
+        tactics = [(1, citing.by_lemma)] * bool(scope.kernel.lemmas)
+        tactics += _tactics(scope, goal) if valued else [(2, induction.by_induction)]
         usable = [tactic for least, tactic in tactics if least <= depth]
-        for place, tactic in enumerate(usable):
-            with session.share(1 if place == len(usable) - 1 else 0.7 if len(usable) < 5 else 0.5):
-                if found := tactic(scope.child(), goal, depth):
-                    return found
+        if "eigenvalue" in scope.done:
+            usable = [tactic for tactic in usable if tactic not in _ON_ARRAYS]
+        if depth:
+            found = _in_turns(scope, goal, depth, usable)
+        else:
+            # A side condition gets one short try, and asks for no more.
+            with session.within(_SIDE_CONDITION):
+                found = next(filter(None, (tactic(scope.child(), goal, depth) for tactic in usable)), None)
+            session.starved = starved if session.left > _SIDE_CONDITION else session.starved
     finally:
         session.open_goals.pop()
-    scope.failed[goal] = depth
-    return None
+    if found:
+        session.proved.setdefault(formula(scope.root, goal), []).append(found)
+    elif session.starved == starved:
+        scope.failed[goal] = depth
+    return found
+
+
+_PATIENT = (_by_facts, _by_laws, _by_more_laws)  # z3 takes whatever it is given, so it is given a little first
+_ON_ARRAYS = (
+    _by_norms,
+    spectral.by_spectrum,
+    sums.by_terms,
+    elimination.by_elimination,
+    matrices.by_extreme_vectors,
+    _by_invariants,
+    induction.by_shifting,
+)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Evaluator, Exact, ExhaustedError, Floats, Truth, UndecidedError, elimination
+from lemmata.numerics import Evaluator, Exact, ExhaustedError, UndecidedError, elimination
 from lemmata.theorems import (
     Kind,
     Sequence,
@@ -20,19 +20,19 @@ from lemmata.theorems import (
     number,
     rewrite,
     same_shape,
-    step,
     substitute,
+    unabbreviated,
     walk,
 )
 
+from ..hints import STEP
 from ..kernel.proofs import forms
 from ..kernel.proofs.conditions import defined, equal, is_total
-from ..kernel.proofs.laws import unabbreviated
 from ..kernel.proofs.spelling import rational, spell, summed
 from .reading import inequality
 from .scope import Scope
 
-_STEPS_TRIED = 7
+_STEPS_TRIED = 5
 
 
 def sequences_of(scope: Scope, *terms: Term) -> list[Term]:
@@ -41,31 +41,8 @@ def sequences_of(scope: Scope, *terms: Term) -> list[Term]:
 
 def survives(scope: Scope, guess: Term, first: int = 0) -> bool:
     """Whether a truth about the step t is not seen to fail."""
-    statement, session = scope.kernel.statement, scope.session
-    if any(is_apply(node, "defined") for node in walk(guess)) or not guess.free <= {"t", *statement.universals}:
-        return True
-    if (key := "evaluators") not in scope.root.memory:
-        scope.root.memory[key] = [Evaluator(Floats(), statement.sequences, {}) for _ in session.samples]
-    evaluators = scope.root.memory[key]
-    assert isinstance(evaluators, list)
-    for evaluator, sample in zip(evaluators, session.samples, strict=True):
-        before, evaluator.allowance = evaluator.work, evaluator.work + 5e7
-        with evaluator.arithmetic.active():
-            try:
-                if not evaluator.variables:
-                    evaluator.bind(sample)
-                values = [
-                    evaluator.value(substitute(guess, {"t": number(t)})) for t in range(first, first + _STEPS_TRIED)
-                ]
-            except (UndecidedError, ExhaustedError):
-                values = []
-        scope.root.ground.spend(evaluator.work - before)
-        if any(
-            v.fault is None and v.data[0] == Truth.FALSE.value and (v.margin is None or v.margin[0] <= 0)
-            for v in values
-        ):
-            return False
-    return True
+    steps = range(first, first + _STEPS_TRIED)
+    return not any(scope.is_refuted(substitute(guess, {STEP.name: number(t)})) for t in steps)
 
 
 def _levels(scope: Scope, goal: Term, x: Term) -> list[Term]:
@@ -77,7 +54,7 @@ def _levels(scope: Scope, goal: Term, x: Term) -> list[Term]:
         if is_apply(node, "lt", "le", "gt", "ge", "eq")
         for side in node.parts
     ]
-    found = [number(0), statement.sequences[x.name].start[0], number(1), *sides]
+    found = [number(0), statement.sequences[x.name].start[0], *[number(1)] * (not x.shape), *sides]
     fixed = (
         t
         for t in found
@@ -92,7 +69,7 @@ def _levels(scope: Scope, goal: Term, x: Term) -> list[Term]:
 
 def _relations(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
     """Equations of degree 2 that the first terms of a run with no parameters meet exactly."""
-    statement, t = scope.kernel.statement, step()
+    statement, t = scope.kernel.statement, STEP
     if any(x.shape for x in sequences) or statement.depends_on(*sequences):
         return
     state = [x[t + lag if lag else t] for x in sequences for lag in range(len(statement.sequences[x.name].start))]
@@ -103,7 +80,7 @@ def _relations(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
         evaluator = Evaluator(arithmetic, statement.sequences, {}, 2e8)
         try:
             rows = [
-                [evaluator.value(substitute(m, {"t": number(k)})).data[0] for m in monomials]
+                [evaluator.value(substitute(m, {STEP.name: number(k)})).data[0] for m in monomials]
                 for k in range(len(monomials) + 2)
             ]
         except (UndecidedError, ExhaustedError):
@@ -114,7 +91,7 @@ def _relations(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
 
 
 def simple_invariants(scope: Scope, goal: Term) -> list[Term]:
-    t, sequences = step(), sequences_of(scope, goal)
+    t, sequences = STEP, sequences_of(scope, goal)
     found = [defined(x[t]) for x in sequences if not is_total(scope.root, x)]
     for x in sequences:
         if len(x.shape) == 2:
@@ -124,6 +101,8 @@ def simple_invariants(scope: Scope, goal: Term) -> list[Term]:
             continue
         for level, ops in itertools.product(_levels(scope, goal, x), (("gt", "ge"), ("lt", "le"))):
             found += itertools.islice((g for op in ops if survives(scope, g := apply(op, x[t], level))), 1)
+        if not is_total(scope.root, sequences[0]) and (x[t] > 0) not in found:
+            found += [guess for guess in [equal(t, 0) | (x[t] > 0)] if survives(scope, guess)]
         start = scope.kernel.statement.sequences[x.name].start[0]
         if x.shape and scope.root.form(start):
             kept = (equal(apply(op, x[t]), apply(op, start)) for op in ("sum", "norm"))
@@ -140,14 +119,14 @@ def telescoped(scope: Scope, truth: Term) -> Iterator[Term]:
     """`used(t) <= V(x[0])` mostly holds because `used(t) + V(x[t]) <= V(x[0])` does."""
     if (found := inequality(truth)) is None:
         return
-    t, statement = step(), scope.kernel.statement
+    t, statement = STEP, scope.kernel.statement
     form = scope.root.form(unabbreviated(found[0]))
-    below = tuple((a, -e) for a, e in forms.common_factor(form) if e < 0 and "t" in a.term.free)
+    below = tuple((a, -e) for a, e in forms.common_factor(form) if e < 0 and STEP.name in a.term.free)
     low, high = (unabbreviated(side) for side in (truth.parts if truth.op in ("lt", "le") else truth.parts[::-1]))
     for side in (high, scope.root.tidy(high)):
         factor = spell(forms.single(below))
         budget = scope.root.tidy(side * factor) if below else side
-        if "t" in budget.free:
+        if STEP.name in budget.free:
             continue
         for x in sequences_of(scope, truth):
             start = bare(statement.sequences[x.name].start[0])

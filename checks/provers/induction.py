@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterator
 from functools import reduce
 
-from lemmata.theorems import Over, Term, Variable, apply, conjuncts, is_apply, number, step, substitute, walk
+from lemmata.theorems import (
+    ClaimError,
+    Over,
+    Term,
+    Variable,
+    apply,
+    conjuncts,
+    is_apply,
+    number,
+    substitute,
+    unabbreviated,
+    walk,
+)
 
-from ..kernel.proofs.laws import unabbreviated
+from ..hints import STEP
 from ..kernel.proofs.meanings import entry
 from ..kernel.proofs.rules import as_loop, cases_of
 from ..kernel.proofs.steps import Fact
 from ..kernel.proofs.sums import over
-from .guesses import sequences_of, simple_invariants, survives, telescoped
+from .guesses import sequences_of, simple_invariants, telescoped
 from .reading import outside_loops
 from .scope import Scope
 
@@ -28,59 +41,90 @@ def for_each(scope: Scope, goal: Term, depth: int) -> Fact | None:
 
 def _loop(scope: Scope, truths: list[Term], first: int, stop: Term) -> Over:
     index = scope.root.ground.index(frozenset().union(stop.free, *(truth.free for truth in truths)))
-    body = substitute(reduce(Term.__and__, truths), {"t": index})
+    body = substitute(reduce(Term.__and__, truths), {STEP.name: index})
     return Over(over("all", index, stop, body).args[0], index, number(first), stop, body)
 
 
+def _case(scope: Scope, loop: Over, offset: Term, bases: int) -> Scope:
+    """With the claim at all earlier indices, and at the last few of them in particular."""
+    inside, before = cases_of(scope.root, loop, offset)[0]
+    scope = scope.child()
+    scope.done |= {("established",), ("shift",), *(("induction", name) for name in offset.free)}
+    if offset is number(0):
+        return scope.child(inside)
+    inner = scope.child(inside, before)
+    earlier, count = inner.facts[-1], len(inner.facts)
+    for at in (scope.root.tidy(offset - back) for back in range(bases, 0, -1) if scope.knows(offset >= back)):
+        inner.once("instance", earlier, at)
+        inner.instance(earlier, at)
+    inner.assumed = inner.facts[count:]
+    return inner
+
+
+def _shown(scope: Scope, truth: Term, at: Term, depth: int, share: float) -> bool:
+    with scope.session.share(share):
+        return scope.add(scope.show(substitute(truth, {STEP.name: at}), depth)) is not None
+    return False
+
+
 def _attempt(
-    scope: Scope, truths: list[Term], first: int, stop: Term, depths: list[int], needed: list[Term]
+    scope: Scope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int, more: int
 ) -> Fact | list[Term]:
-    """That the truths hold at each step t of a range; or else the first few of them that were not shown."""
-    loop, m = _loop(scope, truths, first, stop), scope.session.fresh("m", "natural")
+    """That the truths hold at each step t of a range; or else some that were not shown."""
+    loop, m = _loop(scope, guesses + needed, first, stop), scope.session.fresh("m", "natural")
     recurrences = scope.kernel.statement.sequences
-    bases = max([1, *(len(recurrences[x.name].start) - first for x in sequences_of(scope, *truths))])
-    premises, failed = [], []
-    for offset in [*map(number, range(bases)), m + bases]:
-        (inside, before), whole = cases_of(scope.root, loop, offset)
-        inner = scope.child(inside, *[before] * (offset is not number(0)))
-        earlier = inner.facts[-1]
-        for back in range(bases, 0, -1) if offset is not number(0) else ():
-            if scope.knows(offset >= back):
-                inner.once("instance", earlier, at := scope.root.tidy(offset - back))
-                count = len(inner.facts)
-                inner.instance(earlier, at)
-                inner.assumed = inner.facts[count:]
-        for truth, depth in zip(truths, depths, strict=True):
-            here = substitute(truth, {"t": scope.root.tidy(first + offset)})
-            with scope.session.share(0.8 if truth in needed else 0.2):
-                if inner.have(here, depth):
-                    continue
-            failed.append(truth)
-            if truth in needed:
-                return failed
-        if failed:
+    lags = max([1, *(len(recurrences[x.name].start) - first for x in sequences_of(scope, loop))])
+    offsets = [*map(number, range(lags + more)), m + (lags + more)]
+    cases = [(_case(scope, loop, offset, lags), scope.root.tidy(first + offset)) for offset in offsets]
+    for inner, at in cases:
+        if failed := [guess for guess in guesses if not _shown(inner, guess, at, _effort(guess, depth), 0.2)]:
             return failed
-        premises.append(inner.step("plain", whole))
-    return scope.step("induction", loop, *premises, terms={"index": m}) or truths
+    for inner, at in cases:
+        if (missed := next((truth for truth in needed if not _shown(inner, truth, at, depth, 0.8)), None)) is not None:
+            return [missed]
+    premises = [
+        inner.step("plain", cases_of(scope.root, loop, o)[1]) for (inner, _), o in zip(cases, offsets, strict=True)
+    ]
+    return scope.step("induction", loop, *premises, terms={"index": m}) or guesses + needed
+
+
+def _effort(guess: Term, depth: int) -> int:
+    """Little goes into a guess, unless everything else needs it."""
+    return min(
+        depth,
+        2
+        if is_apply(guess, "defined", "is_pd", "is_psd")
+        else 0
+        if any(node.shape for node in guess.parts[-1].parts[:1] + guess.parts[:1])
+        else 1,
+    )
+
+
+def _carried(
+    scope: Scope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int
+) -> Fact | Term | None:
+    """Drops guesses until the rest, with those that are needed, carry each other. Or else one that is needed and fails."""
+    guesses = [guess for guess in guesses if guess not in needed]
+    more = 0
+    while guesses or needed:
+        found = _attempt(scope, guesses, needed, first, stop, depth, more)
+        if isinstance(found, Fact):
+            return found
+        if not more and any(is_apply(truth, "defined") for truth in found):
+            # The first step may have a value for a reason of its own.
+            more = 1
+            continue
+        if missed := [truth for truth in found if truth in needed]:
+            return missed[0]
+        guesses = [guess for guess in guesses if guess not in found]
+    return None
 
 
 def invariants(
     scope: Scope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int
 ) -> Fact | None:
-    """Drops guesses until the rest, with those that are needed, carry each other from step to step."""
-    truths = list(dict.fromkeys([*guesses, *needed]))
-    while truths:
-        depths = [
-            depth if truth in needed else min(depth, 2 if is_apply(truth, "defined", "is_pd") else 1)
-            for truth in truths
-        ]
-        found = _attempt(scope, truths, first, stop, depths, needed)
-        if isinstance(found, Fact):
-            return found
-        if any(truth in needed for truth in found):
-            return None
-        truths = [truth for truth in truths if truth not in found]
-    return None
+    found = _carried(scope, guesses, needed, first, stop, depth)
+    return found if isinstance(found, Fact) else None
 
 
 def counters(scope: Scope, goal: Term) -> list[Variable]:
@@ -139,10 +183,11 @@ def generalised(scope: Scope, goal: Term, k: Variable) -> Iterator[Term]:
     goal = unabbreviated(goal)
 
     def move(term: Term) -> Term:
-        return substitute(term, {k.name: step()})
+        return substitute(term, {k.name: STEP})
 
     sized = any(k.name in size.free for node in walk(goal) for size in node.shape)
-    yield _in_ranges(scope, goal, k, move) if sized else move(goal)
+    with contextlib.suppress(ClaimError):
+        yield _in_ranges(scope, goal, k, move) if sized else move(goal)
 
     def in_steps(term: Term) -> Term:
         if isinstance(term, Over):
@@ -158,34 +203,43 @@ def _firsts(scope: Scope, k: Variable) -> list[int]:
     return [least] if least != 1 else [1, 0]
 
 
+def hinted(scope: Scope, depth: int) -> Term | None:
+    """Adds the invariants that the claim gives, at each step that it reads. Returns one that is not proved."""
+    then, needed = scope.kernel.statement.then, list(scope.session.hints.invariants)
+    if not counters(scope, then):
+        return None
+    guesses, stop = simple_invariants(scope, then), horizon(scope, then)
+    found: Fact | Term | None = needed[0]
+    # The hypotheses may bound the claim's own step, and then say nothing of the one after.
+    for reach in (scope.root.tidy(stop - 1), stop):
+        with scope.session.share(0.8):
+            found = _carried(scope, guesses, needed, 0, reach, depth)
+        if isinstance(found, Fact):
+            scope.add(found)
+            for k in counters(scope, then):
+                scope.instance(found, k)
+            return None
+    return found
+
+
 def establish(scope: Scope, goal: Term, depth: int) -> bool:
-    """Adds what can be shown of every step that the goal reads: the hints, or else simple invariants."""
-    stop = horizon(scope, goal)
-    if not sequences_of(scope, goal) or "t" in goal.free or not scope.once("established"):
+    """Adds the simple invariants that can be shown of every step that the goal reads."""
+    if not sequences_of(scope, goal) or not scope.once("established"):
         return False
     guesses = simple_invariants(scope, goal)
-    if scope.session.invariants:
-        # A hint may hold only as far as the claim's own step, since the hypotheses bound that.
-        for reach in (stop - 1, stop):
-            with scope.session.share(0.8):
-                if scope.add(
-                    invariants(scope, guesses, list(scope.session.invariants), 0, scope.root.tidy(reach), depth)
-                ):
-                    return True
-    return bool(guesses) and scope.add(invariants(scope, guesses, [], 0, stop, depth)) is not None
+    return bool(guesses) and scope.add(invariants(scope, guesses, [], 0, horizon(scope, goal), depth)) is not None
 
 
 def _potentials(scope: Scope) -> list[Term]:
-    V = scope.session.potential
-    return [] if V is None else [V <= substitute(V, {"t": number(0)})]
+    V = scope.session.hints.potential
+    return [] if V is None else [substitute(V, {STEP.name: number(0)}) >= V]
 
 
 def by_induction(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """The goal, or something stronger, is carried from step to step, with any guesses that need it in turn."""
-    if "t" in goal.free:
-        return None
-    for k in counters(scope, goal)[:2]:
-        if not scope.once("induction", k.name.partition("_")[0] if k.name in scope.kernel.locals else k):
+    # Inside an induction on the step, a size is not what the goal turns on.
+    for k in (k for k in counters(scope, goal)[:2] if k.sort != "size" or not scope.assumed):
+        if not scope.once("induction", k.name):
             continue
         for truth in generalised(scope, goal, k):
             stronger = [
@@ -197,7 +251,7 @@ def by_induction(scope: Scope, goal: Term, depth: int) -> Fact | None:
                 *stronger[len(_potentials(scope)) :],
             ):
                 for first in _firsts(scope, k):
-                    if not all(survives(scope, part, first) for part in needed):
+                    if scope.is_refuted(_loop(scope, needed, first, k + 1)):
                         continue
                     known = {f.claim for f in scope.facts}
                     guesses = (
@@ -207,7 +261,6 @@ def by_induction(scope: Scope, goal: Term, depth: int) -> Fact | None:
                         else []
                     )
                     inner = scope.child()
-                    inner.done.add(("established",))
                     with scope.session.share(0.6):
                         fact = invariants(inner, guesses, needed, first, k + 1, depth - 1)
                         if (

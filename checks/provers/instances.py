@@ -10,10 +10,10 @@ from lemmata.numerics import Evaluator, Exact, reals
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, walk
 
 from ..kernel.proofs import forms
-from ..kernel.proofs.forms import NONNEGATIVE, POSITIVE
+from ..kernel.proofs.forms import NONNEGATIVE
 from ..kernel.proofs.rules import as_loop
 from ..kernel.proofs.spelling import position, rational, spell
-from .reading import Atoms, atoms_of, letters_of, outside_loops, relevant
+from .reading import Atoms, atoms_of, is_power, letters_of, outside_loops, relevant
 from .scope import Scope
 
 
@@ -39,24 +39,36 @@ def indices(scope: Scope, goal: Term) -> tuple[list[tuple[Term, Term]], list[Ter
     return list(dict.fromkeys((scope.root.tidy(i), n) for i, n in entries)), list(dict.fromkeys(steps))
 
 
+def _read_by(scope: Scope, truth: Term) -> tuple[list[Term], bool]:
+    """The lengths of the arrays whose entries a truth about a range runs over, and whether it runs over steps."""
+    if (key := ("reads", truth)) not in scope.root.memory:
+        loop = as_loop(scope.root, truth)
+        nodes = walk(loop.body) if loop is not None else ()
+        uses = [
+            n for n in nodes if is_apply(n, "step", "index") and any(loop.index.name in p.free for p in n.parts[1:])
+        ]  # type: ignore[union-attr]
+        lengths = [size for node in uses if is_apply(node, "index") for size in node.parts[0].shape]
+        scope.root.memory[key] = list(dict.fromkeys(lengths)), any(is_apply(node, "step") for node in uses)
+    found = scope.root.memory[key]
+    assert isinstance(found, tuple)
+    return found
+
+
+def reads_entries(scope: Scope, truth: Term) -> bool:
+    return bool(_read_by(scope, truth)[0])
+
+
 def instantiate(scope: Scope, goal: Term) -> None:
     """Facts about every step are taken at the goal's steps, and facts about every entry at its entries."""
     entries, steps = indices(scope, goal)
     place = 0
-    while place < len(scope.facts) < 300:
+    while place < len(scope.facts) < 300 and (entries or steps):
         fact, place = scope.facts[place], place + 1
-        if (loop := as_loop(scope.root, fact.claim)) is None or (
-            fact in scope.equations and not isinstance(bare(fact.claim), Over)
-        ):
+        if fact in scope.equations and not any(atom.kind == "entries" for atom in letters_of(scope.root, fact.claim)):
             continue
-        uses = [
-            n
-            for n in walk(loop.body)
-            if is_apply(n, "step", "index") and any(loop.index.name in p.free for p in n.parts[1:])
-        ]
-        lengths = [node.parts[0].shape for node in uses if is_apply(node, "index")]
-        points = [i for i, n in entries if any(same_shape((n,), (size,)) for shape in lengths for size in shape)]
-        for at in dict.fromkeys(points + steps * any(is_apply(node, "step") for node in uses)):
+        lengths, stepping = _read_by(scope, fact.claim)
+        points = [i for i, n in entries if any(same_shape((n,), (size,)) for size in lengths)]
+        for at in dict.fromkeys(points + steps * stepping):
             if scope.once("instance", fact, at):
                 scope.instance(fact, at)
 
@@ -103,7 +115,7 @@ def _exponentials(scope: Scope, goal: Term, pool: Atoms, wide: bool) -> None:
 
 
 def _powers(scope: Scope, pool: Atoms, wide: bool) -> None:
-    powers = [atom.term.parts for atom in pool if is_apply(atom.term, "pow") and atom not in scope.algebra.powers][:5]
+    powers = [atom.term.parts for atom in pool if is_power(scope.algebra, atom)][:5]
     for a, p in powers:
         scope.law("power_order", a=a, b=a, p=p)
         if not scope.law("power_exponent", a=a, p=0, q=p) and scope.root.ground.is_whole(p):
@@ -173,8 +185,3 @@ def number_laws(scope: Scope, goal: Term, wide: bool) -> None:
         closed = not atom.term.free and is_apply(atom.term, "pi", "exp", "log", "sin", "cos", "pow")
         if closed and atom not in scope.algebra.powers and scope.once("enclose", atom):
             _enclose(scope, atom.term)
-        elif isinstance(atom.term, Over) and atom.term.op in ("sum", "prod") or atom.kind == "word":
-            from .sums import bound_sign
-
-            if not scope.knowledge.signs(atom.term) <= POSITIVE and scope.once("sign", atom):
-                bound_sign(scope, atom)

@@ -6,15 +6,16 @@ import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 
-from lemmata.theorems import Term, apply, bare, is_apply, number, step, substitute, walk
+from lemmata.theorems import Term, apply, bare, is_apply, number, substitute, walk
 
+from ..hints import STEP
 from ..kernel.proofs import analysis, forms
 from ..kernel.proofs.conditions import equal
 from ..kernel.proofs.forms import Form
 from ..kernel.proofs.spelling import spell
 from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
-from .guesses import sequences_of, survives
+from .guesses import sequences_of, simple_invariants, survives
 from .induction import establish, invariants
 from .instances import instantiate
 from .reading import identity, piece
@@ -71,13 +72,12 @@ def _conclude(scope: Scope, inner: Scope, x: Term, m: Term, z: Term, scale: Term
 
 
 def _linear(scope: Scope, x: Term, z: Term, T: Term, depth: int) -> Fact | None:
-    t, start = step(), scope.kernel.statement.sequences[x.name].start[0]
+    t, start = STEP, scope.kernel.statement.sequences[x.name].start[0]
     for B, N, u in _factorings(scope, T, start - z, depth):
         outer, rate = scope.child(), apply("norm", N)
         if not outer.valued(B @ N @ u, depth - 1) or not outer.have(rate < 1, depth):
             continue
         inner, m = outer.child(), scope.session.fresh("k", "natural")
-        inner.done.add(("established",))
         closed = equal(x[t], z + B @ (apply("mpow", N, t) @ u))
         fact = invariants(inner, [], [closed], 0, m + 1, depth - 1)
         if fact and inner.instance(fact, m):
@@ -88,8 +88,8 @@ def _linear(scope: Scope, x: Term, z: Term, T: Term, depth: int) -> Fact | None:
 
 def _rates(scope: Scope, x: Term) -> list[Term]:
     """The bases of the powers in the hints, the slope of an affine step, and two plain numbers."""
-    hints = (*scope.session.invariants, *filter(None.__ne__, [scope.session.potential]))
-    found = [node.parts[0] for node in walk(*hints) if is_apply(node, "pow") and "t" in node.parts[1].free]  # type: ignore[arg-type]
+    hints = (*scope.session.hints.invariants, *filter(None.__ne__, [scope.session.hints.potential]))
+    found = [node.parts[0] for node in walk(*hints) if is_apply(node, "pow") and STEP.name in node.parts[1].free]  # type: ignore[arg-type]
     m = scope.session.fresh("m", "natural")
     slope = (
         forms.total(
@@ -110,18 +110,21 @@ def _without(monomial: forms.Monomial, term: Term) -> forms.Monomial | None:
 
 
 def _contracting(scope: Scope, x: Term, z: Term, depth: int) -> Fact | None:
-    t, inner, m = step(), scope.child(), scope.session.fresh("k", "natural")
+    t, inner, m = STEP, scope.child(), scope.session.fresh("k", "natural")
+    if hints := list(scope.session.hints.invariants):
+        inner.add(invariants(inner, simple_invariants(inner, x[m] >= 0), hints, 0, m + 2, depth))
     establish(inner, equal(x[m + 1], z), depth - 1)
     for rate, first in itertools.product(_rates(scope, x), (0, 1)):
         distance = apply("norm", x[t] - z)
         # A first step may land in the region where the map contracts.
-        scale = substitute(distance, {"t": number(0)}) + (substitute(distance, {"t": number(1)}) / rate if first else 0)
+        scale = substitute(distance, {STEP.name: number(0)}) + (
+            substitute(distance, {STEP.name: number(1)}) / rate if first else 0
+        )
         bound = analysis.decay(x, t, z, scale if first else scale.parts[0], rate)
         scale = scale if first else scale.parts[0]
         if survives(scope, bound) and scope.have((rate >= 0) & (rate < 1), 1) and scope.valued(scale, 0):
             with scope.session.share(0.4):
                 attempt = inner.child()
-                attempt.done.discard(("shift",))
                 fact = invariants(attempt, [], [bound], 0, m + 1, depth - 1)
                 if fact and attempt.instance(fact, m):
                     return _conclude(scope, attempt, x, m, z, scale, rate)
@@ -129,7 +132,7 @@ def _contracting(scope: Scope, x: Term, z: Term, depth: int) -> Fact | None:
 
 
 def _monotone(scope: Scope, x: Term, depth: int) -> Fact | None:
-    inner, m, t = scope.child(), scope.session.fresh("k", "natural"), step()
+    inner, m, t = scope.child(), scope.session.fresh("k", "natural"), STEP
     establish(inner, x[m + 1] >= 0, depth - 1)
     instantiate(inner, x[m + 1] >= x[m])
     sides = [

@@ -8,12 +8,12 @@ from lemmata.theorems import Term, apply, bare, is_apply, same_shape
 
 from ..kernel.proofs import forms
 from ..kernel.proofs.conditions import equal
-from ..kernel.proofs.forms import NEGATIVE, POSITIVE
+from ..kernel.proofs.forms import NEGATIVE, NONNEGATIVE, POSITIVE
 from ..kernel.proofs.spelling import spell
 from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
 from .instances import instantiate
-from .reading import atoms_of, by_power, identity, inequality, letters_of, outside_loops
+from .reading import atoms_of, by_power, compared, identity, inequality, letters_of, outside_loops
 from .rewriting import complete, define, inverse_candidates
 from .scope import ABSURD, Scope
 from .vectors import array_laws
@@ -35,7 +35,7 @@ def by_entries(scope: Scope, goal: Term, depth: int) -> Fact | None:
     left, right = bare(goal).parts
     gap = left - right
     chosen = scope.law("some_entry", x=gap) if len(gap.shape) == 1 else scope.law("some_row", A=gap)
-    return chosen and _after(scope, goal, equal(gap[chosen["i"]], 0), depth) or None
+    return (chosen and _after(scope, goal, equal(gap[chosen["i"]], 0), depth)) or None
 
 
 def by_length(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -49,10 +49,10 @@ def by_length(scope: Scope, goal: Term, depth: int) -> Fact | None:
 def by_uniqueness(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """pinv(A) and sqrtm(P) are whatever has their defining properties."""
     for left, right in itertools.permutations(map(bare, bare(goal).parts)):
-        if is_apply(left, "pinv", "sqrtm") and right.shape:
-            names = ("pseudo_inverse_unique", "A", "X") if left.op == "pinv" else ("root_unique", "P", "Q")
-            if scope.law(names[0], depth - 1, **dict(zip(names[1:], (left.parts[0], right), strict=True))):  # type: ignore[arg-type]
-                return scope.plain(goal)
+        if is_apply(left, "pinv") and scope.law("pseudo_inverse_unique", depth - 1, A=left.parts[0], X=right):
+            return scope.plain(goal)
+        if is_apply(left, "sqrtm") and scope.law("root_unique", depth - 1, P=left.parts[0], Q=right):
+            return scope.plain(goal)
     return None
 
 
@@ -80,6 +80,9 @@ def full_rank(scope: Scope, goal: Term, depth: int) -> Fact | None:
                     return inner.plain(goal)
         if scope.is_trivial(equal(M, M.T)) and scope.have(apply("is_pd", M), depth - 1):
             return scope.plain(goal)
+    elif (inner := scope.child()).have(apply("is_pd", gram := M.T @ M), depth - 1):
+        inner.law("rank_bounds", A=M)
+        return _after(inner, goal, equal(apply("rank", gram), size), 0)
     if not (chosen := scope.law("null_vector", A=M)):
         return None
     z = chosen["z"]
@@ -89,7 +92,8 @@ def full_rank(scope: Scope, goal: Term, depth: int) -> Fact | None:
             return inner.plain(goal)
         for atom in letters_of(inner.root, M):
             for A in (atom.term, atom.term.T) if len(atom.term.shape) == 2 else ():
-                if inner.have(equal(apply("rank", A), A.shape[1]), 0 if A is M or A.T is M else 1):
+                full = equal(apply("rank", A), A.shape[1])
+                if inner.knows(full) or (A is not M and same_shape(A.shape[:1], A.shape[1:]) and inner.have(full, 1)):
                     inner.law("inverse", M=A) or inner.law("full_rank", A=A)
         define(inner, M)
         complete(inner, lambda: inner.knows(ABSURD), 6, 10)
@@ -102,6 +106,22 @@ def _matrix(goal: Term) -> Term:
     goal = bare(goal)
     M: Term = goal.parts[1] - goal.parts[0] if goal.op == "loewner" else goal.parts[0]
     return M
+
+
+def by_structure(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """From the parts of a sum, a multiple, an inverse or a diagonal matrix."""
+    M, strict = bare(_matrix(goal)), is_apply(bare(goal), "is_pd")
+
+    def shown(part: Term, strict: bool) -> bool:
+        if len(part.shape) == 2:
+            return scope.have(apply("is_pd" if strict else "is_psd", part), depth)
+        return scope.have(part > 0 if strict else part >= 0, depth)
+
+    if is_apply(M, "mul", "div", "inv", "sqrtm", "diag", "transpose"):
+        return scope.plain(goal) if all(shown(part, strict) for part in M.parts) else None
+    if is_apply(M, "add") and all(part.shape and shown(part, False) for part in M.parts):
+        return scope.plain(goal) if not strict or any(shown(part, True) for part in M.parts) else None
+    return None
 
 
 def by_quadratic_form(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -161,6 +181,32 @@ def by_bounding_the_matrix(scope: Scope, goal: Term, depth: int) -> Fact | None:
         with scope.session.share(0.6):
             if ready and (proved := _after(inner, goal, apply(definite, gap), depth - 1)):
                 return proved
+    return None
+
+
+def by_distance(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """norm(x) <= norm(y) + c, if norm(x - y) <= c."""
+    gap, strict = inequality(goal) or (goal, False)
+    form = scope.form(gap)
+    lengths = {atom: by_power(form, atom) for atom in forms.scalars_in(form) if is_apply(atom.term, "norm")}
+    linear = [
+        (a.term.parts[0], own[1])
+        for a, own in lengths.items()
+        if own.keys() <= {0, 1} and len(a.term.parts[0].shape) == 1
+    ]
+    for (x, low), (y, high) in itertools.permutations(linear, 2):
+        if (
+            same_shape(x.shape, y.shape)
+            and not forms.total((low, high))
+            and scope.knowledge.of_form(high) <= NONNEGATIVE
+        ):
+            step = min((scope.algebra.tidy(x - y), scope.algebra.tidy(x + y)), key=lambda z: len(scope.form(z)))
+            slack = spell(high) * (apply("norm", y) + apply("norm", step) - apply("norm", x))
+            rest = compared(scope.form(gap - slack), strict)
+            if scope.valued(slack, 0) and scope.have(rest, depth - 1) and scope.law("triangle", x=step, y=x - step):
+                return scope.step("identity", goal, terms={"gap": slack + (rest.parts[1] - rest.parts[0])}) or by_z3(
+                    scope, goal
+                )
     return None
 
 

@@ -77,16 +77,27 @@ def atoms_of(algebra: Algebra, term: Term) -> Atoms:
 
 def letters_of(algebra: Algebra, *terms: Term) -> Atoms:
     """The array atoms under some terms, inner ones first."""
-    found = Atoms()
-    for term in outside_loops(*terms):
+    found = {atom for term in terms for atom in _letters(algebra, bare(term))}
+    return dict.fromkeys(sorted(found, key=lambda atom: atom.key))
+
+
+def _letters(algebra: Algebra, term: Term) -> frozenset[Atom]:
+    if (key := ("letters", term)) not in algebra.memory:
+        algebra.memory[key] = frozenset()
+        found = (
+            set(letters_of(algebra, *term.parts)) if isinstance(term, Apply) and not is_apply(term, "step") else set()
+        )
         if term.type.kind in (Kind.REAL, Kind.INTEGER) and (term.shape or is_apply(term, "step")):
             form = algebra.form(term)
             words = [word for _, word in form] + [atom.word for atom in deep(algebra, forms.scalars_in(form))]
-            for atom in (atom for word in words for atom, _ in word if atom not in found):
-                found[atom] = None
+            for atom in (atom for word in words for atom, _ in word):
+                found.add(atom)
                 if not atom.kind and not is_apply(atom.term, "step", "limit", "diag"):
-                    found |= letters_of(algebra, *atom.term.parts)
-    return dict.fromkeys(sorted(found, key=lambda atom: atom.key))
+                    found.update(letters_of(algebra, *atom.term.parts))
+        algebra.memory[key] = frozenset(found)
+    known = algebra.memory[key]
+    assert isinstance(known, frozenset)
+    return known
 
 
 def relevant(scope: Scope, goal: Term, hops: int) -> list[Fact]:
@@ -104,6 +115,14 @@ def relevant(scope: Scope, goal: Term, hops: int) -> list[Fact]:
     return [fact for fact, own in marked if own <= reached or not reached]
 
 
+def on_the_surface(scope: Scope, goal: Term) -> list[Fact]:
+    """The facts that are near the goal when no root or extremum is looked into."""
+    marked = [(fact, set(_scalars(formula(scope.algebra, fact.claim)))) for fact in scope.facts]
+    own = set(_scalars(formula(scope.algebra, goal)))
+    reached = own.union(*(atoms for _, atoms in marked if len(atoms - own) <= 1 < len(atoms)))
+    return [fact for fact, atoms in marked if atoms and atoms <= reached]
+
+
 def inequality(goal: Term) -> tuple[Term, bool] | None:
     """What a scalar inequality says is not negative, and whether it says positive."""
     goal = bare(goal)
@@ -111,6 +130,13 @@ def inequality(goal: Term) -> tuple[Term, bool] | None:
         return None
     low, high = goal.parts if goal.op in ("lt", "le") else goal.parts[::-1]
     return high - low, goal.op in ("lt", "gt")
+
+
+def relation(truth: Term) -> tuple[Term, bool] | None:
+    """As `inequality`, and for an equation between numbers, what it says is 0."""
+    truth = bare(truth)
+    scalar = is_apply(truth, "eq") and not any(part.shape or infinity_sign(part) for part in truth.parts)
+    return (truth.parts[1] - truth.parts[0], False) if scalar else inequality(truth)
 
 
 def compared(form: Form, strict: bool) -> Term:
@@ -146,6 +172,11 @@ def fits(M: Term, x: Term) -> bool:
 
 def is_sum(atom: Atom) -> bool:
     return atom.kind == "trace" or (isinstance(atom.term, Over) and atom.term.op == "sum") or is_inner_product(atom)
+
+
+def is_power(algebra: Algebra, atom: Atom) -> bool:
+    """With an exponent that is not a number."""
+    return is_apply(atom.term, "pow") and not atom.kind and atom not in algebra.powers
 
 
 def is_inner_product(atom: Atom) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator
 
-from lemmata.theorems import Term, Variable, apply, bare, infinity_sign, is_apply, same_shape, walk
+from lemmata.theorems import Over, Term, Variable, apply, bare, infinity_sign, is_apply, same_shape, walk
 
 from ..kernel.proofs import forms, words
 from ..kernel.proofs.conditions import equal
@@ -40,8 +40,7 @@ def _solved(scope: Scope, fact: Fact, difference: Form, shape: tuple[Term, ...])
         if (
             (atom := _lone(part)) is None
             or bool(atom.term.shape) != bool(shape)
-            or scope.algebra.literal(shape or (atom.term,))
-            and shape
+            or (scope.algebra.literal(shape or (atom.term,)) and shape)
         ):
             continue
         rest = forms.scaled({p: c for p, c in difference.items() if p != part}, -1 / difference[part])
@@ -58,7 +57,7 @@ def _solved(scope: Scope, fact: Fact, difference: Form, shape: tuple[Term, ...])
             usable = (
                 usable
                 or (atom.kind == "word" and forms.as_number(rest) is not None)
-                or (stated and is_apply(term, "index"))
+                or (stated and (is_apply(term, "index") or isinstance(term, Over)))
             )
         # x = (x[0]/v[0])*v puts x on a line, and may be used as it stands.
         on_line = stated and shape and not any(letter[0] is atom for _, word in rest for letter in word)
@@ -88,7 +87,10 @@ def adopt(scope: Scope, fact: Fact) -> None:
         for place in itertools.product(*map(range, lengths)):
             scope.add(scope.step("plain", equal((left - right)[place], 0), cites=[fact]))
         return
-    if (solved := _solved(scope, fact, difference, shape)) is not None:
+    if is_apply(bare(left), "inv", "pinv") and [word[0][1] for _, word in scope.form(left) if len(word) == 1] == [True]:
+        # It defines the transpose of an atom.
+        scope.add(scope.step("identity", equal(left.T, right.T), terms={"gap": (right - left).T}))
+    elif (solved := _solved(scope, fact, difference, shape)) is not None:
         atom, equation = solved
         stated = fact if scope.form(left) == scope.form(atom.term) else scope.step("plain", equation, cites=[fact])
         if stated is not None:

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
 
-from lemmata.theorems import ClaimError, Instance, Term, Variable, apply, bare, conjuncts, is_apply, number, substitute
+from lemmata.theorems import ClaimError, Statement, Term, Variable, apply, bare, conjuncts, is_apply, number, substitute
 
+from ..hints import Hints
 from ..kernel.proofs import laws
 from ..kernel.proofs.algebra import Algebra, SpentError
 from ..kernel.proofs.conditions import conditions
 from ..kernel.proofs.forms import Form, RefusalError
-from ..kernel.proofs.formulas import TRUE, formula
+from ..kernel.proofs.formulas import FALSE, TRUE, Formula, formula
 from ..kernel.proofs.knowledge import Knowledge
 from ..kernel.proofs.rules import as_loop
 from ..kernel.proofs.steps import Fact, Kernel, Step
+from .samples import Samples
 
+_STEMS = {"a": "lam", "k": "m"}
 ABSURD = number(0) > number(0)
 # A tactic proves a goal that has a value, or returns None. The number says how much deeper it may go.
 Tactic = Callable[["Scope", Term, int], Fact | None]
@@ -30,9 +33,13 @@ class Session:
 
     kernel: Kernel
     show: Tactic
-    samples: Sequence[Instance] = ()  # admissible instances, to discard false guesses
-    invariants: Sequence[Term] = ()  # hints, about the step t
-    potential: Term | None = None
+    samples: Samples
+    hints: Hints
+    proved: dict[Formula, list[Fact]] = field(default_factory=dict)
+    starved: int = 0  # how often more work might have helped
+    patience: dict[Fact, float] = field(default_factory=dict)  # what z3 or Arb was allowed for a fact
+    tried: dict[object, float] = field(default_factory=dict)  # the work with which a tactic failed
+    answers: dict[object, float] = field(default_factory=dict)  # the patience with which z3 failed
     open_goals: list[object] = field(default_factory=list)
     names: Iterator[int] = field(default_factory=itertools.count)
 
@@ -40,19 +47,28 @@ class Session:
         names = (f"{hint}_{count}" for count in self.names)
         return self.kernel.declare(next(n for n in names if not self.kernel.ground.is_taken(n)), sort, *sizes)
 
+    @property
+    def left(self) -> float:
+        return self.kernel.ground.allowance - self.kernel.ground.work
+
     @contextmanager
-    def share(self, part: float) -> Iterator[None]:
-        """Gives up quietly on a line of attack that fails, or that takes more than its part of the work left."""
+    def within(self, work: float) -> Iterator[None]:
+        """Gives up quietly on a line of attack that fails, or that takes more than this work."""
         ground = self.kernel.ground
         whole = ground.allowance
-        ground.allowance = ground.work + part * (whole - ground.work)
+        ground.allowance = min(whole, ground.work + work)
         try:
             yield
+        except SpentError:
+            self.starved += 1
         except (RefusalError, ClaimError, RecursionError):
             pass
         finally:
             ground.allowance = whole
         ground.spend(0)
+
+    def share(self, part: float) -> AbstractContextManager[None]:
+        return self.within(part * self.left)
 
 
 class Scope:
@@ -65,12 +81,15 @@ class Scope:
         self.algebra: Algebra = parent.algebra if parent else self.root
         self.done: set[object] = set(parent.done) if parent else set()  # what need not be tried again
         self.assumed: tuple[Fact, ...] = parent.assumed if parent else ()  # the latest assumptions
+        self.assumptions: tuple[Term, ...] = parent.assumptions if parent else ()
+        self.chosen: tuple[tuple[frozenset[str], Term], ...] = parent.chosen if parent else ()  # variables, and how
         self.failed: dict[Term, int] = {}
 
     def child(self, *assumptions: Term) -> Scope:
         inner = Scope(self.session, self)
         for assumption in assumptions:
             inner.add(self.kernel.accept(Step("assume", assumption)))
+        inner.assumptions += assumptions
         inner.assumed = inner.facts[len(self.facts) :] or self.assumed
         return inner
 
@@ -104,8 +123,13 @@ class Scope:
                     self.facts += (own,)
                     if is_apply(part, "eq"):
                         adopt(self, own)
+                    elif is_apply(part, "or") and len(part.parts) == 2 and self._is_plainly_false(part.parts[0]):
+                        self.add(self.step("plain", part.parts[1]))
             self.failed.clear()
         return fact
+
+    def _is_plainly_false(self, truth: Term) -> bool:
+        return formula(self.algebra, truth) == FALSE
 
     def step(
         self,
@@ -143,46 +167,54 @@ class Scope:
     def valued(self, term: Term, depth: int = 1) -> bool:
         return all(self.knows(c) or self.add(self.show(c, depth)) for c in conditions(self.root, term))
 
-    def law(self, name: str, depth: int = 0, *, guarded: bool = False, **terms: Term | int) -> dict[str, Term] | None:
-        """Adds an instance of a law or a lemma, and returns the values of its variables.
+    def law(
+        self, name: str, depth: int = 0, more: Mapping[str, Term] = {}, /, *, guarded: bool = False, **terms: Term | int
+    ) -> dict[str, Term] | None:
+        """Adds an instance of a law, or of `lemma NAME`, and returns the values of its variables.
 
         If a hypothesis is not shown, there is none, unless `guarded`: then it is added as an implication.
         """
-        lemma = self.kernel.lemmas.get(name.removeprefix("lemma ")) if name.startswith("lemma ") else None
-        statement = lemma.statement if lemma else laws.law(name)
-        values = {key: number(value) if isinstance(value, int) else value for key, value in terms.items()}
-        key = (name, *values.items())
-        if key in self.done and not statement.exists:
-            return values
-        for x in statement.exists.values():
-            pairs = (
-                (statement.universals[key].shape, value.shape) for key, value in list(values.items()) if key in terms
-            )
-            sizes = {
-                s.name: n for shape, own in pairs for s, n in zip(shape, own, strict=False) if isinstance(s, Variable)
-            }
-            hint = {"a": "lam", "k": "m"}.get(x.name, x.name)
-            values[x.name] = self.session.fresh(hint, x.sort, *(substitute(size, sizes) for size in x.shape))
+        rule, _, name = name.partition(" ") if " " in name else ("law", "", name)
+        statement = self.kernel.lemmas[name].statement if rule == "lemma" else laws.law(name)
+        arguments = {**more, **{key: number(v) if isinstance(v, int) else v for key, v in terms.items()}}
+        if (key := (rule, name, *arguments.items())) in self.done and not statement.exists:
+            return arguments
+        values = arguments | self._choices(statement, arguments)
         try:
             found = laws.instance(self.kernel.ground, statement, values)
         except SpentError:
             raise
         except (RefusalError, ClaimError):
             return None
-        if not all(self.valued(values[key], depth) for key in terms) or not all(
+        if not guarded and any(map(self.is_refuted, found.given)):
+            return None
+        if not all(self.valued(x, depth) for x in arguments.values()) or not all(
             self.have(n, depth) for n in found.needs
         ):
             return None
         claim = found.then
-        if not all(self.have(hypothesis, depth) for hypothesis in found.given):
+        if not all(self.have(part, depth) for hypothesis in found.given for part in conjuncts(hypothesis)):
             if not guarded:
                 return None
             claim = ~reduce(Term.__and__, found.given) | claim
-        rule = "lemma" if lemma else "law"
-        if self.add(self.step(rule, claim, name=name.removeprefix("lemma "), terms=values)) is None:
+        if self.add(self.step(rule, claim, name=name, terms=values)) is None:
             return None
         self.done.add(key)
+        if statement.exists:
+            self.chosen += ((frozenset(values[name].name for name in statement.exists), claim),)
         return values
+
+    def _choices(self, statement: Statement, arguments: Mapping[str, Term]) -> dict[str, Term]:
+        """A new variable for each that a law says to exist."""
+        sizes = {
+            s.name: n
+            for key, x in arguments.items()
+            for s, n in zip(statement.universals[key].shape, x.shape, strict=False)
+        }
+        return {
+            name: self.session.fresh(_STEMS.get(name, name), x.sort, *(substitute(size, sizes) for size in x.shape))
+            for name, x in statement.exists.items()
+        }
 
     def instance(self, fact: Fact, at: Term) -> Fact | None:
         loop = as_loop(self.root, fact.claim)
@@ -194,6 +226,17 @@ class Scope:
         first = prove(self.child(condition))
         second = first and prove(self.child(negation(condition)))
         return self.step("cases", goal, first, second, terms={"on": condition})
+
+    def is_refuted(self, truth: Term) -> bool:
+        conditions = list(self.assumptions)
+        for names, condition in self.chosen[::-1]:
+            conditions += [condition] * any(names & term.free for term in (truth, *conditions))
+        return self.session.samples.refute(truth, conditions)
+
+    def recall(self, goal: Term) -> Fact | None:
+        """What another line of attack has proved, from no more assumptions than hold here."""
+        facts = self.session.proved.get(formula(self.root, goal), ())
+        return next((fact for fact in facts if fact.assumptions.issubset(self.assumptions)), None)
 
     def is_trivial(self, truth: Term) -> bool:
         return formula(self.algebra, truth) == TRUE

@@ -13,7 +13,7 @@ from ..kernel.proofs.spelling import spell, summed
 from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
 from .instances import pool_of
-from .reading import atoms_of, fits, inequality, letters_of, piece, rows
+from .reading import fits, inequality, is_sum, letters_of, piece, rows
 from .rewriting import complete
 from .scope import Scope
 from .vectors import semidefinite_matrices
@@ -51,9 +51,10 @@ def _candidates(scope: Scope, goal: Term) -> Iterator[Term]:
             yield from (bases[0].T @ bases[0], bases[0] @ bases[0].T)
         return
     measured = [a.term for a in pool_of(scope, goal) if is_apply(a.term, "norm", "eigmin", "eigmax")]
-    inside = [M.parts[0] for M in (*letters, *measured) if is_apply(M, *_EIGEN, "norm", "eigmin", "eigmax")]
-    cores = (_core(scope, M) for M in inside if len(M.shape) == 2)
-    yield from (M for M in dict.fromkeys(cores) if M is not None and _is_symmetric(scope, M) and bases)
+    cores = dict.fromkeys(_core(scope, M.parts[0]) for M in letters if is_apply(M, *_EIGEN))
+    if len(cores) <= 1 and bases:
+        cores = cores or dict.fromkeys(_core(scope, M.parts[0]) for M in measured if len(M.parts[0].shape) == 2)
+        yield from (M for M in cores if M is not None and _is_symmetric(scope, M))
 
 
 def _cut(word: Word, S: Word, size: Term) -> int | None:
@@ -126,7 +127,7 @@ def _carry(scope: Scope, goal: Term, vectors: list[Term]) -> None:
                 scope.add(scope.step("identity", equal(value * (v @ term @ v), v @ v), terms={"gap": -gap}))
             name, letter = _EIGEN[term.op]
             terms = {letter: M, "x": v, "a": value} | ({"k": term.parts[1]} if term.op == "mpow" else {})
-            moved = bool(scope.once("carry", term, v) and scope.law(name, 0, guarded=False, **terms)) or moved
+            moved = bool(scope.once("carry", term, v) and scope.law(name, 0, terms)) or moved
         if not moved:
             return
 
@@ -181,6 +182,7 @@ def _by_singular_value(scope: Scope, goal: Term, A: Term, depth: int) -> Fact | 
 
 def _finish(scope: Scope, goal: Term, value: Term, weight: Term | None, depth: int) -> Fact | None:
     complete(scope, lambda: False, 5, 6)
+    scope.done.add("eigenvalue")
     tidy = scope.algebra.tidy(value)
     value = tidy if scope.valued(tidy, 0) else value
     if not scope.add(scope.show(value >= 0, depth - 1)):
@@ -191,7 +193,11 @@ def _finish(scope: Scope, goal: Term, value: Term, weight: Term | None, depth: i
 
 
 def by_spectrum(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    if inequality(goal) is None or "spectral" in scope.done or not any(a.word for a in atoms_of(scope.algebra, goal)):
+    if (found := inequality(goal)) is None or "spectral" in scope.done:
+        return None
+    # Only what is linear in inner products and traces is a sum over a basis.
+    degrees = [sum(e for atom, e in monomial if atom.word) for monomial, _ in scope.form(found[0])]
+    if max(degrees, default=0) != 1 or not all(is_sum(a) for a in forms.scalars_in(scope.form(found[0])) if a.word):
         return None
     for M in list(_candidates(scope, goal))[:3]:
         inner = scope.child()

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import itertools
 
-from lemmata.theorems import Over, Term, apply, bare, is_apply, same_shape, substitute
+from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute
 
 from ..kernel.proofs import forms
 from ..kernel.proofs.forms import NONNEGATIVE, Atom, Form
-from ..kernel.proofs.rules import as_loop
-from ..kernel.proofs.spelling import spell
+from ..kernel.proofs.rules import added_up, as_loop
+from ..kernel.proofs.spelling import spell, summed
 from ..kernel.proofs.steps import Fact
 from ..kernel.proofs.sums import over
 from .arithmetic import by_z3
-from .instances import as_array, indices, pool_of
-from .reading import Atoms, atoms_of, compared, inequality, is_inner_product, is_sum, piece, relevant, rows
+from .instances import as_array, indices, pool_of, reads_entries
+from .reading import Atoms, atoms_of, compared, inequality, is_inner_product, is_sum, piece, relation, relevant, rows
 from .scope import Scope
 
 
@@ -39,22 +39,46 @@ def _summed(scope: Scope, length: Term, index: Term, truth: Term, depth: int) ->
     )
 
 
-def bound_sign(scope: Scope, atom: Atom) -> None:
+def lacks_signs(scope: Scope, goal: Term) -> list[Atom]:
+    """The sums and products in a goal whose sign has not been looked into."""
+    atoms = (
+        atom for atom in atoms_of(scope.algebra, goal) if isinstance(atom.term, Over) or _is_entrywise(scope, atom)
+    )
+    unsigned = [atom for atom in atoms if atom.signs != forms.POSITIVE and ("sign", atom) not in scope.done]
+    return [] if "eigenvalue" in scope.done else unsigned
+
+
+def _is_entrywise(scope: Scope, atom: Atom) -> bool:
+    """Whether the entries of a sum may tell more than the laws of inner products do."""
+    if not is_sum(atom) or not atom.word:
+        return is_sum(atom)
+    return any(letter[0].kind for letter in atom.word) or any(
+        as_loop(scope.root, fact.claim) is not None
+        and not is_apply(bare(fact.claim), "eq")
+        and reads_entries(scope, fact.claim)
+        for fact in scope.facts
+    )
+
+
+def note_signs(scope: Scope, goal: Term) -> None:
+    for atom in lacks_signs(scope, goal)[:6]:
+        scope.once("sign", atom)
+        with scope.session.within(1e8):
+            _note_sign(scope, atom)
+
+
+def _note_sign(scope: Scope, atom: Atom) -> None:
     """A sum of terms of one sign has that sign, and so has a product of positive ones."""
     if isinstance(atom.term, Over) and atom.term.op == "prod":
         for truth in (atom.term > 0, atom.term >= 0):
             body = truth.with_parts((atom.term.body, truth.parts[1]))
             if scope.child().have(over("all", atom.term.index, atom.term.stop, body)) and scope.have(truth, 2):
                 return
-    elif is_sum(atom) and (not atom.word or any(letter[0].kind for letter in atom.word) or _has_entry_facts(scope)):
+    elif is_sum(atom):
         index = scope.root.ground.index(atom.term.free)
         length, body = _summand(atom, index)
-        if not scope.add(_summed(scope.child(), length, index, body > 0, 0)) and not atom.signs <= NONNEGATIVE:
-            scope.add(_summed(scope.child(), length, index, body >= 0, 0))
-
-
-def _has_entry_facts(scope: Scope) -> bool:
-    return any(not is_apply(bare(f.claim), "eq") and as_loop(scope.root, f.claim) is not None for f in scope.facts)
+        if atom.signs <= NONNEGATIVE or scope.add(_summed(scope.child(), length, index, body >= 0, 0)):
+            scope.add(_summed(scope.child(), length, index, body > 0, 0))
 
 
 def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, equation: bool) -> Fact | None:
@@ -63,6 +87,7 @@ def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, eq
     if not sums:
         return None
     length, terms = _summand(sums[-1], index)[0], []
+    count = scope.root.form(over("sum", index, length, number(1)))
     for (monomial, _), c in form.items():
         own = [
             a
@@ -70,31 +95,39 @@ def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, eq
             if e > 0 and a in sums and scope.is_trivial(apply("eq", _summand(a, index)[0], length))
         ]
         atom = max(own, key=sums.index, default=None)
-        factor = spell({(forms.merged(monomial, ((atom, -1),) if atom else ()), ()): c})
-        terms.append(factor * _summand(atom, index)[1] if atom else factor / length)
+        counter = next((a for a, e in monomial if e > 0 and forms.single(((a, 1),)) == count), None)
+        taken = atom or counter
+        factor = spell({(forms.merged(monomial, ((taken, -1),) if taken else ()), ()): c})
+        terms.append((factor if taken else factor / length) * (_summand(atom, index)[1] if atom else number(1)))
         if atom and is_inner_product(atom) and any(letter[0].kind == "diagonal" for letter in atom.word):
             cut = len(atom.word) // 2
             scope.law("by_entries", x=piece(atom.word[:cut]), y=piece(atom.word[cut:]))
-    body = forms.total(map(scope.root.form, terms))
-    truth = compared(body, strict)
+    truth = compared(forms.total(map(scope.root.form, terms)), strict)
     truth = apply("eq", *truth.parts) if equation else truth
-    return (
-        scope.plain(goal) or by_z3(scope, goal) if scope.add(_summed(scope, length, index, truth, depth - 1)) else None
-    )
+    if not scope.add(_summed(scope, length, index, truth, depth - 1)):
+        return None
+    # A factor stays inside a sum that may be empty, unless it is written in front.
+    written = apply(truth.op, number(0), summed(terms))
+    if not scope.knows(goal) and scope.valued(loop := over("all", index, length, written), 0):
+        total = apply(truth.op.replace("t", "e"), 0, added_up(index, length, written.parts[1]))
+        scope.add(scope.step("termwise", total, scope.plain(loop)) if scope.valued(total, 0) else None)
+    return scope.plain(goal) or by_z3(scope, goal)
 
 
 def by_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """The goal as one sum, perhaps less a hypothesis or two about sums."""
     equation = is_apply(bare(goal), "eq")
-    gap, strict = inequality(goal) or (bare(goal).parts[1] - bare(goal).parts[0], False)
+    gap, strict = relation(goal) or (goal, False)
     form = scope.root.form(gap)
-    if "termwise" in scope.done or not any(map(is_sum, forms.scalars_in(form))):
+    atoms = atoms_of(scope.root, goal)
+    by_entries = any(
+        _is_entrywise(scope, atom) or isinstance(atom.term, Over) or atom.kind == "trace" for atom in atoms
+    )
+    if not by_entries or not any(map(is_sum, forms.scalars_in(form))):
         return None
     options: list[list[Form]] = []
     for claim in (bare(fact.claim) for fact in scope.facts if fact.step.rule in ("given", "assume", "plain")):
-        stated = inequality(claim) or (
-            is_apply(claim, "eq") and not claim.parts[0].shape and (claim.parts[1] - claim.parts[0], False)
-        )
+        stated = relation(claim)
         if stated and any(map(is_sum, forms.scalars_in(known := scope.root.form(stated[0])))) and len(options) < 2:
             options.append([{}, known, *[forms.scaled(known, -1)] * is_apply(claim, "eq")])
     for count, used in enumerate(sorted(itertools.product(*options), key=lambda used: sum(map(bool, used)))):

@@ -77,6 +77,8 @@ def semidefinite_matrices(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
         for atom in letters_of(scope.algebra, goal, *(atom.term for atom in pool))
         if len(atom.term.shape) == 2
     ]
+    for M in (M for M in found if is_apply(M, "diag") and M not in scope.failed):
+        scope.have(M.parts[0] > 0) or scope.have(M.parts[0] >= 0)
     found = [M for M in found if same_shape(M.shape[:1], M.shape[1:]) and scope.knowledge.definite(M) <= NONNEGATIVE]
     for claim in (bare(fact.claim) for fact in scope.facts):
         if is_apply(claim, "is_psd", "is_pd", "loewner"):
@@ -96,8 +98,10 @@ def _quadratic_forms(scope: Scope, goal: Term, pool: Atoms, vectors: list[Term],
                     scope.law("full_rank", A=A)
     matrices = semidefinite_matrices(scope, goal, pool)
     for P, x in itertools.product(matrices, vectors):
-        if fits(P, x) and not _new(scope, pool, x @ P @ x) > wide and scope.form(x @ P @ x):
-            if scope.knowledge.definite(P) == POSITIVE:
+        strict = scope.knowledge.definite(P) == POSITIVE
+        allowed = wide or (strict and len(vectors) <= 4)
+        if fits(P, x) and _new(scope, pool, x @ P @ x) <= allowed and scope.form(x @ P @ x):
+            if strict:
                 scope.law("definite_form", S=P, x=x)
                 scope.law("zero_length", x=x)
             elif scope.once("form", P, x):

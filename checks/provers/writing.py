@@ -24,6 +24,7 @@ from lemmata.theorems import (
 from ..kernel.proofs.certificate import LISTS
 from ..kernel.proofs.forms import RefusalError
 from ..kernel.proofs.steps import Fact, Kernel, Step
+from .scope import Session
 
 
 class Draft(Kernel):
@@ -62,11 +63,12 @@ def _pruned(kernel: Kernel, step: Step) -> Step:
     return step
 
 
-def needed_steps(kernel: Kernel, last: Fact) -> dict[Fact, Step]:
+def needed_steps(session: Session, last: Fact) -> dict[Fact, Step]:
     steps, waiting = dict[Fact, Step](), [last]
     while waiting:
         if (fact := waiting.pop()) not in steps:
-            steps[fact] = _pruned(kernel, fact.step)
+            session.kernel.patience = session.patience.get(fact, 0)
+            steps[fact] = _pruned(session.kernel, fact.step)
             waiting += steps[fact].uses
     # A law is quoted for just the parts of it that are used.
     users = {fact: [other for other, step in steps.items() if fact in step.uses] for fact in steps}
@@ -98,8 +100,8 @@ def _names(kernel: Kernel, steps: dict[Fact, Step]) -> dict[str, Term]:
     return names
 
 
-def certificate(kernel: Kernel, last: Fact) -> dict[str, Any]:
-    steps = needed_steps(kernel, last)
+def certificate(session: Session, last: Fact) -> dict[str, Any]:
+    kernel, steps = session.kernel, needed_steps(session, last)
     names, numbers = _names(kernel, steps), {fact: place for place, fact in enumerate(steps, 1)}
     sorts = {x.name: sort_text(x) for x in names.values()}  # type: ignore[arg-type]
     read = term_reader(kernel.statement, sorts)

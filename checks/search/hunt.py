@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..kernel import Finding, Outcome
 from . import descent, growth, rounds, scales
@@ -53,12 +53,22 @@ def share_out(arena: Arena, strategies: Iterable[Strategy], done: Callable[[], b
         spent[strategy] += arena.work - before
 
 
-def hunt(arena: Arena) -> None:
-    """Ends at the first violation."""
+def hunt(arena: Arena, pauses: Sequence[tuple[float, Callable[[], bool]]] = ()) -> None:
+    """Ends at the first violation. Each pause comes after its share of the work, and may end the hunt too."""
+    waiting, ended = list(pauses), False
+
+    def done(final: bool = False) -> bool:
+        nonlocal ended
+        while waiting and not ended and (final or arena.work > waiting[0][0] * arena.effort.work):
+            ended = waiting.pop(0)[1]()
+        return ended or _done(arena)
+
     for _ in rounds.first_round(arena):
         if arena.referee.violation or arena.work > 2 * arena.effort.work:
-            return
-    share_out(arena, SHARES, lambda: _done(arena))
+            break
+    else:
+        share_out(arena, SHARES, done)
+    done(final=True)
 
 
 def certify_spread(arena: Arena) -> list[Finding]:

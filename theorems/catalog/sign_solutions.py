@@ -53,6 +53,13 @@ CLAIMS = [
         variables=[A, b, gamma, eta, J, k],
         given=on_v,
         then=lm.eq(x[k], x[k][0] / v[0] * v),
+        proof={
+            "invariant": [
+                "t == 0 or all(S(t - 1)[i] == S(t - 1)[0]*(c[i]/c[0])**2 for i in range(0, d))",
+                "x[t] == x[t][0]/v[0]*v",
+                "g(x[t]) == (gamma*x[t][0]/v[0] - 1)*c",
+            ]
+        },
     ),
     Claim(
         "variant-sign-limit",

@@ -5,10 +5,11 @@ from __future__ import annotations
 from .. import vocabulary as lm
 from ..claim import Claim
 from ..optimisers import adagrad, gradient_descent
+from ..terms import Term
 from .setting import THESIS, A, b, c, d, eps, eta, g, k, no_zero_in_c, origin, underdetermined
 
 delta, i = lm.positive("delta"), lm.natural("i")
-x, _ = adagrad(g, origin, eta, eps)
+x, s = adagrad(g, origin, eta, eps)
 y = gradient_descent(g, origin, eta, name="y")
 H = lm.let("H", A.T @ A)
 G0 = lm.let("G0", lm.diag(1 / abs(c)))
@@ -30,6 +31,94 @@ reading = (
     "thesis asks for η <= η₁, η₂, two steps at which the two norms are at most 1; a norm is convex in the "
     "step, so that is the same as asking it of η. The second norm is at most 1 only where entries of |c| tie."
 )
+
+# The proof of the corrected theorem, in pieces. u and w stand for the two gradients in coordinate i.
+z, ci, u, w, S = lm.vector("z", d), lm.real("ci"), lm.real("u"), lm.real("w"), lm.real("S")
+tau, ratio = lm.nonnegative("theta"), lm.real("r")
+step_of_proof = f"A step of the proof of {THESIS}, Theorem 5.4.3, corrected"
+
+
+def near(gradient: Term, start: Term, share: Term) -> Term:
+    close: Term = abs(gradient + start) <= share * abs(start)
+    return close
+
+
+def sum_bounds(total: Term, start: Term, share: Term, count: Term) -> list[Term]:
+    """On the sum of `count` squared gradients, of which the first is exact and the others near it."""
+    return [
+        (1 + (count - 1) * (1 - share) ** 2) * start**2 <= total,
+        total <= (1 + (count - 1) * (1 + share) ** 2) * start**2,
+    ]
+
+
+def ratio_bounds(r: Term, start: Term, share: Term) -> list[Term]:
+    scaled = r * lm.sqrt((k + 1) * start**2 + k * eps)
+    return [
+        1 / (3 * lm.sqrt(k * (9 * start**2 / 4 + eps))) <= r,
+        r <= 3 / lm.sqrt(k * (start**2 / 4 + eps)),
+        (1 - share) / (1 + share) ** 2 <= scaled,
+        scaled <= (1 + share) / (1 - share) ** 2,
+    ]
+
+
+LEMMAS = [
+    Claim(
+        "adagrad-drift",
+        title="An Adagrad step moves each coordinate by at most η",
+        source=step_of_proof,
+        variables=[A, b, eta, eps, k],
+        given=[no_zero_in_c],
+        then=lm.norm(x[k]) <= k * eta * lm.sqrt(d),
+    ),
+    Claim(
+        "descent-drift",
+        title="A step of gradient descent is no longer than the first",
+        source=step_of_proof,
+        variables=[A, b, eta, k],
+        given=[eta * lm.norm(A) ** 2 <= 2],
+        then=lm.norm(y[k]) <= k * eta * lm.norm(c),
+        proof={"invariant": lambda t: lm.norm(g(y[t])) <= lm.norm(c)},
+    ),
+    Claim(
+        "gradient-near-start",
+        title="Near the start, a coordinate of the gradient is near its first value",
+        source=step_of_proof,
+        variables=[A, b, z, delta, tau, i],
+        given=[i < d, abs(c[i]) >= delta * lm.norm(A[:, i]), lm.norm(A) * lm.norm(z) <= tau * delta],
+        then=near(g(z)[i], c[i], tau),
+        proof={"steps": abs(A[:, i] @ (A @ z)) <= lm.norm(A[:, i]) * lm.norm(A @ z)},
+    ),
+    Claim(
+        "adagrad-sum-bounds",
+        title="Adagrad's sum of squares, while the gradients stay near the first",
+        source=step_of_proof,
+        variables=[A, b, eta, eps, tau, k, i],
+        given=[i < d, k >= 1, no_zero_in_c, tau <= 1, lm.all(lambda j: near(g(x[j])[i], c[i], tau), 0, k + 1)],
+        then=sum_bounds(s[k][i], c[i], tau, k),
+    ),
+    Claim(
+        "ratio-core",
+        title="The scalar core of the ratio bound",
+        source=step_of_proof,
+        note="u and w are the gradients of Adagrad and of gradient descent in one coordinate, and S is Adagrad's sum "
+        "of the earlier squares.",
+        variables=[ci, u, w, S, ratio, tau, eps, k],
+        given=[
+            *(k >= 1, tau <= 0.5, lm.ne(ci, 0), near(u, ci, tau), near(w, ci, tau), *sum_bounds(S, ci, tau, k)),
+            lm.eq(ratio, abs(u / w) / lm.sqrt(S + u**2 + k * eps)),
+        ],
+        then=ratio_bounds(ratio, ci, tau),
+        proof={
+            "steps": [
+                *(abs(u / w) <= (1 + tau) / (1 - tau), abs(u / w) >= (1 - tau) / (1 + tau)),
+                *sum_bounds(S + u**2, ci, tau, k + 1),
+                (1 - tau) * (exact := lm.sqrt((k + 1) * ci**2 + k * eps)) <= (root := lm.sqrt(S + u**2 + k * eps)),
+                root <= (1 + tau) * exact,
+                lm.sqrt(k * (ci**2 / 4 + eps)) <= root,
+            ]
+        },
+    ),
+]
 
 CLAIMS = [
     Claim(
@@ -60,11 +149,12 @@ CLAIMS = [
         "that the printed window does. The second pair of bounds closes in on r as η falls.",
         variables=variables,
         given=[*common, eta * lm.norm(A) ** 2 <= 2, theta <= 0.5],
-        then=[
-            1 / (3 * low_scale) <= r,
-            r <= 3 / high_scale,
-            (1 - theta) / (1 + theta) ** 2 <= (scaled := r * lm.sqrt((k + 1) * c[i] ** 2 + k * eps)),
-            scaled <= (1 + theta) / (1 - theta) ** 2,
-        ],
+        then=ratio_bounds(r, c[i], theta),
+        proof={
+            "lemmas": LEMMAS,
+            "invariant": [lambda t: lm.norm(x[t]) <= t * eta * lm.sqrt(d), lambda t: near(g(x[t])[i], c[i], theta)],
+            "steps": [near(g(y[k])[i], c[i], theta), *sum_bounds(s[k][i], c[i], theta, k)],
+        },
     ),
+    *LEMMAS,
 ]

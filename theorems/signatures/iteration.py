@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..errors import ClaimError
 from ..shapes import describe
-from ..terms import Kind, Over, Term, Type, is_apply
+from ..terms import Kind, Over, Term, Type, is_apply, number
 from .arithmetic import connective
 from .operands import TRUTH, ambiguous, has_matrix, need_integer, need_numbers, need_rank
 
@@ -42,7 +42,7 @@ def over_range(term: Over) -> Type:
         raise ClaimError(f"the shape of `{body}` changes along the range")
     if term.op == "array":
         need_rank(body, 0, 1)
-        return Type(Kind.REAL, (term.stop - term.start, *body.shape))
+        return Type(Kind.REAL, (term.stop if term.start is number(0) else term.stop - term.start, *body.shape))
     if term.op != "sum" and has_matrix(body):
         raise ambiguous(f"`{term.op}`", "Write a product of matrices as a sequence, or use entries(A).")
     return body.type

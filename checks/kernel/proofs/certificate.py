@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from lemmata.theorems import ClaimError, Kind, Statement, Variable, read_statement, statement_table, term_reader
+from lemmata.theorems import ClaimError, Statement, Variable, read_statement, statement_table, term_reader
 
 from .conditions import conditions
 from .forms import RefusalError
 from .formulas import FALSE, formula
-from .steps import Fact, Kernel, Lemma, Step, wavering
+from .steps import Fact, Kernel, Lemma, Step
 
 # Far above what a prover may spend, so that a stored proof still replays with another version of z3.
 ALLOWANCE, PATIENCE = 2e11, 2e10
@@ -41,9 +41,6 @@ def _checked(statement: Statement, proof: Mapping[str, Any], depth: int, allowan
         raise RefusalError("the proof is past a limit")
     kernel, lemmas = Kernel(statement, entries, allowance, PATIENCE), {}
     kernel.need_one_reading(statement.then, *statement.sequences.values())
-    exponents = wavering(kernel.ground, *statement.sequences.values())
-    if any("t" in e.free or e.type.kind is Kind.INTEGER for e in exponents):
-        raise RefusalError("a sequence has an exponent that is not plainly whole, and a base that may be negative")
     # A lemma is proved before it is known, and by itself, so no proof can be circular.
     for name, lemma in proof.get("lemmas", {}).items():
         cited = read_statement(lemma["claim"])

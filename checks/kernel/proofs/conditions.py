@@ -1,7 +1,7 @@
 """When a term has a value: a list of conditions, each of which has a value if those before it are true.
 
 They are never weaker than the language's own. They are stronger for a few operations (an array must not be
-empty, a limit must exist, a real power needs a base that is not negative), and `is_exact` says where.
+empty, and a limit must exist), and `is_exact` says where.
 """
 
 from __future__ import annotations
@@ -74,6 +74,20 @@ def _is_whole(algebra: Algebra, exponent: Term) -> bool:
     return algebra.ground.is_whole(exponent) or (value is not None and value.denominator == 1)
 
 
+def _is_integer(x: Term) -> Term:
+    return equal(apply("floor", x), x)
+
+
+def _matrix_power(algebra: Algebra, M: Term, exponent: Term) -> Iterator[Term]:
+    whole = (exponent >= 0) | next(_need(algebra, Need.FULL_RANK, M))
+    if _is_whole(algebra, exponent):
+        yield whole
+    else:
+        real = (equal(M, M.T), apply("is_psd", M), (exponent > 0) | apply("is_pd", M))
+        yield from (_is_integer(exponent) | condition for condition in real)
+        yield ~_is_integer(exponent) | whole
+
+
 def _power(algebra: Algebra, term: Term) -> Iterator[Term]:
     base, exponent = term.parts
     if (value := constant(exponent)) is not None:
@@ -85,7 +99,7 @@ def _power(algebra: Algebra, term: Term) -> Iterator[Term]:
     elif _is_whole(algebra, exponent):
         yield (exponent >= 0) | apply("ne", base, 0)
     else:
-        yield (base > 0) | ((base >= 0) & (exponent >= 0))
+        yield (base > 0) | (((base >= 0) | _is_integer(exponent)) & (apply("ne", base, 0) | (exponent >= 0)))
 
 
 def _index(term: Term) -> Iterator[Term]:
@@ -107,11 +121,8 @@ def _own(algebra: Algebra, term: Apply) -> Iterator[Term]:
             yield from _index(term)
         case "norm" if order_of(parts[1] if parts[1:] else None) == "p":
             yield parts[1] > 0
-        case "mpow" if _is_whole(algebra, parts[1]):
-            yield (parts[1] >= 0) | next(_need(algebra, Need.FULL_RANK, parts[0]))
         case "mpow":
-            yield from (equal(parts[0], parts[0].T), apply("is_psd", parts[0]))
-            yield (parts[1] > 0) | apply("is_pd", parts[0])
+            yield from _matrix_power(algebra, *parts)
         case "min_norm":
             yield equal(parts[0] @ apply("pinv", parts[0]) @ parts[1], parts[1])
             yield from [parts[2] >= 1] if parts[2:] and order_of(parts[2]) != "inf" else []
@@ -208,8 +219,8 @@ def _conditions(algebra: Algebra, term: Term) -> Iterator[Term]:
         yield from conditions(algebra, along(algebra, "array" if term.shape else "all", term, shape[0], body))
     elif is_apply(term, "if", "where"):
         yield from conditions(algebra, parts[0])
-        yield from (~parts[0] | c for c in conditions(algebra, parts[1]))
-        yield from (parts[0] | c for c in conditions(algebra, parts[2]))
+        for guard, branch in ((~parts[0], parts[1]), (parts[0], parts[2])):
+            yield from (guard | c for c in conditions(algebra, branch) if c not in conditions(algebra, parts[0]))
         yield from (c for size in _sizes(term) for c in (*conditions(algebra, size), size))
     elif is_apply(term, "step"):
         yield from (*conditions(algebra, parts[1]), parts[1] >= number(0))
@@ -233,8 +244,6 @@ def is_exact(algebra: Algebra, hypothesis: Term) -> bool:
         if isinstance(node, Over) and (node.op in ("all", "any", "array") or node.shape):
             return False
         if is_apply(node, "limit", "converges", "where", "all", "any"):
-            return False
-        if is_apply(node, "mpow", "pow") and constant(node.parts[1]) is None and not _is_whole(algebra, node.parts[1]):
             return False
         if not isinstance(node, Variable) and any(
             forms.signs(algebra.form(size)) != forms.POSITIVE for size in node.shape

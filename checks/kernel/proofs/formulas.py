@@ -127,23 +127,29 @@ def atoms_in(whole: Formula) -> Iterator[forms.Atom]:
             yield from (*forms.scalars_in(form), *(atom for _, word in form for atom, _ in word))
 
 
+def _at_worst(algebra: Algebra, piece: Formula, index: Term, count: Form) -> Formula | None:
+    """An inequality that is linear in the index holds throughout a range if it holds at one of its ends."""
+    if piece.kind != "sign" or piece.parts[1] not in (POSITIVE, NONNEGATIVE, NEGATIVE, NONPOSITIVE):
+        return None
+    form, allowed = thawed(piece.parts[0]), piece.parts[1]
+    moving = [part for part in form if any(index.name in atom.term.free for atom, _ in part[0])]
+    if len(moving) != 1 or [(atom.term, e) for atom, e in moving[0][0]] != [(index, 1)]:
+        return None
+    slope = form.pop(moving[0])
+    last = forms.total((form, forms.scaled(forms.minus(count, forms.number(1)), slope)))
+    return has_sign(algebra, last if (slope > 0) == (-1 in allowed) else form, allowed)
+
+
 def _for_all(algebra: Algebra, loop: Over) -> Formula:
     index, length, body = from_zero(algebra, loop)
     count = algebra.form(length)
     if (value := forms.as_number(count)) is not None and (value <= 0 or algebra.literal((length,))):
         return joined("and", (formula(algebra, substitute(body, {index.name: number(i)})) for i in range(int(value))))
-    empty, found = has_sign(algebra, count, NONPOSITIVE), []
+    found = []
     for piece in pieces(formula(algebra, body)):
-        form, allowed = (thawed(piece.parts[0]), piece.parts[1]) if piece.kind == "sign" else ({}, ZERO)
-        moving = [part for part in form if any(index.name in atom.term.free for atom, _ in part[0])]
-        linear = len(moving) == 1 and [(atom.term, e) for atom, e in moving[0][0]] == [(index, 1)]
-        if linear and allowed in (POSITIVE, NONNEGATIVE, NEGATIVE, NONPOSITIVE):
-            # An inequality that is linear in the index holds throughout if it holds at both ends.
-            slope = form.pop(moving[0])
-            last = forms.total((form, forms.scaled(forms.minus(count, forms.number(1)), slope)))
-            worst = last if (slope > 0) == (-1 in allowed) else form
-            found.append(joined("or", (empty, has_sign(algebra, worst, allowed))))
-        else:
+        if (worst := _at_worst(algebra, piece, index, count)) is not None:
+            found.append(joined("or", (has_sign(algebra, count, NONPOSITIVE), worst)))
+        elif piece.kind != "or" or all(_at_worst(algebra, part, index, count) != TRUE for part in piece.parts):
             found.append(Formula("all", (index.name, frozenset(count.items()), piece)))
     return joined("and", found)
 

@@ -46,6 +46,8 @@ class Knowledge:
         algebra.ground.spend(3000 * len(self.known))
         self._bounds: dict[forms.Frozen, Signs] = {}
         self._signs: dict[Term, Signs] = {}
+        self._atoms: dict[forms.Atom, Signs] = {}
+        self._has_entries = any(whole.kind == "all" for whole in self.known)
         self._learn(self.known)
         # Of `p or q`, q is left where p is plainly false.
         for choice in [f for f in self.known if f.kind == "or"]:
@@ -64,9 +66,9 @@ class Knowledge:
         return signs_of_product(self._bounds.get(key, ANY), side)
 
     def _of_atom(self, atom: forms.Atom) -> Signs:
-        return atom.signs & self._listed(
-            self.algebra.monomial(((atom, 1),)) if atom.kind != "group" or atom in self.algebra.powers else {}
-        )
+        if atom not in self._atoms:
+            self._atoms[atom] = atom.signs & self._listed(self.algebra.monomial(((atom, 1),)))
+        return self._atoms[atom]
 
     def of_form(self, form: Form) -> Signs:
         """Term by term, or as a multiple of one known form plus terms of one sign."""
@@ -93,7 +95,11 @@ class Knowledge:
                 return True
             return (all if whole.kind == "and" else any)(self._holds(part, quickly=quickly) for part in whole.parts)
         if whole.kind == "sign":
-            return bool((self._listed if quickly else self.of_form)(thawed(whole.parts[0])) <= whole.parts[1])
+            form, signs = whole.parts
+            return bool(self._bounds.get(form, ANY) <= signs or (not quickly and self.of_form(thawed(form)) <= signs))
+        if whole.kind == "all" and (body := whole.parts[2]).kind == "sign":
+            narrower = (Formula("sign", (body.parts[0], Signs({sign}))) for sign in body.parts[1])
+            return any(Formula("all", (*whole.parts[:2], own)) in self.known for own in narrower)
         return whole.kind == "psd" and Formula("pd", whole.parts) in self.known
 
     def signs(self, term: Term) -> Signs:
@@ -105,6 +111,9 @@ class Knowledge:
                 found &= self.of_form(self.algebra.form(term))
             elif len(found) > 1 and self._holds(formula(self.algebra, apply("eq", term, 0))):
                 found = ZERO
+            elif len(term.shape) == 1 and not found <= POSITIVE and self._has_entries:
+                for op, signs in (("gt", POSITIVE), ("ge", NONNEGATIVE)):
+                    found &= signs if self._holds(formula(self.algebra, apply(op, term, 0))) else ANY
             self._signs[term] = found
         return self._signs[term]
 

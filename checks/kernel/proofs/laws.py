@@ -12,15 +12,14 @@ from typing import Any
 
 from lemmata.theorems import (
     Kind,
-    Let,
     Statement,
     Term,
     Variable,
     membership,
     read_statement,
-    rewrite,
     same_shape,
     substitute,
+    unabbreviated,
 )
 
 from .algebra import Ground
@@ -47,10 +46,6 @@ def law(name: str) -> Statement:
     sorts = {x: sort for sort, names in table()["sorts"].items() for x in names.split() if x in used}
     exists = {x: sorts.pop(x) for x in entry.get("exists", "").split()}
     return read_statement({"given": entry.get("given", []), "then": entry["then"], "for": sorts, "exists": exists})
-
-
-def unabbreviated(term: Term) -> Term:
-    return rewrite(term, lambda node: node.value if isinstance(node, Let) else node)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from .forms import RefusalError
 from .formulas import RELATIONS, Formula, atoms_in, formula, joined, negated, pieces
 from .knowledge import content_of
 from .meanings import along, masked
-from .steps import Check, Rule, wavering
+from .steps import Check, Rule
 from .sums import from_zero, over
 
 
@@ -79,9 +79,9 @@ def as_loop(algebra: Algebra, truth: Term) -> Over | None:
     if isinstance(truth, Over):
         return truth if truth.op == "all" else None
     inner = bare(truth.parts[0]) if is_apply(truth, "all") else truth
-    if is_apply(truth, "all", *COMPARISONS) and not is_apply(truth, "ne") and len(shape := mask_shape(inner)) == 1:
-        return along(algebra, "all", truth, shape[0], lambda i: masked(inner, i))
-    return None
+    if not is_apply(truth, "all", "lt", "le", "gt", "ge", "eq") or len(shape := mask_shape(inner)) != 1:
+        return None
+    return along(algebra, "all", truth, shape[0], lambda i: masked(inner, i))
 
 
 def cases_of(algebra: Algebra, loop: Over, offset: Term) -> tuple[list[Term], Term]:
@@ -100,15 +100,11 @@ def _induction(check: Check) -> list[Term]:
         raise RefusalError("induction needs a claim about a range, a natural index and a step")
     check.kernel.need_arbitrary(m, loop)
     check.need_value(loop.start <= loop.stop)
-    (index, _, body), valued = from_zero(check.root, loop), [fact.claim for fact in check.step.values]
     for place, premise in enumerate(premises):
         last = place == len(premises) - 1
         offset = (m + place if place else m) if last else number(place)
         allowed, goal = cases_of(check.root, loop, offset)
         check.discharge(premise, allowed, goal, m if last else None)
-        # At a literal index, a**(j/2) asks less of a than the claim says of it.
-        for condition in conditions(check.root, body) if wavering(check.root.ground, body) else ():
-            check.need(substitute(condition, {index.name: offset}), (premise.claim, *allowed, *valued))
     return [loop]
 
 
@@ -125,7 +121,16 @@ def _instance(check: Check) -> list[Term]:
     if not check.root.ground.is_whole(at):
         raise RefusalError(f"`{at}` is not an integer")
     check.need((loop.start <= at) & (at < loop.stop), (loop,))
-    return [check.substituted(substitute(loop.body, {loop.index.name: at}))]
+    return [substitute(loop.body, {loop.index.name: at})]
+
+
+def added_up(index: Variable, length: Term, term: Term) -> Term:
+    """The sum of a term over a range, with the first factor of each product in front if it does not move."""
+    if is_apply(term, "add", "sub", "neg") and all(part.shape == term.shape for part in term.parts):
+        return term.with_parts(added_up(index, length, part) for part in term.parts)
+    if is_apply(term, "mul") and index.name not in term.parts[0].free:
+        return term.with_parts((term.parts[0], over("sum", index, length, term.parts[1])))
+    return over("sum", index, length, term)
 
 
 def _termwise(check: Check) -> list[Term]:
@@ -133,10 +138,11 @@ def _termwise(check: Check) -> list[Term]:
     index, length, body = from_zero(check.root, loop := _loop_of(check))
     if not is_apply(body := bare(body), "lt", "le", "gt", "ge", "eq"):
         raise RefusalError(f"`{body}` cannot be summed")
-    sums = [over("sum", index, length, side) for side in body.parts]
-    total = apply(body.op.replace("t", "e"), *sums)
-    check.need_value(total, (loop,))
-    return [total, (length <= 0) | apply(body.op, *sums)]
+    found = []
+    for sums in ([over("sum", index, length, s) for s in body.parts], [added_up(index, length, s) for s in body.parts]):
+        if not check.unmet(total := apply(body.op.replace("t", "e"), *sums), (loop,)):
+            found += [total, (length <= 0) | apply(body.op, *sums)]
+    return found
 
 
 def _law(check: Check) -> list[Term]:
@@ -164,9 +170,9 @@ def _law(check: Check) -> list[Term]:
     for need in found.needs:
         check.need(need)
     if all(not check.unmet(h) and check.shows(h, check.cited) for h in found.given):
-        return [check.substituted(found.then)]
+        return [found.then]
     check.need_value(premise := reduce(Term.__and__, found.given))
-    return [check.substituted(~premise | found.then)]
+    return [~premise | found.then]
 
 
 def _identity(check: Check) -> list[Term]:

@@ -21,7 +21,8 @@ from .formulas import Formula, formula, thawed
 from .knowledge import Knowledge
 
 # nlsat is complete on the reals, and gets cleared denominators. smt knows integers, and copes with more variables.
-ENGINES = ("nlsat", "smt")
+# surface is nlsat with no definitions, which a goal that follows from bounds on its roots is better without.
+ENGINES = ("nlsat", "smt", "surface")
 _SYMBOLS = {POSITIVE: ">", NONNEGATIVE: ">=", NEGATIVE: "<", NONPOSITIVE: "<=", ZERO: "=", NONZERO: "distinct"}
 _WORK_A_TICK = 400
 _HIGHEST_DEGREE = 200
@@ -87,11 +88,11 @@ class _Problem:
         if signs not in _SYMBOLS:
             return "true" if signs else "false"
         below: forms.Monomial = ()
-        if self.engine == "nlsat":
+        if self.engine != "smt":
             form, below = self.algebra.cleared(form)
         odd = [atom for atom, e in below if e % 2 and not atom.signs <= NONNEGATIVE and signs not in (ZERO, NONZERO)]
         text = _applied("*", [self._polynomial(form), *map(self._atom, sorted(odd, key=lambda a: a.key))], "")
-        if self.engine == "nlsat" and forms.is_whole(form) and (key := ("whole", text)) not in self.names:
+        if self.engine != "smt" and forms.is_whole(form) and (key := ("whole", text)) not in self.names:
             whole = self.names[key] = self._polynomial(form)
             self.state(f"(or (<= {whole} (- 1.0)) (= {whole} 0.0) (>= {whole} 1.0))")
         return f"({_SYMBOLS[signs]} {text} 0.0)"
@@ -111,7 +112,9 @@ class _Problem:
                 raise RefusalError("the equations make a definition circular")
             return self._guarded(form, self._sign(forms.minus(own, form), signs))
 
-        if is_apply(term, "abs", "max", "min"):
+        if self.engine == "surface":
+            self.state(self._sign(own, atom.signs))
+        elif is_apply(term, "abs", "max", "min"):
             operands = [algebra.form(part) for part in term.parts]
             operands += [forms.scaled(operands[0], -1)] * (term.op == "abs")
             self.state(_applied("or", map(equals, operands), ""))
@@ -160,7 +163,7 @@ def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], e
         problem.state(problem.truth(whole))
     text, context = "\n".join(problem.lines), z3.Context()
     algebra.ground.spend(4_000_000 + 300 * len(text))
-    solver = z3.Tactic("qfnra-nlsat", context).solver() if engine == "nlsat" else z3.SimpleSolver(context)
+    solver = z3.Tactic("qfnra-nlsat", context).solver() if engine != "smt" else z3.SimpleSolver(context)
     # Some of its algebra counts no steps, so a clock stands behind the count.
     solver.set(rlimit=int(work / _WORK_A_TICK), timeout=int(work / 1e6 * 5) + 500)
     solver.from_string(text)

@@ -11,21 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 
-from lemmata.theorems import (
-    RING,
-    Apply,
-    ClaimError,
-    Kind,
-    Over,
-    Statement,
-    Term,
-    Variable,
-    bare,
-    constant,
-    is_apply,
-    variable,
-    walk,
-)
+from lemmata.theorems import ClaimError, Kind, Statement, Term, Variable, is_apply, variable, walk
 
 from .algebra import Algebra, Ground
 from .conditions import conditions
@@ -66,23 +52,6 @@ class Lemma:
     trusts: frozenset[str]
 
 
-def wavering(ground: Ground, *terms: Term) -> list[Term]:
-    """The exponents, such as 2**r and k/2, that a substitution of integers can make or unmake as plainly whole.
-
-    A negative base meets the conditions only under a whole exponent, so these do not carry over a substitution.
-    """
-
-    def is_rational(exponent: Term) -> bool:
-        if is_apply(exponent := bare(exponent), *RING, "div"):
-            return all(map(is_rational, exponent.parts))
-        return not isinstance(exponent, Apply) and (exponent.type.kind is Kind.INTEGER or not exponent.free)
-
-    powers = (node for node in walk(*terms) if is_apply(node, "pow", "mpow"))
-    exponents = (p.parts[1] for p in powers if p.op == "mpow" or not ground.structure.nonnegative(p.parts[0]))
-    unsure = (e for e in exponents if constant(e) is None and not ground.is_whole(e))
-    return [e for e in unsure if e.type.kind is Kind.INTEGER or is_rational(e)]
-
-
 class Check:
     """What a rule may use while it checks one step, and what it notes for the fact."""
 
@@ -115,12 +84,6 @@ class Check:
     def need_value(self, term: Term, more: tuple[Term, ...] = ()) -> None:
         if unmet := self.unmet(term, more):
             raise RefusalError(f"`{term}` has a value only if `{unmet[0]}`")
-
-    def substituted(self, truth: Term) -> Term:
-        """An instance of a general truth, which meets the conditions too unless an exponent is no longer whole."""
-        if any(e.type.kind is Kind.INTEGER for e in wavering(self.root.ground, truth)):
-            self.need_value(truth)
-        return truth
 
     def need(self, truth: Term, more: tuple[Term, ...] = ()) -> None:
         self.need_value(truth, more)
@@ -185,15 +148,10 @@ class Kernel:
 
     def need_one_reading(self, *terms: Term) -> None:
         nodes = list(walk(*terms))
-        bound = {node.index.name for node in nodes if isinstance(node, Over)}
         for node in nodes:
             # Sizes are compared by their text, where the two would look alike.
             if is_apply(node, "pi") and ("pi" in self.ground.names or "pi" in self.locals):
                 raise RefusalError("`pi` is both a name and the constant")
-            # The conditions for a vector's power are stated with `defined` too.
-            states = is_apply(node, "defined") or (is_apply(node, "pow") and bool(node.shape))
-            if states and any(e.free & node.free & bound for e in wavering(self.ground, node)):
-                raise RefusalError(f"`{node}` has an exponent that is whole at some indices only")
 
     def accept(self, step: Step) -> Fact:
         if step.rule not in self._rules or step.claim.type.kind is not Kind.TRUTH:
