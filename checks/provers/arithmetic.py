@@ -55,6 +55,11 @@ def by_z3(scope: Scope, goal: Term, depth: int = 1) -> Fact | None:
     return answer if isinstance(answer, Fact) else None
 
 
+def does_not_follow(scope: Scope, goal: Term) -> bool:
+    """Whether z3 has values for the atoms that meet the facts and break the goal."""
+    return _ask(scope, goal, relevant(scope, goal, 4), "nlsat", _SIDE_CONDITION) is True
+
+
 def _is_about_integers(scope: Scope, goal: Term, facts: list[Fact]) -> bool:
     atoms = atoms_of(scope.algebra, goal) or {a: None for fact in facts for a in atoms_of(scope.algebra, fact.claim)}
     return bool(atoms) and (all(atom.whole for atom in atoms) or any(is_apply(atom.term, "floor") for atom in atoms))

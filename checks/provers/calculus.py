@@ -14,6 +14,7 @@ from lemmata.theorems import (
     apply,
     bare,
     constant,
+    integer_operands,
     is_apply,
     number,
     rewrite,
@@ -39,7 +40,12 @@ def _unknowns(scope: Scope, goal: Term) -> list[Term]:
     """The plain atoms on which a curved function depends."""
     inside = (atom for term in _curved(scope, goal) for atom in atoms_of(scope.algebra, term))
     plain = (a.term for a in inside if a.word or isinstance(a.term, Variable | Over) or is_apply(a.term, "step"))
-    return sorted(dict.fromkeys(plain), key=lambda term: term.type.kind is Kind.INTEGER)
+    places = (place for node in walk(goal) for place in (*node.shape, *integer_operands(node)))
+    sizes = {name for place in places for name in place.free}
+    return sorted(
+        (x for x in dict.fromkeys(plain) if getattr(x, "name", "") not in sizes),
+        key=lambda term: term.type.kind is Kind.INTEGER,
+    )
 
 
 def _rises(scope: Scope, f: Term, x: Variable, low: Term, high: Term, strict: bool, depth: int) -> Fact | None:
@@ -109,6 +115,19 @@ def _ends(scope: Scope, x: Term) -> list[Term]:
     ]
 
 
+def by_splitting(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """A gap that closes somewhere and has no slope of one sign: near that point by its slope, elsewhere by intervals."""
+    unknowns = _unknowns(scope, goal)
+    taken = sum(isinstance(mark, tuple) and mark[0] == "split" for mark in scope.done)
+    if len(unknowns) != 1 or not isinstance(x := unknowns[0], Variable) or goal.free != {x.name} or taken > 1:
+        return None
+    for point in map(number, (0, Fraction(1, 2), Fraction(-1, 2), 1, -1)):
+        if scope.once("at", x, point) and not scope.have(x <= point) and not scope.have(x >= point):
+            scope.done |= {("split", x, point)} if point is not number(0) else set()
+            return scope.cases(x <= point, goal, lambda inner: inner.show(goal, depth))
+    return None
+
+
 def _range(scope: Scope, x: Variable, sizes: list[Fraction]) -> dict[str, Term] | None:
     points = [rational(fmpq(c.numerator, c.denominator)) for c in sorted({s * c for c in sizes for s in (1, -1)})]
     least = next((c for c in points[::-1] if scope.have(c <= x)), None)
@@ -122,7 +141,7 @@ def by_intervals(scope: Scope, goal: Term, depth: int) -> Fact | None:
         return None
     if variables and not _curved(scope, goal):
         return None
-    stated = [fact for fact in relevant(scope, goal, 2) if fact.step.rule != "law"]
+    stated = [fact for fact in relevant(scope, goal, 3) if fact.step.rule != "law"]
     constants = {c for term in outside_loops(*(fact.claim for fact in stated)) if (c := constant(term)) is not None}
     if scope.kernel.statement.uses("pi"):
         scope.add(scope.step("intervals", apply("pi") < number(Fraction("3.1416")), cites=[], modulo=[]))

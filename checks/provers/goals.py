@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 
 from lemmata.theorems import Term, apply, bare, conjuncts, is_apply, walk
 
-from ..kernel.proofs import forms
+from ..kernel.proofs import forms, scalars
 from ..kernel.proofs.conditions import conditions
+from ..kernel.proofs.forms import NONNEGATIVE, POSITIVE
 from ..kernel.proofs.formulas import formula
 from ..kernel.proofs.rules import as_loop
+from ..kernel.proofs.spelling import spell
 from ..kernel.proofs.steps import Fact
-from . import calculus, citing, elimination, induction, limits, matrices, spectral, squares, sums, vectors
-from .arithmetic import by_z3
+from . import calculus, citing, closed_forms, elimination, induction, limits, matrices, spectral, squares, sums, vectors
+from .arithmetic import by_z3, does_not_follow
 from .instances import instantiate, number_laws
-from .reading import atoms_of, compared, inequality, letters_of
+from .reading import atoms_of, compared, inequality, is_power, letters_of
 from .rewriting import complete, define
-from .scope import Scope, Tactic, negation
+from .scope import ABSURD, Scope, Tactic, negation
 
 _FIRST_TURN, _SIDE_CONDITION = 2.5e8, 3e8
 
@@ -49,8 +52,6 @@ def _by_alternatives(scope: Scope, goal: Term, depth: int) -> Fact | None:
 
 
 def _by_contradiction(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    from .scope import ABSURD
-
     opposite = negation(goal)
     return scope.cases(
         opposite,
@@ -74,7 +75,8 @@ def _by_laws(scope: Scope, goal: Term, depth: int, wide: bool = False) -> Fact |
     if has_arrays:
         vectors.array_laws(scope, goal, wide)
     if wide and "eigenvalue" not in scope.done:
-        sums.sum_laws(scope, goal, depth)
+        sums.sum_laws(scope, goal)
+        number_laws(scope, goal, wide)
     return scope.plain(goal) or by_z3(scope, goal)
 
 
@@ -93,7 +95,14 @@ def _by_norms(scope: Scope, goal: Term, depth: int) -> Fact | None:
 
 
 def _by_squares(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    define(scope, goal)
+    on_arrays = "eigenvalue" not in scope.done and (
+        goal is ABSURD or any(a.word for a in atoms_of(scope.algebra, goal))
+    )
+    if not on_arrays and does_not_follow(scope, goal):
+        return None
+    define(
+        scope, goal, *(fact.claim for fact in scope.facts if is_apply(bare(fact.claim), "is_psd", "is_pd", "loewner"))
+    )
     complete(scope, lambda: False, 5, 6)
     return squares.by_squares(scope, goal, depth)
 
@@ -112,6 +121,52 @@ def _by_squaring(scope: Scope, goal: Term, depth: int) -> Fact | None:
             needed = apply("lt" if strict else "le", low**2, high**2)
             shown = scope.add(scope.show(needed, depth)) and scope.law("squaring", a=low, b=high)
             return (scope.plain(goal) or by_z3(scope, goal)) if shown else None
+    return None
+
+
+def _by_factors(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """Without the factors of the gap whose sign is plain, fewer variables are left."""
+    gap, strict = inequality(goal) or (goal, False)
+    top, below = scope.algebra.cleared(scope.form(gap))
+    if not 1 < len(top) <= 200 or scope.knowledge.of_form(forms.single(below)) != POSITIVE:
+        return None
+    size, found = scalars.factors(scope.algebra, top)
+    powers = [(spell(factor) ** e if e > 1 else spell(factor)) for factor, e in found]
+    plain = [power for power in powers if scope.knowledge.signs(power) <= (POSITIVE if strict else NONNEGATIVE)]
+    if not any(len(scope.form(power)) > 1 for power in plain):
+        return None
+    rest = compared(
+        scope.algebra.product(forms.number(size), *(scope.form(p) for p in powers if p not in plain)), strict
+    )
+    whole = reduce(Term.__mul__, plain, rest.parts[1] - rest.parts[0])
+    whole = whole / spell(forms.single(below)) if below else whole
+    return (
+        scope.step("identity", goal, terms={"gap": whole})
+        if scope.valued(whole, 0) and scope.have(rest, depth)
+        else None
+    )
+
+
+def _by_logarithms(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """Products of real powers are sums, once logarithms are taken."""
+    atoms = atoms_of(scope.algebra, goal)
+    low, high = bare(goal).parts if goal.op in ("lt", "le") else bare(goal).parts[::-1]
+    if any(
+        is_power(scope.algebra, a) and not scope.root.ground.is_whole(a.term.parts[1]) for a in atoms
+    ) and scope.once("logs"):
+        logs = apply("lt" if goal.op in ("lt", "gt") else "le", apply("log", low), apply("log", high))
+        if scope.have(logs, depth - 1) and scope.law("log_order", a=low, b=high):
+            return scope.plain(goal)
+    return None
+
+
+def _against_a_hypothesis(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """For a contradiction: the opposite of one hypothesis."""
+    stated = [bare(fact.claim) for fact in scope.facts if fact.step.rule == "given"]
+    for claim in [c for c in stated[::-1] if is_apply(c, "lt", "le", "gt", "ge", "ne") and not scope.is_trivial(c)][:4]:
+        with scope.session.share(0.5):
+            if (inner := scope.child()).have(negation(claim), depth):
+                return inner.plain(goal) or by_z3(inner, goal)
     return None
 
 
@@ -190,10 +245,14 @@ def _tactics(scope: Scope, goal: Term) -> list[tuple[int, Tactic]]:
     if is_apply(goal, "eq") and not array:
         middle = [(1, matrices.rewritten), (2, elimination.by_elimination), *stepwise, (2, _by_branches)]
         return [found[0], (1, sums.by_terms), *found[1:], *middle, (2, _by_both_bounds)]
+    if goal is ABSURD:
+        return [*found, (2, _against_a_hypothesis), (2, _by_squares)]
     if inequality(goal) is None:
         return [*found, (2, calculus.by_intervals), (2, _by_contradiction)]
     return [
+        *[(0, _by_factors)] * ("eigenvalue" in scope.done),
         *found[:1],
+        *[(1, _by_factors)] * ("eigenvalue" not in scope.done),
         *[(2, elimination.by_elimination)] * bool(scope.assumed),
         (1, _by_squaring),
         (1, spectral.by_spectrum),
@@ -207,6 +266,9 @@ def _tactics(scope: Scope, goal: Term) -> list[tuple[int, Tactic]]:
         (1, _by_squares),
         (1, calculus.by_slope),
         (1, calculus.by_intervals),
+        (1, calculus.by_splitting),
+        (2, _by_logarithms),
+        (2, closed_forms.by_closed_forms),
         *stepwise,
         (2, matrices.by_extreme_vectors),
         (2, _by_branches),
@@ -234,7 +296,7 @@ def _in_turns(scope: Scope, goal: Term, depth: int, tactics: list[Tactic]) -> Fa
             before, key = session.starved, (tactic, goal, depth, scope.algebra, *(f.claim for f in scope.facts))
             turn = min(work if tactics[1:] or tactic in _PATIENT else math.inf, session.left)
             # When this goal comes up again with more work in hand, what has been tried is not tried again.
-            if session.tried.get(key, 0) * 1.5 > turn:
+            if key in session.tried and session.tried[key] * 1.5 > turn:
                 hungry += [tactic] * (session.tried[key] < math.inf)
                 session.starved += session.tried[key] < math.inf
                 continue
@@ -267,6 +329,7 @@ def show(scope: Scope, goal: Term, depth: int) -> Fact | None:
             return found
         if valued and not whole and as_loop(scope.root, goal) is None:
             instantiate(scope, goal)
+            vectors.first_laws(scope, goal)
             if sums.lacks_signs(scope, goal) and (found := scope.plain(goal) or by_z3(scope, goal, 0)):
                 return found
             sums.note_signs(scope, goal)

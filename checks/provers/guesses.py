@@ -100,13 +100,24 @@ def simple_invariants(scope: Scope, goal: Term) -> list[Term]:
             found += [equal(x[t], x[t].T)] * square + [g for g in kinds if survives(scope, g)][:1]
             continue
         for level, ops in itertools.product(_levels(scope, goal, x), (("gt", "ge"), ("lt", "le"))):
-            found += itertools.islice((g for op in ops if survives(scope, g := apply(op, x[t], level))), 1)
-        if not is_total(scope.root, sequences[0]) and (x[t] > 0) not in found:
-            found += [guess for guess in [equal(t, 0) | (x[t] > 0)] if survives(scope, guess)]
+            bounds = [apply(op, x[t], level) for op in ops]
+            # The first term may be outside the region that the others keep to.
+            late = [equal(t, 0) | bound for bound in bounds if not is_total(scope.root, sequences[0])]
+            found += itertools.islice(
+                (guess for guess in (bounds[0], *late[:1], bounds[1], *late[1:]) if survives(scope, guess)), 1
+            )
+            found += [bounds[1]] * (bool(found) and found[-1] in late and survives(scope, bounds[1]))
         start = scope.kernel.statement.sequences[x.name].start[0]
         if x.shape and scope.root.form(start):
             kept = (equal(apply(op, x[t]), apply(op, start)) for op in ("sum", "norm"))
             found += [g for g in kept if survives(scope, g)]
+    for x, y in itertools.permutations(sequences, 2):
+        if len(x.shape) < 2 and same_shape(x.shape, y.shape):
+            found += [
+                guess
+                for guess in (x[t] ** 2 <= y[t], x[t] <= y[t])
+                if scope.session.samples.evaluators and survives(scope, guess)
+            ]
     found += _relations(scope, sequences)
     return [guess for guess in dict.fromkeys(found) if not _is_plain(scope, guess)]
 

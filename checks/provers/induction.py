@@ -105,7 +105,12 @@ def _carried(
 ) -> Fact | Term | None:
     """Drops guesses until the rest, with those that are needed, carry each other. Or else one that is needed and fails."""
     guesses = [guess for guess in guesses if guess not in needed]
-    more = 0
+    # What is known only from the second term on is of no use in the step from the first.
+    known = [
+        *guesses,
+        *(part for fact in scope.facts if isinstance(fact.claim, Over) for part in conjuncts(fact.claim.body)),
+    ]
+    more = int(not first and any(is_apply(truth, "or") and is_apply(truth.parts[0], "eq") for truth in known))
     while guesses or needed:
         found = _attempt(scope, guesses, needed, first, stop, depth, more)
         if isinstance(found, Fact):
@@ -237,6 +242,8 @@ def _potentials(scope: Scope) -> list[Term]:
 
 def by_induction(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """The goal, or something stronger, is carried from step to step, with any guesses that need it in turn."""
+    if "eigenvalue" in scope.done and sequences_of(scope, goal):
+        return None
     # Inside an induction on the step, a size is not what the goal turns on.
     for k in (k for k in counters(scope, goal)[:2] if k.sort != "size" or not scope.assumed):
         if not scope.once("induction", k.name):

@@ -13,15 +13,27 @@ from ..kernel.proofs import forms
 from ..kernel.proofs.forms import NONNEGATIVE
 from ..kernel.proofs.rules import as_loop
 from ..kernel.proofs.spelling import position, rational, spell
-from .reading import Atoms, atoms_of, is_power, letters_of, outside_loops, relevant
+from .reading import Atoms, atoms_of, is_power, letters_of, outside_loops, relation, relevant
 from .scope import Scope
 
 
-def pool_of(scope: Scope, goal: Term, hops: int = 2) -> Atoms:
+def pool_of(scope: Scope, goal: Term) -> Atoms:
+    """The atoms of a goal, of the facts near it, and of the hypotheses about its vectors."""
     pool = dict(atoms_of(scope.algebra, goal))
-    for fact in relevant(scope, goal, hops):
+    for fact in relevant(scope, goal, 2):
         pool |= atoms_of(scope.algebra, fact.claim)
+    ends = {letter[0] for atom in pool for letter in atom.word if forms.is_vector(letter)}
+    for own in (atoms_of(scope.algebra, fact.claim) for fact in scope.facts if fact.step.rule == "given"):
+        measured = any(is_apply(atom.term, "norm", "eigmin", "eigmax") and atom.term.parts[0].shape[1:] for atom in own)
+        pool |= own if (ends and measured) or any(letter[0] in ends for atom in own for letter in atom.word) else {}
     return pool
+
+
+def extrema(scope: Scope, goal: Term) -> list[Over]:
+    """Before any rewriting, which replaces each by the entry that attains it."""
+    stated = (goal, *(fact.claim for fact in scope.facts if fact.step.rule != "law" and relation(fact.claim)))
+    terms = (atom.term for truth in stated for atom in atoms_of(scope.root, truth))
+    return list(dict.fromkeys(t for t in terms if isinstance(t, Over) and t.op in ("min", "max")))[:4]
 
 
 def indices(scope: Scope, goal: Term) -> tuple[list[tuple[Term, Term]], list[Term]]:
@@ -105,6 +117,8 @@ def _exponentials(scope: Scope, goal: Term, pool: Atoms, wide: bool) -> None:
     for a, b in itertools.permutations(logs + [apply("exp", a) for a in exps] * wide, 2):
         if a in logs or b in logs:
             scope.law("log_tangent", a=a, b=b)
+    for a, b in itertools.combinations(logs * wide, 2):
+        scope.law("log_tangent", a=a, b=1 / b)
     for a in logs:
         if is_apply(product := bare(a), "mul", "div"):
             left, right = product.parts
@@ -161,14 +175,19 @@ def as_array(loop: Over) -> Term:
     return Over(type(loop.args[0])("array"), *loop.parts)
 
 
-def _extrema(scope: Scope, goal: Term, pool: Atoms) -> None:
+def _extrema(scope: Scope, goal: Term) -> None:
     """The index at which each extremum is attained, and then every bound at every index in play."""
-    loops = [atom.term for atom in pool if isinstance(atom.term, Over) and atom.term.op in ("min", "max")][:4]
+    loops = extrema(scope, goal)
     entries, steps = indices(scope, goal)
-    points = [i for i, _ in entries] + steps
+    points = (
+        [i for i, _ in entries]
+        + list(scope.points)
+        + steps * any(is_apply(n, "step") and loop.index.name in n.free for loop in loops for n in walk(loop))
+    )
     for loop in loops:
         if scope.once("attained", loop) and (chosen := scope.law(f"at_{loop.op}", x=as_array(loop))):
             points.append(chosen["i"])
+            scope.points += (chosen["i"],)
             instantiate(scope, as_array(loop)[chosen["i"]] >= 0)
     for loop, at in itertools.product(loops, points):
         if scope.knows((at >= 0) & (at < loop.stop)):
@@ -176,7 +195,7 @@ def _extrema(scope: Scope, goal: Term, pool: Atoms) -> None:
 
 
 def number_laws(scope: Scope, goal: Term, wide: bool) -> None:
-    _extrema(scope, goal, pool_of(scope, goal))
+    _extrema(scope, goal)
     _powers(scope, pool_of(scope, goal), wide)
     for _ in range(2):
         _waves(scope, pool_of(scope, goal), wide)

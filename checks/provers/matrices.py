@@ -13,7 +13,7 @@ from ..kernel.proofs.spelling import spell
 from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
 from .instances import instantiate
-from .reading import atoms_of, by_power, compared, identity, inequality, letters_of, outside_loops
+from .reading import atoms_of, by_power, compared, identity, inequality, letters_of, outside_loops, piece
 from .rewriting import complete, define, inverse_candidates
 from .scope import ABSURD, Scope
 from .vectors import array_laws
@@ -90,11 +90,10 @@ def full_rank(scope: Scope, goal: Term, depth: int) -> Fact | None:
     def contradiction(inner: Scope) -> Fact | None:
         if inner.knows(goal):
             return inner.plain(goal)
-        for atom in letters_of(inner.root, M):
-            for A in (atom.term, atom.term.T) if len(atom.term.shape) == 2 else ():
-                full = equal(apply("rank", A), A.shape[1])
-                if inner.knows(full) or (A is not M and same_shape(A.shape[:1], A.shape[1:]) and inner.have(full, 1)):
-                    inner.law("inverse", M=A) or inner.law("full_rank", A=A)
+        words = [word for _, word in inner.root.form(M)]
+        for A in (piece((letter,)) for letter in words[0]) if len(words) == 1 < len(words[0]) else ():
+            if len(A.shape) == 2 and inner.have(equal(apply("rank", A), A.shape[1]), depth - 1):
+                inner.law("inverse", M=A) or inner.law("full_rank", A=A)
         define(inner, M)
         complete(inner, lambda: inner.knows(ABSURD), 6, 10)
         return inner.plain(goal) or _after(inner, goal, z @ z <= 0, depth - 1)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -93,15 +92,22 @@ class Prover:
                 self.notes.append(f"The hint `{hint}` was not proved, so it was not used.")
 
     def _attempt(self, goal: Term, entries: int, allowance: float) -> Found | None:
-        scope, last = self._scope(entries, allowance), None
+        scope = self._scope(entries, allowance)
         self.notes = [note for note in self.notes if note.startswith("The lemma")]
-        with contextlib.suppress(RefusalError, ClaimError, RecursionError):
+        try:
             self._start(scope)
             if goal is not ABSURD:
                 self._follow_hints(scope)
-            last = scope.show(goal, _DEPTH if goal is not ABSURD else 2)
-        self.work += scope.kernel.ground.work
-        return None if last is None else self._certified(scope, last)
+            last = scope.show(goal, _DEPTH if goal is not ABSURD else _DEPTH - 1)
+            return None if last is None else self._certified(scope, last)
+        except (RefusalError, ClaimError, RecursionError):
+            return None
+        except Exception as error:
+            # Its failure means nothing, and must not cost the search's verdict.
+            self.notes.append(f"A prover crashed ({type(error).__name__}: {error}). This is a fault in lemmata.")
+            return None
+        finally:
+            self.work += min(scope.kernel.ground.work, allowance)
 
     def _certified(self, scope: Scope, last: Fact) -> Found | None:
         scope.kernel.ground.allowance = float("inf")

@@ -15,7 +15,7 @@ from ..kernel.proofs.steps import Fact
 from .reading import fits, identity, letters_of, piece
 from .scope import Scope
 
-_REPLACED = ("step", "limit", "min_norm", "inv", "pinv", "sqrtm", "det", "if", "max", "min", "abs", "sin", "cos")
+_REPLACED = ("step", "limit", "min_norm", "inv", "pinv", "sqrtm", "det", "if", "max", "min", "abs", "sin", "cos", "log")
 
 
 def _difference(scope: Scope, equation: Term) -> Form:
@@ -66,12 +66,17 @@ def _solved(scope: Scope, fact: Fact, difference: Form, shape: tuple[Term, ...])
     return None
 
 
+def _is_nonzero(scope: Scope, divisor: Term) -> bool:
+    """A sum may be, by the signs of inner products. A lone atom mostly is not, and asking costs much."""
+    return len(scope.form(divisor)) > 1 and scope.once("divisor", divisor) and scope.have(apply("ne", divisor, 0), 1)
+
+
 def _rule(scope: Scope, difference: Form, shape: tuple[Term, ...]) -> tuple[Term, Term] | None:
     """The equation solved for its longest word, and the coefficient that it was divided by."""
     lead = max((word for _, word in difference), key=word_order)
     coefficient = {(monomial, ()): c for (monomial, word), c in difference.items() if word == lead}
     divisor = spell(coefficient)
-    if not lead or not scope.knowledge.signs(divisor) <= NONZERO:
+    if not lead or not (scope.knowledge.signs(divisor) <= NONZERO or _is_nonzero(scope, divisor)):
         return None
     rest = spell({part: -c for part, c in difference.items() if part[1] != lead}, shape)
     return equal(array_of(lead, shape), scope.algebra.tidy(rest / divisor)), divisor
@@ -124,6 +129,19 @@ def _overlaps(scope: Scope, longest: int) -> Iterator[tuple[int, Term]]:
                 yield length, piece(first) @ piece(second[shared:]) - piece(first[:-shared]) @ piece(second)
 
 
+def _applied(scope: Scope, vectors: list[Term]) -> Iterator[tuple[int, Term]]:
+    """A rule for an outer product says something new of each vector that it is applied to."""
+    for lead in scope.algebra.rules:
+        if (
+            len(cuts := [place + 1 for place, letter in enumerate(lead) if is_vector(letter) and not letter[1]]) == 1
+            and lead[cuts[0] :]
+        ):
+            column, row = piece(lead[: cuts[0]]), piece(lead[cuts[0] :])
+            whole = apply("outer", column, row)
+            yield from ((len(lead), whole @ v - (row @ v) * column) for v in vectors if fits(whole, v))
+            yield from ((len(lead), v @ whole - (v @ column) * row) for v in vectors if fits(v, whole))
+
+
 def _is_outer(word: Word) -> bool:
     return len(word) > 1 and ((is_vector(word[0]) and not word[0][1]) or (is_vector(word[-1]) and word[-1][1]))
 
@@ -145,21 +163,15 @@ def complete(scope: Scope, reached: Callable[[], bool], longest: int, most: int)
     for _ in range(most):
         if reached():
             return True
-        stale = (_gap(fact.claim) for fact in scope.facts if is_apply(bare(fact.claim), "eq"))
-        gaps = [gap for gap in stale if gap.shape] + [
-            gap for _, gap in sorted(_overlaps(scope, longest), key=lambda p: p[0])
-        ]
-        fresh = (gap for gap in gaps if ("overlap", gap) not in scope.done)
-        for gap in fresh:
-            # An equation that was given can come alive again under a later rule. An overlap is settled for good.
-            scope.done |= (
-                {("overlap", gap)}
-                if is_apply(gap.parts[0], "matmul", "transpose") and is_apply(gap.parts[1], "matmul")
-                else set()
-            )
-            if _derive(scope, gap):
-                break
-        else:
+        # An equation can come alive again under a later rule. An overlap is settled for good.
+        equations = (_gap(fact.claim) for fact in scope.facts if is_apply(bare(fact.claim), "eq"))
+        outers = (lead for lead in scope.algebra.rules if _is_outer(lead) or any(map(is_vector, lead[1:-1])))
+        vectors = list(dict.fromkeys(letter[0].term for lead in outers for letter in lead if is_vector(letter)))
+        overlaps = sorted((*_overlaps(scope, longest), *_applied(scope, vectors)), key=lambda pair: pair[0])
+        gaps = itertools.chain(
+            (gap for gap in equations if gap.shape), (g for _, g in overlaps if scope.once("overlap", g))
+        )
+        if not any(_derive(scope, gap) for gap in gaps):
             break
     return reached()
 
@@ -185,10 +197,17 @@ def define(scope: Scope, *terms: Term) -> None:
         for term in new:
             M = term.parts[0] if term.parts else term
             if is_apply(term, "inv"):
-                scope.law("inverse", 1, M=M)
+                if not any(
+                    scope.law("one_sided_inverse", 0, M=M, N=N)
+                    for N in inverse_candidates(scope, M)
+                    if scope.recall(equal(M @ N, identity(M)))
+                ):
+                    scope.law("inverse", 1, M=M)
             elif is_apply(term, "pinv"):
                 full = (A for A in (M, M.T) if has_ranks(scope) and scope.have(equal(apply("rank", A), A.shape[1]), 2))
                 if (A := next(full, None)) is None or not scope.law("full_rank", A=A):
+                    if apply("pinv", scope.algebra.tidy(M.T @ M)) in (atom.term for atom in letters):
+                        scope.law("gram_pseudo_inverse", A=M)
                     scope.law("pseudo_inverse", A=M)
             elif is_apply(term, "sqrtm"):
                 scope.law("root", P=M)

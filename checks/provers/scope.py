@@ -80,9 +80,10 @@ class Scope:
         self.equations: tuple[Fact, ...] = parent.equations if parent else ()
         self.algebra: Algebra = parent.algebra if parent else self.root
         self.done: set[object] = set(parent.done) if parent else set()  # what need not be tried again
-        self.assumed: tuple[Fact, ...] = parent.assumed if parent else ()  # the latest assumptions
+        self.assumed: tuple[Fact, ...] = parent.assumed if parent else ()  # the induction hypothesis
         self.assumptions: tuple[Term, ...] = parent.assumptions if parent else ()
         self.chosen: tuple[tuple[frozenset[str], Term], ...] = parent.chosen if parent else ()  # variables, and how
+        self.points: tuple[Term, ...] = parent.points if parent else ()  # where extrema are attained
         self.failed: dict[Term, int] = {}
 
     def child(self, *assumptions: Term) -> Scope:
@@ -90,7 +91,6 @@ class Scope:
         for assumption in assumptions:
             inner.add(self.kernel.accept(Step("assume", assumption)))
         inner.assumptions += assumptions
-        inner.assumed = inner.facts[len(self.facts) :] or self.assumed
         return inner
 
     def once(self, *key: object) -> bool:
@@ -168,7 +168,15 @@ class Scope:
         return all(self.knows(c) or self.add(self.show(c, depth)) for c in conditions(self.root, term))
 
     def law(
-        self, name: str, depth: int = 0, more: Mapping[str, Term] = {}, /, *, guarded: bool = False, **terms: Term | int
+        self,
+        name: str,
+        depth: int = 0,
+        more: Mapping[str, Term] = {},
+        /,
+        *,
+        guarded: bool = False,
+        part: int | None = None,
+        **terms: Term | int,
     ) -> dict[str, Term] | None:
         """Adds an instance of a law, or of `lemma NAME`, and returns the values of its variables.
 
@@ -177,7 +185,7 @@ class Scope:
         rule, _, name = name.partition(" ") if " " in name else ("law", "", name)
         statement = self.kernel.lemmas[name].statement if rule == "lemma" else laws.law(name)
         arguments = {**more, **{key: number(v) if isinstance(v, int) else v for key, v in terms.items()}}
-        if (key := (rule, name, *arguments.items())) in self.done and not statement.exists:
+        if (key := (rule, name, part, *arguments.items())) in self.done and not statement.exists:
             return arguments
         values = arguments | self._choices(statement, arguments)
         try:
@@ -192,7 +200,7 @@ class Scope:
             self.have(n, depth) for n in found.needs
         ):
             return None
-        claim = found.then
+        claim = found.then if part is None else conjuncts(found.then)[part]
         if not all(self.have(part, depth) for hypothesis in found.given for part in conjuncts(hypothesis)):
             if not guarded:
                 return None

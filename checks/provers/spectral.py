@@ -196,7 +196,7 @@ def by_spectrum(scope: Scope, goal: Term, depth: int) -> Fact | None:
     if (found := inequality(goal)) is None or "spectral" in scope.done:
         return None
     # Only what is linear in inner products and traces is a sum over a basis.
-    degrees = [sum(e for atom, e in monomial if atom.word) for monomial, _ in scope.form(found[0])]
+    degrees = [sum(abs(e) for atom, e in monomial if atom.word) for monomial, _ in scope.form(found[0])]
     if max(degrees, default=0) != 1 or not all(is_sum(a) for a in forms.scalars_in(scope.form(found[0])) if a.word):
         return None
     for M in list(_candidates(scope, goal))[:3]:

@@ -22,7 +22,7 @@ from ..kernel.proofs.spelling import rational, spell, summed
 from ..kernel.proofs.steps import Fact
 from . import semidefinite
 from .instances import pool_of
-from .reading import Atoms, atoms_of, fits, inequality, letters_of, piece, relevant
+from .reading import Atoms, atoms_of, fits, inequality, letters_of, piece, relation, relevant
 from .scope import Scope
 from .vectors import semidefinite_matrices
 
@@ -49,7 +49,7 @@ def _inner(metric: Term | None, x: Term | None, y: Term | None) -> Term:
     return x @ right if len(x.shape) == 1 else apply("trace", x.T @ right)
 
 
-def _arrays(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
+def _arrays(scope: Scope, goal: Term, pool: Atoms, metrics: list[Term]) -> list[Term]:
     """The ends of the words in play, also behind an inverse or a root."""
     words: list[Word] = []
     for atom in pool:
@@ -63,8 +63,12 @@ def _arrays(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
             ]
     found = [piece(word) for word in dict.fromkeys(words) if not any(map(is_vector, word[:-1]))]
     found += [apply("eye", M.shape[0]) for M in found if len(M.shape) == 2]
-    functions = [atom.term for atom in letters_of(scope.algebra, goal) if is_apply(atom.term, "inv", "sqrtm", "pinv")]
-    found += [M @ x for M in functions for x in found if fits(M, x) and x.depth < 4]
+    functions = [
+        atom.term for atom in letters_of(scope.algebra, goal, *metrics) if is_apply(atom.term, "inv", "sqrtm", "pinv")
+    ]
+    found += [M @ x for M in functions for x in found if fits(M, x) and all(len(word) < 4 for _, word in scope.form(x))]
+    places = [atom.term for atom in letters_of(scope.algebra, *metrics) if atom.kind == "embedding"]
+    found += [E @ x for E in places for x in found if len(E.shape) == 2 and fits(E, x)]
     return list({frozenset(form.items()): x for x in found if len(form := scope.form(x)) == 1}.values())[:40]
 
 
@@ -73,53 +77,51 @@ def _quotient(top: Monomial, below: Monomial) -> Monomial | None:
     return quotient if all(e > 0 for _, e in quotient) else None
 
 
+def _known(scope: Scope, goal: Term) -> tuple[list[Term], list[Term]]:
+    """What is known not to be negative, and what is known to be 0, with no denominators."""
+    facts, zeros = list[Term](), list[Term]()
+    for fact in relevant(scope, goal, 2):
+        equation = is_apply(bare(fact.claim), "eq")
+        if (found := relation(fact.claim)) is not None and len(scope.form(found[0])) > (not equation):
+            gap = reduce(Term.__mul__, _denominators(scope, found[0]), found[0])
+            (zeros if equation else facts).extend([gap] * scope.valued(gap, 0))
+    return sorted(facts, key=lambda gap: len(scope.form(gap)))[:10], zeros
+
+
 class _Search:
     def __init__(self, scope: Scope, goal: Term, target: Form) -> None:
         self.scope, self.target, self.algebra = scope, target, scope.algebra
         pool = pool_of(scope, goal)
         matrices: list[Term | None] = [None, *semidefinite_matrices(scope, goal, pool)]
-        self.signed = {
-            atom for atom in pool if scope.knowledge.signs(atom.term) <= NONNEGATIVE and atom.kind != "group"
-        }
-        facts, self.zeros = list[Term](), list[Term]()
-        for claim in (bare(fact.claim) for fact in relevant(scope, goal, 2)):
-            found = inequality(claim)
-            gap = (
-                found[0]
-                if found
-                else claim.parts[1] - claim.parts[0]
-                if is_apply(claim, "eq") and not claim.parts[0].shape
-                else None
-            )
-            if (
-                gap is not None
-                and len(scope.form(gap)) > (found is not None)
-                and (gap := cleared(scope, gap)) is not None
-            ):
-                (facts if found else self.zeros).append(gap)
-        facts = sorted(facts, key=lambda gap: len(scope.form(gap)))[:10]
+        self.signed = {a for a in pool if a.kind != "group" and scope.knowledge.signs(a.term) <= NONNEGATIVE}
+        facts, self.zeros = _known(scope, goal)
         short = [gap for gap in facts if len(scope.form(gap)) <= 3][:5]
-        products = [
-            (),
-            *((f,) for f in facts),
-            *itertools.combinations(short, 2),
-            *((f, g) for f in short for g in facts if g not in short),
-        ]
-        arrays = _arrays(scope, goal, pool)
+        pairs = [*itertools.combinations(short, 2), *((f, g) for f in short for g in facts if g not in short)]
+        self.weights = {
+            own: self.algebra.product(*map(scope.form, own)) for own in [(), *((f,) for f in facts), *pairs]
+        }
+        arrays = _arrays(scope, goal, pool, [M for M in matrices if M is not None])
         bases = [(None, None), *((P, x) for P in matrices for x in arrays if P is None or fits(P, x))]
-        weights = {factors: self.algebra.product(*map(scope.form, factors)) for factors in products}
-        diagonals = {(P, x): scope.form(_inner(P, x, x)) for P, x in bases}
-        self.weights = weights
         self.seeds = [
-            (factors, P, x, [m for m, _ in self.algebra.times(weight, diagonal)])
-            for factors, weight in weights.items()
-            for (P, x), diagonal in diagonals.items()
+            (factors, P, x, [m for m, _ in self.algebra.times(weight, scope.form(_inner(P, x, x)))])
+            for factors, weight in self.weights.items()
+            for P, x in bases
             if x is None or not any(a.word for a in forms.scalars_in(weight)) or len(factors) == 1
         ]
         self.members: dict[Kind, dict[Member, None]] = {Kind((f,), (), None, ()): {((), None): None} for f in facts}
         self.multiples: dict[tuple[Term, Monomial], Form] = {(gap, ()): scope.form(gap) for gap in self.zeros}
         self._entries: dict[tuple[Kind, Member, Member], Form] = {}
         self._seen: set[Monomial] = set()
+
+    def run(self, strict: bool) -> Term | None:
+        for _ in range(3):
+            before = sum(map(len, self.members.values()))
+            self.grow()
+            if not self.is_small() or sum(map(len, self.members.values())) == before:
+                break
+            if (found := self.solve(strict)) is not None:
+                return found
+        return None
 
     def entry(self, kind: Kind, a: Member, b: Member) -> Form:
         if (kind, a, b) not in self._entries:
@@ -233,34 +235,28 @@ class _Search:
         return product
 
 
-def cleared(scope: Scope, gap: Term) -> Term | None:
-    """Times its denominators, if they are positive."""
+def _denominators(scope: Scope, gap: Term) -> list[Term]:
+    """Each as often as it divides, or once more where that makes it positive."""
     below = scope.algebra.cleared(scope.form(gap))[1]
-    factors = [
-        atom.term ** (e + e % 2 * (scope.knowledge.signs(atom.term) - forms.ZERO != POSITIVE)) for atom, e in below
-    ]
-    product: Term = reduce(Term.__mul__, [f.parts[0] if str(f.parts[1]) == "1" else f for f in factors], gap)
-    return product if scope.valued(product, 0) else None
+    exponents = ((a.term, e + e % 2 * (scope.knowledge.signs(a.term) - forms.ZERO != POSITIVE)) for a, e in below)
+    return [term if e == 1 else term**e for term, e in exponents]
 
 
 def by_squares(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    if (found := inequality(goal)) is None or (whole := cleared(scope, found[0])) is None:
+    """Of the gap itself, and then of the gap times something positive."""
+    if (found := inequality(goal)) is None or len(atoms_of(scope.algebra, goal)) > 60:
         return None
-    divisors, part = [], whole
-    while part is not found[0]:
-        part, divisor = part.parts
-        divisors.append(divisor)
-    target = scope.algebra.cleared(scope.form(whole))
-    atoms = [atom for atom in atoms_of(scope.algebra, goal) if atom.kind != "group"]
-    if target[1] or len(target[0]) > 400 or len(atoms) > 60:
-        return None
-    search = _Search(scope, goal, target[0])
-    for _ in range(3):
-        before = sum(map(len, search.members.values()))
-        search.grow()
-        if not search.is_small() or sum(map(len, search.members.values())) == before:
-            break
-        if (gap := search.solve(found[1])) is not None:
-            gap = gap / reduce(Term.__mul__, divisors) if divisors else gap
-            return scope.step("identity", goal, terms={"gap": gap}) if scope.valued(gap, 0) else None
+    gap, strict = found
+    divisors = _denominators(scope, gap)
+    sums = [atom.term for atom in forms.scalars_in(scope.form(gap)) if atom.whole or atom.word]
+    for more in [
+        [],
+        *([term] for term in sums[:3] if any(a.word for a in atoms_of(scope.algebra, goal)) and scope.knows(term > 0)),
+    ]:
+        target = scope.form(reduce(Term.__mul__, divisors + more, gap))
+        if scope.algebra.cleared(target)[1] or len(target) > 400:
+            return None
+        if (squares := _Search(scope, goal, target).run(strict)) is not None:
+            squares = squares / reduce(Term.__mul__, divisors + more) if divisors + more else squares
+            return scope.step("identity", goal, terms={"gap": squares}) if scope.valued(squares, 0) else None
     return None

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import itertools
 
-from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute
+from lemmata.theorems import Over, Term, apply, bare, is_apply, number, rewrite, same_shape, substitute
 
-from ..kernel.proofs import forms
+from ..kernel.proofs import analysis, forms
 from ..kernel.proofs.forms import NONNEGATIVE, Atom, Form
 from ..kernel.proofs.rules import added_up, as_loop
 from ..kernel.proofs.spelling import spell, summed
 from ..kernel.proofs.steps import Fact
 from ..kernel.proofs.sums import over
 from .arithmetic import by_z3
-from .instances import as_array, indices, pool_of, reads_entries
+from .instances import extrema, indices, pool_of, reads_entries
 from .reading import Atoms, atoms_of, compared, inequality, is_inner_product, is_sum, piece, relation, relevant, rows
 from .scope import Scope
+
+_SIDE_FACT = 1e8  # the work that a fact gets which the goal may not need
 
 
 def _summand(atom: Atom, index: Term) -> tuple[Term, Term]:
@@ -52,7 +54,7 @@ def _is_entrywise(scope: Scope, atom: Atom) -> bool:
     """Whether the entries of a sum may tell more than the laws of inner products do."""
     if not is_sum(atom) or not atom.word:
         return is_sum(atom)
-    return any(letter[0].kind for letter in atom.word) or any(
+    return any(letter[0].kind not in ("", "embedding") for letter in atom.word) or any(
         as_loop(scope.root, fact.claim) is not None
         and not is_apply(bare(fact.claim), "eq")
         and reads_entries(scope, fact.claim)
@@ -63,7 +65,7 @@ def _is_entrywise(scope: Scope, atom: Atom) -> bool:
 def note_signs(scope: Scope, goal: Term) -> None:
     for atom in lacks_signs(scope, goal)[:6]:
         scope.once("sign", atom)
-        with scope.session.within(1e8):
+        with scope.session.within(_SIDE_FACT):
             _note_sign(scope, atom)
 
 
@@ -81,7 +83,23 @@ def _note_sign(scope: Scope, atom: Atom) -> None:
             scope.add(_summed(scope.child(), length, index, body > 0, 0))
 
 
-def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, equation: bool) -> Fact | None:
+def _tangent(scope: Scope, index: Term, length: Term, body: Term) -> list[Term] | None:
+    """Terms that add up to 0 and take away the slope at the mean: how a convex function is bounded."""
+    body = scope.root.tidy(body)
+    entries = [atom.term for atom in atoms_of(scope.root, body) if atom.word and index.name in atom.term.free]
+    if len(entries) != 1:
+        return None
+    x, mean = scope.session.fresh("s", "real"), scope.algebra.tidy(over("sum", index, length, entries[0]) / length)
+    slope = analysis.derivative(rewrite(body, lambda node: x if node is entries[0] else node), x)
+    slope = scope.root.tidy(substitute(slope, {x.name: mean}))
+    return (
+        [-slope * entries[0], slope * mean * number(1)]
+        if index.name not in slope.free and scope.valued(slope)
+        else None
+    )
+
+
+def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, tangent: bool) -> Fact | None:
     index = scope.root.ground.index(goal.free | spell(form).free)
     sums = sorted((atom for atom in forms.scalars_in(form) if is_sum(atom)), key=lambda atom: (not atom.word, atom.key))
     if not sums:
@@ -102,9 +120,16 @@ def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, eq
         if atom and is_inner_product(atom) and any(letter[0].kind == "diagonal" for letter in atom.word):
             cut = len(atom.word) // 2
             scope.law("by_entries", x=piece(atom.word[:cut]), y=piece(atom.word[cut:]))
+    if tangent and (line := _tangent(scope, index, length, summed(terms))) is not None:
+        terms += line
+    elif tangent:
+        return None
     truth = compared(forms.total(map(scope.root.form, terms)), strict)
-    truth = apply("eq", *truth.parts) if equation else truth
-    if not scope.add(_summed(scope, length, index, truth, depth - 1)):
+    truth = apply("eq", *truth.parts) if is_apply(bare(goal), "eq") else truth
+    scope.done |= {("induction", name) for name in length.free}
+    if (index.name not in truth.free and not scope.knows(truth)) or not scope.add(
+        _summed(scope, length, index, truth, depth - 1)
+    ):
         return None
     # A factor stays inside a sum that may be empty, unless it is written in front.
     written = apply(truth.op, number(0), summed(terms))
@@ -116,7 +141,6 @@ def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, eq
 
 def by_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """The goal as one sum, perhaps less a hypothesis or two about sums."""
-    equation = is_apply(bare(goal), "eq")
     gap, strict = relation(goal) or (goal, False)
     form = scope.root.form(gap)
     atoms = atoms_of(scope.root, goal)
@@ -130,45 +154,77 @@ def by_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
         stated = relation(claim)
         if stated and any(map(is_sum, forms.scalars_in(known := scope.root.form(stated[0])))) and len(options) < 2:
             options.append([{}, known, *[forms.scaled(known, -1)] * is_apply(claim, "eq")])
-    for count, used in enumerate(sorted(itertools.product(*options), key=lambda used: sum(map(bool, used)))):
-        with scope.session.share(0.3 if count else 0.5):
-            if found := _termwise(scope.child(), goal, forms.minus(form, forms.total(used)), strict, depth, equation):
+    choices = sorted(itertools.product(*options), key=lambda used: sum(map(bool, used)))
+    for used, tangent in [*((used, False) for used in choices), ((), True)]:
+        with scope.session.share(0.5):
+            if found := _termwise(scope.child(), goal, forms.minus(form, forms.total(used)), strict, depth, tangent):
                 return found
     return None
 
 
-def _as_vector(scope: Scope, atom: Atom, index: Term) -> tuple[Term, Term] | None:
-    length, body = _summand(atom, index)
-    return (length, body) if scope.knows(length >= 1) else None
-
-
-def sum_laws(scope: Scope, goal: Term, depth: int) -> None:
-    """Sums of facts about entries, one term of a sum, and the Gram inequality between three sums."""
-    pool: Atoms = pool_of(scope, goal)
-    sums = [atom for atom in pool if is_sum(atom)][:8]
-    if not sums:
-        return
+def _sum_facts(scope: Scope, pool: Atoms) -> None:
+    """Adds up each fact about every index that bears on a sum in play."""
     for fact in scope.facts:
         loop = as_loop(scope.root, fact.claim)
         if loop is not None and inequality(loop.body) and scope.once("summed", fact):
-            whole = bare(loop.body).with_parts(
-                Over(type(loop.args[0])("sum"), *loop.parts[:3], side) for side in bare(loop.body).parts
+            sides = (
+                Over(over("sum", loop.index, loop.stop, side).args[0], *loop.parts[:3], side)
+                for side in bare(loop.body).parts
             )
-            whole = apply(whole.op.replace("t", "e"), *whole.parts)
-            if any(atom in pool for atom in atoms_of(scope.algebra, whole) if is_sum(atom)):
+            whole = apply(bare(loop.body).op.replace("t", "e"), *sides)
+            if any(atom in pool for atom in atoms_of(scope.root, whole) if is_sum(atom)):
                 scope.add(scope.step("termwise", whole, fact))
-    index = scope.root.ground.index(frozenset().union(*(atom.term.free for atom in sums)))
-    vectors = [found for atom in sums if (found := _as_vector(scope, atom, index)) is not None]
-    points = [i for fact in relevant(scope, goal, 2) for i, _ in indices(scope, fact.claim)[0]] + [
-        i for i, _ in indices(scope, goal)[0]
-    ]
-    for (length, body), at in itertools.product(vectors, list(dict.fromkeys(points))[:3]):
-        if scope.knows(at < length):
-            scope.law("one_term", x=as_array(over("array", index, length, body)), i=at)
-    squares = vectors + [(length, scope.root.tidy(length / length)) for length in dict.fromkeys(n for n, _ in vectors)]
-    for (length, f), (other, g) in itertools.combinations(squares, 2):
-        if same_shape((length,), (other,)) and scope.child().have(over("all", index, length, (f >= 0) & (g >= 0))):
-            x, y = (over("array", index, length, apply("sqrt", h)) for h in (f, g))
-            mixed = forms.scalars_in(scope.form(x @ y))
-            if all(atom in pool or not is_sum(atom) for atom in mixed) and scope.valued(x @ y, 0):
-                scope.law("gram_two", x=x, y=y)
+
+
+def _bound_by_extremum(scope: Scope, extremum: Over, index: Term, length: Term, body: Term) -> None:
+    """A term that grows with what the extremum is taken of is bounded by its value there."""
+    inner = scope.root.tidy(substitute(extremum.body, {extremum.index.name: index}))
+    bound = rewrite(scope.root.tidy(body), lambda node: extremum if node is inner else node)
+    if index.name not in bound.free and same_shape((length,), (extremum.stop,)):
+        truth = body <= bound if extremum.op == "max" else body >= bound
+        with scope.session.within(_SIDE_FACT):
+            scope.add(_summed(scope.child(), length, index, truth, 1))
+
+
+def _halves(scope: Scope, body: Term) -> tuple[Term, Term] | None:
+    """w and u, with the term equal to w*u**2."""
+    if len(form := scope.root.form(body)) != 1:
+        return None
+    ((monomial, _),) = form
+    odd, half = tuple((a, 1) for a, e in monomial if e % 2), tuple((a, e // 2) for a, e in monomial if e // 2)
+    return spell(forms.single(odd)), spell(forms.single(half))
+
+
+def _gram(scope: Scope, pool: Atoms, index: Term, summands: list[tuple[Term, Term]]) -> None:
+    """The Gram inequality between the sums of w*u**2, w*u*v and w*v**2."""
+    ones = [(length, number(1)) for length in dict.fromkeys(length for length, _ in summands)]
+    split = [(length, *found) for length, body in summands + ones if (found := _halves(scope, body)) is not None]
+    for (length, w, u), (other, weight, v) in itertools.combinations(split, 2):
+        if w is weight and same_shape((length,), (other,)):
+            P, *vectors = (over("array", index, length, body) for body in (w, u, v, abs(u), abs(v)))
+            for x, y in (vectors[:2], vectors[2:]):
+                mixed = atoms_of(scope.root, x @ (apply("diag", P) @ y))
+                if (
+                    all(atom in pool for atom in mixed if is_sum(atom))
+                    and scope.valued(x @ y, 0)
+                    and scope.have(P >= 0)
+                ):
+                    scope.law("gram_weighted", P=apply("diag", P), x=x, y=y)
+
+
+def sum_laws(scope: Scope, goal: Term) -> None:
+    pool = pool_of(scope, goal)
+    for fact in scope.facts:
+        pool |= atoms_of(scope.root, fact.claim) if fact in scope.equations else {}
+    sums = [atom for atom in pool if is_sum(atom) and (_is_entrywise(scope, atom) or len(atom.word) <= 2)][:8]
+    _sum_facts(scope, pool if sums else {})
+    index = scope.root.ground.index(frozenset().union(*(atom.term.free for atom in pool)))
+    summands = [found for atom in sums if scope.knows((found := _summand(atom, index))[0] >= 1)]
+    points = [i for truth in (goal, *(f.claim for f in relevant(scope, goal, 2))) for i, _ in indices(scope, truth)[0]]
+    for length, body in summands:
+        for at in list(dict.fromkeys((*scope.points, *points)))[:3]:
+            if scope.knows(at < length):
+                scope.law("one_term", x=over("array", index, length, body), i=at)
+        for term in extrema(scope, goal):
+            _bound_by_extremum(scope, term, index, length, body)
+    _gram(scope, pool, index, summands)

@@ -53,7 +53,8 @@ def vectors_of(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
     inner += [t.parts[1] for t in inner if is_apply(t, "matmul") and len(t.parts[1].shape) == 1]
     words = [word for atom in pool if atom.kind == "word" for word in (atom.word, flipped(atom.word))]
     ends = sorted((word[-n:] for word in words for n in range(1, len(word) // 2 + 1)), key=len)
-    found = _plainest(scope, [*written, *_norms(pool, 1), *map(piece, ends), *inner])
+    solved = [word[-2:] for word in words if is_apply(word[-2][0].term, "inv", "sqrtm")]
+    found = _plainest(scope, [*written, *_norms(pool, 1), *map(piece, ends + solved), *inner])
     return [x for x in found if scope.valued(x, 0)][:_MOST_VECTORS]
 
 
@@ -104,6 +105,12 @@ def _quadratic_forms(scope: Scope, goal: Term, pool: Atoms, vectors: list[Term],
             if strict:
                 scope.law("definite_form", S=P, x=x)
                 scope.law("zero_length", x=x)
+                for y in (
+                    y
+                    for y in vectors[:4]
+                    if y is not x and same_shape(x.shape, y.shape) and not _new(scope, pool, x @ y)
+                ):
+                    scope.law("gram_two", part=0, x=x, y=y)
             elif scope.once("form", P, x):
                 scope.add(scope.step("plain", x @ P @ x >= 0))
     for P, (x, y) in itertools.product(matrices * wide, itertools.combinations(vectors, 2)):
@@ -112,15 +119,6 @@ def _quadratic_forms(scope: Scope, goal: Term, pool: Atoms, vectors: list[Term],
     for P, x in itertools.product(matrices * wide, vectors):
         if fits(P, x) and scope.knowledge.definite(P) != POSITIVE and not _new(scope, pool, x @ P @ x):
             scope.law("semidefinite_form", P=P, x=x)
-
-
-def _only(scope: Scope, name: str, place: int, **terms: Term) -> None:
-    """One conjunct of a law, so that the others bring in no atoms."""
-    inner = scope.child()
-    if scope.once(name, place, *terms.values()) and inner.law(name, **terms):
-        whole = next((f.step.cites[0] for f in inner.facts[::-1] if f.step.rule == "plain" and f.step.cites), None)
-        if whole is not None and whole.step.name == name:
-            scope.add(scope.step("plain", bare(whole.claim).parts[place], cites=[whole], modulo=[]))
 
 
 def _is_known(scope: Scope, pool: Atoms, term: Term) -> bool:
@@ -141,7 +139,9 @@ def _lengths(scope: Scope, pool: Atoms, vectors: list[Term], wide: bool) -> None
     for A, x in itertools.product(_norms(pool, 2), vectors):
         for side in (side for side in dict.fromkeys((A, scope.algebra.tidy(A.T))) if fits(side, x)):
             if not _new(scope, pool, norm(side @ x), norm(x)) > wide:
-                _only(scope, "operator_norm", 0 if _is_known(scope, pool, norm(side @ x) + norm(x)) else 1, A=side, z=x)
+                scope.law(
+                    "operator_norm", part=0 if _is_known(scope, pool, norm(side @ x) + norm(x)) else 1, A=side, z=x
+                )
     pairs = [(x, y) for x, y in itertools.combinations(vectors, 2) if same_shape(x.shape, y.shape)]
     for x, y in pairs:
         rooted = _is_known(scope, pool, norm(x) + norm(y))
@@ -150,7 +150,7 @@ def _lengths(scope: Scope, pool: Atoms, vectors: list[Term], wide: bool) -> None
                 scope.law("triangle", x=x, y=other)
     plain = [(x, y) for x, y in pairs if not _new(scope, pool, x @ y, x @ x, y @ y) > wide]
     for x, y in sorted(plain, key=lambda pair: len(scope.form(pair[0] @ pair[1])))[: 10 if wide else 4]:
-        _only(scope, "gram_two", int(_is_known(scope, pool, norm(x) + norm(y))), x=x, y=y)
+        scope.law("gram_two", part=int(_is_known(scope, pool, norm(x) + norm(y))), x=x, y=y)
     single = [x for x in vectors if len(scope.form(x)) == 1]
     for x, y, u in itertools.islice(itertools.combinations(single * wide, 3), 4):
         if same_shape(x.shape, y.shape) and same_shape(x.shape, u.shape) and not _new(scope, pool, x @ y, y @ u, x @ u):
@@ -166,15 +166,17 @@ def take_apart(scope: Scope, x: Term, order: tuple[Term, ...] = (), depth: int =
     if is_apply(x, "add", "sub") and all(part.shape for part in x.parts):
         first, second = x.parts[0], x.parts[1] if x.op == "add" else -x.parts[1]
         if len(x.shape) == 1:
-            _only(scope, "triangle", 0, x=first, y=second)
+            scope.law("triangle", part=0, x=first, y=second)
         else:
-            _only(scope, "norm_triangle", place, A=first, B=second)
+            scope.law("norm_triangle", part=place, A=first, B=second)
     elif is_apply(x, "matmul") and len(x.shape) == 1:
         A, z = x.parts if len(x.parts[0].shape) == 2 else (x.parts[1].T, x.parts[0])
-        _only(scope, "operator_norm", 0, A=A, z=z)
+        scope.law("operator_norm", part=0, A=A, z=z)
     elif is_apply(x, "matmul") and place < 2:
+        for part in x.parts * place:
+            scope.law("singular_norms", part=0, A=part)
         for conjunct in (1, 2) if place else (0,):
-            _only(scope, "norm_product", conjunct, A=x.parts[0], C=x.parts[1])
+            scope.law("norm_product", part=conjunct, A=x.parts[0], C=x.parts[1])
     elif is_apply(x, "mpow") and not place:
         scope.law("norm_power", M=x.parts[0], k=x.parts[1])
     elif is_apply(x, "outer"):
@@ -205,12 +207,14 @@ def _determinant(scope: Scope, M: Term) -> None:
             _determinant(scope, part)
 
 
-def _trace(scope: Scope, atom: Atom) -> None:
+def _trace(scope: Scope, atom: Atom, wide: bool) -> None:
     word = atom.word
     for turned in (word[p:] + word[:p] for p in range(len(word))):
         whole = piece(turned)
         if scope.knowledge.definite(whole) <= NONNEGATIVE:
-            scope.add(scope.step("plain", apply("trace", whole) >= 0))
+            scope.add(scope.plain(apply("trace", whole) > 0) or scope.plain(apply("trace", whole) >= 0))
+            if len(word) == 1 and wide:
+                scope.law("semidefinite_norms", P=whole)
         for cut in range(1, len(word)):
             P, Q = piece(turned[:cut]), piece(turned[cut:])
             if same_shape(P.shape, Q.shape) and all(scope.knowledge.definite(M) <= NONNEGATIVE for M in (P, Q)):
@@ -245,14 +249,34 @@ def _matrix_functions(scope: Scope, goal: Term, pool: Atoms, wide: bool) -> None
             scope.add(scope.plain(equal(apply("rank", M), M.shape[0])))
     for atom in pool:
         if atom.kind == "trace" and len(atom.word) <= 6:
-            _trace(scope, atom)
+            _trace(scope, atom, wide)
         elif (
             is_apply(atom.term, "det", "eigmin", "eigmax", "trace") and scope.knowledge.signs(atom.term) <= NONNEGATIVE
         ):
             scope.add(scope.plain(atom.term > 0) or scope.plain(atom.term >= 0))
 
 
+def first_laws(scope: Scope, goal: Term) -> None:
+    """Those that every tactic should have."""
+    for term in outside_loops(goal):
+        if is_apply(term, "log") and is_apply(bare(term.parts[0]), "det") and scope.once("log det", term):
+            scope.law("log_det", S=bare(term.parts[0]).parts[0])
+        elif is_apply(term, "eigmin", "eigmax") and scope.once("extremes", M := term.parts[0]):
+            scope.law("extreme_eigenvalues", part=2, S=M)
+            scope.add(scope.plain(apply("eigmin", M) > 0) or scope.plain(apply("eigmin", M) >= 0))
+
+
 def array_laws(scope: Scope, goal: Term, wide: bool) -> None:
+    for fact in scope.facts if wide else ():
+        claim = bare(fact.claim)
+        if (
+            fact.step.rule == "given"
+            and is_apply(claim, "eq")
+            and len(shape := claim.parts[0].shape) == 2
+            and same_shape(shape[:1], shape[1:])
+        ):
+            gap = apply("trace", claim.parts[1] - claim.parts[0])
+            scope.add(scope.step("identity", equal(gap, 0), modulo=[], terms={"gap": -gap}))
     _matrix_functions(scope, goal, pool_of(scope, goal), wide)
     pool = pool_of(scope, goal)
     vectors = vectors_of(scope, goal, pool)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from lemmata.theorems import (
     ClaimError,
     Let,
     Term,
-    bare,
     conjuncts,
     rewrite,
     sort_text,
@@ -70,18 +70,13 @@ def needed_steps(session: Session, last: Fact) -> dict[Fact, Step]:
             session.kernel.patience = session.patience.get(fact, 0)
             steps[fact] = _pruned(session.kernel, fact.step)
             waiting += steps[fact].uses
-    # A law is quoted for just the parts of it that are used.
-    users = {fact: [other for other, step in steps.items() if fact in step.uses] for fact in steps}
-    for fact, step in list(steps.items()):
-        parts = users[fact]
-        if (
-            step.rule == "law"
-            and len(parts) == 1
-            and steps[parts[0]].rule == "plain"
-            and bare(parts[0].claim) in conjuncts(fact.claim)
-        ):
-            steps[parts[0]] = replace(step, claim=parts[0].claim)
-            del steps[fact]
+    # A law, or an instance of a fact about a range, is quoted for just the parts of it that are used.
+    for fact, step in steps.items():
+        parts = [user.claim for user, own in steps.items() if fact in own.uses and own.rule == "plain"]
+        whole = sum(fact in own.uses for own in steps.values())
+        used = [part for part in conjuncts(fact.claim) if part in parts]
+        if step.rule in ("law", "lemma", "instance") and 0 < whole == len(used) < len(conjuncts(fact.claim)):
+            steps[fact] = replace(step, claim=reduce(Term.__and__, used))
     return dict(sorted(steps.items(), key=lambda item: item[0].serial))
 
 

@@ -33,6 +33,7 @@ class Ground:
         self.work, self.allowance = 0, allowance
         self.atoms: dict[Term, Atom] = {}
         self.conditions: dict[Term, tuple[Term, ...]] = {}
+        self.embeddings: dict[Atom, tuple[tuple[Term | None, ...], int]] = {}  # a partition, and one part of it
         self.total: frozenset[str] | None = None  # the sequences whose every term has a value
         self.names = {*statement.universals, *statement.exists, *statement.sequences}
         self.names |= {header.partition("(")[0] for header in statement.lets}

@@ -33,7 +33,7 @@ class Atom:
     serial: int
     whole: bool
     signs: Signs = ANY  # wherever it has a value
-    kind: str = ""  # of an array: basis, entries, diagonal or sum. Of a scalar: word, trace or group
+    kind: str = ""  # of an array: basis, entries, diagonal, embedding or sum. Of a scalar: word, trace or group
     symmetric: bool = False
     word: Word = ()  # of the kinds word and trace
 

@@ -60,6 +60,7 @@ class Knowledge:
             self.known[piece] = None
             if piece.kind == "sign":
                 self._bounds[piece.parts[0]] = self._bounds.get(piece.parts[0], ANY) & piece.parts[1]
+                self.known |= {} if self._bounds[piece.parts[0]] else {FALSE: None}
 
     def _listed(self, form: Form) -> Signs:
         key, side = primitive(form, POSITIVE)

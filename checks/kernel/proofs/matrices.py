@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lemmata.theorems import Apply, Term, apply, bare, is_apply
 
-from . import forms, scalars, words
+from . import blocks, forms, scalars, words
 from .algebra import Algebra
 from .forms import NONNEGATIVE, POSITIVE, Form
 from .spelling import array_of, spell
@@ -108,6 +108,8 @@ def meaning(algebra: Algebra, term: Apply) -> Form | None:
             return words.letter(algebra, apply("diag", bare(M)))
         case "diag":
             return algebra.form(over("array", index, M.shape[0], M[index, index]))
+        case "block":
+            return blocks.block(algebra, term)
         case "hadamard":
             return algebra.form(over("array", index, M.shape[0], M[index] * term.parts[1][index]))
         case "inv" | "pinv":

@@ -6,7 +6,7 @@ import itertools
 
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, substitute, walk
 
-from . import forms
+from . import blocks, forms
 from .algebra import Algebra
 from .forms import POSITIVE, Atom, Form, Letter, RefusalError, Word, flipped, is_vector, word_order
 from .spelling import Shape, array_of, position, scalar_of, spell
@@ -98,6 +98,8 @@ def item(array: Term, index: Term) -> Term:
 def _joined(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
     """Two neighbours that make something plainer."""
     first, second = left[0], right[0]
+    if first.kind == second.kind == "embedding":
+        return blocks.joined(algebra, left, right)
     if first.kind == "basis" and left[1]:
         if second.kind == "basis":
             return algebra.form(apply("if", apply("eq", position(left), position(right)), 1, 0))
@@ -138,6 +140,14 @@ def _inner_product(algebra: Algebra, word: Word) -> Form:
             index = algebra.ground.index(scalar_of(word).free)
             body = item(first.term, index) * array_of(tuple(rest), first.term.shape)[index]
             return algebra.form(over("sum", index, first.term.shape[0], body))
+    if len(word) == 3 and word[1][0].kind == "diagonal":
+        index, vectors = (
+            algebra.ground.index(scalar_of(word).free),
+            [word[0][0].term, word[1][0].term.parts[0], word[2][0].term],
+        )
+        return algebra.form(
+            over("sum", index, vectors[0].shape[0], vectors[0][index] * vectors[1][index] * vectors[2][index])
+        )
     if (smaller := _smaller(algebra, word, [flipped(word)])) is not None:
         return algebra.mapped(smaller, algebra.word)
     return algebra.of_atom(algebra.ground.atom(scalar_of(word), kind="word", word=word))

@@ -1,0 +1,70 @@
+"""A block matrix is the sum of E @ piece @ F.T, where E and F put a piece in its place.
+
+For the parts of one partition, E.T @ E is the identity, E.T @ F is 0, and the E @ E.T add up to the identity.
+"""
+
+from __future__ import annotations
+
+from lemmata.theorems import Term, apply, is_apply, is_row, number
+
+from . import forms
+from .algebra import Algebra
+from .forms import Form, Letter
+
+Partition = tuple[Term | None, ...]  # the size of each part, or None for a single row or column
+
+
+def _embedding(algebra: Algebra, parts: Partition, place: int) -> Form:
+    width = parts[place]
+
+    def piece(i: int, height: Term | None) -> Term:
+        if width is None:
+            return number(int(i == place)) if height is None else apply("zeros", height)
+        return apply(
+            "row", apply("eye", width) if i == place else apply("zeros", number(1) if height is None else height, width)
+        )
+
+    atom = algebra.ground.atom(apply("block", *(piece(i, height) for i, height in enumerate(parts))), kind="embedding")
+    algebra.ground.embeddings.setdefault(atom, (parts, place))
+    return algebra.word(((atom, False),))
+
+
+def joined(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
+    (parts, place), (others, other) = (algebra.ground.embeddings[letter[0]] for letter in (left, right))
+    if parts != others or left[1] == right[1]:
+        return None
+    if left[1]:
+        return forms.number(int(place == other))
+    if place == other == len(parts) - 1:
+        earlier = (_embedding(algebra, parts, i) for i in range(place))
+        return forms.minus(forms.number(1), forms.total(algebra.times(E, algebra.transposed(E)) for E in earlier))
+    return None
+
+
+def _extent(algebra: Algebra, piece: Term) -> tuple[Term | None, Term | None]:
+    sizes = [algebra.size(size) for size in piece.shape]
+    return (None, sizes[0]) if is_row(piece) else (*sizes, None, None)[:2]  # type: ignore[return-value]
+
+
+def block(algebra: Algebra, term: Term) -> Form | None:
+    """None unless the pieces line up, in two parts or more each way."""
+    if algebra.ground.entries or term in algebra.ground.atoms:
+        atom = algebra.ground.atoms.get(term)
+        return algebra.word(((atom, False),)) if atom in algebra.ground.embeddings else None
+    if not is_apply(term.parts[0], "row"):
+        parts = tuple(algebra.size(piece.shape[0]) if piece.shape else None for piece in term.parts)
+        pieces = (algebra.times(_embedding(algebra, parts, i), algebra.form(p)) for i, p in enumerate(term.parts))
+        return forms.total(pieces) if parts[1:] else None
+    extents = [[_extent(algebra, piece) for piece in row.parts] for row in term.parts]
+    heights, widths = tuple(row[0][0] for row in extents), tuple(width for _, width in extents[0])
+    if not heights[1:] or not widths[1:] or extents != [[(h, w) for w in widths] for h in heights]:
+        return None
+    return forms.total(
+        algebra.product(
+            _embedding(algebra, heights, i),
+            algebra.transposed(algebra.form(piece)) if is_row(piece) else algebra.form(piece),
+            algebra.transposed(_embedding(algebra, widths, j)),
+        )
+        for i, row in enumerate(term.parts)
+        for j, piece in enumerate(row.parts)
+    )
