@@ -17,7 +17,6 @@ from lemmata.theorems import (
     integer_operands,
     is_apply,
     number,
-    rewrite,
     substitute,
     walk,
 )
@@ -27,7 +26,7 @@ from ..kernel.proofs.conditions import defined, equal
 from ..kernel.proofs.spelling import rational, spell
 from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
-from .reading import atoms_of, compared, inequality, is_power, outside_loops, relevant
+from .reading import atoms_of, compared, gap_of, inequality, is_power, outside_loops, relevant, replaced
 from .scope import Scope
 
 
@@ -62,7 +61,7 @@ def _rises(scope: Scope, f: Term, x: Variable, low: Term, high: Term, strict: bo
 
 
 def _from_point(scope: Scope, goal: Term, f: Term, x: Variable, at: Term, base: Term, depth: int) -> Fact | None:
-    strict = (inequality(goal) or (goal, False))[1] and not scope.knows(substitute(f, {x.name: base}) > 0)
+    strict = gap_of(goal)[1] and not scope.knows(substitute(f, {x.name: base}) > 0)
 
     def side(inner: Scope) -> Fact | None:
         above = inner.have(base <= at)
@@ -90,7 +89,7 @@ def by_slope(scope: Scope, goal: Term, depth: int) -> Fact | None:
         ]
         for form in variants:
             x = scope.session.fresh("s", "real")
-            f = rewrite(spell(form), lambda node, at=at, x=x: x if node is at else node)  # type: ignore[misc]
+            f = replaced(spell(form), at, x)
             for base in [number(0), number(1), *others[:2], *_ends(scope, at)]:
                 inner, there = scope.child(), substitute(f, {x.name: base})
                 inner.done.add(("slope", x))
@@ -116,12 +115,12 @@ def _ends(scope: Scope, x: Term) -> list[Term]:
 
 
 def by_splitting(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    """A gap that closes somewhere and has no slope of one sign: near that point by its slope, elsewhere by intervals."""
+    """If the slope changes sign: by the slope near the point where the gap closes, and elsewhere by intervals."""
     unknowns = _unknowns(scope, goal)
     taken = sum(isinstance(mark, tuple) and mark[0] == "split" for mark in scope.done)
     if len(unknowns) != 1 or not isinstance(x := unknowns[0], Variable) or goal.free != {x.name} or taken > 1:
         return None
-    for point in map(number, (0, Fraction(1, 2), Fraction(-1, 2), 1, -1)):
+    for point in (number(Fraction(halves, 2)) for halves in (0, 1, -1, 2, -2)):
         if scope.once("at", x, point) and not scope.have(x <= point) and not scope.have(x >= point):
             scope.done |= {("split", x, point)} if point is not number(0) else set()
             return scope.cases(x <= point, goal, lambda inner: inner.show(goal, depth))

@@ -10,7 +10,7 @@ from ..kernel.proofs import forms, scalars
 from ..kernel.proofs.forms import Form
 from ..kernel.proofs.spelling import spell
 from ..kernel.proofs.steps import Fact
-from .reading import by_power, compared, is_power, relation
+from .reading import by_power, compared, gap_of, is_power, relation
 from .scope import Scope
 
 
@@ -44,9 +44,9 @@ def _multiples(scope: Scope, goal: Form, known: Form, assumed: bool) -> Iterator
 
 
 def by_elimination(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    gap, strict = relation(goal) or (goal, False)
+    gap, strict = gap_of(goal)
     tried: set[Term] = set()
-    for fact in dict.fromkeys((*scope.assumed[::-1], *scope.facts[::-1])):
+    for fact in dict.fromkeys((*scope.hypothesis[::-1], *scope.facts[::-1])):
         stated, equation = relation(fact.claim), is_apply(bare(fact.claim), "eq")
         if (
             not stated
@@ -55,7 +55,7 @@ def by_elimination(scope: Scope, goal: Term, depth: int) -> Fact | None:
             or len(scope.form(stated[0])) < 2
         ):
             continue
-        for multiple in _multiples(scope, scope.form(gap), scope.form(stated[0]), fact in scope.assumed):
+        for multiple in _multiples(scope, scope.form(gap), scope.form(stated[0]), fact in scope.hypothesis):
             rest = compared(scope.form(gap - multiple * stated[0]), strict and not stated[1])
             rest = apply("eq", *rest.parts) if is_apply(bare(goal), "eq") else rest
             inner = scope.child()
@@ -65,7 +65,7 @@ def by_elimination(scope: Scope, goal: Term, depth: int) -> Fact | None:
             with scope.session.share(0.7):
                 if inner.valued(multiple, 0) and (equation or inner.have(multiple >= 0, 1)):
                     tried.add(rest)
-                    if inner.have(rest, depth - (fact not in scope.assumed)):
+                    if inner.have(rest, depth - (fact not in scope.hypothesis)):
                         whole = rest.parts[1] - rest.parts[0] + multiple * stated[0]
                         return inner.step("identity", goal, terms={"gap": whole}) or inner.show(goal, 0)
     return None

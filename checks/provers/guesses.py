@@ -10,6 +10,7 @@ from flint import fmpq
 
 from lemmata.numerics import Evaluator, Exact, ExhaustedError, UndecidedError, elimination
 from lemmata.theorems import (
+    COMPARISONS,
     Kind,
     Sequence,
     Term,
@@ -18,10 +19,8 @@ from lemmata.theorems import (
     bare,
     is_apply,
     number,
-    rewrite,
     same_shape,
     substitute,
-    unabbreviated,
     walk,
 )
 
@@ -29,7 +28,7 @@ from ..hints import STEP
 from ..kernel.proofs import forms
 from ..kernel.proofs.conditions import defined, equal, is_total
 from ..kernel.proofs.spelling import rational, spell, summed
-from .reading import inequality
+from .reading import inequality, replaced, sides_of
 from .scope import Scope
 
 _STEPS_TRIED = 5
@@ -46,25 +45,31 @@ def survives(scope: Scope, guess: Term, first: int = 0) -> bool:
 
 
 def _levels(scope: Scope, goal: Term, x: Term) -> list[Term]:
-    """What the goal and the hypotheses compare things with, and the sequence's start."""
+    """What a sequence may stay above or below: 0, its start, and the constant sides of the goal."""
     statement = scope.kernel.statement
-    sides = [
-        side
-        for node in walk(goal, statement.then)
-        if is_apply(node, "lt", "le", "gt", "ge", "eq")
-        for side in node.parts
-    ]
-    found = [number(0), statement.sequences[x.name].start[0], *[number(1)] * (not x.shape), *sides]
-    fixed = (
-        t
-        for t in found
-        if t.free <= statement.universals.keys()
-        and not sequences_of(scope, t)
-        and t.type.kind in (Kind.REAL, Kind.INTEGER)
-    )
-    naturals = {name for name, v in statement.variables.items() if v.sort in ("natural", "size")}
-    usable = (t for t in fixed if not t.free & naturals and (not t.shape or same_shape(t.shape, x.shape)))
-    return list({frozenset(scope.root.form(t).items()): t for t in list(usable)[::-1]}.values())[::-1]
+    comparisons = (node for node in walk(goal, statement.then) if is_apply(node, *COMPARISONS))
+    sides = [side for node in comparisons for side in node.parts if side.type.kind in (Kind.REAL, Kind.INTEGER)]
+    fixed = {name for name, own in statement.universals.items() if own.sort != "natural"}
+    found: dict[object, Term] = {}
+    for level in (number(0), statement.sequences[x.name].start[0], *[number(1)] * (not x.shape), *sides):
+        if (
+            level.free <= fixed
+            and not sequences_of(scope, level)
+            and (not level.shape or same_shape(level.shape, x.shape))
+        ):
+            found.setdefault(frozenset(scope.root.form(level).items()), level)
+    return list(found.values())
+
+
+def _bounds(scope: Scope, levels: list[Term], x: Term, partial: bool) -> Iterator[Term]:
+    """The strongest that survive. Where terms may lack a value, the first may be outside the others' region."""
+    for level, ops in itertools.product(levels, (("gt", "ge"), ("lt", "le"))):
+        for bound in (apply(op, x[STEP], level) for op in ops):
+            if survives(scope, bound):
+                yield bound
+                break
+            if partial and survives(scope, late := equal(STEP, 0) | bound):
+                yield late
 
 
 def _relations(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
@@ -90,7 +95,8 @@ def _relations(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
             yield equal(summed([rational(fmpq(c)) * m for c, m in zip(column, monomials, strict=True) if c]), 0)
 
 
-def simple_invariants(scope: Scope, goal: Term) -> list[Term]:
+def simple_invariants(scope: Scope, goal: Term, signs_only: bool = False) -> list[Term]:
+    """That the terms have values, and their signs; and unless that is all, bounds and what stays the same."""
     t, sequences = STEP, sequences_of(scope, goal)
     found = [defined(x[t]) for x in sequences if not is_total(scope.root, x)]
     for x in sequences:
@@ -99,26 +105,16 @@ def simple_invariants(scope: Scope, goal: Term) -> list[Term]:
             kinds = [apply(op, x[t]) for op in ("is_pd", "is_psd") if square]
             found += [equal(x[t], x[t].T)] * square + [g for g in kinds if survives(scope, g)][:1]
             continue
-        for level, ops in itertools.product(_levels(scope, goal, x), (("gt", "ge"), ("lt", "le"))):
-            bounds = [apply(op, x[t], level) for op in ops]
-            # The first term may be outside the region that the others keep to.
-            late = [equal(t, 0) | bound for bound in bounds if not is_total(scope.root, sequences[0])]
-            found += itertools.islice(
-                (guess for guess in (bounds[0], *late[:1], bounds[1], *late[1:]) if survives(scope, guess)), 1
-            )
-            found += [bounds[1]] * (bool(found) and found[-1] in late and survives(scope, bounds[1]))
+        levels = [number(0)] if signs_only else _levels(scope, goal, x)
+        found += _bounds(scope, levels, x, not all(is_total(scope.root, y) for y in sequences))
         start = scope.kernel.statement.sequences[x.name].start[0]
-        if x.shape and scope.root.form(start):
+        if x.shape and scope.root.form(start) and not signs_only:
             kept = (equal(apply(op, x[t]), apply(op, start)) for op in ("sum", "norm"))
             found += [g for g in kept if survives(scope, g)]
-    for x, y in itertools.permutations(sequences, 2):
-        if len(x.shape) < 2 and same_shape(x.shape, y.shape):
-            found += [
-                guess
-                for guess in (x[t] ** 2 <= y[t], x[t] <= y[t])
-                if scope.session.samples.evaluators and survives(scope, guess)
-            ]
-    found += _relations(scope, sequences)
+    for x, y in itertools.permutations([] if signs_only else sequences, 2):
+        if len(x.shape) < 2 and same_shape(x.shape, y.shape) and scope.session.samples.evaluators:
+            found += [guess for guess in (x[t] ** 2 <= y[t], x[t] <= y[t]) if survives(scope, guess)]
+    found += [] if signs_only else _relations(scope, sequences)
     return [guess for guess in dict.fromkeys(found) if not _is_plain(scope, guess)]
 
 
@@ -126,32 +122,24 @@ def _is_plain(scope: Scope, guess: Term) -> bool:
     return not is_apply(guess, "defined") and scope.kernel.knowledge(scope.root, ()).shows(guess)
 
 
+def _at_the_step(scope: Scope, budget: Term, x: Term) -> Term | None:
+    """A function of the start, taken at x[t]. A start of 0 does not show, so a point is measured from x[t] instead."""
+    start = bare(scope.kernel.statement.sequences[x.name].start[0])
+    points = [v for v in walk(budget) if isinstance(v, Variable) or is_apply(v, "matmul")]
+    points = [v for v in points if v.shape and same_shape(v.shape, x.shape)]
+    if start.free and start in walk(budget):
+        return replaced(budget, start, x[STEP])
+    return replaced(budget, points[-1], points[-1] - x[STEP]) if points and not scope.root.form(start) else None
+
+
 def telescoped(scope: Scope, truth: Term) -> Iterator[Term]:
     """`used(t) <= V(x[0])` mostly holds because `used(t) + V(x[t]) <= V(x[0])` does."""
     if (found := inequality(truth)) is None:
         return
-    t, statement = STEP, scope.kernel.statement
-    form = scope.root.form(unabbreviated(found[0]))
-    below = tuple((a, -e) for a, e in forms.common_factor(form) if e < 0 and STEP.name in a.term.free)
-    low, high = (unabbreviated(side) for side in (truth.parts if truth.op in ("lt", "le") else truth.parts[::-1]))
-    for side in (high, scope.root.tidy(high)):
-        factor = spell(forms.single(below))
-        budget = scope.root.tidy(side * factor) if below else side
-        if STEP.name in budget.free:
-            continue
-        for x in sequences_of(scope, truth):
-            start = bare(statement.sequences[x.name].start[0])
-            others = [
-                v
-                for v in walk(budget)
-                if v.shape and same_shape(v.shape, x.shape) and (isinstance(v, Variable) or is_apply(v, "matmul"))
-            ]
-            swaps = (
-                [(start, x[t])]
-                if start in walk(budget) and start.free
-                else [(v, v - x[t]) for v in others[-1:] if not scope.root.form(start)]
-            )
-            for old, new in swaps:
-                potential = rewrite(budget, lambda node, old=old, new=new: new if node is old else node)  # type: ignore[misc]
-                yield (scope.root.tidy(low * factor) if below else low) + potential <= budget
-        return
+    below = tuple(
+        (a, -e) for a, e in forms.common_factor(scope.root.form(found[0])) if e < 0 and STEP.name in a.term.free
+    )
+    used, budget = (scope.root.tidy(side * spell(forms.single(below))) if below else side for side in sides_of(truth))
+    for x in sequences_of(scope, truth) if STEP.name not in budget.free else ():
+        if (potential := _at_the_step(scope, budget, x)) is not None:
+            yield used + potential <= budget

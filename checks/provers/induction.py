@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Iterator
 from functools import reduce
 
 from lemmata.theorems import (
@@ -21,6 +22,7 @@ from lemmata.theorems import (
 )
 
 from ..hints import STEP
+from ..kernel.proofs.forms import UNIT
 from ..kernel.proofs.meanings import entry
 from ..kernel.proofs.rules import as_loop, cases_of
 from ..kernel.proofs.steps import Fact
@@ -49,7 +51,7 @@ def _case(scope: Scope, loop: Over, offset: Term, bases: int) -> Scope:
     """With the claim at all earlier indices, and at the last few of them in particular."""
     inside, before = cases_of(scope.root, loop, offset)[0]
     scope = scope.child()
-    scope.done |= {("established",), ("shift",), *(("induction", name) for name in offset.free)}
+    scope.done |= {("established", False), ("shift",), *(("induction", name) for name in offset.free)}
     if offset is number(0):
         return scope.child(inside)
     inner = scope.child(inside, before)
@@ -57,7 +59,7 @@ def _case(scope: Scope, loop: Over, offset: Term, bases: int) -> Scope:
     for at in (scope.root.tidy(offset - back) for back in range(bases, 0, -1) if scope.knows(offset >= back)):
         inner.once("instance", earlier, at)
         inner.instance(earlier, at)
-    inner.assumed = inner.facts[count:]
+    inner.hypothesis = inner.facts[count:]
     return inner
 
 
@@ -75,7 +77,7 @@ def _attempt(
     recurrences = scope.kernel.statement.sequences
     lags = max([1, *(len(recurrences[x.name].start) - first for x in sequences_of(scope, loop))])
     offsets = [*map(number, range(lags + more)), m + (lags + more)]
-    cases = [(_case(scope, loop, offset, lags), scope.root.tidy(first + offset)) for offset in offsets]
+    cases = [(_case(scope, loop, offset, lags), scope.root.tidy(offset + first)) for offset in offsets]
     for inner, at in cases:
         if failed := [guess for guess in guesses if not _shown(inner, guess, at, _effort(guess, depth), 0.2)]:
             return failed
@@ -90,39 +92,37 @@ def _attempt(
 
 def _effort(guess: Term, depth: int) -> int:
     """Little goes into a guess, unless everything else needs it."""
-    return min(
-        depth,
-        2
-        if is_apply(guess, "defined", "is_pd", "is_psd")
-        else 0
-        if any(node.shape for node in guess.parts[-1].parts[:1] + guess.parts[:1])
-        else 1,
-    )
+    if is_apply(guess, "defined", "is_pd", "is_psd"):
+        return min(depth, 2)
+    return 0 if any(node.shape for node in walk(guess)) else min(depth, 1)
+
+
+def _starts_late(scope: Scope, guesses: list[Term]) -> bool:
+    """Whether something is known only from the second term on, and so is of no use in the step from the first."""
+    known = (part for fact in scope.facts if isinstance(fact.claim, Over) for part in conjuncts(fact.claim.body))
+    return any(is_apply(truth, "or") and is_apply(truth.parts[0], "eq") for truth in (*guesses, *known))
 
 
 def _carried(
     scope: Scope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int
-) -> Fact | Term | None:
-    """Drops guesses until the rest, with those that are needed, carry each other. Or else one that is needed and fails."""
+) -> Fact | list[Term]:
+    """Drops guesses until the rest and the needed ones carry each other. Or else the needed one that fails."""
     guesses = [guess for guess in guesses if guess not in needed]
-    # What is known only from the second term on is of no use in the step from the first.
-    known = [
-        *guesses,
-        *(part for fact in scope.facts if isinstance(fact.claim, Over) for part in conjuncts(fact.claim.body)),
-    ]
-    more = int(not first and any(is_apply(truth, "or") and is_apply(truth.parts[0], "eq") for truth in known))
+    more = 0
     while guesses or needed:
-        found = _attempt(scope, guesses, needed, first, stop, depth, more)
+        starved, found = scope.session.starved, _attempt(scope, guesses, needed, first, stop, depth, more)
         if isinstance(found, Fact):
             return found
-        if not more and any(is_apply(truth, "defined") for truth in found):
-            # The first step may have a value for a reason of its own.
+        missed = [truth for truth in found if truth in needed]
+        late = missed and scope.session.starved == starved and _starts_late(scope, guesses)
+        if not more and (late or any(is_apply(truth, "defined") for truth in found)):
+            # The first step may hold, or have a value, for a reason of its own.
             more = 1
-            continue
-        if missed := [truth for truth in found if truth in needed]:
-            return missed[0]
-        guesses = [guess for guess in guesses if guess not in found]
-    return None
+        elif missed:
+            return missed
+        else:
+            guesses = [guess for guess in guesses if guess not in found]
+    return []
 
 
 def invariants(
@@ -151,36 +151,26 @@ def counters(scope: Scope, goal: Term) -> list[Variable]:
 
 def horizon(scope: Scope, goal: Term) -> Term:
     """A step past all those that a goal reads."""
-    stepping = [
-        x
-        for x in counters(scope, goal)
-        if any(
-            is_apply(n, "step") and (x.name in n.parts[1].free or not n.parts[1].free <= goal.free) for n in walk(goal)
-        )
-    ]
-    ahead = [scope.root.form(node.parts[1]).get(((), ()), 0) for node in walk(goal) if is_apply(node, "step")]
-    return scope.root.tidy(reduce(Term.__add__, stepping, number(max(2, int(max(ahead, default=0)) + 1))))
+    steps = [node.parts[1] for node in walk(goal) if is_apply(node, "step")]
+    # Under a sum, a step is bounded by the range.
+    stepping = [k for k in counters(scope, goal) if any(k.name in at.free or not at.free <= goal.free for at in steps)]
+    ahead = max((int(scope.root.form(at).get(UNIT, 0)) for at in steps), default=0)
+    return scope.root.tidy(reduce(Term.__add__, stepping, number(max(2, ahead + 1))))
 
 
-def _in_ranges(scope: Scope, term: Term, n: Variable, move: Callable[[Term], Term]) -> Term:
-    """With t for a counter, where a reduction over a vector of that length stops at t too."""
-    if n.name not in term.free or (
-        term.shape
-        and not isinstance(term, Over)
-        and not is_apply(term, "step", "mpow")
-        and n.name in term.shape[0].free
-    ):
+def _in_ranges(scope: Scope, term: Term, n: Variable) -> Term:
+    """With t for a size, where a reduction over a vector of that length stops at t too."""
+    is_array = bool(term.shape) and not isinstance(term, Over) and not is_apply(term, "step", "mpow")
+    if n.name not in term.free or (is_array and n.name in term.shape[0].free):
         return term
     vectors = [part for part in term.parts if len(part.shape) == 1 and n.name in part.shape[0].free]
-    index = scope.root.ground.index(term.free)
     if vectors and is_apply(term, "sum", "prod", "matmul", "norm") and len(vectors) == len(term.parts):
+        index, length = scope.root.ground.index(term.free), substitute(vectors[0].shape[0], {n.name: STEP})
         x = entry(vectors[0], index)
         body = x if term.op in ("sum", "prod") else x * entry(vectors[-1], index)
-        whole = over("prod" if term.op == "prod" else "sum", index, move(vectors[0].shape[0]), body)
+        whole = over("prod" if term.op == "prod" else "sum", index, length, body)
         return apply("sqrt", whole) if term.op == "norm" else whole
-    if isinstance(term, Variable):
-        return move(term)
-    return term.with_parts(_in_ranges(scope, part, n, move) for part in term.parts)
+    return STEP if term is n else term.with_parts(_in_ranges(scope, part, n) for part in term.parts)
 
 
 def generalised(scope: Scope, goal: Term, k: Variable) -> Iterator[Term]:
@@ -192,7 +182,7 @@ def generalised(scope: Scope, goal: Term, k: Variable) -> Iterator[Term]:
 
     sized = any(k.name in size.free for node in walk(goal) for size in node.shape)
     with contextlib.suppress(ClaimError):
-        yield _in_ranges(scope, goal, k, move) if sized else move(goal)
+        yield _in_ranges(scope, goal, k) if sized else move(goal)
 
     def in_steps(term: Term) -> Term:
         if isinstance(term, Over):
@@ -208,76 +198,74 @@ def _firsts(scope: Scope, k: Variable) -> list[int]:
     return [least] if least != 1 else [1, 0]
 
 
-def hinted(scope: Scope, depth: int) -> Term | None:
-    """Adds the invariants that the claim gives, at each step that it reads. Returns one that is not proved."""
+def hinted(scope: Scope, depth: int) -> list[Term]:
+    """Adds the invariants that the claim gives, at each step that it reads. Returns one that is not proved, if any."""
     then, needed = scope.kernel.statement.then, list(scope.session.hints.invariants)
-    if not counters(scope, then):
-        return None
-    guesses, stop = simple_invariants(scope, then), horizon(scope, then)
-    found: Fact | Term | None = needed[0]
+    if not (counted := counters(scope, then)):
+        return []
+    guesses, stop = simple_invariants(scope, then, signs_only=True), horizon(scope, then)
     # The hypotheses may bound the claim's own step, and then say nothing of the one after.
-    for reach in (scope.root.tidy(stop - 1), stop):
+    stops = [scope.root.tidy(stop - 1), stop] if stop.free else [counted[0] + 1]
+    missed = needed[:1]
+    for first, stop in itertools.product(sorted(_firsts(scope, counted[0])), stops):
+        found: Fact | list[Term] = missed
         with scope.session.share(0.8):
-            found = _carried(scope, guesses, needed, 0, reach, depth)
+            found = _carried(scope, guesses, needed, first, stop, depth)
         if isinstance(found, Fact):
             scope.add(found)
-            for k in counters(scope, then):
+            for k in counted:
                 scope.instance(found, k)
-            return None
-    return found
+            return []
+        missed = found
+    return missed
 
 
-def establish(scope: Scope, goal: Term, depth: int) -> bool:
+def establish(scope: Scope, goal: Term, depth: int, signs_only: bool = False) -> bool:
     """Adds the simple invariants that can be shown of every step that the goal reads."""
-    if not sequences_of(scope, goal) or not scope.once("established"):
+    if (
+        not sequences_of(scope, goal)
+        or ("established", False) in scope.done
+        or not scope.once("established", signs_only)
+    ):
         return False
-    guesses = simple_invariants(scope, goal)
+    guesses = simple_invariants(scope, goal, signs_only)
     return bool(guesses) and scope.add(invariants(scope, guesses, [], 0, horizon(scope, goal), depth)) is not None
 
 
-def _potentials(scope: Scope) -> list[Term]:
+def by_invariants(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    return scope.show(goal, depth) if establish(scope, goal, depth) else None
+
+
+def _to_carry(scope: Scope, truth: Term) -> list[list[Term]]:
+    """That the hinted potential never grows, the goal itself, and the goal with a potential guessed."""
     V = scope.session.hints.potential
-    return [] if V is None else [substitute(V, {STEP.name: number(0)}) >= V]
+    falling = [] if V is None else [[apply("le", V, substitute(V, {STEP.name: number(0)}))]]
+    return [*falling, conjuncts(truth), *([own] for part in conjuncts(truth) for own in telescoped(scope, part))]
+
+
+def _induct(scope: Scope, goal: Term, k: Variable, truth: Term, depth: int) -> Fact | None:
+    established = any(isinstance(fact.claim, Over) and sequences_of(scope, fact.claim) for fact in scope.facts)
+    for needed, first in itertools.product(_to_carry(scope, truth), _firsts(scope, k)):
+        if scope.is_refuted(_loop(scope, needed, first, k + 1)):
+            continue
+        inner = scope.child()
+        guesses = [] if established and scope.child().valued(goal, 0) else simple_invariants(scope, goal)
+        with scope.session.share(0.6):
+            fact = inner.add(invariants(inner, guesses, needed, first, k + 1, depth - 1))
+            left = 0 if needed == conjuncts(truth) else depth - 1
+            if fact and inner.instance(fact, k) and (found := inner.show(goal, left)):
+                return found
+    return None
 
 
 def by_induction(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """The goal, or something stronger, is carried from step to step, with any guesses that need it in turn."""
-    if "eigenvalue" in scope.done and sequences_of(scope, goal):
+    if scope.on_eigenvalue and sequences_of(scope, goal):
         return None
     # Inside an induction on the step, a size is not what the goal turns on.
-    for k in (k for k in counters(scope, goal)[:2] if k.sort != "size" or not scope.assumed):
-        if not scope.once("induction", k.name):
-            continue
-        for truth in generalised(scope, goal, k):
-            stronger = [
-                [s] for s in (*_potentials(scope), *(s for part in conjuncts(truth) for s in telescoped(scope, part)))
-            ]
-            for needed in (
-                *stronger[: len(_potentials(scope))],
-                conjuncts(truth),
-                *stronger[len(_potentials(scope)) :],
-            ):
-                for first in _firsts(scope, k):
-                    if scope.is_refuted(_loop(scope, needed, first, k + 1)):
-                        continue
-                    known = {f.claim for f in scope.facts}
-                    guesses = (
-                        simple_invariants(scope, goal)
-                        if not any(isinstance(c, Over) and sequences_of(scope, c) for c in known)
-                        or not scope.child().valued(goal, 0)
-                        else []
-                    )
-                    inner = scope.child()
-                    with scope.session.share(0.6):
-                        fact = invariants(inner, guesses, needed, first, k + 1, depth - 1)
-                        if (
-                            fact
-                            and inner.add(fact)
-                            and inner.instance(fact, k)
-                            and (found := inner.show(goal, 0 if needed == conjuncts(truth) else depth - 1))
-                        ):
-                            return found
-    return None
+    usable = (k for k in counters(scope, goal)[:2] if k.sort != "size" or not scope.hypothesis)
+    truths = ((k, truth) for k in usable if scope.once("induction", k.name) for truth in generalised(scope, goal, k))
+    return next(filter(None, (_induct(scope, goal, k, truth, depth) for k, truth in truths)), None)
 
 
 def by_shifting(scope: Scope, goal: Term, depth: int) -> Fact | None:

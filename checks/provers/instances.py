@@ -54,11 +54,10 @@ def indices(scope: Scope, goal: Term) -> tuple[list[tuple[Term, Term]], list[Ter
 def _read_by(scope: Scope, truth: Term) -> tuple[list[Term], bool]:
     """The lengths of the arrays whose entries a truth about a range runs over, and whether it runs over steps."""
     if (key := ("reads", truth)) not in scope.root.memory:
-        loop = as_loop(scope.root, truth)
-        nodes = walk(loop.body) if loop is not None else ()
-        uses = [
-            n for n in nodes if is_apply(n, "step", "index") and any(loop.index.name in p.free for p in n.parts[1:])
-        ]  # type: ignore[union-attr]
+        uses = []
+        if (loop := as_loop(scope.root, truth)) is not None:
+            reads = (node for node in walk(loop.body) if is_apply(node, "step", "index"))
+            uses = [node for node in reads if any(loop.index.name in place.free for place in node.parts[1:])]
         lengths = [size for node in uses if is_apply(node, "index") for size in node.parts[0].shape]
         scope.root.memory[key] = list(dict.fromkeys(lengths)), any(is_apply(node, "step") for node in uses)
     found = scope.root.memory[key]
@@ -118,7 +117,7 @@ def _exponentials(scope: Scope, goal: Term, pool: Atoms, wide: bool) -> None:
         if a in logs or b in logs:
             scope.law("log_tangent", a=a, b=b)
     for a, b in itertools.combinations(logs * wide, 2):
-        scope.law("log_tangent", a=a, b=1 / b)
+        scope.law("log_tangent", a=a, b=number(1) / b)
     for a in logs:
         if is_apply(product := bare(a), "mul", "div"):
             left, right = product.parts

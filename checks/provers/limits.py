@@ -6,20 +6,19 @@ import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 
-from lemmata.theorems import Term, apply, bare, is_apply, number, substitute, walk
+from lemmata.theorems import Term, apply, bare, is_apply, number, walk
 
 from ..hints import STEP
-from ..kernel.proofs import analysis, forms
+from ..kernel.proofs import analysis
 from ..kernel.proofs.conditions import equal
 from ..kernel.proofs.forms import Form
 from ..kernel.proofs.spelling import spell
 from ..kernel.proofs.steps import Fact
-from .arithmetic import by_z3
+from .definitions import define
 from .guesses import sequences_of, simple_invariants, survives
 from .induction import establish, invariants
 from .instances import instantiate
-from .reading import identity, piece
-from .rewriting import define
+from .reading import by_power, identity, inequality, piece, replaced, sides_of
 from .scope import Scope
 from .vectors import take_apart
 
@@ -62,13 +61,8 @@ def _factorings(scope: Scope, T: Term, error: Term, depth: int) -> Iterator[tupl
 
 def _conclude(scope: Scope, inner: Scope, x: Term, m: Term, z: Term, scale: Term, rate: Term | None) -> Fact | None:
     terms = {"sequence": x, "value": z, "scale": scale, "index": m} | ({} if rate is None else {"rate": rate})
-    bound = analysis.decay(x, m, z, scale, rate)
-    return scope.step(
-        "limit",
-        equal(apply("limit", x), z),
-        inner.plain(bound) or by_z3(inner, bound) or inner.show(bound, 1),
-        terms=terms,
-    )
+    bound = inner.show(analysis.decay(x, m, z, scale, rate), 1)
+    return scope.step("limit", equal(apply("limit", x), z), bound, terms=terms)
 
 
 def _linear(scope: Scope, x: Term, z: Term, T: Term, depth: int) -> Fact | None:
@@ -86,43 +80,38 @@ def _linear(scope: Scope, x: Term, z: Term, T: Term, depth: int) -> Fact | None:
     return None
 
 
-def _rates(scope: Scope, x: Term) -> list[Term]:
-    """The bases of the powers in the hints, the slope of an affine step, and two plain numbers."""
-    hints = (*scope.session.hints.invariants, *filter(None.__ne__, [scope.session.hints.potential]))
-    found = [node.parts[0] for node in walk(*hints) if is_apply(node, "pow") and STEP.name in node.parts[1].free]  # type: ignore[arg-type]
+def _hinted_decays(scope: Scope) -> Iterator[tuple[Term, Term | None]]:
+    """The C and r of each invariant that ends in C*r**t, or the C of one that ends in C/(t + 1)."""
+    for bound in (sides_of(hint)[1] for hint in scope.session.hints.invariants if inequality(hint)):
+        rate = next((node.parts[0] for node in walk(bound) if is_apply(node, "pow") and node.parts[1] is STEP), None)
+        scale = scope.root.tidy(bound * (STEP + 1)) if rate is None else replaced(bound, rate**STEP, number(1))
+        if STEP.name not in scale.free:
+            yield scale, rate
+
+
+def _guessed_decays(scope: Scope, x: Term, z: Term) -> Iterator[tuple[Term, Term | None]]:
+    """At the slope of an affine step, or at a plain rate; from the start, or from the step after it."""
     m = scope.session.fresh("m", "natural")
     slope = (
-        forms.total(
-            {(m_, ()): c}
-            for (monomial, _), c in scope.root.form(x[m + 1]).items()
-            if (m_ := _without(monomial, x[m])) is not None
-        )
-        if not x.shape
-        else {}
+        number(0) if x.shape else spell(by_power(scope.root.form(x[m + 1]), scope.root.ground.atom(x[m])).get(1, {}))
     )
-    found += [abs(spell(slope))] if slope and m.name not in spell(slope).free else []
-    return [*found, number(Fraction(1, 2)), number(Fraction(9, 10))]
-
-
-def _without(monomial: forms.Monomial, term: Term) -> forms.Monomial | None:
-    rest = tuple(factor for factor in monomial if factor[0].term is not term)
-    return rest if [e for atom, e in monomial if atom.term is term] == [1] else None
+    slopes = [] if slope is number(0) or m.name in slope.free else [abs(slope)]
+    for rate in (*slopes, number(Fraction(1, 2)), number(Fraction(9, 10))):
+        yield apply("norm", x[0] - z), rate
+        yield apply("norm", x[0] - z) + apply("norm", x[1] - z) / rate, rate
 
 
 def _contracting(scope: Scope, x: Term, z: Term, depth: int) -> Fact | None:
-    t, inner, m = STEP, scope.child(), scope.session.fresh("k", "natural")
+    inner, m = scope.child(), scope.session.fresh("k", "natural")
     if hints := list(scope.session.hints.invariants):
         inner.add(invariants(inner, simple_invariants(inner, x[m] >= 0), hints, 0, m + 2, depth))
+        instantiate(inner, equal(x[m], z))
+        for scale, rate in _hinted_decays(scope):
+            if _is_usable(scope, scale, rate) and (found := _conclude(scope, inner, x, m, z, scale, rate)):
+                return found
     establish(inner, equal(x[m + 1], z), depth - 1)
-    for rate, first in itertools.product(_rates(scope, x), (0, 1)):
-        distance = apply("norm", x[t] - z)
-        # A first step may land in the region where the map contracts.
-        scale = substitute(distance, {STEP.name: number(0)}) + (
-            substitute(distance, {STEP.name: number(1)}) / rate if first else 0
-        )
-        bound = analysis.decay(x, t, z, scale if first else scale.parts[0], rate)
-        scale = scale if first else scale.parts[0]
-        if survives(scope, bound) and scope.have((rate >= 0) & (rate < 1), 1) and scope.valued(scale, 0):
+    for scale, rate in _guessed_decays(scope, x, z):
+        if survives(scope, bound := analysis.decay(x, STEP, z, scale, rate)) and _is_usable(scope, scale, rate):
             with scope.session.share(0.4):
                 attempt = inner.child()
                 fact = invariants(attempt, [], [bound], 0, m + 1, depth - 1)
@@ -131,8 +120,12 @@ def _contracting(scope: Scope, x: Term, z: Term, depth: int) -> Fact | None:
     return None
 
 
+def _is_usable(scope: Scope, scale: Term, rate: Term | None) -> bool:
+    return (rate is None or scope.have((rate >= 0) & (rate < 1), 2)) and scope.valued(scale)
+
+
 def _monotone(scope: Scope, x: Term, depth: int) -> Fact | None:
-    inner, m, t = scope.child(), scope.session.fresh("k", "natural"), STEP
+    inner, m = scope.child(), scope.session.fresh("k", "natural")
     establish(inner, x[m + 1] >= 0, depth - 1)
     instantiate(inner, x[m + 1] >= x[m])
     sides = [
@@ -144,7 +137,7 @@ def _monotone(scope: Scope, x: Term, depth: int) -> Fact | None:
         if level.free <= scope.kernel.statement.universals.keys() and not sequences_of(scope, level)
     ]
     for level, rising in itertools.product(dict.fromkeys(levels), (True, False)):
-        if survives(scope, analysis.climb(x, t, level, rising)):
+        if survives(scope, analysis.climb(x, STEP, level, rising)):
             fact = inner.show(analysis.climb(x, m, level, rising), depth - 1)
             if fact and scope.valued(level, 0):
                 terms = {"sequence": x, "index": m, "above" if rising else "below": level}

@@ -12,9 +12,10 @@ from ..kernel.proofs.forms import NEGATIVE, NONNEGATIVE, POSITIVE
 from ..kernel.proofs.spelling import spell
 from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
+from .definitions import define, inverse_candidates
 from .instances import instantiate
-from .reading import atoms_of, by_power, compared, identity, inequality, letters_of, outside_loops, piece
-from .rewriting import complete, define, inverse_candidates
+from .reading import atoms_of, by_power, compared, gap_of, identity, inequality, letters_of, outside_loops, piece
+from .rewriting import complete
 from .scope import ABSURD, Scope
 from .vectors import array_laws
 
@@ -185,7 +186,7 @@ def by_bounding_the_matrix(scope: Scope, goal: Term, depth: int) -> Fact | None:
 
 def by_distance(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """norm(x) <= norm(y) + c, if norm(x - y) <= c."""
-    gap, strict = inequality(goal) or (goal, False)
+    gap, strict = gap_of(goal)
     form = scope.form(gap)
     lengths = {atom: by_power(form, atom) for atom in forms.scalars_in(form) if is_apply(atom.term, "norm")}
     linear = [

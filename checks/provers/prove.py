@@ -33,7 +33,7 @@ class Found:
 class Prover:
     def __init__(self, statement: Statement, hints: Hints, samples: Sampler, allowance: float) -> None:
         self.statement, self.hints, self.sampler, self.allowance = statement, hints, samples, allowance
-        self.work = 0
+        self.work = 0.0
         self.notes: list[str] = []
         self._lemmas: dict[str, Found] | None = None
 
@@ -83,8 +83,8 @@ class Prover:
         citing.cite_by_name(scope)
         for hint in (*self.hints.steps, None):
             if self.hints.invariants and (hint is None or sequences_of(scope, hint)) and scope.once("hinted"):
-                if (missed := induction.hinted(scope, _DEPTH)) is not None:
-                    self.notes.append(f"The invariant `{missed}` was not proved, so no invariant was used.")
+                missed = induction.hinted(scope, _DEPTH)
+                self.notes += [f"The invariant `{truth}` was not proved, so none was used." for truth in missed]
             if hint is not None:
                 with scope.session.share(0.6):
                     if scope.add(scope.show(hint, _DEPTH)):

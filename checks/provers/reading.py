@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from lemmata.theorems import Apply, Kind, Over, Term, apply, bare, infinity_sign, is_apply, same_shape
+from lemmata.theorems import Apply, Kind, Over, Term, apply, bare, infinity_sign, is_apply, rewrite, same_shape
 
 from ..kernel.proofs import forms
 from ..kernel.proofs.algebra import Algebra
@@ -123,26 +123,39 @@ def on_the_surface(scope: Scope, goal: Term) -> list[Fact]:
     return [fact for fact, atoms in marked if atoms and atoms <= reached]
 
 
-def inequality(goal: Term) -> tuple[Term, bool] | None:
-    """What a scalar inequality says is not negative, and whether it says positive."""
-    goal = bare(goal)
-    if not is_apply(goal, "lt", "le", "gt", "ge") or any(part.shape or infinity_sign(part) for part in goal.parts):
-        return None
-    low, high = goal.parts if goal.op in ("lt", "le") else goal.parts[::-1]
-    return high - low, goal.op in ("lt", "gt")
+def sides_of(goal: Term) -> tuple[Term, Term]:
+    """Of a comparison, the lesser first."""
+    left, right = bare(goal).parts
+    return (right, left) if is_apply(bare(goal), "gt", "ge") else (left, right)
+
+
+def gap_of(goal: Term) -> tuple[Term, bool]:
+    """What a comparison says is not negative, or 0, and whether it says positive."""
+    low, high = sides_of(goal)
+    return high - low, is_apply(bare(goal), "lt", "gt")
+
+
+def _of_numbers(truth: Term, *ops: str) -> tuple[Term, bool] | None:
+    scalar = is_apply(bare(truth), *ops) and not any(part.shape or infinity_sign(part) for part in bare(truth).parts)
+    return gap_of(truth) if scalar else None
+
+
+def inequality(truth: Term) -> tuple[Term, bool] | None:
+    return _of_numbers(truth, "lt", "le", "gt", "ge")
 
 
 def relation(truth: Term) -> tuple[Term, bool] | None:
-    """As `inequality`, and for an equation between numbers, what it says is 0."""
-    truth = bare(truth)
-    scalar = is_apply(truth, "eq") and not any(part.shape or infinity_sign(part) for part in truth.parts)
-    return (truth.parts[1] - truth.parts[0], False) if scalar else inequality(truth)
+    return _of_numbers(truth, "lt", "le", "gt", "ge", "eq")
 
 
 def compared(form: Form, strict: bool) -> Term:
     """That a form is not negative, with no minus sign on either side."""
     high = {part: c for part, c in form.items() if c > 0}
     return apply("lt" if strict else "le", spell(forms.minus(high, form)), spell(high))
+
+
+def replaced(term: Term, old: Term, new: Term) -> Term:
+    return rewrite(term, lambda node: new if node is old else node)
 
 
 def by_power(form: Form, atom: Atom) -> dict[int, Form]:

@@ -5,17 +5,17 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator
 
-from lemmata.theorems import Over, Term, Variable, apply, bare, infinity_sign, is_apply, same_shape, walk
+from lemmata.theorems import Over, Term, Variable, apply, bare, infinity_sign, is_apply, walk
 
 from ..kernel.proofs import forms, words
 from ..kernel.proofs.conditions import equal
 from ..kernel.proofs.forms import NONZERO, Atom, Form, Word, flipped, is_vector, word_order
 from ..kernel.proofs.spelling import array_of, spell
 from ..kernel.proofs.steps import Fact
-from .reading import fits, identity, letters_of, piece
+from .reading import fits, gap_of, piece
 from .scope import Scope
 
-_REPLACED = ("step", "limit", "min_norm", "inv", "pinv", "sqrtm", "det", "if", "max", "min", "abs", "sin", "cos", "log")
+_REPLACED = ("index", "min_norm", "inv", "pinv", "sqrtm", "det", "if", "max", "min", "abs", "sin", "cos", "log")
 
 
 def _difference(scope: Scope, equation: Term) -> Form:
@@ -33,36 +33,30 @@ def _lone(part: tuple[forms.Monomial, Word]) -> Atom | None:
     return monomial[0][0] if len(monomial) == 1 and monomial[0][1] == 1 and not word else None
 
 
+def _is_replaced(atom: Atom, value: Form, stated: bool) -> bool:
+    """Whether an atom is better gone. `stated` says that it stands alone on the left of its equation."""
+    term = atom.term
+    if isinstance(term, Variable):
+        # A variable with a structure says more than what it equals, and a size must keep its name.
+        plain = term.sort != "size" and (not atom.whole or forms.is_whole(value))
+        return term.sort in ("vector", "matrix") if term.shape else plain
+    if is_apply(term, "step", "limit") or (atom.kind == "word" and forms.as_number(value) is not None):
+        return True
+    return stated and (is_apply(term, *_REPLACED) or isinstance(term, Over))
+
+
 def _solved(scope: Scope, fact: Fact, difference: Form, shape: tuple[Term, ...]) -> tuple[Atom, Term] | None:
     """An atom that the equation defines, the one on its left if possible."""
-    left = scope.form(bare(fact.claim).parts[0])
-    for part in sorted(forms.in_order(difference)[::-1], key=lambda part: left.keys() != {part}):
-        if (
-            (atom := _lone(part)) is None
-            or bool(atom.term.shape) != bool(shape)
-            or (scope.algebra.literal(shape or (atom.term,)) and shape)
-        ):
+    left, latest = scope.form(bare(fact.claim).parts[0]), forms.in_order(difference)[::-1]
+    for part in sorted(latest, key=lambda part: left.keys() != {part}):
+        if (atom := _lone(part)) is None or bool(atom.term.shape) != bool(shape):
             continue
         rest = forms.scaled({p: c for p, c in difference.items() if p != part}, -1 / difference[part])
-        value, term, stated = spell(rest, shape), atom.term, left.keys() == {part}
-        if isinstance(term, Variable):
-            # A variable with a structure says more than what it equals. A size must keep its name.
-            usable = (
-                term.sort in ("vector", "matrix")
-                if shape
-                else term.sort != "size" and (not atom.whole or forms.is_whole(rest))
-            )
-        else:
-            usable = is_apply(term, "step", "limit") or (stated and is_apply(term, *_REPLACED))
-            usable = (
-                usable
-                or (atom.kind == "word" and forms.as_number(rest) is not None)
-                or (stated and (is_apply(term, "index") or isinstance(term, Over)))
-            )
+        value, stated = spell(rest, shape), left.keys() == {part}
         # x = (x[0]/v[0])*v puts x on a line, and may be used as it stands.
         on_line = stated and shape and not any(letter[0] is atom for _, word in rest for letter in word)
-        if usable and (on_line or not _mentions(value, atom)):
-            return atom, equal(term, value)
+        if _is_replaced(atom, rest, stated) and (on_line or not _mentions(value, atom)):
+            return atom, equal(atom.term, value)
     return None
 
 
@@ -74,7 +68,7 @@ def _is_nonzero(scope: Scope, divisor: Term) -> bool:
 def _rule(scope: Scope, difference: Form, shape: tuple[Term, ...]) -> tuple[Term, Term] | None:
     """The equation solved for its longest word, and the coefficient that it was divided by."""
     lead = max((word for _, word in difference), key=word_order)
-    coefficient = {(monomial, ()): c for (monomial, word), c in difference.items() if word == lead}
+    coefficient: Form = {(monomial, ()): c for (monomial, word), c in difference.items() if word == lead}
     divisor = spell(coefficient)
     if not lead or not (scope.knowledge.signs(divisor) <= NONZERO or _is_nonzero(scope, divisor)):
         return None
@@ -100,20 +94,17 @@ def adopt(scope: Scope, fact: Fact) -> None:
         stated = fact if scope.form(left) == scope.form(atom.term) else scope.step("plain", equation, cites=[fact])
         if stated is not None:
             # Before any equation that mentions the atom, or that one would go on using it.
-            mentioning = (i for i, e in enumerate(scope.equations) if _mentions(scope.root.tidy(_gap(e.claim)), atom))
-            place = next(mentioning, len(scope.equations))
-            scope.use((*scope.equations[:place], stated, *scope.equations[place:]))
+            mentioning = (
+                i for i, e in enumerate(scope.equations) if _mentions(scope.root.tidy(gap_of(e.claim)[0]), atom)
+            )
+            first = next(mentioning, len(scope.equations))
+            scope.use((*scope.equations[:first], stated, *scope.equations[first:]))
     elif shape and (rule := _rule(scope, difference, shape)) is not None:
         values, rules = words.orient(scope.algebra, fact.claim)
         as_it_stands = rules and not values
         stated = fact if as_it_stands else scope.step("identity", rule[0], terms={"gap": (right - left) / rule[1]})
         if stated is not None and not words.orient(scope.algebra, stated.claim)[0]:
             scope.use((*scope.equations, stated))
-
-
-def _gap(equation: Term) -> Term:
-    gap: Term = bare(equation).parts[1] - bare(equation).parts[0]
-    return gap
 
 
 def _overlaps(scope: Scope, longest: int) -> Iterator[tuple[int, Term]]:
@@ -132,11 +123,9 @@ def _overlaps(scope: Scope, longest: int) -> Iterator[tuple[int, Term]]:
 def _applied(scope: Scope, vectors: list[Term]) -> Iterator[tuple[int, Term]]:
     """A rule for an outer product says something new of each vector that it is applied to."""
     for lead in scope.algebra.rules:
-        if (
-            len(cuts := [place + 1 for place, letter in enumerate(lead) if is_vector(letter) and not letter[1]]) == 1
-            and lead[cuts[0] :]
-        ):
-            column, row = piece(lead[: cuts[0]]), piece(lead[cuts[0] :])
+        cut = next((place + 1 for place, letter in enumerate(lead) if is_vector(letter) and not letter[1]), len(lead))
+        if lead[cut:]:
+            column, row = piece(lead[:cut]), piece(lead[cut:])
             whole = apply("outer", column, row)
             yield from ((len(lead), whole @ v - (row @ v) * column) for v in vectors if fits(whole, v))
             yield from ((len(lead), v @ whole - (v @ column) * row) for v in vectors if fits(v, whole))
@@ -158,85 +147,21 @@ def _derive(scope: Scope, gap: Term) -> bool:
     return scope.add(scope.step("identity", claim, terms={"gap": multiple})) is not None
 
 
+def _is_between_arrays(truth: Term) -> bool:
+    return is_apply(bare(truth), "eq") and any(part.shape for part in bare(truth).parts)
+
+
 def complete(scope: Scope, reached: Callable[[], bool], longest: int, most: int) -> bool:
     """Derives rules, the shortest first, until a goal is reached or `most` have been."""
     for _ in range(most):
         if reached():
             return True
         # An equation can come alive again under a later rule. An overlap is settled for good.
-        equations = (_gap(fact.claim) for fact in scope.facts if is_apply(bare(fact.claim), "eq"))
+        equations = (gap_of(fact.claim)[0] for fact in scope.facts if _is_between_arrays(fact.claim))
         outers = (lead for lead in scope.algebra.rules if _is_outer(lead) or any(map(is_vector, lead[1:-1])))
         vectors = list(dict.fromkeys(letter[0].term for lead in outers for letter in lead if is_vector(letter)))
         overlaps = sorted((*_overlaps(scope, longest), *_applied(scope, vectors)), key=lambda pair: pair[0])
-        gaps = itertools.chain(
-            (gap for gap in equations if gap.shape), (g for _, g in overlaps if scope.once("overlap", g))
-        )
+        gaps = itertools.chain(equations, (gap for _, gap in overlaps if scope.once("overlap", gap)))
         if not any(_derive(scope, gap) for gap in gaps):
             break
     return reached()
-
-
-def _commute(scope: Scope, term: Term, letters: list[Atom]) -> None:
-    """Lets mpow(M, k) pass through M, and through each matrix that carries M to the base of another power."""
-    M, k = term.parts
-    scope.law("power_commutes", M=M, K=M, A=M, k=k)
-    bases = [atom.term.parts[0] for atom in letters if is_apply(atom.term, "mpow") and atom.term.parts[1] is k]
-    matrices = [atom.term for atom in letters if len(atom.term.shape) == 2 and not is_apply(atom.term, "mpow")]
-    for K, A in itertools.product(
-        bases, [side for A in matrices for side in dict.fromkeys((A, scope.algebra.tidy(A.T)))]
-    ):
-        if fits(M, A) and fits(A, K) and scope.is_trivial(equal(M @ A, A @ K)):
-            scope.law("power_commutes", M=M, K=K, A=A, k=k)
-
-
-def define(scope: Scope, *terms: Term) -> None:
-    """Brings in the equations that define the inverses, roots and minimisers in some terms."""
-    for _ in range(3):
-        letters = list(letters_of(scope.algebra, *terms))
-        new = [atom.term for atom in letters if scope.once("define", atom)]
-        for term in new:
-            M = term.parts[0] if term.parts else term
-            if is_apply(term, "inv"):
-                if not any(
-                    scope.law("one_sided_inverse", 0, M=M, N=N)
-                    for N in inverse_candidates(scope, M)
-                    if scope.recall(equal(M @ N, identity(M)))
-                ):
-                    scope.law("inverse", 1, M=M)
-            elif is_apply(term, "pinv"):
-                full = (A for A in (M, M.T) if has_ranks(scope) and scope.have(equal(apply("rank", A), A.shape[1]), 2))
-                if (A := next(full, None)) is None or not scope.law("full_rank", A=A):
-                    if apply("pinv", scope.algebra.tidy(M.T @ M)) in (atom.term for atom in letters):
-                        scope.law("gram_pseudo_inverse", A=M)
-                    scope.law("pseudo_inverse", A=M)
-            elif is_apply(term, "sqrtm"):
-                scope.law("root", P=M)
-            elif is_apply(term, "mpow"):
-                _commute(scope, term, letters)
-            elif is_apply(term, "min_norm") and (len(term.parts) == 2 or str(term.parts[2]) == "2"):
-                weights = term.parts[3] if term.parts[3:] else apply("ones", *term.shape)
-                scope.law("least_length", 1, A=M, y=term.parts[1], w=weights)
-            elif is_apply(term, "expm"):
-                others = [M, *(atom.term.parts[0] for atom in letters if is_apply(atom.term, "expm"))]
-                for N in (N for N in others if same_shape(M.shape, N.shape) and scope.is_trivial(equal(M @ N, N @ M))):
-                    scope.law("exponential_commutes", M=M, N=N)
-            elif isinstance(term, Variable) and term.sort == "orthogonal":
-                scope.law("one_sided_inverse", M=term.T, N=term)
-                scope.law("inverse", M=term.T)
-        if not new:
-            return
-
-
-def has_ranks(scope: Scope) -> bool:
-    """Whether the claim assumes anything from which a full rank could follow."""
-    statement = scope.kernel.statement
-    sorts = any(x.sort in ("pd", "orthogonal") for x in statement.variables.values())
-    return sorts or any(is_apply(node, "rank", "det", "is_pd", "inv", "eigmin") for node in walk(*statement.given))
-
-
-def inverse_candidates(scope: Scope, M: Term) -> Iterator[Term]:
-    """What the conclusion says that inv(M) is."""
-    for conclusion in scope.kernel.statement.conclusions:
-        for left, right in itertools.permutations(conclusion.parts) if is_apply(conclusion, "eq") else ():
-            if is_apply(bare(left), "inv") and scope.root.form(bare(left).parts[0]) == scope.root.form(M):
-                yield right if right.shape else right * identity(M)

@@ -80,10 +80,11 @@ class Scope:
         self.equations: tuple[Fact, ...] = parent.equations if parent else ()
         self.algebra: Algebra = parent.algebra if parent else self.root
         self.done: set[object] = set(parent.done) if parent else set()  # what need not be tried again
-        self.assumed: tuple[Fact, ...] = parent.assumed if parent else ()  # the induction hypothesis
+        self.hypothesis: tuple[Fact, ...] = parent.hypothesis if parent else ()  # of an induction
         self.assumptions: tuple[Term, ...] = parent.assumptions if parent else ()
         self.chosen: tuple[tuple[frozenset[str], Term], ...] = parent.chosen if parent else ()  # variables, and how
         self.points: tuple[Term, ...] = parent.points if parent else ()  # where extrema are attained
+        self.on_eigenvalue: bool = parent.on_eigenvalue if parent else False  # no array is left to reason about
         self.failed: dict[Term, int] = {}
 
     def child(self, *assumptions: Term) -> Scope:

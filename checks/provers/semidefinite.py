@@ -29,7 +29,7 @@ class Block:
     def reduced(self) -> list[tuple[tuple[int, int], Column]]:
         """The columns of the entries of X."""
         found = []
-        used = [np.flatnonzero(column != 0) for column in self.basis.T]
+        used = [np.flatnonzero(column != 0).tolist() for column in self.basis.T]
         for a, b in zip(*np.triu_indices(self.basis.shape[1]), strict=True):
             column: Column = {}
             for i in used[a]:
@@ -65,7 +65,7 @@ def _solved(sizes: list[int], A: Array, target: Array, sparse: bool) -> tuple[fl
         if size == 1:
             single.append(places[0, 0])
         else:
-            constraints.append(cvxpy.reshape(x[places.ravel()], (size, size), order="C") >> room * np.eye(size))
+            constraints.append(x[places.ravel()].reshape((size, size), order="C") >> room * np.eye(size))
     constraints += [x[single] >= room] if single else []
     trace = (1 + np.arange(len(diagonal)) / len(diagonal)) @ x[diagonal]
     constraints += [] if sparse else [trace <= 1000 * len(diagonal)]
@@ -76,7 +76,8 @@ def _solved(sizes: list[int], A: Array, target: Array, sparse: bool) -> tuple[fl
             problem.solve(solver="CLARABEL", tol_gap_abs=1e-12, tol_gap_rel=1e-12, tol_feas=1e-12, max_iter=80)  # type: ignore[no-untyped-call]
     except cvxpy.SolverError:
         return None
-    return None if x.value is None or room.value is None or room.value < -1e-6 else (float(room.value), x.value)
+    found = np.append(x.value, room.value) if x.value is not None and room.value is not None else None
+    return None if found is None or found[-1] < -1e-6 else (float(found[-1]), found[:-1])
 
 
 def _matrices(sizes: list[int], x: Array) -> list[Array]:

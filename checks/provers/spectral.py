@@ -13,7 +13,7 @@ from ..kernel.proofs.spelling import spell, summed
 from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
 from .instances import pool_of
-from .reading import fits, inequality, is_sum, letters_of, piece, rows
+from .reading import fits, gap_of, inequality, is_sum, letters_of, piece, rows
 from .rewriting import complete
 from .scope import Scope
 from .vectors import semidefinite_matrices
@@ -145,7 +145,7 @@ def _nonzero_vector(scope: Scope, form: Form, size: Term) -> Term | None:
 
 
 def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None:
-    gap, strict = inequality(goal) or (goal, False)
+    gap, strict = gap_of(goal)
     for atom in letters_of(scope.algebra, goal):
         if is_apply(atom.term, "pinv") and not _is_symmetric(scope, A := atom.term.parts[0]):
             scope.law("gram_pseudo_inverse", A=A if fits(A, S) else A.T)
@@ -170,7 +170,7 @@ def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None
 
 
 def _by_singular_value(scope: Scope, goal: Term, A: Term, depth: int) -> Fact | None:
-    gap, strict = inequality(goal) or (goal, False)
+    gap, strict = gap_of(goal)
     matrices = None if strict else _as_traces(scope, scope.form(gap), (), list(A.shape))
     if matrices is None or not (chosen := scope.law("singular_values", A=A, M=matrices[0], K=matrices[1])):
         return None
@@ -182,7 +182,7 @@ def _by_singular_value(scope: Scope, goal: Term, A: Term, depth: int) -> Fact | 
 
 def _finish(scope: Scope, goal: Term, value: Term, weight: Term | None, depth: int) -> Fact | None:
     complete(scope, lambda: False, 5, 6)
-    scope.done.add("eigenvalue")
+    scope.on_eigenvalue = True
     tidy = scope.algebra.tidy(value)
     value = tidy if scope.valued(tidy, 0) else value
     if not scope.add(scope.show(value >= 0, depth - 1)):
@@ -205,6 +205,6 @@ def by_spectrum(scope: Scope, goal: Term, depth: int) -> Fact | None:
         symmetric = _is_symmetric(scope, M)
         if symmetric or isinstance(M, Variable) or is_apply(M, "step"):
             with scope.session.share(0.6):
-                if found := (_by_eigenvalue if symmetric else _by_singular_value)(inner, goal, M, depth):
-                    return found
+                if proved := (_by_eigenvalue if symmetric else _by_singular_value)(inner, goal, M, depth):
+                    return proved
     return None

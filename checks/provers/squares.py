@@ -13,7 +13,7 @@ from functools import reduce
 
 from flint import fmpq
 
-from lemmata.numerics import elimination
+from lemmata.numerics import Array, elimination
 from lemmata.theorems import Term, apply, bare, is_apply, number
 
 from ..kernel.proofs import forms
@@ -22,7 +22,7 @@ from ..kernel.proofs.spelling import rational, spell, summed
 from ..kernel.proofs.steps import Fact
 from . import semidefinite
 from .instances import pool_of
-from .reading import Atoms, atoms_of, fits, inequality, letters_of, piece, relation, relevant
+from .reading import Atoms, atoms_of, fits, gap_of, letters_of, piece, relation, relevant
 from .scope import Scope
 from .vectors import semidefinite_matrices
 
@@ -72,9 +72,9 @@ def _arrays(scope: Scope, goal: Term, pool: Atoms, metrics: list[Term]) -> list[
     return list({frozenset(form.items()): x for x in found if len(form := scope.form(x)) == 1}.values())[:40]
 
 
-def _quotient(top: Monomial, below: Monomial) -> Monomial | None:
-    quotient = forms.merged(top, forms.inverted(below))
-    return quotient if all(e > 0 for _, e in quotient) else None
+def _quotients(tops: list[Monomial], divisors: list[Monomial]) -> Iterator[Monomial]:
+    found = (forms.merged(top, forms.inverted(divisor)) for top in tops for divisor in divisors)
+    return (quotient for quotient in found if all(e > 0 for _, e in quotient))
 
 
 def _known(scope: Scope, goal: Term) -> tuple[list[Term], list[Term]]:
@@ -132,27 +132,21 @@ class _Search:
 
     def grow(self) -> None:
         """Takes in each square that, times its weight, has a monomial that is in play."""
-        wanted = [m for m, _ in self.target] + [
-            m for form in (*self._all_entries(), *self.multiples.values()) for m, _ in form
-        ]
-        wanted = [m for m in dict.fromkeys(wanted) if m not in self._seen]
+        in_play = (m for form in (self.target, *self._all_entries(), *self.multiples.values()) for m, _ in form)
+        wanted = [m for m in dict.fromkeys(in_play) if m not in self._seen]
         self._seen.update(wanted)
         self.scope.root.ground.spend(1500 * len(wanted) * sum(len(seed[3]) for seed in self.seeds))
         for factors, P, x, own in self.seeds:
-            for quotient in filter(
-                lambda q: q is not None, itertools.starmap(_quotient, itertools.product(wanted, own))
-            ):
-                assert quotient is not None
+            shape = () if x is None else tuple(map(self.algebra.size, x.shape))
+            for quotient in _quotients(wanted, own):
                 odd = tuple((atom, 1) for atom, e in quotient if e % 2)
                 # An inner product that is a square is better taken as one, mixed with other vectors.
                 if all(atom in self.signed and (x is not None or not atom.word or len(odd) > 1) for atom, _ in odd):
                     half = tuple((atom, e // 2) for atom, e in quotient if e > 1)
-                    shape = () if x is None else tuple(map(self.algebra.size, x.shape))
                     self.members.setdefault(Kind(factors, odd, P, shape), {})[half, x] = None
         for gap in self.zeros:
-            for m, (own, _) in itertools.product(wanted, self.scope.form(gap)):
-                if (quotient := _quotient(m, own)) is not None:
-                    self.multiples[gap, quotient] = self.algebra.times(forms.single(quotient), self.scope.form(gap))
+            for quotient in _quotients(wanted, [m for m, _ in self.scope.form(gap)]):
+                self.multiples[gap, quotient] = self.algebra.times(forms.single(quotient), self.scope.form(gap))
 
     def _all_entries(self) -> Iterator[Form]:
         for kind, members in self.members.items():
@@ -211,17 +205,18 @@ class _Search:
             for square in squares
         ]
         for gap in self.zeros:
-            factor = {(m, ()): c for (own, m), c in zip(self.multiples, found[1], strict=True) if c and own is gap}
+            factor: Form = {
+                (m, ()): c for (own, m), c in zip(self.multiples, found[1], strict=True) if c and own is gap
+            }
             terms += [spell(factor) * gap] if factor else []
         return summed(terms)
 
-    def _square(self, kind: Kind, members: list[Member], weight: fmpq, vector: object) -> Term:
-        pieces = [
-            {(m, ()): c} if x is None else self.algebra.times({(m, ()): c}, self.scope.form(x))
+    def _square(self, kind: Kind, members: list[Member], weight: fmpq, vector: Array) -> Term:
+        form = forms.total(
+            self.algebra.times({(m, ()): c}, forms.number(1) if x is None else self.scope.form(x))
             for (m, x), c in zip(members, vector, strict=True)
             if c
-        ]  # type: ignore[call-overload]
-        form = forms.total(pieces)
+        )
         size = forms.content(form)
         root = spell(forms.scaled(form, 1 / size), kind.shape)
         if not kind.shape:
@@ -242,11 +237,11 @@ def _denominators(scope: Scope, gap: Term) -> list[Term]:
     return [term if e == 1 else term**e for term, e in exponents]
 
 
-def by_squares(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    """Of the gap itself, and then of the gap times something positive."""
-    if (found := inequality(goal)) is None or len(atoms_of(scope.algebra, goal)) > 60:
+def decompose(scope: Scope, goal: Term) -> Fact | None:
+    """The gap itself, and then the gap times something positive."""
+    if len(atoms_of(scope.algebra, goal)) > 60:
         return None
-    gap, strict = found
+    gap, strict = gap_of(goal)
     divisors = _denominators(scope, gap)
     sums = [atom.term for atom in forms.scalars_in(scope.form(gap)) if atom.whole or atom.word]
     for more in [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 
-from lemmata.theorems import Over, Term, apply, bare, is_apply, number, rewrite, same_shape, substitute
+from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute
 
 from ..kernel.proofs import analysis, forms
 from ..kernel.proofs.forms import NONNEGATIVE, Atom, Form
@@ -14,7 +14,20 @@ from ..kernel.proofs.steps import Fact
 from ..kernel.proofs.sums import over
 from .arithmetic import by_z3
 from .instances import extrema, indices, pool_of, reads_entries
-from .reading import Atoms, atoms_of, compared, inequality, is_inner_product, is_sum, piece, relation, relevant, rows
+from .reading import (
+    Atoms,
+    atoms_of,
+    compared,
+    gap_of,
+    inequality,
+    is_inner_product,
+    is_sum,
+    piece,
+    relation,
+    relevant,
+    replaced,
+    rows,
+)
 from .scope import Scope
 
 _SIDE_FACT = 1e8  # the work that a fact gets which the goal may not need
@@ -32,8 +45,8 @@ def _summand(atom: Atom, index: Term) -> tuple[Term, Term]:
 
 
 def _summed(scope: Scope, length: Term, index: Term, truth: Term, depth: int) -> Fact | None:
-    each = scope.show(over("all", index, length, truth), depth)  # type: ignore[arg-type]
-    sides = [over("sum", index, length, side) for side in truth.parts]  # type: ignore[arg-type]
+    each = scope.show(over("all", index, length, truth), depth)
+    sides = [over("sum", index, length, side) for side in truth.parts]
     if each is None or not scope.add(each):
         return None
     return scope.step("termwise", apply(truth.op, *sides), each) or scope.step(
@@ -47,7 +60,7 @@ def lacks_signs(scope: Scope, goal: Term) -> list[Atom]:
         atom for atom in atoms_of(scope.algebra, goal) if isinstance(atom.term, Over) or _is_entrywise(scope, atom)
     )
     unsigned = [atom for atom in atoms if atom.signs != forms.POSITIVE and ("sign", atom) not in scope.done]
-    return [] if "eigenvalue" in scope.done else unsigned
+    return [] if scope.on_eigenvalue else unsigned
 
 
 def _is_entrywise(scope: Scope, atom: Atom) -> bool:
@@ -90,7 +103,7 @@ def _tangent(scope: Scope, index: Term, length: Term, body: Term) -> list[Term] 
     if len(entries) != 1:
         return None
     x, mean = scope.session.fresh("s", "real"), scope.algebra.tidy(over("sum", index, length, entries[0]) / length)
-    slope = analysis.derivative(rewrite(body, lambda node: x if node is entries[0] else node), x)
+    slope = analysis.derivative(replaced(body, entries[0], x), x)
     slope = scope.root.tidy(substitute(slope, {x.name: mean}))
     return (
         [-slope * entries[0], slope * mean * number(1)]
@@ -141,7 +154,7 @@ def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, ta
 
 def by_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """The goal as one sum, perhaps less a hypothesis or two about sums."""
-    gap, strict = relation(goal) or (goal, False)
+    gap, strict = gap_of(goal)
     form = scope.root.form(gap)
     atoms = atoms_of(scope.root, goal)
     by_entries = any(
@@ -179,7 +192,7 @@ def _sum_facts(scope: Scope, pool: Atoms) -> None:
 def _bound_by_extremum(scope: Scope, extremum: Over, index: Term, length: Term, body: Term) -> None:
     """A term that grows with what the extremum is taken of is bounded by its value there."""
     inner = scope.root.tidy(substitute(extremum.body, {extremum.index.name: index}))
-    bound = rewrite(scope.root.tidy(body), lambda node: extremum if node is inner else node)
+    bound = replaced(scope.root.tidy(body), inner, extremum)
     if index.name not in bound.free and same_shape((length,), (extremum.stop,)):
         truth = body <= bound if extremum.op == "max" else body >= bound
         with scope.session.within(_SIDE_FACT):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,11 +13,13 @@ from lemmata.theorems import (
     ClaimError,
     Let,
     Term,
+    Variable,
     conjuncts,
     rewrite,
     sort_text,
     substitute,
     term_reader,
+    unabbreviated,
     variable,
     walk,
 )
@@ -80,12 +83,12 @@ def needed_steps(session: Session, last: Fact) -> dict[Fact, Step]:
     return dict(sorted(steps.items(), key=lambda item: item[0].serial))
 
 
-def _names(kernel: Kernel, steps: dict[Fact, Step]) -> dict[str, Term]:
+def _names(kernel: Kernel, steps: dict[Fact, Step]) -> dict[str, Variable]:
     """Short names for the variables that the proof keeps."""
     terms = [term for step in steps.values() for term in (step.claim, *step.terms.values())]
     used = frozenset[str]().union(*(term.free for term in terms))
     taken = {node.name for node in walk(*terms) if getattr(node, "sort", "") == "index"}
-    names: dict[str, Term] = {}
+    names: dict[str, Variable] = {}
     for name, x in kernel.locals.items():
         if name in used:
             stem = name.rpartition("_")[0]
@@ -95,21 +98,28 @@ def _names(kernel: Kernel, steps: dict[Fact, Step]) -> dict[str, Term]:
     return names
 
 
+def _abbreviations(kernel: Kernel) -> dict[Term, Term]:
+    """The claim's names for arrays, by what they stand for."""
+    lets = (node for node in kernel.statement.terms if isinstance(node, Let) and node.shape and not node.arguments)
+    return {unabbreviated(let): let for let in lets if "t" not in let.free and let.value.parts}
+
+
 def certificate(session: Session, last: Fact) -> dict[str, Any]:
     kernel, steps = session.kernel, needed_steps(session, last)
     names, numbers = _names(kernel, steps), {fact: place for place, fact in enumerate(steps, 1)}
-    sorts = {x.name: sort_text(x) for x in names.values()}  # type: ignore[arg-type]
-    read = term_reader(kernel.statement, sorts)
+    sorts = {x.name: sort_text(x) for x in names.values()}
+    read, short = term_reader(kernel.statement, sorts), _abbreviations(kernel)
 
-    def spelt_out(node: Term) -> Term:
+    def spelt(node: Term) -> Term:
         """An abbreviation stays only if its name still means it."""
-        try:
-            return node.value if isinstance(node, Let) and read(str(node)) is not node else node
-        except ClaimError:
-            return node.value
+        if not isinstance(node, Let):
+            return short.get(unabbreviated(node), node) if node.shape else node
+        with contextlib.suppress(ClaimError):
+            return node if read(str(node)) is node else node.value
+        return node.value
 
     def text(term: Term) -> str:
-        return str(rewrite(substitute(term, names), spelt_out))
+        return str(rewrite(substitute(term, names), spelt))
 
     entries = []
     for step in steps.values():

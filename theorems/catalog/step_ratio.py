@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .. import vocabulary as lm
 from ..claim import Claim
 from ..optimisers import adagrad, gradient_descent
@@ -43,7 +45,7 @@ def near(gradient: Term, start: Term, share: Term) -> Term:
     return close
 
 
-def sum_bounds(total: Term, start: Term, share: Term, count: Term) -> list[Term]:
+def sum_bounds(total: Term, start: Term, share: Any, count: Term) -> list[Term]:
     """On the sum of `count` squared gradients, of which the first is exact and the others near it."""
     return [
         (1 + (count - 1) * (1 - share) ** 2) * start**2 <= total,
@@ -51,7 +53,7 @@ def sum_bounds(total: Term, start: Term, share: Term, count: Term) -> list[Term]
     ]
 
 
-def ratio_bounds(r: Term, start: Term, share: Term) -> list[Term]:
+def ratio_bounds(r: Any, start: Any, share: Any) -> list[Term]:
     scaled = r * lm.sqrt((k + 1) * start**2 + k * eps)
     return [
         1 / (3 * lm.sqrt(k * (9 * start**2 / 4 + eps))) <= r,
@@ -66,6 +68,7 @@ LEMMAS = [
         "adagrad-drift",
         title="An Adagrad step moves each coordinate by at most η",
         source=step_of_proof,
+        note="The sum under the root includes the square of the gradient that it divides.",
         variables=[A, b, eta, eps, k],
         given=[no_zero_in_c],
         then=lm.norm(x[k]) <= k * eta * lm.sqrt(d),
@@ -74,6 +77,7 @@ LEMMAS = [
         "descent-drift",
         title="A step of gradient descent is no longer than the first",
         source=step_of_proof,
+        note="A step multiplies the gradient by I − ηAᵀA, whose norm is at most 1.",
         variables=[A, b, eta, k],
         given=[eta * lm.norm(A) ** 2 <= 2],
         then=lm.norm(y[k]) <= k * eta * lm.norm(c),
@@ -83,6 +87,7 @@ LEMMAS = [
         "gradient-near-start",
         title="Near the start, a coordinate of the gradient is near its first value",
         source=step_of_proof,
+        note="z stands for an iterate of either method.",
         variables=[A, b, z, delta, tau, i],
         given=[i < d, abs(c[i]) >= delta * lm.norm(A[:, i]), lm.norm(A) * lm.norm(z) <= tau * delta],
         then=near(g(z)[i], c[i], tau),
@@ -92,6 +97,7 @@ LEMMAS = [
         "adagrad-sum-bounds",
         title="Adagrad's sum of squares, while the gradients stay near the first",
         source=step_of_proof,
+        note="The first gradient is −c exactly.",
         variables=[A, b, eta, eps, tau, k, i],
         given=[i < d, k >= 1, no_zero_in_c, tau <= 1, lm.all(lambda j: near(g(x[j])[i], c[i], tau), 0, k + 1)],
         then=sum_bounds(s[k][i], c[i], tau, k),
