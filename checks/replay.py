@@ -32,9 +32,11 @@ def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
     verdict = stored.get("verdict")
     if verdict not in VERDICTS:
         return Replay(False, f"{verdict!r} is not a verdict")
+    certificate = stored.get("certificate")
+    if _inside(stored, "evidence", "proved_up_to") not in (None, _partial_reach(verdict, certificate)):
+        return Replay(False, "its `proved_up_to` is not that of its certificate")
     if verdict == "unknown":
         return Replay(None, "there is no certificate")
-    certificate = stored.get("certificate")
     try:
         if isinstance(certificate, dict) and certificate.get("kind") == "proof":
             return _replay_proof(statement, stored, certificate)
@@ -44,6 +46,17 @@ def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
     except Exception as error:
         # The kernel presumes that advice has the right shapes. Whatever stops it has not been accepted.
         return Replay(False, f"the kernel cannot check the certificate ({type(error).__name__}: {error})")
+
+
+def _inside(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, Mapping) else None
+    return data
+
+
+def _partial_reach(verdict: str, certificate: Any) -> Any:
+    """Only the partial proof of a supported claim is checked."""
+    return _inside(certificate, "partial", "up_to") if verdict == "supported" else None
 
 
 def _replay_proof(statement: Statement, stored: Mapping[str, Any], certificate: dict[str, Any]) -> Replay:

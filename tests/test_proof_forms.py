@@ -55,6 +55,31 @@ REALS = [
     *("sum(svals($N))", "spectral_radius($M)", "eigmax($M)", "trace(logm($M))", "entries($N)[$I]", "pi", "floor($R)"),
     *("det(block([[$M, $V], [$V.T, $R]]))", "min_norm($N, $V) @ $W", "sum($M[$I:, :$I])"),
 ]
+# For blocks, X is a vector and Y a square matrix of both sizes together, and U and Z have one more than this size.
+JOINED = [
+    *("block([$V, $W])", "block([$V, $W])", "block([$W, $V])", "block([$V, zeros($o)])", "$Y @ $X", "$X @ $Y"),
+    *("$X + $X", "$R * $X", "$Y[$I]", "diag($Y)", "$X * $X", "ones($s + $o)", "block([$V[:$I], $V, $W])[:$s + $o]"),
+    *("block([[eye($s)], [zeros($o, $s)]]) @ $V", "block([[zeros($s, $o)], [eye($o)]]) @ $W"),
+]
+TILED = [
+    *["block([[$M, $N], [$N.T, outer($W, $W)]])", "block([[$M, zeros($s, $o)], [$N.T, eye($o)]])"] * 2,
+    *("block([[$N, $M], [eye($o), $N.T]])", "block([[eye($o), $N.T], [$N, $M]])", "block([[$M, $N], [$N.T, eye($o)]])"),
+    *("block([[$M, $N], [eye($o), $N.T]])", "block([[$M], [$N.T]]) @ block([[$M, $N]])", "$Y @ $Y", "$Y.T", "$Y - $Y"),
+    *("outer($X, $X)", "eye($s + $o)", "diag($X)", "inv($Y)", "mpow($Y, 2)", "sum($Y $J)"),
+]
+LONGER = ["block([$V, $R])", "block([$R, $V])", "block([$V, [$R]])", "block([zeros($s), 1])", "$Z @ $U", "$U - $U"]
+BORDERED = [
+    *("block([[$M, $V], [$V.T, $R]])", "block([[$R, $V.T], [$V, $M]])", "block([[$V, $M], [$R, $V.T]])", "$Z @ $Z"),
+    *("block([[$M, $V], [[$V], [[$R]]]])", "block([[$M, zeros($s, 1)], [ones(1, $s), eye(1)]])", "outer($U, $U)"),
+    *("$Z.T + eye($s + 1)", "block([[$M], [$V.T]]) @ block([[$M, $V]])"),
+]
+BLOCKS = [
+    *("$X", "$Y", "$U", "$Z", "$X @ $X", "$X @ $Y @ $X", "$U @ $Z @ $U", "$Y @ $Y", "$Z @ $Z", "trace($Y @ $Y)"),
+    *("trace($Z)", "$Y[$I, $I]", "$U[$I]", "sum($X)", "norm($U)", 'norm($Y, "fro")', "det($Z)", "$X[$I:]", "$Y == $Y"),
+    *("$U >= 0", "is_psd($Z)", "block([[$V, $V], [$V, $V]]).T @ block([$V, $V])", "block([$R, $R]) @ block([$R, $R])"),
+    *("block([[$V.T, $R], [$V.T, $R]]) @ $U", "block([$V, $R, $W]) @ block([$V, $R, $W])", "block([$V, $V[k:]])"),
+    "sum(block([$V[:j], $V[j:]]) for j in range(1, $s))",
+]
 INTEGERS = [
     *("$I + $I", "$I - $I", "$I * $I", "-$I", "$I % $I", "$I // 2", "$I ** $I", "abs($I)", "min($I, 0)", "floor($R)"),
     *("max($I, $I)", "-min($I, 0)", "sign($R)", "rank($N)", "$I if $T else $I", "sum($I $J)", "$I + 1", "$I - 1"),
@@ -81,6 +106,7 @@ TRUTHS = [
     *("all($I * j < $R for j in range($I, $I))", "any(2 * j >= $R for j in range($I, $I))"),
 ]
 PATTERNS = dict(zip("RIVMNCT", (REALS, INTEGERS, VECTORS, MATRICES, OBLONGS, MASKS, TRUTHS), strict=True))
+PATTERNS |= {"X": JOINED, "Y": TILED, "U": LONGER, "Z": BORDERED, "B": BLOCKS}
 ARRAYS = {
     "n": (["x", "y", "u[k]", "u[k + 1]"], ["A", "A", "S", "D", "Q"], ["B"]),
     "d": (["w", "B[0]"], ["B.T @ B"], ["B.T"]),
@@ -94,7 +120,7 @@ def text(rng, kind, depth, size="n", bound=()):
         size = rng.choice(["n", "n", "n", "d", "2"])
     if kind == "W":
         kind, size = "V", OTHER[size]
-    if depth <= 0 or (kind not in "TC" and rng.random() < 0.15):
+    if kind not in "BXYUZ" and (depth <= 0 or (kind not in "TC" and rng.random() < 0.15)):
         vectors, matrices, oblongs = ARRAYS[size]
         leaves = {
             "R": ["a", "a", "b", "p", "0", "1", "2", "-1", "1/2", "k", *bound, *bound],
@@ -106,15 +132,16 @@ def text(rng, kind, depth, size="n", bound=()):
             "T": ["a > 0", "a != 0", "k == 0", "m < k", "n == d", *(f"{j} < 1" for j in bound)],
         }
         return f"({rng.choice(leaves[kind])})"
-    pattern, index = rng.choice(PATTERNS[kind]), rng.choice("ijk")
+    patterns = [p for p in PATTERNS[kind] if depth > 0 or p.startswith("block")]
+    pattern, index = rng.choice(patterns), rng.choice("ijk")
     inside = (*bound, index) if "$J" in pattern else (*bound, "j") if "for j" in pattern else bound
     first, *rest = pattern.split("$")
     for piece in rest:
         if piece[0] == "J":
             start = "0" if rng.random() < 0.6 else text(rng, "I", 0, size, bound)
             first += f"for {index} in range({start}, {text(rng, 'I', rng.randrange(2), size, bound)})"
-        elif piece[0] == "s":
-            first += size
+        elif piece[0] in "so":
+            first += size if piece[0] == "s" else OTHER[size]
         else:
             first += text(rng, piece[0], depth - rng.choice((1, 1, 2)), size, bound if "range(" in first else inside)
         first += piece[1:]
@@ -226,6 +253,7 @@ def compare(source, entries, equations, points, counts):
     except (RefusalError, ClaimError):
         counts["refused"] += 1
         return
+    counts["embeddings"] += bool(algebra.ground.embeddings)
     for point in points:
         value, met = point(term), point.meets(needs)
         if exact and value is True:
@@ -254,7 +282,7 @@ def coincidences(rng, point):
             continue
 
 
-def cases(seed, count):
+def cases(seed, count, kinds):
     rng = random.Random(seed)
     for case in range(count):
         if case % 50 == 0:
@@ -263,18 +291,30 @@ def cases(seed, count):
             point = rng.choice(points)
             true = [equation for equation in EQUATIONS if point(READ(equation)) is True] + [*coincidences(rng, point)]
         equations = rng.sample(true, min(len(true), rng.choice((0, 0, 1, 2, 3))))
-        source = text(rng, rng.choice("RRRVMTT"), rng.choice((2, 3, 3, 4)), rng.choice("nn2"))
+        source = text(rng, rng.choice(kinds), rng.choice((2, 3, 3, 4)), rng.choice("nn2"))
         yield source, rng.choice((0, 0, 2, 3)), equations, points
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_forms_agree_with_the_evaluator(seed):
+def compare_all(seed, count, kinds):
     counts = Counter()
-    for source, entries, equations, points in cases(seed, 400):
+    for source, entries, equations, points in cases(seed, count, kinds):
         try:
             compare(source, entries, equations, points, counts)
         except AssertionError as error:
             pytest.fail(f"{source}, with {entries} entries and under {equations}: {error}")
+    return counts
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_blocks_agree_with_the_evaluator(seed):
+    counts = compare_all(seed, 120, "B")
+    assert counts["numbers"] > 200
+    assert counts["embeddings"] > 30
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_forms_agree_with_the_evaluator(seed):
+    counts = compare_all(seed, 400, "RRRVMTT")
     assert counts["numbers"] > 500
     assert min(counts[name] for name in ("truths", "under equations", "exact", "outside")) > 50
 

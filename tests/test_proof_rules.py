@@ -6,10 +6,12 @@ from fractions import Fraction
 
 import pytest
 
-from lemmata.checks.kernel import Outcome, examine
+from lemmata.checks import replay_entry
+from lemmata.checks.kernel import LADDER, Outcome, examine
 from lemmata.checks.kernel.proofs import rules
 from lemmata.checks.kernel.proofs.certificate import check_partial, check_proof, specialised
 from lemmata.checks.kernel.proofs.forms import ANY, POSITIVE, RefusalError
+from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.kernel.proofs.steps import Kernel, Step
 from lemmata.theorems import ClaimError, as_instance, read_statement, term_reader
 
@@ -90,6 +92,9 @@ GUARDED = lemma("a > 1", {"a": "real"}, ["a > 2"], [step("a > 2", "given"), step
 SHIFTED = lemma("z[1] == k", {"k": "natural"}, z=("0", "z[t] + k"))
 STARTED = lemma("z[0] == t", {"t": "real"}, z=("t", "z[t]"))
 TOWER = lemma("a**(2**k) == a**(2**k)", {"a": "real", "k": "natural"})
+WIDTH = "trace(mpow(block([[x]]).T @ block([[x]]), 0)) == 1"
+COLUMN = lemma(WIDTH, {"x": "vector(n)"})
+NEVER = "max(1/max(0 for j in range(n)) for j in range(n))"
 PI = {
     "claim": {"for": {"x": "vector(c)"}, "let": {"c": "floor(pi)"}, "then": "trace(0*outer(x, x) + eye(c)) == c"},
     "proof": {"steps": [step("floor(pi) >= 1", "intervals"), step("trace(0*outer(x, x) + eye(c)) == c", cites=[1])]},
@@ -169,6 +174,7 @@ REFUSED = {
         "an assumption in a citation": case(step("a > 1", "assume"), step("a > 0", cites=[1])),
         "an assumption in an equation": case(step("a == 1", "assume"), step("a > 0", modulo=[1])),
         "itself": case(step("a > 0", cites=[1])),
+        "a row for a column": case(cited(WIDTH.replace("x", "x.T"), x="x.T"), lemma=COLUMN),
         "two meanings of pi": case(
             step("eye(floor(pi)**2 + 1) == eye(floor(π)**2 + 1)"), own={"pi": "real"}, then="0 < 1"
         ),
@@ -181,12 +187,13 @@ REFUSED = {
     },
     "arithmetic": {
         f"{why} ({engine})": case(z3(claim, *range(1, len(given) + 1), engine=engine), given=given)
-        for engine in ("nlsat", "smt")
+        for engine in ENGINES
         for why, claim, given in [
             ("a denominator", "1/a != 0", []),
             ("its sign", "b > 0", ["b/a > 0"]),
             ("a root in a branch not taken", "a >= 0", ["a < 0 or sqrt(a) >= 0"]),
             ("a choice", "a > 0", ["(1/sqrt(a) if a > 0 else 1) > 0"]),
+            ("an atom that never has a value", "a < 0", [f"b > 0 or sqrt({NEVER} + a) > 1/sqrt({NEVER} + a)"]),
             ("not an integer", "a >= 1", ["a > 0"]),
             ("a power that is no integer", "2**r >= 1", []),
             ("a plain condition after one that is not", "1/(sqrt(a) + b) > 0", ["b > 0"]),
@@ -377,6 +384,20 @@ def test_a_partial_proof_needs_every_case():
             check_partial(statement, partial)
 
 
+def test_a_result_claims_no_more_than_its_partial_proof():
+    partial = {"up_to": {"k": 1}, "proofs": [{"steps": [step("k < 2")]}] * 2}
+    point = {"kind": "instance", "bits": LADDER[0].bits, "sizes": {}}
+
+    def accepted(verdict, certificate, last):
+        stored = {"verdict": verdict, "certificate": certificate, "evidence": {"proved_up_to": {"k": last}}}
+        return replay_entry(stored | {"claim": table("k < 2", sorts={"k": "natural"}), "instance": {"k": "0"}}).accepted
+
+    assert accepted("supported", point | {"partial": partial}, 1)
+    assert accepted("supported", point | {"partial": partial}, 2) is False
+    assert accepted("supported", point, 1) is False
+    assert accepted("unknown", point | {"partial": partial}, 1) is False
+
+
 def test_any_failure_inside_a_rule_is_a_claim_error(monkeypatch):
     monkeypatch.setitem(rules.RULES, "plain", lambda check: 1 // 0)
     with pytest.raises(ClaimError, match="ZeroDivisionError"):
@@ -472,7 +493,7 @@ def test_definiteness_agrees_with_the_evaluator():
     assert used > 25
 
 
-@pytest.mark.parametrize("engine", ["nlsat", "smt"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_arithmetic_agrees_with_the_evaluator(engine):
     rng, sorts, used = random.Random(engine), {"a": "real", "b": "real", "r": "integer"}, 0
     leaves, shapes = ["a", "a", "b", "r", "1"], SCALARS + PIECEWISE

@@ -113,7 +113,7 @@ class _Problem:
             return self._guarded(form, self._sign(forms.minus(own, form), signs))
 
         if self.engine == "surface":
-            self.state(self._sign(own, atom.signs))
+            self.state(self._sign(own, atom.signs or ANY))
         elif is_apply(term, "abs", "max", "min"):
             operands = [algebra.form(part) for part in term.parts]
             operands += [forms.scaled(operands[0], -1)] * (term.op == "abs")
