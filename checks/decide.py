@@ -18,7 +18,6 @@ from lemmata.theorems import Instance, Statement, instance_text, is_apply
 from .explain import explain
 from .hints import Hints
 from .kernel import Finding, Outcome, certificate_of, verdict_of
-from .narration import narrated, trusted
 from .opinion import DIGITS, Opinion, contradicts, opinion
 from .options import EFFORTS, Options
 from .proving import Proving
@@ -52,7 +51,9 @@ def decide(task: Task) -> Decision:
             decision = _proved(arena, proving)
     else:
         decision = _searched(arena, task, proving)
-    unused = [*task.hints.notes, *proving.notes] if decision.verdict in ("supported", "unknown") else []
+    unused = (
+        [*dict.fromkeys((*task.hints.notes, *proving.notes))] if decision.verdict in ("supported", "unknown") else []
+    )
     return replace(decision, details=[*decision.details, *unused], seconds=time.perf_counter() - start)
 
 
@@ -132,6 +133,8 @@ def _try_given(arena: Arena, instances: Sequence[Instance], rungs: Sequence[int]
 
 
 def _proved(arena: Arena, proving: Proving) -> Decision:
+    from .narration import narrated, trusted
+
     statement, referee, found = arena.statement, arena.referee, proving.instance
     assert proving.found is not None
     proof, certificate = proving.found.proof, {"kind": "proof", **proving.found.certificate}
@@ -164,7 +167,7 @@ def _searched(arena: Arena, task: Task, proving: Proving) -> Decision:
     drawn = _try_given(arena, task.drawn, QUICK, arena.effort.work / 2)[: arena.effort.confirmed // 2]
     if not referee.violation:
         # Most false claims have fallen by the first pause, and most proofs take a small part of the budget.
-        shares = ((0.01, 1),) if task.hints != Hints() else ((0.01, 0.2), (0.25, 0.8))
+        shares = ((0.01, 1),) if task.hints != Hints() else ((0.01, 0.2), (0.15, 0.8))
         hunt(arena, [(after, partial(proving.settles, share)) for after, share in shares])
     if proving.found:
         return _proved(arena, proving)

@@ -4,17 +4,32 @@ from __future__ import annotations
 
 from typing import Any
 
-from lemmata.theorems import COMPARISONS, bare, conjuncts, is_apply
+from sympy.core.symbol import Str
+
+from lemmata.theorems import COMPARISONS, Let, Term, bare, conjuncts, is_apply, number, rewrite
 
 from .kernel.proofs import laws
 from .kernel.proofs.certificate import Proof
 from .kernel.proofs.steps import Fact
 
-EXACT = "exact arithmetic"
+_LONG = 30  # characters of a matrix that a law is applied to, beyond which it gets a name
 
 
 def trusted(proof: Proof) -> list[str]:
-    return [EXACT, *sorted(proof.trusts)]
+    return ["exact arithmetic", *sorted(proof.trusts)]
+
+
+def _plainer(node: Term) -> Term:
+    """Without the ones and double transposes that an instance of a general form leaves."""
+    one = number(1)
+    if is_apply(node, "transpose") and is_apply(node.parts[0], "transpose"):
+        return node.parts[0].parts[0]
+    if is_apply(node, "mul") and one in node.parts:
+        return node.parts[node.parts[0] is one]
+    if is_apply(node, "add") and is_apply(node.parts[1], "mul") and is_apply(sign := node.parts[1].parts[0], "neg"):
+        difference: Term = node.parts[0] - sign.parts[0] * node.parts[1].parts[1]
+        return difference
+    return one if is_apply(node, "pow") and node.parts[0] is one else node
 
 
 def _is_part(fact: Fact) -> bool:
@@ -23,82 +38,78 @@ def _is_part(fact: Fact) -> bool:
     return step.rule == "plain" and len(step.uses) == 1 and bare(fact.claim) in conjuncts(step.uses[0].claim)
 
 
-def _listed(numbers: list[int]) -> str:
-    return ", ".join(f"({number})" for number in dict.fromkeys(numbers))
+class _Teller:
+    def __init__(self) -> None:
+        self.numbers: dict[Fact, int] = {}
+        self.names: dict[Term, Term] = {}
 
+    def text(self, term: Term) -> str:
+        return str(rewrite(rewrite(term, lambda node: self.names.get(node, node)), _plainer))
 
-def _law(fact: Fact) -> str:
-    step = fact.step
-    if step.rule == "lemma":
-        return f"by the lemma `{step.name}`"
-    chosen = [str(step.terms[name]) for name in laws.law(step.name).exists]
-    reason = (
-        f"by {says}"
-        if (says := laws.table()[step.name]["says"]).startswith("the ") and " is " not in says
-        else f"since {says}"
-    )
-    return f"for some {', '.join(chosen)}, {reason}" if chosen else reason
+    def listed(self, facts: tuple[Fact, ...]) -> str:
+        return ", ".join(f"({number})" for number in dict.fromkeys(self.numbers[fact] for fact in facts))
 
+    def law(self, fact: Fact) -> str:
+        step, statement = fact.step, laws.law(fact.step.name)
+        why = str(laws.table()[step.name]["says"])
+        if not statement.exists:
+            return why
+        why = f"for some {', '.join(str(step.terms[name]) for name in statement.exists)}, {why}"
+        for term in (step.terms.get(name) for name in statement.variables):
+            if term is not None and len(term.shape) == 2 and len(text := self.text(term)) > _LONG:
+                self.names[term] = Let(Str(name := f"Φ{len(self.names) + 1}"), Str(text), term)
+                why += f", with `{name} = {text}`"
+        return why
 
-def _reason(fact: Fact, numbers: dict[Fact, int]) -> str:
-    step, terms = fact.step, fact.step.terms
-    premises = [numbers[premise] for premise in step.premises]
-    match step.rule:
-        case "given":
-            return "given"
-        case "assume":
-            return "assumed"
-        case "law" | "lemma":
-            return _law(fact)
-        case "identity":
-            overlap = is_apply(bare(fact.claim), "eq") and not step.cites
-            sides = "the difference" if is_apply(bare(fact.claim), *COMPARISONS) else "it"
-            return (
-                f"by multiplying out `{terms['gap']}`, which is 0" if overlap else f"since {sides} is `{terms['gap']}`"
-            )
-        case "arithmetic":
-            return "by real arithmetic (z3)"
-        case "cases":
-            return f"by cases on `{terms['on']}`: {_listed(premises)}"
-        case "induction" if len(premises) == 1 and not any(is_apply(a, "all") for a in step.premises[0].assumptions):
-            return f"since {terms['index']} was arbitrary in {_listed(premises)}"
-        case "induction":
-            return (
-                f"by induction on {terms['index']}, from {_listed(premises[:-1])} and the step {_listed(premises[-1:])}"
-            )
-        case "instance":
-            return f"{_listed(premises)} at {terms['at']}"
-        case "termwise":
-            return f"by adding up {_listed(premises)}"
-        case "intervals":
-            return "by branch and bound (Arb)" if terms else "by interval arithmetic (Arb)"
-        case "slope":
-            return f"by the mean value theorem in {terms['variable']}, with {_listed(premises)}"
-        case "limit":
-            return f"since the bound in {_listed(premises)} tends to 0"
-        case "monotone":
-            return f"since it is monotone and bounded, by {_listed(premises)}"
-    return "by algebra"
-
-
-def _lines(proof: Proof, lemma: str) -> list[dict[str, Any]]:
-    numbers: dict[Fact, int] = {}
-    lines: list[dict[str, Any]] = []
-    for fact in proof.facts:
-        if _is_part(fact) and fact is not proof.facts[-1]:
-            numbers[fact] = numbers[fact.step.uses[0]]
-            continue
-        numbers[fact] = len(lines) + 1
-        why = _reason(fact, numbers)
-        for words, cited in (("from", fact.step.cites), ("rewriting with", fact.step.modulo)):
-            why += f", {words} {_listed([numbers[other] for other in cited])}" if cited else ""
-        why += (
-            f"; it has a value by {_listed([numbers[other] for other in fact.step.values])}" if fact.step.values else ""
+    def reason(self, fact: Fact) -> str:
+        step, terms, premises = fact.step, fact.step.terms, self.listed(fact.step.premises)
+        match step.rule:
+            case "law":
+                return self.law(fact)
+            case "identity" if is_apply(bare(fact.claim), "eq") and not step.cites:
+                return f"by multiplying out `{self.text(terms['gap'])}`, which is 0"
+            case "identity":
+                gap = "the gap" if is_apply(bare(fact.claim), *COMPARISONS) else "the matrix"
+                return f"since {gap} is `{self.text(terms['gap'])}`"
+            case "induction" if step.premises[1:]:
+                first, last = self.listed(step.premises[:-1]), self.listed(step.premises[-1:])
+                return f"by induction on {terms['index']}, from {first} and the step {last}"
+            case "intervals":
+                return "by branch and bound (Arb)" if terms else "by interval arithmetic (Arb)"
+        return _REASONS[step.rule].format(
+            premises, name=step.name, **{key: self.text(t) for key, t in terms.items() if key in _SHOWN}
         )
-        lines.append({"number": numbers[fact], "depth": len(fact.assumptions), "claim": str(fact.claim), "why": why})
-    return [line | {"lemma": lemma} for line in lines] if lemma else lines
+
+    def line(self, fact: Fact, number: int) -> dict[str, Any]:
+        self.numbers[fact], step = number, fact.step
+        cited = ((", from", step.cites), (", rewriting with", step.modulo), ("; it has a value by", step.values))
+        why = self.reason(fact) + "".join(f"{words} {self.listed(facts)}" for words, facts in cited if facts)
+        return {"number": number, "depth": len(fact.assumptions), "claim": self.text(fact.claim), "why": why}
+
+
+_SHOWN = ("on", "index", "at", "variable")
+_REASONS = {
+    "given": "given",
+    "assume": "assumed",
+    "plain": "by algebra",
+    "arithmetic": "by real arithmetic (z3)",
+    "lemma": "by the lemma `{name}`",
+    "cases": "by cases on `{on}`: {0}",
+    "induction": "since {index} was arbitrary in {0}",
+    "instance": "{0} at {at}",
+    "termwise": "by adding up {0}",
+    "slope": "by the mean value theorem in {variable}, with {0}",
+    "limit": "since the bound in {0} tends to 0",
+    "monotone": "since it is monotone and bounded, by {0}",
+}
 
 
 def narrated(proof: Proof, lemma: str = "") -> list[dict[str, Any]]:
     """The lemmas' lines come first. `depth` counts the assumptions in force."""
-    return [line for name, own in proof.lemmas.items() for line in narrated(own, name)] + _lines(proof, lemma)
+    teller, lines = _Teller(), list[dict[str, Any]]()
+    for fact in proof.facts:
+        if _is_part(fact) and (fact is not proof.facts[-1] or teller.numbers[fact.step.uses[0]] == len(lines)):
+            teller.numbers[fact] = teller.numbers[fact.step.uses[0]]
+        else:
+            lines.append(teller.line(fact, len(lines) + 1) | ({"lemma": lemma} if lemma else {}))
+    return [line for name, own in proof.lemmas.items() for line in narrated(own, name)] + lines

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from lemmata.checks.proving import Proving
 from lemmata.cli import main
 
 
@@ -21,6 +22,13 @@ def cache_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("LEMMATA_CACHE", str(folder))
     return folder
+
+
+@pytest.fixture
+def search_alone(monkeypatch):
+    """A proof ends a search early, so a test of the search's evidence needs the provers off."""
+    monkeypatch.setattr(Proving, "settles", lambda self, share: False)
+    monkeypatch.setattr(Proving, "partial", lambda self: None)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from lemmata.theorems import to_table
 CATALOG = lm.catalog()
 VIOLATED = "precond-limit-printed adagrad-residual-printed ratio-lower-printed linf-weights-any-minimiser"
 VIOLATED += " linf-precond-printed sign-solution-printed variant-sign-limit"
-HOLDING = "precond-closed-form precond-limit adagrad-converges ratio-upper-printed ratio-bounds linf-weights"
-HOLDING += " linf-precond sign-solution variant-sign-ray"
+PROVED = "precond-closed-form precond-limit linf-precond ratio-bounds variant-sign-ray ratio-core adagrad-drift"
+PROVED += " descent-drift gradient-near-start adagrad-sum-bounds"
+HOLDING = f"{PROVED} adagrad-converges ratio-upper-printed linf-weights sign-solution"
 EXPECTED = dict.fromkeys(VIOLATED.split(), "violated") | dict.fromkeys(HOLDING.split(), "holds")
 EXPECTED["adagrad-converges-printed"] = "undefined"
 NAMES = {"A": "X", "b": "labels", "eta": "α", "eps": "floor_", "n": "rows", "d": "p", "x": "w", "k": "T", "G": "Q"}
@@ -45,6 +46,7 @@ def test_an_entry_says_how_it_was_read_and_stores_no_witness(name):
 def test_verdict_at_normal_effort(name):
     result = lm.check(CATALOG[name])
     assert result.as_expected
+    assert result.verdict == "proved" or name not in PROVED.split()
     assert replay_entry({**result.data(), "claim": to_table(result.claim)}).accepted
     if result.verdict == "supported":
         assert result.evidence["admissible"] >= (100 if name == "linf-weights" else 1000)

@@ -13,7 +13,7 @@ QUICK = ("--effort", "quick", "--jobs", "1")
 NORMS = ("-e", "norm(x, 1) <= 2*norm(x)", "--for", "x: vector(d)")
 FALSE = '[[claim]]\nid = "false"\nthen = "sum(x) < 3"\nexpect = "violated"\nfor.x = "vector(d)"\n'
 TRUE = '[[claim]]\nid = "true"\nthen = "sqrt(2) < 1.5"\n'
-LIKELY = '[[claim]]\nid = "likely"\nthen = "a*a + 1 > a"\nfor.a = "real"\n'
+LIKELY = '[[claim]]\nid = "likely"\nthen = "det(P) <= prod(diag(P))"\nfor.P = "psd(n)"\n'
 
 
 def write(name, *claims):

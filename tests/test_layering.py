@@ -66,13 +66,21 @@ def test_replay_loads_no_search_and_no_float_solver(tmp_path):
     program = lm.check(catalogue["linf-weights-any-minimiser"], effort="quick")
     limit = lm.check(catalogue["precond-limit-printed"], effort="quick")
     assert program.certificate.keys() >= {"programs", "farkas"}
-    lm.write_report([program, limit], tmp_path)
+    proof = lm.check(catalogue["gradient-near-start"], effort="quick")
+    assert "z3" in proof.trusts
+    lm.write_report([program, limit, proof], tmp_path)
     out, modules = loaded_by(tmp_path, "replay", "results.json")
-    assert "2 accepted" in out
-    assert [name for name in modules if within(name, *FLOAT_SOLVERS, "lemmata.checks.search")] == []
+    assert "3 accepted" in out
+    assert [
+        name for name in modules if within(name, *FLOAT_SOLVERS, "lemmata.checks.search", "lemmata.checks.provers")
+    ] == []
 
 
 def test_a_small_check_loads_nothing_heavy(tmp_path):
     out, modules = loaded_by(tmp_path, "check", "-e", "a > 0", "--for", "a: real")
     assert "violated" in out
-    assert [name for name in modules if within(name, "cvxpy", "scipy", "jinja2", "diskcache", "hypothesis")] == []
+    assert [
+        name
+        for name in modules
+        if within(name, "cvxpy", "scipy", "jinja2", "diskcache", "hypothesis", "z3", "lemmata.checks.provers")
+    ] == []

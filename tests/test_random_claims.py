@@ -51,7 +51,7 @@ def random_claim(rng):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_the_search_ends_and_its_verdict_replays(seed, monkeypatch):
-    monkeypatch.setitem(EFFORTS, "quick", Effort(3e8, 10, 3, 2, 21, 256))
+    monkeypatch.setitem(EFFORTS, "quick", Effort(3e8, 10, 3, 2, 21, 256, 2e8))
     claim = random_claim(random.Random(seed))
     decision = decide(Task(claim.statement, Options(seed, "quick")))
     replay = replay_entry({**decision.data(), "claim": to_table(claim)})

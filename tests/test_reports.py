@@ -24,6 +24,7 @@ def results():
     claims = [
         lm.Claim("norms", then=lm.norm(x, 1) <= 2 * lm.norm(x), expect="violated", corrected="square"),
         lm.Claim("square", then=a * a + 1 > a),
+        lm.Claim("diagonal", then=lm.det(P := lm.psd("P", "n")) <= lm.prod(lm.diag(P))),
         lm.Claim("root", then=lm.sqrt(a) >= 0),
         lm.Claim("closed", then=lm.pi > 3),
         lm.Claim("empty", given=lm.pi > 4, then=lm.pi > 5),
@@ -123,7 +124,7 @@ def test_a_terminal_gets_colour_and_whole_ids(results, monkeypatch, capsys):
             advance(result)
     terminal.print_results(results)
     out, err = capsys.readouterr()
-    assert "6/6" in err
+    assert "7/7" in err
     assert "\x1b[31mviolated" in out
     assert all(result.id in out for result in results)
 

@@ -9,6 +9,7 @@ import pytest
 import lemmata as lm
 from lemmata.checks import Decision, Options, decide, run, runner
 from lemmata.checks.cache import Cache
+from lemmata.checks.hints import Hints
 
 QUICK = Options(effort="quick")
 a, doomed = lm.real("a"), lm.real("doomed")
@@ -42,7 +43,7 @@ def test_a_failure_makes_one_claim_unknown_and_is_not_cached(sabotage, cache_fol
     results = run(CLAIMS, replace(QUICK, timeout=timeout), cache=True)
     assert [result.verdict for result in results] == ["violated", "unknown", "proved"]
     assert reason in results[1].reason
-    assert [Cache(QUICK).get(claim) is not None for claim in CLAIMS] == [True, False, True]
+    assert [Cache(QUICK).get(claim, Hints()) is not None for claim in CLAIMS] == [True, False, True]
 
 
 def test_the_command_line_still_reports_the_others(sabotage, cli, tmp_path):
@@ -77,7 +78,7 @@ def test_the_cache_knows_a_claim_by_its_mathematics(cache_folder):
 @pytest.mark.parametrize("change", [{"witness": {"a": "0"}}, {"verdict": "proved"}, {"certificate": {}}])
 def test_a_cached_certificate_is_replayed(cache_folder, change):
     (first,) = run([FALSE], QUICK, cache=True)
-    Cache(QUICK).put(FALSE, Decision(**first.data() | change))
+    Cache(QUICK).put(FALSE, Hints(), Decision(**first.data() | change))
     (second,) = run([FALSE], QUICK, cache=True)
     assert (second.cached, second.verdict, second.witness) == (False, "violated", first.witness)
 

@@ -14,6 +14,8 @@ from lemmata.checks.search.space import Space
 from lemmata.numerics.simplex import corner
 from lemmata.theorems import from_table
 
+pytestmark = pytest.mark.usefixtures("search_alone")
+
 
 def claim(then, given=(), sequence=None, **sorts):
     return from_table({"id": "claim", "then": then, "given": list(given), "for": sorts, "sequence": sequence or {}})

@@ -95,6 +95,30 @@ def _relations(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
             yield equal(summed([rational(fmpq(c)) * m for c, m in zip(column, monomials, strict=True) if c]), 0)
 
 
+def _closed_form(scope: Scope, x: Term) -> Iterator[Term]:
+    """Of x[t+1] = a*x[t] + b, with a number a. It is not divided by 1 - a, which may be 0."""
+    recurrence, own = scope.kernel.statement.sequences[x.name], scope.root.form(x[STEP])
+    if len(own) != 1 or recurrence.start[1:]:
+        return
+    ((letters, word),) = own
+    following = scope.root.form(x[STEP + 1]).items()
+    a = spell(
+        {
+            (forms.merged(m, forms.inverted(letters)), ()): c
+            for (m, w), c in following
+            if w == word and set(letters) <= set(m)
+        }
+    )
+    b = scope.root.tidy(x[STEP + 1] - a * x[STEP])
+    if STEP.name not in a.free | b.free and a is not number(0):
+        start, fall = recurrence.start[0], number(1) - a
+        yield (
+            equal(x[STEP], start + STEP * b)
+            if a is number(1)
+            else equal(fall * x[STEP], a**STEP * (fall * start - b) + b)
+        )
+
+
 def simple_invariants(scope: Scope, goal: Term, signs_only: bool = False) -> list[Term]:
     """That the terms have values, and their signs; and unless that is all, bounds and what stays the same."""
     t, sequences = STEP, sequences_of(scope, goal)
@@ -107,6 +131,7 @@ def simple_invariants(scope: Scope, goal: Term, signs_only: bool = False) -> lis
             continue
         levels = [number(0)] if signs_only else _levels(scope, goal, x)
         found += _bounds(scope, levels, x, not all(is_total(scope.root, y) for y in sequences))
+        found += [] if signs_only else _closed_form(scope, x)
         start = scope.kernel.statement.sequences[x.name].start[0]
         if x.shape and scope.root.form(start) and not signs_only:
             kept = (equal(apply(op, x[t]), apply(op, start)) for op in ("sum", "norm"))

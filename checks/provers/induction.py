@@ -77,7 +77,7 @@ def _attempt(
     recurrences = scope.kernel.statement.sequences
     lags = max([1, *(len(recurrences[x.name].start) - first for x in sequences_of(scope, loop))])
     offsets = [*map(number, range(lags + more)), m + (lags + more)]
-    cases = [(_case(scope, loop, offset, lags), scope.root.tidy(offset + first)) for offset in offsets]
+    cases = [(_case(scope, loop, offset, lags), number(first) + offset if first else offset) for offset in offsets]
     for inner, at in cases:
         if failed := [guess for guess in guesses if not _shown(inner, guess, at, _effort(guess, depth), 0.2)]:
             return failed

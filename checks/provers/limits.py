@@ -81,12 +81,11 @@ def _linear(scope: Scope, x: Term, z: Term, T: Term, depth: int) -> Fact | None:
 
 
 def _hinted_decays(scope: Scope) -> Iterator[tuple[Term, Term | None]]:
-    """The C and r of each invariant that ends in C*r**t, or the C of one that ends in C/(t + 1)."""
+    """The C and r of each invariant that ends in C*r**t, or the C of one that ends in C/(t + c)."""
     for bound in (sides_of(hint)[1] for hint in scope.session.hints.invariants if inequality(hint)):
-        rate = next((node.parts[0] for node in walk(bound) if is_apply(node, "pow") and node.parts[1] is STEP), None)
-        scale = scope.root.tidy(bound * (STEP + 1)) if rate is None else replaced(bound, rate**STEP, number(1))
-        if STEP.name not in scale.free:
-            yield scale, rate
+        for node in (node for node in walk(bound) if is_apply(node, "pow", "add") and STEP in node.parts):
+            if STEP.name not in (scale := replaced(bound, node, number(1))).free:
+                yield scale, node.parts[0] if node.op == "pow" else None
 
 
 def _guessed_decays(scope: Scope, x: Term, z: Term) -> Iterator[tuple[Term, Term | None]]:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lemmata.theorems import ClaimError, Instance, Statement, Term, bare, constant, is_apply, statement_table
+from lemmata.theorems import ClaimError, Instance, Statement, Term, constant, is_apply, statement_table
 
 from ..hints import Hints
 from ..kernel.proofs.certificate import MOST_ENTRIES, Proof, check_proof
-from ..kernel.proofs.conditions import is_total
 from ..kernel.proofs.forms import RefusalError
+from ..kernel.proofs.knowledge import content_of
 from ..kernel.proofs.rules import hypotheses
 from ..kernel.proofs.steps import Fact, Lemma
 from . import citing, goals, induction, writing
@@ -20,7 +20,7 @@ from .reading import inequality
 from .samples import Samples
 from .scope import ABSURD, Scope, Session
 
-_DEPTH = 4
+_DEPTH, _READING = 4, 1.5e8
 Sampler = Callable[[Statement], Sequence[Instance]]  # admissible instances
 
 
@@ -30,10 +30,18 @@ class Found:
     proof: Proof
 
 
+def _is_wieldy(scope: Scope, goal: Term) -> bool:
+    """Twenty steps of a recurrence that is not linear, written out, are too long for any prover."""
+    with scope.session.within(_READING):
+        return content_of(scope.root, goal) is not None
+    return False
+
+
 class Prover:
     def __init__(self, statement: Statement, hints: Hints, samples: Sampler, allowance: float) -> None:
         self.statement, self.hints, self.sampler, self.allowance = statement, hints, samples, allowance
         self.work = 0.0
+        self._scopes: dict[tuple[Term, int], Scope | None] = {}
         self.notes: list[str] = []
         self._lemmas: dict[str, Found] | None = None
 
@@ -56,27 +64,31 @@ class Prover:
             return [0]
         return [max(literal), 0] if max(literal) <= 4 and len(literal) == len(sizes) else [0, max(literal)]
 
-    def _scope(self, entries: int, allowance: float) -> Scope:
+    def _scope(self, goal: Term, entries: int, allowance: float) -> Scope | None:
+        """With the hypotheses and the hints in hand."""
         kernel = writing.Draft(self.statement, entries, allowance, allowance / 10)
-        for name, found in self.lemmas().items():
-            kernel.lemmas[name] = Lemma(self.hints.lemmas[name][0], found.proof.trusts)
-        return Scope(Session(kernel, goals.show, Samples(kernel, self.sampler(self.statement)), self.hints))
+        lemmas = {} if goal is ABSURD else self.lemmas()
+        kernel.lemmas = {name: Lemma(self.hints.lemmas[name][0], found.proof.trusts) for name, found in lemmas.items()}
+        scope = Scope(Session(kernel, goals.show, Samples(kernel, self.sampler(self.statement)), self.hints))
+        try:
+            if not _is_wieldy(scope, goal):
+                return None
+            self._start(scope)
+            if goal is not ABSURD:
+                self._follow_hints(scope)
+            return scope
+        finally:
+            self.work += kernel.ground.work
 
     def _start(self, scope: Scope) -> None:
-        for x in sequences_of(scope, *self.statement.terms[-1:]):
-            is_total(scope.root, x)
         for hypothesis in hypotheses(scope.root):
-            guard = bare(hypothesis).parts[0] if is_apply(bare(hypothesis), "or") else hypothesis
-            if not scope.is_trivial(hypothesis) or inequality(hypothesis):
-                fact = scope.add(scope.step("given", hypothesis, cites=[], modulo=[]))
-                if (
-                    fact
-                    and is_apply(guard, "not")
-                    and is_apply(guard.parts[0], "defined")
-                    and scope.have(guard.parts[0], 2)
-                ):
-                    rest = bare(hypothesis).parts[1:]
-                    scope.add(scope.show(rest[0] if len(rest) == 1 else hypothesis.with_parts(rest), 0))
+            # A sort's bound is plain as it stands, but not once its variable has been replaced.
+            if scope.is_trivial(hypothesis) and not inequality(hypothesis):
+                continue
+            scope.add(scope.step("given", hypothesis, cites=[], modulo=[]))
+            guard = hypothesis.parts[0] if is_apply(hypothesis, "or") else hypothesis
+            if is_apply(guard, "not") and is_apply(valued := guard.parts[0], "defined") and scope.have(valued, 2):
+                scope.add(scope.show(valued.parts[0], 0))
 
     def _follow_hints(self, scope: Scope) -> None:
         """The steps in their order, with the invariants just before the first that is about a sequence."""
@@ -91,23 +103,29 @@ class Prover:
                         continue
                 self.notes.append(f"The hint `{hint}` was not proved, so it was not used.")
 
-    def _attempt(self, goal: Term, entries: int, allowance: float) -> Found | None:
-        scope = self._scope(entries, allowance)
-        self.notes = [note for note in self.notes if note.startswith("The lemma")]
+    def _search(self, goal: Term, entries: int, allowance: float) -> Found | None:
+        before = self.work
+        if (goal, entries) not in self._scopes:
+            self._scopes[goal, entries] = self._scope(goal, entries, allowance)
+        if (scope := self._scopes[goal, entries]) is None:
+            return None
+        ground, start = scope.kernel.ground, scope.kernel.ground.work
+        ground.allowance = start + allowance - (self.work - before)
         try:
-            self._start(scope)
-            if goal is not ABSURD:
-                self._follow_hints(scope)
-            last = scope.show(goal, _DEPTH if goal is not ABSURD else _DEPTH - 1)
-            return None if last is None else self._certified(scope, last)
+            last = scope.child().show(goal, _DEPTH if goal is not ABSURD else _DEPTH - 1)
+        finally:
+            self.work += ground.work - start
+        return None if last is None else self._certified(scope, last)
+
+    def _attempt(self, goal: Term, entries: int, allowance: float) -> Found | None:
+        try:
+            return self._search(goal, entries, allowance)
         except (RefusalError, ClaimError, RecursionError):
             return None
         except Exception as error:
             # Its failure means nothing, and must not cost the search's verdict.
             self.notes.append(f"A prover crashed ({type(error).__name__}: {error}). This is a fault in lemmata.")
             return None
-        finally:
-            self.work += min(scope.kernel.ground.work, allowance)
 
     def _certified(self, scope: Scope, last: Fact) -> Found | None:
         scope.kernel.ground.allowance = float("inf")

@@ -150,6 +150,11 @@ def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None
         if is_apply(atom.term, "pinv") and not _is_symmetric(scope, A := atom.term.parts[0]):
             scope.law("gram_pseudo_inverse", A=A if fits(A, S) else A.T)
     lead = max((word for _, word in scope.form(S)), key=forms.word_order, default=())
+    if {atom.word[1:-1] for atom in forms.scalars_in(scope.form(gap)) if atom.word} == {lead} and len(
+        scope.form(gap)
+    ) == 1:
+        # The sign of x @ S @ x is that of the eigenvalues, so nothing would be gained.
+        return None
     matrices = _as_traces(scope, scope.form(gap), lead, [S.shape[0]])
     if matrices is None:
         return None

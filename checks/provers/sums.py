@@ -214,7 +214,7 @@ def _gram(scope: Scope, pool: Atoms, index: Term, summands: list[tuple[Term, Ter
     split = [(length, *found) for length, body in summands + ones if (found := _halves(scope, body)) is not None]
     for (length, w, u), (other, weight, v) in itertools.combinations(split, 2):
         if w is weight and same_shape((length,), (other,)):
-            P, *vectors = (over("array", index, length, body) for body in (w, u, v, abs(u), abs(v)))
+            P, *vectors = (scope.root.tidy(over("array", index, length, body)) for body in (w, u, v, abs(u), abs(v)))
             for x, y in (vectors[:2], vectors[2:]):
                 mixed = atoms_of(scope.root, x @ (apply("diag", P) @ y))
                 if (
@@ -222,7 +222,8 @@ def _gram(scope: Scope, pool: Atoms, index: Term, summands: list[tuple[Term, Ter
                     and scope.valued(x @ y, 0)
                     and scope.have(P >= 0)
                 ):
-                    scope.law("gram_weighted", P=apply("diag", P), x=x, y=y)
+                    plain = w is number(1) and scope.law("gram_two", part=0, x=x, y=y)
+                    plain or scope.law("gram_weighted", P=apply("diag", P), x=x, y=y)
 
 
 def sum_laws(scope: Scope, goal: Term) -> None:

@@ -57,7 +57,7 @@ def _pruned(kernel: Kernel, step: Step) -> Step:
             return False
         return True
 
-    if not step.uses or len(step.uses) == 1:
+    if not step.uses or (step.rule == "plain" and len(step.uses) == 1):
         return step
     step = replace(step, values=tuple(dict.fromkeys((*step.values, *step.cites, *step.modulo))))
     for key in ("modulo", "cites", "values"):

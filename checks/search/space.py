@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
 
-from lemmata.numerics import FALSE, NO_VALUE, Evaluator, Floats, faults_of
+from lemmata.numerics import FALSE, NO_VALUE, Evaluator, ExhaustedError, Floats, faults_of
 from lemmata.theorems import (
     COMPARISONS,
     MAX_ENTRIES,
@@ -37,6 +38,9 @@ def _entries_of(term: Term) -> str:
     if not isinstance(inner, Variable) or (inner.sort == "diagonal") != is_apply(term, "diag"):
         return ""
     return inner.name
+
+
+_ADMITTING = 5e6  # work
 
 
 class Space:
@@ -114,12 +118,14 @@ class Space:
     def admits(self, integers: Mapping[str, int]) -> bool:
         """Whether the hypotheses on these integers alone can hold."""
         with (floats := Floats()).active():
-            evaluator = Evaluator(floats, self.statement.sequences, integers)
-            for hypothesis in self._on_integers:
-                if self.statement.depends_on(hypothesis) <= integers.keys():
-                    value = evaluator.value(hypothesis)
-                    if value.data[0] == FALSE or faults_of(value)[0] >= NO_VALUE:
-                        return False
+            evaluator = Evaluator(floats, self.statement.sequences, integers, _ADMITTING)
+            # What takes too long to tell is left to the screening, which counts its work.
+            with contextlib.suppress(ExhaustedError):
+                for hypothesis in self._on_integers:
+                    if self.statement.depends_on(hypothesis) <= integers.keys():
+                        value = evaluator.value(hypothesis)
+                        if value.data[0] == FALSE or faults_of(value)[0] >= NO_VALUE:
+                            return False
         return True
 
     def shapes(self, fixed: Mapping[str, int]) -> dict[str, tuple[int, ...]] | None:

@@ -1,0 +1,50 @@
+"""Proofs at each small size, or at each early step, for a claim that has none in general."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lemmata.theorems import Over, Statement
+
+from ..hints import Hints
+from ..kernel.proofs.certificate import partial_cases, specialised
+from .prove import Found, Prover
+
+_FURTHEST = {"size": 3, "natural": 20}
+
+
+def _as_far_as_it_goes(
+    statement: Statement, names: list[str], sort: str, left: float
+) -> tuple[dict[str, Any] | None, float]:
+    """A partial proof that covers more than the least case, if there is one, and the work that is left."""
+    proofs: dict[tuple[int, ...], Found] = {}
+    best, least = None, int(sort == "size")
+    for bound in range(least, _FURTHEST[sort] + 1):
+        cases = list(partial_cases(statement, up_to := dict.fromkeys(names, bound)))
+        for case in (case for case in cases if tuple(case.values()) not in proofs):
+            prover = Prover(specialised(statement, case), Hints(), lambda _: (), left / 2)
+            found = prover.prove() if left > 0 else None
+            # Trimming a proof and checking it again cost about five times one check.
+            left -= prover.work + (5 * found.proof.work if found else 0)
+            if found is None:
+                return best, left
+            proofs[tuple(case.values())] = found
+        covered = [proofs[tuple(case.values())] for case in cases]
+        if bound > least:
+            best = {"up_to": up_to, "proofs": [found.certificate for found in covered]}
+    return best, left
+
+
+def _counters(statement: Statement, sort: str) -> list[str]:
+    counts = statement.uses("step", "pow", "mpow") or any(isinstance(term, Over) for term in statement.terms)
+    named = (name for name, x in statement.universals.items() if x.sort == sort and name != "t")
+    return list(named) if counts or sort == "size" else []
+
+
+def partial_proof(statement: Statement, allowance: float) -> dict[str, Any] | None:
+    for sort in _FURTHEST:
+        if 0 < len(names := _counters(statement, sort)) <= 2:
+            found, allowance = _as_far_as_it_goes(statement, names, sort, allowance)
+            if found is not None:
+                return found
+    return None
