@@ -114,7 +114,9 @@ class Algebra:
         return self._forms[term]
 
     def tidy(self, term: Term) -> Term:
-        return spell(self.form(term), term.shape)
+        # A long form costs more to write out, and to substitute in, than it did to compute.
+        self.ground.spend(300_000 * max(0, len(form := self.form(term)) - 50))
+        return spell(form, term.shape)
 
     def size(self, term: Term) -> Term:
         """Equations are left out, since shapes must fit by their spelling."""
