@@ -9,6 +9,8 @@ import pytest
 import typer
 
 import lemmata as lm
+from lemmata.checks.kernel.proofs.laws import law_names
+from lemmata.checks.kernel.proofs.rules import RULES
 from lemmata.cli import app
 from lemmata.theorems import limits, vocabulary
 
@@ -68,3 +70,12 @@ def test_the_usage_page_has_every_command_option_and_field(tmp_path):
     lm.write_report(lm.check(lm.Claim("c", then=lm.pi > 3)), tmp_path)
     (entry,) = json.loads((tmp_path / "results.json").read_text())["results"]
     assert {*commands, *options, *entry} <= code_words("usage.md")
+
+
+def test_the_kernels_page_lists_every_rule_of_proof_and_its_size():
+    page, folder = (ROOT / "docs/verdicts.md").read_text(encoding="utf-8"), ROOT / "checks/kernel/proofs"
+    assert [rule for rule in RULES if f"`{rule}`" not in page] == []
+    lines, count = re.search(r"([\d,]+), and (\d+) laws", page).groups()
+    assert int(count) == len(law_names())
+    measured = sum(len(path.read_text(encoding="utf-8").splitlines()) for path in folder.glob("*.py"))
+    assert int(lines.replace(",", "")) == pytest.approx(measured, rel=0.05)
