@@ -72,6 +72,7 @@ LEMMAS = [
         variables=[A, b, eta, eps, k],
         given=[no_zero_in_c],
         then=lm.norm(x[k]) <= k * eta * lm.sqrt(d),
+        proof={"steps": "x[k]**2 <= (k*eta)**2"},
     ),
     Claim(
         "descent-drift",
