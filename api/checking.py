@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lemmata.checks import Options, Result, run
-from lemmata.theorems import Claim, ClaimError, Term, Unsupported, as_instance, catalog_claims
+from lemmata.theorems import Claim, ClaimError, Term, catalog_claims, checked_values
 
 
 def _need_claim(claim: object) -> None:
-    if not isinstance(claim, Claim | Unsupported):
+    if not isinstance(claim, Claim):
         raise ClaimError(
             f"a claim is needed, not a {'term' if isinstance(claim, Term) else type(claim).__name__}",
             'Write lm.Claim("name", given=[...], then=...). lm.check_all takes a list of claims.',
@@ -18,7 +18,7 @@ def _need_claim(claim: object) -> None:
 
 
 def check(
-    claim: Claim | Unsupported,
+    claim: Claim,
     at: Mapping[Any, Any] | None = None,
     *,
     seed: int = 0,
@@ -27,17 +27,12 @@ def check(
 ) -> Result:
     """Decides a claim; with `at`, only at that instance, whose floats count as their exact binary values."""
     _need_claim(claim)
-    instance = as_instance(claim.statement, at) if at is not None and isinstance(claim, Claim) else None
+    instance = checked_values(claim.statement, at) if at is not None else None
     return run([claim], Options(seed, effort, timeout), at=instance)[0]
 
 
 def check_all(
-    claims: Iterable[Claim | Unsupported],
-    *,
-    seed: int = 0,
-    effort: str = "normal",
-    timeout: float | None = None,
-    jobs: int = 1,
+    claims: Iterable[Claim], *, seed: int = 0, effort: str = "normal", timeout: float | None = None, jobs: int = 1
 ) -> list[Result]:
     """Decides each claim, in `jobs` processes."""
     listed = list(claims) if isinstance(claims, Iterable) else [claims]

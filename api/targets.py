@@ -11,14 +11,12 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
-from lemmata.theorems import Claim, ClaimError, Unsupported, did_you_mean, from_table, load
+from lemmata.theorems import Claim, ClaimError, did_you_mean, from_table, load
 
 from .checking import catalog
 
-Entry = Claim | Unsupported
 
-
-def _from_python(path: Path) -> list[Entry]:
+def _from_python(path: Path) -> list[Claim]:
     """Runs the file, as Python would, and takes the claims among its top-level names."""
     search_path = sys.path
     sys.path = [str(path.resolve().parent), *search_path]
@@ -43,7 +41,7 @@ def _from_python(path: Path) -> list[Entry]:
         for n, v in names.items()
         if n[:2] != "__"
     )
-    claims = [claim for group in groups for claim in group if isinstance(claim, Claim | Unsupported)]
+    claims = [claim for group in groups for claim in group if isinstance(claim, Claim)]
     if not claims:
         raise ClaimError(
             "this file defines no claims", "Give each a top-level name: claim = lm.Claim(...).", place=str(path)
@@ -51,7 +49,7 @@ def _from_python(path: Path) -> list[Entry]:
     return claims
 
 
-def _from_folder(folder: Path) -> list[Entry]:
+def _from_folder(folder: Path) -> list[Claim]:
     """Every .toml file below it, but for hidden ones and a project's own settings."""
     files = [
         file
@@ -63,7 +61,7 @@ def _from_folder(folder: Path) -> list[Entry]:
     return [claim for file in files for claim in load(file)]
 
 
-def _from_target(target: str) -> list[Entry]:
+def _from_target(target: str) -> list[Claim]:
     path = Path(target)
     # Unlike Path, os.path answers no for an empty name and for one that is too long.
     if os.path.isdir(target):
@@ -83,9 +81,9 @@ def _from_target(target: str) -> list[Entry]:
     raise ClaimError(f"`{target}` is neither a file nor in the catalogue", did_you_mean(target, known, fix))
 
 
-def find(targets: Sequence[str]) -> list[Entry]:
+def find(targets: Sequence[str]) -> list[Claim]:
     """With no target, the catalogue. A claim that is named twice counts once."""
-    found: dict[str, Entry] = {}
+    found: dict[str, Claim] = {}
     for target in targets:
         for claim in _from_target(target):
             if found.setdefault(claim.id, claim) != claim:
@@ -108,7 +106,7 @@ def _declarations(text: str) -> list[tuple[str, str]]:
     return declared
 
 
-def from_expression(then: str, declarations: Sequence[str], given: Sequence[str]) -> Entry:
+def from_expression(then: str, declarations: Sequence[str], given: Sequence[str]) -> Claim:
     pairs = [pair for text in declarations for pair in _declarations(text)]
     if len(dict(pairs)) < len(pairs):
         raise ClaimError("a variable is declared twice", place="--for")

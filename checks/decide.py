@@ -1,31 +1,24 @@
-"""From a statement to a verdict: search, certify, shrink, confirm."""
+"""From a statement to a verdict: when the search and the provers take their turns."""
 
 from __future__ import annotations
 
-import itertools
 import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
-import numpy as np
+from lemmata.numerics import meter
+from lemmata.theorems import Instance, Statement
 
-from lemmata.numerics import elimination, meter
-from lemmata.theorems import Instance, Statement, instance_text, is_apply
-
-from .explain import explain
+from .concluding import concluded, one_instance, proved, told, try_given, with_partial
 from .hints import Hints
-from .kernel import Finding, Outcome, certificate_of, verdict_of
-from .opinion import DIGITS, Opinion, contradicts, opinion
 from .options import EFFORTS, Options
 from .proving import Proving
 from .results import Decision
 from .search.arena import Arena
-from .search.hunt import certify_spread, hunt
-from .search.referee import QUICK, THOROUGH, UTMOST
-from .search.smallest import smallest
+from .search.hunt import hunt
+from .search.referee import QUICK, THOROUGH
 
 
 @dataclass(frozen=True)
@@ -43,226 +36,43 @@ class Task:
 def decide(task: Task) -> Decision:
     start = time.perf_counter()
     meter.collect()  # what an earlier claim left must not change this one's result
-    arena = Arena(task.statement, EFFORTS[task.options.effort], task.options.seed)
-    proving = Proving(arena, task.hints)
-    if task.at is not None or not task.statement.universals:
-        decision = _one_instance(arena, task.at or {})
-        if task.at is None and decision.verdict in ("supported", "unknown") and (proving.settles(1) or proving.found):
-            decision = _proved(arena, proving)
+    if task.statement.abstract:
+        from .functions.deciding import decide_abstract
+
+        decision, notes = decide_abstract(task)
     else:
-        decision = _searched(arena, task, proving)
-    unused = (
-        [*dict.fromkeys((*task.hints.notes, *proving.notes))] if decision.verdict in ("supported", "unknown") else []
-    )
+        decision, notes = _decide_concrete(task)
+    unused = [*dict.fromkeys((*task.hints.notes, *notes))] if decision.verdict in ("supported", "unknown") else []
     return replace(decision, details=[*decision.details, *unused], seconds=time.perf_counter() - start)
 
 
-def _point(statement: Statement, finding: Finding, role: str) -> dict[str, Any]:
-    texts = instance_text(finding.instance)
-    return {
-        role: {name: texts[name] for name in statement.variables},
-        "sizes": {name: texts[name] for name in statement.sizes},
-        "certificate": {} if role == "suspect" else certificate_of(statement, finding),
-    }
-
-
-def _certain(statement: Statement, finding: Finding, evidence: dict[str, Any]) -> Decision:
-    verdict = verdict_of(statement, finding)
-    assert verdict is not None
-    reason, details = explain(statement, finding)
-    point = _point(statement, finding, "witness" if finding.refutes else "instance")
-    return Decision(
-        verdict, reason or "the claim has no variables, and is true", details=details, evidence=evidence, **point
-    )
-
-
-def _suspected(arena: Arena, evidence: dict[str, Any]) -> Decision:
-    assert arena.referee.suspect is not None
-    finding, why = arena.referee.suspect
-    advice = "Try --effort deep, or check a nearby instance with plainer numbers."
-    return Decision("unknown", why, details=[advice], evidence=evidence, **_point(arena.statement, finding, "suspect"))
-
-
-def _has_floats(instance: Instance) -> bool:
-    denominators = (int(x.q) for value in instance.values() if isinstance(value, np.ndarray) for x in value.flat)
-    return any(q > 2**40 and q.bit_count() == 1 for q in denominators)
-
-
-def _one_instance(arena: Arena, instance: Instance) -> Decision:
-    statement, referee = arena.statement, arena.referee
-    referee.allowance *= 20
-    finding = referee.consider(instance, suspected=True, rungs=THOROUGH[: 3 if arena.has_limits else 4])
-    view = (
-        opinion(statement, finding, steps=4096) if finding.outcome is Outcome.UNDECIDED and finding.admissible else None
-    )
-    if view is not None and view.outcome is not Outcome.HOLDS and not referee.suspect:
-        finding = referee.consider(instance, suspected=False, rungs=UTMOST[3:5])
-    holds = finding.outcome is Outcome.HOLDS or (view is not None and view.outcome is Outcome.HOLDS)
-    evidence = {"tried": 1, "admissible": int(finding.admissible), "confirmed": int(holds or finding.refutes)}
-    if referee.suspect:
-        return _suspected(arena, evidence)
-    if verdict_of(statement, finding) is not None:
-        return _certain(statement, finding, evidence)
-    if not holds:
-        outside = finding.outcome is Outcome.OUTSIDE
-        reason = f"the instance is outside the claim: {finding.reason}" if outside else finding.reason
-        hint = 'A float counts as its exact binary value. For a decimal, give text such as "0.9", or a Fraction.'
-        return Decision("unknown", reason, details=[hint] * (outside and _has_floats(instance)), evidence=evidence)
-    how = "is certified to hold" if finding.outcome is Outcome.HOLDS else f"holds to {DIGITS} digits"
-    evidence["certified"] = int(finding.outcome is Outcome.HOLDS)
-    return Decision(
-        "supported",
-        f"the claim {how} at this instance",
-        details=explain(statement, finding)[1],
-        evidence=evidence,
-        **_point(statement, finding, "instance"),
-    )
-
-
-def _try_given(arena: Arena, instances: Sequence[Instance], rungs: Sequence[int], work: float) -> list[Finding]:
-    """Returns those that meet the hypotheses. Only the kernel can tell whether they belong to their sorts."""
-    findings, start = [], arena.work
-    for instance in instances:
-        if arena.referee.violation or arena.work - start > work:
-            break
-        arena.tally.tried += 1
-        if (finding := arena.referee.consider(instance, suspected=True, rungs=rungs)).admissible:
-            arena.count(instance)
-            findings.append(finding)
-    return findings
+def _decide_concrete(task: Task) -> tuple[Decision, list[str]]:
+    arena = Arena(task.statement, EFFORTS[task.options.effort], task.options.seed)
+    proving = Proving(arena, task.hints)
+    if task.at is None and task.statement.universals:
+        return _searched(arena, task, proving), proving.notes
+    decision = one_instance(arena, task.at or {})
+    if task.at is None and decision.verdict in ("supported", "unknown") and (proving.settles(1) or proving.found):
+        decision = _proved(arena, proving)
+    return decision, proving.notes
 
 
 def _proved(arena: Arena, proving: Proving) -> Decision:
-    from .narration import narrated, trusted
-
-    statement, referee, found = arena.statement, arena.referee, proving.instance
     assert proving.found is not None
-    proof, certificate = proving.found.proof, {"kind": "proof", **proving.found.certificate}
-    if referee.violation or referee.undefined or (found and (found.refutes or proof.verdict == "vacuous")):
-        advice = "This is a fault in lemmata, not in the claim."
-        return Decision("unknown", "the kernel accepts both a proof and an instance against it", details=[advice])
-    point: dict[str, Any] = _point(statement, found, "instance") if found else {}
-    point["certificate"] = certificate | ({"instance": point["certificate"]} if point else {})
-    lines = narrated(proof)
-    what = "the hypotheses contradict each other" if proof.verdict == "vacuous" else "it holds for all values"
-    lacking = proof.verdict == "proved" and found is None
-    return Decision(
-        proof.verdict,
-        f"{what}, by a proof of {len(lines)} step{'s' * (len(lines) > 1)}",
-        details=["No instance that meets the hypotheses was found, so they may contradict each other."] * lacking,
-        evidence={
-            "tried": arena.tally.tried,
-            "admissible": max(arena.tally.admissible, 1) if found else 0,
-            "confirmed": 0,
-        },
-        proof=lines,
-        trusts=trusted(proof),
-        **point,
-    )
+    evidence = {"tried": arena.tally.tried, "admissible": arena.tally.admissible, "confirmed": 0}
+    refuted = bool(arena.referee.violation or arena.referee.undefined)
+    return proved(arena.statement, told(proving.found), proving.instance, evidence, refuted)
 
 
 def _searched(arena: Arena, task: Task, proving: Proving) -> Decision:
-    statement, referee = arena.statement, arena.referee
-    supplied = _try_given(arena, task.examples, THOROUGH, math.inf)
-    drawn = _try_given(arena, task.drawn, QUICK, arena.effort.work / 2)[: arena.effort.confirmed // 2]
+    referee = arena.referee
+    supplied = try_given(arena, task.examples, THOROUGH, math.inf)
+    drawn = try_given(arena, task.drawn, QUICK, arena.effort.work / 2)[: arena.effort.confirmed // 2]
     if not referee.violation:
         # Most false claims have fallen by the first pause, and most proofs take a small part of the budget.
         shares = ((0.01, 1),) if task.hints != Hints() else ((0.01, 0.2), (0.15, 0.8))
         hunt(arena, [(after, partial(proving.settles, share)) for after, share in shares])
     if proving.found:
         return _proved(arena, proving)
-    certified = certify_spread(arena)
-    confirmed = _confirm(arena, [*supplied, *drawn, *(certified or referee.holding)]) if not referee.violation else []
-    evidence = _evidence(arena, certified, confirmed)
-    if found := referee.violation or (None if referee.suspect else referee.undefined):
-        small = smallest(arena, found)
-        small = found if small.outcome is Outcome.VIOLATED and contradicts(statement, small) else small
-        evidence |= {"confirmed": len(confirmed) + 1, "admissible": max(1, evidence["admissible"])}
-        return _certain(statement, small, evidence | ({"supplied": True} if any(found is f for f in supplied) else {}))
-    if referee.suspect:
-        return _suspected(arena, evidence)
-    if referee.admissible is None:
-        return _none_admissible(arena, evidence)
-    if not confirmed:
-        why = referee.admissible.reason or "mpmath cannot settle it"
-        return Decision(
-            "unknown",
-            f"the conclusion could not be confirmed at any instance: {why}",
-            details=["Try --effort deep, or give an easy instance as an `example`."],
-            evidence=evidence,
-        )
-    reason = f"no counterexample among {evidence['admissible']:,} admissible instances"
-    point = _point(statement, referee.admissible, "instance")
-    if cases := proving.partial():
-        point["certificate"]["partial"], evidence["proved_up_to"] = cases, cases["up_to"]
-        reason += f"; proved for {' and '.join(f'{name} <= {bound}' for name, bound in cases['up_to'].items())}"
-    return Decision("supported", reason, evidence=evidence, **point)
-
-
-def _none_admissible(arena: Arena, evidence: dict[str, Any]) -> Decision:
-    reason = "no instance was certified to meet the hypotheses"
-    if hardest := evidence.get("most_rejecting"):
-        reason += f"; `{hardest['hypothesis']}` rejected the most"
-    elif not arena.sites:
-        reason += "; no sizes or steps that were tried meet them"
-    advice = "The hypotheses may contradict each other. If they do not, give an instance as an `example`."
-    return Decision("unknown", reason, details=[advice], evidence=evidence)
-
-
-def _confirm(arena: Arena, certified: list[Finding]) -> list[tuple[Finding, Opinion]]:
-    """Repeats the closest calls exactly and in mpmath. A failure too thin for floats shows up here."""
-    referee, effort, start = arena.referee, arena.effort, arena.work
-    confirmed: list[tuple[Finding, Opinion]] = []
-    # Exact arithmetic outranks 50 digits, where mpmath cannot follow.
-    exact = [(finding, Opinion(Outcome.HOLDS)) for finding in certified if finding.outcome is Outcome.HOLDS]
-    instances = (close.instance() for close in arena.tally.closest[: effort.confirmed])
-    closest = (referee.consider(instance, suspected=False, rungs=QUICK) for instance in instances if instance)
-    # Limits are slow to reach 50 digits, so the plainer certified instances take turns with the closest.
-    pairs = itertools.zip_longest(closest, certified)
-    for finding in (f for pair in pairs for f in pair if f is not None):
-        if referee.violation or (len(confirmed) >= effort.confirmed and arena.has_limits):
-            break
-        if finding.outcome is Outcome.OUTSIDE or finding.refutes:
-            continue
-        view = opinion(arena.statement, finding)
-        referee.work += view.work
-        if view.outcome is Outcome.HOLDS:
-            confirmed.append((finding, view))
-        elif finding.outcome is Outcome.UNDECIDED and view.outcome in (Outcome.VIOLATED, Outcome.UNDEFINED):
-            referee.consider(finding.instance, suspected=True)
-        elif finding.outcome is Outcome.HOLDS and view.outcome is not Outcome.UNDECIDED:
-            view = opinion(arena.statement, finding, 20 * DIGITS)
-            confirmed += [(finding, view)] * (view.outcome is Outcome.HOLDS)
-        if arena.work - start > effort.work * (1 / 6 if confirmed or exact else 2):
-            break
-
-    return confirmed or exact[: effort.confirmed]
-
-
-def _rank_deficient(finding: Finding) -> bool:
-    matrices = (value for value in finding.instance.values() if isinstance(value, np.ndarray) and value.ndim == 2)
-    return any(elimination.rank(A) < min(A.shape) for A in matrices)
-
-
-def _evidence(arena: Arena, certified: list[Finding], confirmed: list[tuple[Finding, Opinion]]) -> dict[str, Any]:
-    tally, statement = arena.tally, arena.statement
-    holding = {id(f): f for f in (*certified, *(f for f, _ in confirmed)) if f.outcome is Outcome.HOLDS}
-    evidence: dict[str, Any] = {
-        "tried": tally.tried,
-        "admissible": tally.admissible,
-        "confirmed": len(confirmed),
-        "certified": len(holding),
-        "unresolved": tally.unresolved,
-        "ranges": {name: list(tally.ranges[name]) for name in statement.universals if name in tally.ranges},
-    }
-    if enclosed := [finding for finding in certified if finding.limits]:
-        evidence["limits_enclosed"] = len(enclosed)
-        evidence["limits_enclosed_rank_deficient"] = sum(map(_rank_deficient, enclosed))
-    if +tally.rejected:
-        ((hypothesis, count),) = tally.rejected.most_common(1)
-        evidence["most_rejecting"] = {"hypothesis": str(hypothesis), "rejected": count}
-    measured = [(view.margin, finding) for finding, view in confirmed if view.margin >= 0]
-    if measured and not any(is_apply(part, "eq", "converges") for part in statement.conclusions):
-        margin, finding = min(measured, key=lambda pair: (pair[0], len(str(instance_text(pair[1].instance)))))
-        evidence |= {"smallest_margin": margin, "closest": instance_text(finding.instance), "attained": margin == 0}
-    return evidence
+    decision = concluded(arena, supplied, drawn)
+    return with_partial(decision, proving.partial()) if decision.verdict == "supported" else decision

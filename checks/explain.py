@@ -20,15 +20,15 @@ def _number(x: Real, digits: int) -> str:
     return f"{reals.ball(x).str(digits, radius=False)}…"
 
 
-def _array(x: Array, digits: int) -> str:
+def array_text(x: Array, digits: int) -> str:
     if not isinstance(x, np.ndarray) or not x.ndim:
         return _number(np.asarray(x)[()], digits)
-    return f"[{', '.join([*(_array(row, digits) for row in x[:12]), *['…'] * (len(x) > 12)])}]"
+    return f"[{', '.join([*(array_text(row, digits) for row in x[:12]), *['…'] * (len(x) > 12)])}]"
 
 
 def _side(x: Array, digits: int) -> str:
     """A lone square root gets its decimals too, to be compared with the other side."""
-    text = _array(x, digits)
+    text = array_text(x, digits)
     if np.ndim(x) or "sqrt" not in text:
         return text
     return f"{text} = {reals.ball(np.asarray(x)[()]).str(digits, radius=False)}…"
@@ -39,11 +39,11 @@ def _sides(finding: Finding, part: Term) -> list[str]:
     values = [finding.evaluator.value(side) for side in sides]
     known = [(side, value.data[..., 0]) for side, value in zip(sides, values, strict=True) if value.fault is None]
     # Enough digits to tell the sides apart, if they differ.
-    digits = next((n for n in (7, 15, 30, 60) if len({_array(x, n) for _, x in known}) == len(known)), 7)
+    digits = next((n for n in (7, 15, 30, 60) if len({array_text(x, n) for _, x in known}) == len(known)), 7)
     lines = [
         f"{side} = {_side(x, digits)}"
         for side, x in known
-        if constant(side) is None and not isinstance(side, Variable) and _array(x, digits) != str(side)
+        if constant(side) is None and not isinstance(side, Variable) and array_text(x, digits) != str(side)
     ]
     if any(value.fault is not None and value.fault.max() == DIVERGENT for value in values):
         lines.append("A comparison with the limit of a divergent sequence is false.")

@@ -11,7 +11,6 @@ from lemmata.theorems import (
     Kind,
     Statement,
     Term,
-    Unsupported,
     catalog_claims,
     did_you_mean,
     is_apply,
@@ -52,7 +51,7 @@ def _about_the_step(statement: Statement, term: Term) -> Term:
     return substitute(term, {counters[0]: STEP}) if counters and STEP.name not in term.free else term
 
 
-def read_hints(claim: Claim, others: Iterable[Claim | Unsupported] = (), citing: tuple[str, ...] = ()) -> Hints:
+def read_hints(claim: Claim, others: Iterable[Claim] = (), citing: tuple[str, ...] = ()) -> Hints:
     """A lemma is looked for in the claim's own file, then among the others of the run, then in the catalogue."""
     if not claim.proof:
         return Hints()

@@ -7,7 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lemmata.numerics import NO_VALUE, TRUE, Array, Estimator, ExhaustedError, Precise, UndecidedError, Value, one_lane
+from lemmata.numerics import (
+    NO_VALUE,
+    TRUE,
+    Array,
+    Estimator,
+    ExhaustedError,
+    Precise,
+    Tables,
+    UndecidedError,
+    Value,
+    one_lane,
+)
 from lemmata.theorems import Statement, Term
 
 from .kernel import LADDER, Finding, Outcome, Solution
@@ -57,6 +68,7 @@ def opinion(
     with arithmetic.active():
         evaluator = _Following(arithmetic, statement.sequences, {}, 4e9, steps, patient)
         evaluator.finding = finding
+        evaluator.tables = finding.evaluator.tables and Tables(finding.evaluator.tables.rows)
         try:
             outcome, value = _judge(statement, finding, evaluator)
         except (ExhaustedError, UndecidedError):

@@ -35,6 +35,16 @@ def small_instances(arena: Arena) -> list[Instance]:
     return list(itertools.islice(small, _SAMPLES))
 
 
+def admissible_instance(arena: Arena) -> Finding | None:
+    """One that the kernel certifies to meet the hypotheses. It need not settle the conclusion."""
+    # Apart from the search's own referee, whose count of work decides how the search goes on.
+    referee = Referee(arena.statement, arena.referee.allowance / 20)
+    leads = (lead for group in itertools.zip_longest(*arena.spread) for lead in group if lead is not None)
+    instances = filter(None, (lead.instance() for lead in itertools.islice(leads, 20)))
+    findings = (referee.examine(instance, QUICK[:1] if arena.needs_kernel else QUICK) for instance in instances)
+    return next((finding for finding in findings if finding.admissible), arena.referee.admissible)
+
+
 @dataclass
 class Proving:
     """Provers have a budget of their own, so the search goes the same way with or without them."""
@@ -64,17 +74,6 @@ class Proving:
         self.notes = prover.notes
         meter.collect()
 
-    def _find_instance(self) -> None:
-        """One that the kernel certifies to meet the hypotheses. It need not settle the conclusion."""
-        arena = self.arena
-        # Apart from the search's own referee, whose count of work decides how the search goes on.
-        referee = Referee(arena.statement, arena.referee.allowance / 20)
-        leads = (lead for group in itertools.zip_longest(*arena.spread) for lead in group if lead is not None)
-        for lead in itertools.islice(leads, 20):
-            if self._instance is None and (instance := lead.instance()) is not None:
-                finding = referee.examine(instance, QUICK[:1] if arena.needs_kernel else QUICK)
-                self._instance = finding if finding.admissible else None
-
     @property
     def instance(self) -> Finding | None:
         return self._instance or self.arena.referee.admissible
@@ -84,7 +83,7 @@ class Proving:
         referee = self.arena.referee
         if referee.violation or referee.undefined:
             return False
-        self._find_instance()
+        self._instance = self._instance or admissible_instance(self.arena)
         if self.instance is None:
             self._run(share / 2, vacuity=True)
         if self.found is None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from lemmata.theorems import VERDICTS, Claim, ClaimError, Statement, from_table
+from lemmata.theorems import VERDICTS, ClaimError, Statement, from_table
 
 from .kernel import Outcome, recheck, verdict_of
 
@@ -23,9 +23,7 @@ def replay_entry(entry: Mapping[str, Any]) -> Replay:
         claim = from_table({"id": "stored", **table} if isinstance(table := entry.get("claim"), dict) else table)
     except ClaimError as error:
         return Replay(False, f"its claim cannot be read: {error.cause}")
-    if isinstance(claim, Claim):
-        return replay_decision(claim.statement, entry)
-    return Replay(None if entry.get("verdict") == "unknown" else False, claim.reason)
+    return replay_decision(claim.statement, entry)
 
 
 def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
@@ -38,7 +36,7 @@ def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
     if verdict == "unknown":
         return Replay(None, "there is no certificate")
     try:
-        if isinstance(certificate, dict) and certificate.get("kind") == "proof":
+        if isinstance(certificate, dict) and certificate.get("kind") in ("proof", "dual"):
             return _replay_proof(statement, stored, certificate)
         return _replay_instance(statement, stored, verdict, certificate)
     except ClaimError as error:
@@ -60,17 +58,21 @@ def _partial_reach(verdict: str, certificate: Any) -> Any:
 
 
 def _replay_proof(statement: Statement, stored: Mapping[str, Any], certificate: dict[str, Any]) -> Replay:
+    from .kernel.gram.duals import TRUSTS, check_dual
     from .kernel.proofs.certificate import check_proof
     from .narration import trusted
 
-    proof = check_proof(statement, certificate)
-    if proof.verdict != stored["verdict"]:
-        return Replay(False, f"its proof makes the claim {proof.verdict}")
+    if certificate["kind"] == "dual":
+        verdict, trusts = check_dual(statement, certificate)[0], TRUSTS
+    else:
+        verdict, trusts = (proof := check_proof(statement, certificate)).verdict, trusted(proof)
+    if verdict != stored["verdict"]:
+        return Replay(False, f"its proof makes the claim {verdict}")
     if stored.get("instance") is not None:
         instance = _replay_instance(statement, stored, "supported", certificate.get("instance"))
         if not instance.accepted:
             return instance
-    return Replay(True, f"every step follows; it trusts {', '.join(trusted(proof))}")
+    return Replay(True, f"every step follows; it trusts {', '.join(trusts)}")
 
 
 def _replay_instance(statement: Statement, stored: Mapping[str, Any], verdict: str, certificate: Any) -> Replay:

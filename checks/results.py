@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from lemmata.theorems import Claim, Unsupported
+from lemmata.theorems import Claim
 
 FORMAT = 1
 
@@ -29,6 +29,7 @@ class Decision:
     evidence: dict[str, Any] = field(default_factory=lambda: {"tried": 0, "admissible": 0, "confirmed": 0})
     certificate: dict[str, Any] = field(default_factory=dict)
     proof: list[dict[str, Any]] = field(default_factory=list)  # the lines of a proof, for people
+    graphs: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # of the witness's functions
     trusts: list[str] = field(default_factory=list)
     seconds: float = 0.0
     interrupted: bool = False  # a time-out or a crash struck, so another run may differ
@@ -39,7 +40,7 @@ class Decision:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result(Decision):
-    claim: Claim | Unsupported
+    claim: Claim
     cached: bool = False
 
     @property

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, as_completed
 from typing import TYPE_CHECKING
 
-from lemmata.theorems import Claim, ClaimError, Instance, Unsupported
+from lemmata.theorems import Claim, ClaimError, Instance
 
 from .hints import Hints, read_hints
 from .options import EFFORTS, Options
@@ -82,7 +82,7 @@ def _in_workers(
 
 
 def run(
-    claims: Sequence[Claim | Unsupported],
+    claims: Sequence[Claim],
     options: Options,
     *,
     jobs: int = 1,
@@ -105,11 +105,9 @@ def run(
         on_result(results[position])
 
     waiting: dict[int, Claim] = {}
-    hints = {position: read_hints(claim, claims) for position, claim in enumerate(claims) if isinstance(claim, Claim)}
+    hints = {position: read_hints(claim, claims) for position, claim in enumerate(claims)}
     for position, claim in enumerate(claims):
-        if isinstance(claim, Unsupported):
-            finish(position, Decision("unknown", claim.reason))
-        elif store and (stored := store.get(claim, hints[position])):
+        if store and (stored := store.get(claim, hints[position])):
             finish(position, stored, cached=True)
         else:
             waiting[position] = claim

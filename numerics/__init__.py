@@ -1,8 +1,9 @@
 """Evaluate: one evaluator over three arithmetics, and convex programs."""
 
-from . import elimination, forms, meanings, meter, programs, reals, spectra
+from . import elimination, forms, interior, meanings, meter, programs, reals, spectra
 from .algebraic import Algebraic, real_roots
 from .arithmetic import Arithmetic, one_lane
+from .chance import Run, runs
 from .elementary import Elementary
 from .estimates import Estimator
 from .evaluator import Evaluator, ExhaustedError, Scope
@@ -11,9 +12,11 @@ from .floats import Floats
 from .folded import Folded
 from .forms import Atom, Form
 from .gradients import Differentiating
+from .interior import Cone
 from .precise import Precise
 from .reals import Real
 from .ring import Ring
+from .tables import Answer, Table, Tables
 from .tracing import Traced
 from .truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
 from .values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
@@ -26,9 +29,11 @@ __all__ = [
     "UNDECIDED",
     "UNSETTLED",
     "Algebraic",
+    "Answer",
     "Arithmetic",
     "Array",
     "Atom",
+    "Cone",
     "Differentiating",
     "Elementary",
     "Estimator",
@@ -41,7 +46,10 @@ __all__ = [
     "Precise",
     "Real",
     "Ring",
+    "Run",
     "Scope",
+    "Table",
+    "Tables",
     "Traced",
     "Truth",
     "UndecidedError",
@@ -50,11 +58,13 @@ __all__ = [
     "elimination",
     "faults_of",
     "forms",
+    "interior",
     "meanings",
     "meter",
     "one_lane",
     "programs",
     "real_roots",
     "reals",
+    "runs",
     "spectra",
-]  # fmt: skip
+]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, reduce
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import fmpq
@@ -34,6 +35,10 @@ from .meanings import number
 from .meter import collect
 from .truth import FALSE, UNDECIDED, Array, UndecidedError, is_zero
 from .values import NO_VALUE, UNSETTLED, Value, faults_of, per_lane, worst
+
+if TYPE_CHECKING:
+    from .chance import Run
+    from .tables import Tables
 
 # Work is counted, not timed, so that a budget gives the same result on every machine.
 # A unit is about a nanosecond: one float64 entry, beside this much for visiting a node.
@@ -95,6 +100,8 @@ class Evaluator:
         self.work, self.allowance = 0, allowance
         self.guilty: list[tuple[Term, str, dict[str, int]]] = []  # by fault, from NO_VALUE on
         self.doubts: list[str] = []
+        self.run: Run | None = None  # the draws, under an expectation
+        self.tables: Tables | None = None
         self.one = number(arithmetic, 1)
         self._rules, self._strict = RULES, strict
         self._codes: dict[tuple[Term, str], int] = {}
@@ -140,6 +147,18 @@ class Evaluator:
             scope.memory[term] = value
             self.spend(NODE_WORK + value.data.size * self.arithmetic.cost + collect())
         return value
+
+    def in_run(self, run: Run, term: Term, scope: Scope) -> Value:
+        """The value of a term where the draws come out in one way. Nothing that it computes is remembered here."""
+        inner, bound = copy.copy(self), list[tuple[str, int]]()
+        inner.run, inner.root, inner._steps = run, Scope(), {}
+        inner._terms, inner._running = {name: [] for name in self.sequences}, set()
+        while scope.parent is not None:
+            bound, scope = [(scope.name, scope.index), *bound], scope.parent
+        try:
+            return inner.value(term, reduce(lambda outer, pair: Scope(outer, *pair), bound, inner.root))
+        finally:
+            self.work = inner.work
 
     def spend(self, work: int) -> None:
         self.work += work

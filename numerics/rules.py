@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lemmata.theorems import COMPARISONS, OPERATIONS, Apply, Kind, Need, Term, bare, is_apply, order_of
+from lemmata.theorems import COMPARISONS, OPERATIONS, QUERIES, Apply, Kind, Need, Term, bare, is_apply, order_of
 
-from . import logic
+from . import chance, logic, tables
 from .domains import faults_of_needs, is_integer, signs_of
 from .meanings import FACTORISING, MEANINGS, check_size, diag, matmul, matrix_power, number, same_lanes
 from .ranges import over, stack, under
@@ -254,4 +254,7 @@ RULES: dict[str, Callable[[Evaluator, Any, Scope], Value]] = {
     "index": _index,
     "step": _step,
     "root": _root,
+    "E": chance.expectation,
+    "input": chance.draw,
+    **dict.fromkeys(QUERIES, tables.asked),
 }

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from lemmata.checks import Options, Result
-from lemmata.theorems import Claim, ClaimError, name_latex, parse_value, statement_latex, to_latex, to_table
+from lemmata.theorems import ClaimError, name_latex, parse_value, statement_latex, to_latex, to_table
 
 from . import wording
 from .mathml import mathml
@@ -27,7 +27,7 @@ def _assignment(name: str, value: str) -> Any:
 
 
 def _formulas(result: Result) -> dict[str, list[Any]]:
-    parts = statement_latex(result.claim.statement) if isinstance(result.claim, Claim) else {}
+    parts = statement_latex(result.claim.statement)
     if any(len(formula) > 20 * _LONGEST_TYPESET for formulas in parts.values() for formula in formulas):
         return {}
     return {label: [*map(mathml, formulas)] for label, formulas in parts.items()}

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lemmata.checks import Result
-from lemmata.theorems import Claim, Unsupported, to_table
+from lemmata.theorems import Claim, to_table
 
 from . import wording
 
@@ -74,7 +74,7 @@ def progress(total: int) -> Iterator[Callable[[Result], None]]:
         )
 
 
-def print_claim(claim: Claim | Unsupported) -> None:
+def print_claim(claim: Claim) -> None:
     labels = claim.labels
     say(f"{claim.id}{f': {labels.title}' if labels.title else ''}", "bold")
     for line in filter(None, (labels.source, "\n" + wording.statement_text(to_table(claim)) + "\n", labels.note)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from .convert import as_term
@@ -80,7 +80,7 @@ class Claim:
         proof: Mapping[str, Any] | None = None,
         **labels: Any,
     ) -> None:
-        from .instances import as_instance
+        from .examples import checked_values
 
         refuse_unknown(labels, (*LABEL_KEYS, "given", "exists", "variables", "example", "strategy", "proof"), "keyword")
         if not isinstance(proof or {}, Mapping):
@@ -88,7 +88,7 @@ class Claim:
         refuse_unknown(proof or {}, PROOF_KEYS, "hint", "proof")
         self.labels = Labels(id, **labels)
         self.statement = then if isinstance(then, Statement) else _statement(given, then, variables, exists)
-        self.examples = tuple(as_instance(self.statement, values) for values in _listed(example))
+        self.examples = tuple(checked_values(self.statement, values) for values in _listed(example))
         self.strategy = strategy
         self.proof = {key: _hint(self.statement, value) for key, value in (proof or {}).items()}
         self.lemmas = {x.id: x for x in _listed((proof or {}).get("lemmas")) if isinstance(x, Claim)}
@@ -141,16 +141,3 @@ def _statement(given: Any, then: Any, variables: Any, exists: Any) -> Statement:
     for more in conclusions[1:]:
         conclusion &= more
     return assemble(terms(given), conclusion, variables=terms(variables), exists=terms(exists))
-
-
-@dataclass(frozen=True)
-class Unsupported:
-    """A claim that this version cannot read. It is reported as unknown, beside the others in its file."""
-
-    labels: Labels
-    reason: str
-    table: dict[str, Any] = field(compare=False)
-
-    @property
-    def id(self) -> str:
-        return self.labels.id

@@ -36,10 +36,6 @@ class ClaimError(ValueError):
         return "\n".join(lines)
 
 
-class NotSupportedError(ClaimError):
-    """The claim uses a part of the language that this version cannot check."""
-
-
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
     names = list(known)
     close = [name for name in names if name.lower() == word.lower()]

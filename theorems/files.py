@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tomli_w
 
-from .claim import Claim, Unsupported
+from .claim import Claim
 from .errors import ClaimError, did_you_mean
 from .tables import from_table, to_table
 
@@ -40,12 +40,12 @@ def read_text(path: Path) -> str:
         raise ClaimError(f"cannot read this file: {error.strerror}", place=str(path)) from None
 
 
-def load(path: str | Path) -> list[Claim | Unsupported]:
+def load(path: str | Path) -> list[Claim]:
     """The claims of a TOML file."""
     return loads(read_text(Path(path)), str(path))
 
 
-def loads(text: str, name: str = "<text>") -> list[Claim | Unsupported]:
+def loads(text: str, name: str = "<text>") -> list[Claim]:
     """The claims of TOML text. `name` stands for the file in messages."""
     text = text.removeprefix("\ufeff")
     lines = text.split("\n")
@@ -60,7 +60,7 @@ def loads(text: str, name: str = "<text>") -> list[Claim | Unsupported]:
     if not tables:
         raise ClaimError("this file has no claims", "Start each claim with [[claim]].", place=name)
     starts = [number for number, line in enumerate(lines) if _CLAIM_HEADER.match(line)]
-    claims: dict[str, Claim | Unsupported] = {}
+    claims: dict[str, Claim] = {}
     for position, table in enumerate(tables if isinstance(tables, list) else [tables]):
         try:
             claim = from_table(table)
@@ -70,14 +70,14 @@ def loads(text: str, name: str = "<text>") -> list[Claim | Unsupported]:
             start, stop = [*starts[position : position + 2], len(lines)][:2] if starts[position:] else (0, None)
             error.place = f"{name}:{_line_of(lines[:stop], start, error.key, error.expression) + 1}"
             raise
-    for claim in (claim for claim in claims.values() if isinstance(claim, Claim)):
+    for claim in claims.values():
         cited = claim.proof.get("lemmas", [])
         names = cited if isinstance(cited, list) else [cited]
-        claim.lemmas = {name: lemma for name in names if isinstance(lemma := claims.get(name), Claim)}
+        claim.lemmas = {name: claims[name] for name in names if name in claims}
     return list(claims.values())
 
 
-def dumps(claims: Claim | Iterable[Claim | Unsupported]) -> str:
+def dumps(claims: Claim | Iterable[Claim]) -> str:
     """TOML text that `loads` reads back to the same claims."""
     claims = claims if isinstance(claims, Iterable) else [claims]
     # One header is forced for each claim, since short tables would be written inline.

@@ -134,13 +134,17 @@ def shape_of(value: ExactValue) -> tuple[int, ...]:
     return tuple(map(int, sizes))
 
 
-def as_instance(statement: Statement, values: Any) -> Instance:
-    """A value for each variable, and for each size, which is read off the arrays where it can be."""
+def by_name(values: Any) -> dict[str, Any]:
     if not isinstance(values, Mapping):
         raise ClaimError("an instance maps each variable to its value", 'Write {"x": [1, 2], "eta": 1}.')
-    named = {
+    return {
         key.name if isinstance(key, Variable | sympy.Symbol) else clean_name(str(key)): v for key, v in values.items()
     }
+
+
+def as_instance(statement: Statement, values: Any) -> Instance:
+    """A value for each variable, and for each size, which is read off the arrays where it can be."""
+    named = by_name(values)
     wanted = statement.universals
     for name in named.keys() - wanted.keys():
         fix = did_you_mean(name, wanted, f"Its variables are: {', '.join(statement.variables) or 'none'}.")
@@ -204,5 +208,5 @@ def value_text(value: Any) -> str:
     return text
 
 
-def instance_text(instance: Mapping[str, ExactValue]) -> dict[str, str]:
-    return {name: value_text(value) for name, value in instance.items()}
+def instance_text(instance: Mapping[str, ExactValue]) -> dict[str, Any]:
+    return {name: value if isinstance(value, dict) else value_text(value) for name, value in instance.items()}

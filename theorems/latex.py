@@ -7,11 +7,12 @@ import re
 from sympy.printing.latex import greek_letters_set
 
 from .operations import OPERATIONS, Binding
+from .signatures.functions import is_indicator, members
 from .signatures.matrices import order_of
-from .sorts import SORTS
+from .sorts import RANDOM, SORTS
 from .statement import Statement
 from .tables import definitions
-from .terms import Apply, Let, Number, Over, Term, Variable, is_apply
+from .terms import Apply, Kind, Let, Number, Over, Term, Variable, is_apply
 from .text import binding_of, chains, decimal_text
 
 _BIG = {"sum": r"\sum", "prod": r"\prod", "min": r"\min", "max": r"\max", "all": r"\forall", "any": r"\exists"}
@@ -142,9 +143,15 @@ def _applied(term: Apply) -> str:
         case "if" | "where":
             cases = r"#1 & \text{if } #0 \\ #2 & \text{otherwise}"
             return rf"\begin{{cases}} {_fill(cases, [*map(to_latex, parts)])} \end{{cases}}"
-        case "index" | "step":
+        case "index" | "step" | "input":
             base = to_latex(parts[0], Binding.ATOM)
-            return f"{{{_bracketed(base) if is_apply(parts[0], 'step') else base}}}_{{{_listed(parts[1:])}}}"
+            return f"{{{_bracketed(base) if is_apply(parts[0], 'step', 'input') else base}}}_{{{_listed(parts[1:])}}}"
+        case "value" | "grad":
+            return r"\nabla " * (term.op == "grad") + to_latex(parts[0], Binding.ATOM) + _bracketed(to_latex(parts[1]))
+        case "prox":
+            scaled = parts[2] * parts[0] if parts[2:] and not any(map(is_indicator, members(parts[0]))) else None
+            subscript = _listed((*parts[2:], parts[0])) if scaled is None else to_latex(scaled)
+            return rf"\mathrm{{prox}}_{{{subscript}}}{_bracketed(to_latex(parts[1]))}"
         case "slice":
             return ":".join("" if is_apply(end, "open") else to_latex(end) for end in parts)
         case "array" | "block":
@@ -175,8 +182,11 @@ def _applied(term: Apply) -> str:
 
 
 def _declaration(x: Variable) -> str:
-    sizes = [to_latex(size, Binding.PRODUCT) for size in x.parts]
-    return f"{name_latex(x.name)} {_fill(SORTS[x.sort].latex, sizes)}"
+    name = name_latex(x.name) if x.type.kind is not Kind.INPUT else f"{{{name_latex(x.name)}}}_{{t}}"
+    if x.item_sort not in SORTS:
+        sign = r"\sim" if x.sort == RANDOM else r"\in"
+        return f"{name} {sign} {_letters(x.item_sort)}{_bracketed(_listed(x.parts))}"
+    return f"{name} {_fill(SORTS[x.item_sort].latex, [to_latex(size, Binding.PRODUCT) for size in x.parts])}"
 
 
 def statement_latex(statement: Statement) -> dict[str, list[str]]:
@@ -188,7 +198,7 @@ def statement_latex(statement: Statement) -> dict[str, list[str]]:
         where.append(f"{{{x}}}_{{t+1}} = {to_latex(recurrence.next)}")
     then = statement.then
     parts = {
-        "For all": [*map(_declaration, statement.variables.values())],
+        "For all": [*map(_declaration, statement.declared.values())],
         "where": where,
         "given": [*map(to_latex, statement.given)],
         "there are": [*map(_declaration, statement.exists.values())],

@@ -6,3 +6,4 @@ MAX_USES = 5_000  # uses of a claim's abbreviations, counting those with equal a
 MAX_DIGITS = 4_000  # digits of a literal, and the size of its decimal exponent
 MAX_ENTRIES = 4_000_000  # entries of one array
 MAX_STEPS = 1_000_000  # steps of a sequence, or length of a range
+MAX_RUNS = 4096  # outcomes of the draws under one expectation

@@ -7,7 +7,7 @@ from enum import Enum, IntEnum
 
 from .errors import ClaimError
 from .shapes import check_entries
-from .signatures import arithmetic, arrays, iteration, matrices
+from .signatures import arithmetic, arrays, functions, iteration, matrices
 from .signatures.operands import SCALAR, TRUTH, WORD, Signature
 from .terms import Kind, Term, Type
 
@@ -98,7 +98,7 @@ _SQUARE_TO_TRUTH = matrices.square_to(TRUTH)
 
 _ALL = [
     _sign("add", "a b", arithmetic.addition, "+", "+", Binding.SUM),
-    _sign("sub", "a b", arithmetic.addition, "-", "-", Binding.SUM),
+    _sign("sub", "a b", arithmetic.subtraction, "-", "-", Binding.SUM),
     _sign("mul", "a b", arithmetic.multiplication, "*", r"\,", Binding.PRODUCT),
     _sign("div", "a b", arithmetic.division, "/", "/", Binding.PRODUCT, _DIVISOR),
     _sign("mod", "a b", arithmetic.entrywise("%", integer=None), "%", r"\;\mathrm{mod}\;", Binding.PRODUCT, _DIVISOR),
@@ -176,6 +176,14 @@ _ALL = [
     Operation("converges", "x", iteration.converges),
     Operation("min_norm", "A b p? w?", matrices.min_norm),
     Operation("unique", "program", matrices.unique),
+    _syntax("value", "f x", functions.value),
+    _syntax("input", "g k ...", functions.item),
+    _sign("member", "x C", functions.inside, "in", r"\in", Binding.COMPARISON),
+    Operation("grad", "f x", functions.gradient),
+    Operation("argmin", "f", functions.minimiser),
+    Operation("prox", "f x h?", functions.proximal),
+    Operation("proj", "C x", functions.projection, r"\Pi_{#0}\left(#1\right)"),
+    Operation("E", "x", functions.expectation, r"\mathbb{E}\left[#0\right]"),
 ]
 
 OPERATIONS = {operation.name: operation for operation in _ALL}

@@ -12,7 +12,7 @@ from .errors import ClaimError, did_you_mean
 from .limits import MAX_TEXT
 from .operations import FUNCTIONS, OPERATIONS, REDUCTIONS
 from .source import Source, clean_name
-from .terms import Term, apply, number, over, subscript
+from .terms import Kind, Term, apply, number, over, subscript
 
 _BINARY = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"},
@@ -20,13 +20,13 @@ _BINARY = {
 }
 _COMPARE = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
 _CONSTANTS = {"pi": "pi", "π": "pi", "inf": "inf"}
-_NOT_YET = ("grad", "argmin", "prox", "proj", "E")
 _SPELT_OTHERWISE = {
     **{"ln": "log(x)", "tr": "trace(A)", "transpose": "A.T", "dot": "x @ y", "inverse": "inv(A)"},
     **{"sgn": "sign(x)", "lim": "limit(x)", "pow": "x**p", "ceil": "-floor(-x)", "tan": "sin(x)/cos(x)"},
     **{"mean": "sum(x)/n", "len": "the name of the size", "log2": "log(x)/log(2)", "eig": "eigvals(A)"},
     **{"I": "eye(n)", "e": "exp(1)", "T": "A.T for a transpose", "fro": '"fro"', "nuc": '"nuc"'},
     **{"identity": "eye(n)", "oo": "inf", "infinity": "inf"},
+    **dict.fromkeys(("nabla", "gradient", "subgrad", "subgradient"), "grad(f, x)"),
 }
 
 
@@ -111,6 +111,9 @@ class Reader:
                 sides = self._all([node.left, *node.comparators])
                 links = [apply(_COMPARE[type(op)], *sides[i : i + 2]) for i, op in enumerate(node.ops)]
                 return links[0] if len(links) == 1 else apply("and", *links)
+            case ast.Compare(ops=[ast.In() | ast.NotIn() as op], comparators=[ast.Name() | ast.Subscript() as C]):
+                inside = apply("member", *self._all([node.left, C]))
+                return inside if isinstance(op, ast.In) else ~inside
             case ast.IfExp():
                 return apply("if", *self._all([node.test, node.body, node.orelse]))
             case ast.Attribute(attr="T"):
@@ -185,9 +188,25 @@ class Reader:
             return slice(*(end and self.read(end) for end in (node.lower, node.upper, node.step)))
         return self.read(node)
 
+    def _function(self, node: ast.expr) -> Term | None:
+        """The function variable, or the sum of them, that is being called."""
+        if isinstance(node, ast.Name):
+            name = clean_name(node.id)
+            known = name in self.local or (name in self.names.known() and not self.names.takes_arguments(name))
+            if not known or name in FUNCTIONS:
+                return None
+        F = self.read(node)
+        if F.type.kind is Kind.INPUT:
+            raise ClaimError(f"`{F}` is a whole sequence", f"Write {F}[t](x) for the value of one of its terms.")
+        return F if F.type.kind is Kind.FUNCTION else None
+
     def _call(self, node: ast.Call) -> Term:
         if isinstance(node.func, ast.Attribute):
             self.read(node.func)
+        if (F := self._function(node.func)) is not None:
+            if len(node.args) != 1 or node.keywords:
+                raise ClaimError(f"the function `{F}` takes one point")
+            return apply("value", F, self.read(node.args[0]))
         if not isinstance(node.func, ast.Name):
             raise ClaimError("a product needs its sign", "Write 2*(a + b) for 2(a + b).")
         name, arguments = clean_name(node.func.id), node.args
@@ -221,8 +240,6 @@ class Reader:
         if name in self.local or name in self.names.known():
             fix = f"Write {name}*(...) for a product, or {name}[...] for an entry or a step."
             return ClaimError(f"`{name}` is not a function", fix)
-        if name in _NOT_YET:
-            return ClaimError(f"`{name}` needs a variable of a function class or a random index, and there is none")
         known = [*FUNCTIONS, *filter(self.names.takes_arguments, self.names.known())]
         return ClaimError(f"unknown function `{name}`", self._other_spelling(name) or did_you_mean(name, known))
 

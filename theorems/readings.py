@@ -11,7 +11,7 @@ from .errors import ClaimError
 from .limits import MAX_TEXT
 from .operations import FUNCTIONS
 from .source import Source
-from .terms import Apply, Let, Over, Recurrence, Sequence, Term, Variable, is_apply, step, walk
+from .terms import Apply, Kind, Let, Over, Recurrence, Sequence, Term, Variable, is_apply, step, walk
 
 # Python's parser stops at 200 open brackets, and an operation opens at most two.
 _SURELY_SHALLOW = 100
@@ -40,6 +40,9 @@ def readable_text(term: Term) -> str:
 
 def refuse_hidden_words(names: Mapping[str, Term], terms: Iterable[Term]) -> None:
     """A name may be `pi` or `norm`, unless the claim also needs the word that it hides."""
+    for name, term in names.items():
+        if term.type.kind is Kind.FUNCTION and name in FUNCTIONS:
+            raise ClaimError(f"`{name}` is a word of the language, and cannot name a function", "Rename it.")
     for term in terms:
         hider = names.get(term.op) if isinstance(term, Apply | Over) else None
         if hider is not None and (
@@ -56,7 +59,7 @@ def _loose_step(term: Term) -> Term | None:
         node, around = stack.pop()
         if node is step():
             return around
-        if node in seen or "t" not in node.free or is_apply(node, "step"):
+        if node in seen or "t" not in node.free or is_apply(node, "step", "input"):
             continue
         seen.add(node)
         parts = (node.start, node.stop) if isinstance(node, Over) and node.index is step() else node.parts

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from .classes import CLASSES
 from .errors import ClaimError
 from .shapes import Shape, check_entries, constant
-from .signatures.operands import need_integer
-from .terms import Kind, Term, Type, Variable, apply, variable
+from .signatures.operands import need_integer, need_rank
+from .terms import Kind, Term, Type, Variable, apply, bare, variable
 
 
 @dataclass(frozen=True)
@@ -43,29 +44,58 @@ SORTS = {
     "orthogonal": Sort(_SQUARE, r"\in \mathrm{O}(#0)", lambda Q: [_equal(Q.T @ Q, apply("eye", Q.shape[0]))]),
 }
 
-FUNCTION_SORTS = (
-    *("convex", "smooth", "smooth_convex", "smooth_strongly_convex", "lipschitz_convex", "indicator"),
-    *("sequence", "uniform"),
-)
+RANDOM = "uniform"
+
+
+def _need_sizes(sizes: Shape) -> None:
+    for size in sizes:
+        need_integer(size, "a size")
+        if (value := constant(size)) is not None and value < 1:
+            raise ClaimError("a size must be at least 1")
+
+
+def _type_of_class(name: str, operands: Shape) -> Type:
+    names = ["d", *CLASSES[name].parameters.split()]
+    if len(operands) != len(names):
+        raise ClaimError(f"the sort `{name}` takes {', '.join(names)}", f"Write {name}({', '.join(names)}).")
+    _need_sizes(operands[:1])
+    for parameter in operands[1:]:
+        need_rank(parameter, 0)
+    return Type(Kind.FUNCTION, operands[:1])
 
 
 def type_of_sort(name: str, sizes: Shape) -> Type:
     if name == "index":
         return Type(Kind.INTEGER)
-    sort = SORTS[name]
-    count = len(set(sort.axes))
+    if name.startswith("sequence "):
+        return Type(Kind.INPUT, type_of_sort(name.removeprefix("sequence "), sizes).shape)
+    if name in CLASSES:
+        return _type_of_class(name, sizes)
+    axes = (0,) if name == RANDOM else SORTS[name].axes
+    count = len(set(axes))
     if len(sizes) != count:
         raise ClaimError(
             f"the sort `{name}` takes {('no size', 'one size', 'two sizes')[count]}",
             f"Write {name}{('', '(n)', '(n, d)')[count]}.",
         )
-    for size in sizes:
-        need_integer(size, "a size")
-        if (value := constant(size)) is not None and value < 1:
-            raise ClaimError("a size must be at least 1")
-    shape = tuple(sizes[axis] for axis in sort.axes)
+    _need_sizes(sizes)
+    if name == RANDOM:
+        return Type(Kind.INPUT)
+    shape = tuple(sizes[axis] for axis in axes)
     check_entries(shape)
-    return Type(sort.kind, shape)
+    return Type(SORTS[name].kind, shape)
+
+
+def type_of_item(x: Variable) -> Type:
+    """Of one term of a per-step input."""
+    return Type(Kind.INTEGER) if x.sort == RANDOM else type_of_sort(x.item_sort, x.parts)
+
+
+def per_step(x: Variable) -> Variable:
+    """The input that takes a value of the sort of x at each step."""
+    if x.type.kind is Kind.INPUT:
+        raise ClaimError("a sequence cannot have sequences as its terms", "Write sequence(vector(d)).")
+    return variable(x.name, f"sequence {x.sort}", *x.parts)
 
 
 def plain(x: Variable) -> Variable:
@@ -82,5 +112,12 @@ def membership(x: Variable) -> list[Term]:
     return SORTS[x.sort].conditions(plain(x))
 
 
+def item_membership(item: Term) -> list[Term]:
+    """What a term of an input of numbers or arrays meets."""
+    sort = SORTS.get(bare(item.parts[0]).item_sort)
+    return sort.conditions(item) if sort else []
+
+
 def sort_text(x: Variable) -> str:
-    return f"{x.sort}({', '.join(map(str, x.parts))})" if x.parts else x.sort
+    text = f"{x.item_sort}({', '.join(map(str, x.parts))})" if x.parts else x.item_sort
+    return text if x.sort == x.item_sort else f"sequence({text})"

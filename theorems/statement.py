@@ -10,19 +10,20 @@ from functools import cached_property
 
 from sympy.core.symbol import Str
 
+from .classes import CLASSES
 from .errors import ClaimError
 from .readings import readable_text, refuse_hidden_words, refuse_second_t
 from .sequences import refuse_circles
 from .signatures.operands import need_truths
-from .sorts import sort_text
-from .terms import Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, rewrite, variable, walk
+from .sorts import RANDOM, sort_text
+from .terms import Kind, Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, rewrite, variable, walk
 
 
 @dataclass(frozen=True)
 class Statement:
-    """For all `variables` that meet `given`, there are `exists` such that `then`."""
+    """For all `declared` that meet `given`, there are `exists` such that `then`."""
 
-    variables: dict[str, Variable]
+    declared: dict[str, Variable]
     given: tuple[Term, ...]
     then: Term
     exists: dict[str, Variable] = field(default_factory=dict)
@@ -30,15 +31,39 @@ class Statement:
     lets: dict[str, str] = field(default_factory=dict)  # header to definition, kept for printing
 
     @cached_property
+    def abstract(self) -> dict[str, Variable]:
+        """The functions, the per-step inputs and the random indices."""
+        return {name: x for name, x in self.declared.items() if x.type.kind in (Kind.FUNCTION, Kind.INPUT)}
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """The numbers and the arrays."""
+        return {name: x for name, x in self.declared.items() if name not in self.abstract}
+
+    @cached_property
+    def functions(self) -> dict[str, Variable]:
+        """With the sequences of them."""
+        return {name: x for name, x in self.abstract.items() if x.item_sort in CLASSES}
+
+    @cached_property
+    def random(self) -> dict[str, Variable]:
+        return {name: x for name, x in self.abstract.items() if x.sort == RANDOM}
+
+    @property
+    def is_concrete(self) -> bool:
+        """Whether numbers and arrays make up an instance."""
+        return self.abstract.keys() == self.random.keys()
+
+    @cached_property
     def terms(self) -> tuple[Term, ...]:
         """Every subterm of the statement."""
-        roots = (*self.variables.values(), *self.exists.values(), *self.given, self.then)
+        roots = (*self.declared.values(), *self.exists.values(), *self.given, self.then)
         return tuple(walk(*roots, *self.sequences.values()))
 
     @cached_property
     def sizes(self) -> dict[str, Variable]:
         """The sizes that sorts name, and that need no declaration."""
-        declared = (*self.variables.values(), *self.exists.values())
+        declared = (*self.declared.values(), *self.exists.values())
         found = (x for x in walk(*declared) if isinstance(x, Variable) and x.sort == "size")
         return {x.name: x for x in found if x.name not in self.variables}
 
@@ -112,6 +137,9 @@ def assemble(
         if not isinstance(x, Variable):
             raise ClaimError(f"`{x}` is not a variable")
     chosen = {x.name: x for x in exists}
+    for x in exists:
+        if x.type.kind in (Kind.FUNCTION, Kind.INPUT):
+            raise ClaimError(f"`exists` takes numbers and arrays, and `{x}` is {x.type.kind.value}", key=("exists",))
     for condition in reversed(unpack.assumptions):
         if condition.free.isdisjoint(chosen):
             given.insert(0, condition)
@@ -122,7 +150,7 @@ def assemble(
     implicit = {name for x in found for size in x.parts for name in size.free}
     implicit -= {x.name for x in found if x.sort != "size"}
     statement = Statement(
-        variables={x.name: x for x in found if x.name not in implicit and x.name not in chosen},
+        declared={x.name: x for x in found if x.name not in implicit and x.name not in chosen},
         given=tuple(given),
         then=then,
         exists={x.name: x for x in found if x.name in chosen},
@@ -132,6 +160,7 @@ def assemble(
     for term in (*given, then, *(part for r in statement.sequences.values() for part in r.parts)):
         readable_text(term)
     _check_scopes(statement)
+    _check_randomness(statement)
     refuse_hidden_words(named, statement.terms)
     if "t" in named or "t" in statement.lets:
         refuse_second_t(statement.sequences.values())
@@ -186,7 +215,7 @@ def _by_name(nodes: Iterable[Term]) -> dict[str, Term]:
 
 
 def _check_scopes(statement: Statement) -> None:
-    known = statement.universals.keys() | statement.exists.keys()
+    known = statement.universals.keys() | statement.abstract.keys() | statement.exists.keys()
     for term in (*statement.given, statement.then, *statement.sequences.values()):
         if loose := sorted(term.free - known):
             raise ClaimError(f"the index `{loose[0].partition('#')[0]}` is used outside its range or sequence")
@@ -202,17 +231,41 @@ def _check_scopes(statement: Statement) -> None:
         "t" in size.free for x in statement.terms for size in x.shape if isinstance(x, Variable)
     ):
         raise ClaimError("`t` is the step of a sequence, so it cannot also be a size", "Rename the size.")
-    outside = (
-        *statement.given,
-        *statement.variables.values(),
-        *(s for x in statement.exists.values() for s in x.parts),
-    )
+    outside = (*statement.given, *statement.declared.values(), *(s for x in statement.exists.values() for s in x.parts))
     if early := sorted(statement.depends_on(*outside) & statement.exists.keys()):
         raise ClaimError(
             f"`{early[0]}` is chosen after the hypotheses, so they cannot use it",
             "Put conditions on an `exists` variable in `then`.",
             key=("given",),
         )
+
+
+def _outside_expectations(*terms: Term) -> list[Term]:
+    found, stack = dict[Term, None](), list(terms)
+    while stack:
+        if (node := stack.pop()) not in found:
+            found[node] = None
+            stack += () if is_apply(node, "E") else node.parts
+    return list(found)
+
+
+def _check_randomness(statement: Statement) -> None:
+    if any(is_apply(node, "E") for node in walk(*statement.sequences.values())):
+        raise ClaimError(
+            "`E` inside a sequence has two readings: over the whole run, or over the latest draw",
+            "Write the mean over the latest draw as a sum.",
+        )
+    for node in (node for node in statement.terms if is_apply(node, "E")):
+        if any(is_apply(inner, "limit", "converges") for inner in statement.reach(node)):
+            raise ClaimError("`E` sums over finitely many draws, so it cannot hold a limit")
+    sorts = (part for x in (*statement.declared.values(), *statement.exists.values()) for part in x.parts)
+    for node in _outside_expectations(*statement.given, statement.then, *sorts) if statement.random else ():
+        own = statement.depends_on(node) if isinstance(node, Sequence | Variable) else frozenset()
+        for name in sorted(own & statement.random.keys()):
+            raise ClaimError(
+                f"`{node}` is random, so it must stand inside E(...)",
+                f'For a claim about every run, declare {name} = "sequence(natural)", and use {name}[t] % n.',
+            )
 
 
 def _captures(let: Let, binder: Over) -> bool:

@@ -53,7 +53,7 @@ class Structure:
         if isinstance(term, Number):
             return True
         if isinstance(term, Variable):
-            return term.sort in ("positive", "nonnegative", "natural", "size", "simplex")
+            return term.item_sort in ("positive", "nonnegative", "natural", "size", "simplex", "uniform")
         if isinstance(term, Over):
             return self.nonnegative(term.body)
         if not isinstance(term, Apply):
@@ -71,7 +71,7 @@ class Structure:
                 return all(map(self.nonnegative, parts))
             case "max":
                 return any(map(self.nonnegative, parts))
-            case "index" | "transpose":
+            case "index" | "transpose" | "input" | "E":
                 return self.nonnegative(parts[0])
             case "diag":
                 return self.nonnegative(parts[0]) or (len(parts[0].shape) == 2 and self.psd(parts[0]))

@@ -12,14 +12,16 @@ from typing import Any
 
 from sympy.core.symbol import Str
 
-from .claim import LABEL_KEYS, Claim, Labels, Unsupported, refuse_unknown
-from .errors import ClaimError, NotSupportedError, did_you_mean
-from .instances import as_instance, instance_text
+from .claim import LABEL_KEYS, Claim, Labels, refuse_unknown
+from .classes import CLASSES
+from .errors import ClaimError, did_you_mean
+from .examples import checked_values
+from .instances import instance_text
 from .limits import MAX_USES
 from .parser import Reader, parse
 from .sequences import recurrence, reference
 from .signatures.operands import need_truths
-from .sorts import FUNCTION_SORTS, SORTS, sort_text
+from .sorts import RANDOM, SORTS, sort_text
 from .source import Source, clean_name
 from .statement import Statement, assemble, check_name
 from .terms import Let, Recurrence, Term, Variable, apply, step, variable, walk
@@ -52,6 +54,10 @@ def _section(table: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 def _items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def _applied(call: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
+    return (call.func, call.args) if isinstance(call, ast.Call) and not call.keywords else (call, [])
 
 
 class _Scope:
@@ -138,18 +144,20 @@ class _Scope:
     def _sort(self, name: str) -> tuple[Source, str, list[ast.expr]]:
         section, key = self.keys[name]
         source = Source(_text(self.table[section][key]))
-        call = source.tree
-        head, sizes = (call.func, call.args) if isinstance(call, ast.Call) and not call.keywords else (call, [])
-        sort = source.typed(head)
-        if sort in FUNCTION_SORTS:
-            raise NotSupportedError(f"the sort `{sort}` is not one that this version can check")
-        if sort not in SORTS:
-            fix = did_you_mean(sort, SORTS, f"The sorts are: {', '.join(SORTS)}.")
+        head, sizes = _applied(source.tree)
+        known, prefix = [*SORTS, *CLASSES, RANDOM, "sequence"], ""
+        if source.typed(head) == "sequence":
+            if len(sizes) != 1:
+                raise source.blame(ClaimError("`sequence` takes one sort", "Write sequence(vector(d))."), head)
+            (head, sizes), known, prefix = _applied(sizes[0]), [*SORTS, *CLASSES], "sequence "
+        if (sort := source.typed(head)) not in known:
+            fix = did_you_mean(sort, known, f"The sorts are: {', '.join(known)}.")
             raise source.blame(ClaimError(f"unknown sort `{sort}`", fix), head)
-        return source, sort, sizes
+        return source, prefix + sort, sizes
 
     def _declare_sizes(self, name: str) -> None:
-        for size in self._sort(name)[2]:
+        _, sort, operands = self._sort(name)
+        for size in operands[:1] if sort.removeprefix("sequence ") in CLASSES else operands:
             called = {node.func for node in ast.walk(size) if isinstance(node, ast.Call)}
             for node in ast.walk(size):
                 if isinstance(node, ast.Name) and node not in called and clean_name(node.id) not in self.keys:
@@ -263,38 +271,29 @@ def _refuse_misplaced(table: Mapping[str, Any]) -> None:
                 )
 
 
-def from_table(table: Any) -> Claim | Unsupported:
+def from_table(table: Any) -> Claim:
     if not isinstance(table, dict):
         raise ClaimError("a claim must be a table", "Start each claim with [[claim]].")
     refuse_unknown(table, _KEYS, "key")
     _refuse_misplaced(table)
     labels = {key: table[key] for key in LABEL_KEYS if key in table}
-    checked = Labels(**{"id": "", **labels})
-    try:
-        statement = read_statement(table)
-    except NotSupportedError as error:
-        return Unsupported(checked, error.cause, _plain(table))
+    Labels(**{"id": "", **labels})
+    statement = read_statement(table)
     examples = []
     for position, example in enumerate(_items(table.get("example", []))):
         try:
-            examples.append(as_instance(statement, example))
+            examples.append(checked_values(statement, example))
         except ClaimError as error:
             error.key = ("example", position, *error.key)
             raise
     return Claim(then=statement, example=examples, proof=_section(table, "proof"), **labels)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [*map(_plain, value)] if isinstance(value, list) else str(value)
-
-
 def statement_table(statement: Statement) -> dict[str, Any]:
     table: dict[str, Any] = {
         "given": [str(hypothesis) for hypothesis in statement.given],
         "then": str(statement.then),
-        "for": {name: sort_text(x) for name, x in statement.variables.items()},
+        "for": {name: sort_text(x) for name, x in statement.declared.items()},
     }
     optional = {
         "exists": {name: sort_text(x) for name, x in statement.exists.items()},
@@ -324,11 +323,9 @@ def definitions(statement: Statement) -> list[Let]:
     return found
 
 
-def to_table(claim: Claim | Unsupported) -> dict[str, Any]:
-    if isinstance(claim, Unsupported):
-        return claim.table
+def to_table(claim: Claim) -> dict[str, Any]:
     labels = {
-        f.name: _plain(list(v) if isinstance(v, tuple) else v)
+        f.name: list(v) if isinstance(v, tuple) else v
         for f in fields(Labels)
         if (v := getattr(claim.labels, f.name)) != f.default
     }

@@ -27,6 +27,8 @@ class Kind(Enum):
     INTEGER = "an integer"
     TRUTH = "a truth value"
     SEQUENCE = "a whole sequence"
+    FUNCTION = "a function"  # its shape is that of its argument
+    INPUT = "a whole per-step input"
     INFINITE = "infinite"
     WORD = "a word"  # "fro", a slice, a row of blocks: meaningful only to the operation around it
 
@@ -129,6 +131,12 @@ class Term(sympy.Basic):  # type: ignore[misc]
     def __getitem__(self, key: Any) -> Term:
         return subscript(self, key if isinstance(key, tuple) else (key,))
 
+    def __call__(self, *points: Any) -> Term:
+        return apply("value", self, *points)
+
+    def __contains__(self, point: object) -> NoReturn:
+        raise ClaimError("Python turns `in` into a plain True or False", "Write lm.member(x, C).")
+
     @property
     def T(self) -> Term:
         return apply("transpose", self)
@@ -189,15 +197,20 @@ class Number(Term):
 
 
 class Variable(Term):
-    """Args: name, sort, then the sort's sizes. The sort `index` marks a bound variable."""
+    """Args: name, sort, then the sort's sizes and parameters.
+
+    The sort `index` marks a bound variable, and `sequence vector` an input whose terms have the sort `vector`.
+    """
 
     name: str
     sort: str
+    item_sort: str
 
     def _derive(self) -> None:
         from .sorts import type_of_sort
 
         self.name, self.sort = self.args[0].name, self.args[1].name
+        self.item_sort = self.sort.removeprefix("sequence ")
         self.type = type_of_sort(self.sort, self.parts)
         self.free |= {self.name}
 
@@ -250,7 +263,7 @@ class Let(Term):
 
     def _derive(self) -> None:
         self.header, self.definition = self.args[0].name, self.args[1].name
-        self.name = self.header.partition("(")[0]
+        self.name = self.header.rpartition("(")[0] if self.parts[1:] else self.header
         self.value, self.arguments = self.parts[0], self.parts[1:]
         self.type = self.value.type
 
@@ -310,7 +323,7 @@ def subscript(base: Term, keys: Iterable[Any]) -> Term:
             raise ClaimError("a slice takes no step", "Write [x[2*j] for j in range(0, m)].")
         return apply("slice", *(apply("open") if end is None else end for end in (key.start, key.stop)))
 
-    return apply("step" if base.type.kind is Kind.SEQUENCE else "index", base, *map(one, keys))
+    return apply({Kind.SEQUENCE: "step", Kind.INPUT: "input"}.get(base.type.kind, "index"), base, *map(one, keys))
 
 
 def bare(term: Term) -> Term:
@@ -328,9 +341,11 @@ def integer_operands(term: Term) -> tuple[Term, ...]:
     """The operands that are sizes, indices or steps, and so must be the same integer across a batch."""
     if isinstance(term, Over):
         return term.start, term.stop
-    if isinstance(term, Variable) or is_apply(term, "zeros", "ones", "eye"):
+    if isinstance(term, Variable):
+        return tuple(part for part in term.parts if part in term.shape or term.sort == "uniform")
+    if is_apply(term, "zeros", "ones", "eye"):
         return term.parts
-    return term.parts[1:] if is_apply(term, "index", "step", "mpow", "root") else ()
+    return term.parts[1:] if is_apply(term, "index", "step", "input", "mpow", "root") else ()
 
 
 def walk(*terms: Term) -> Iterator[Term]:

@@ -81,7 +81,9 @@ def _applied(term: Apply) -> str:
             return f"{to_text(parts[0], Binding.ATOM)}**{to_text(parts[1], Binding.ATOM)}"
         case "transpose":
             return f"{to_text(parts[0], Binding.ATOM)}.T"
-        case "index" | "step":
+        case "value":
+            return f"{to_text(parts[0], Binding.ATOM)}({parts[1]})"
+        case "index" | "step" | "input":
             return f"{to_text(parts[0], Binding.ATOM)}[{_listed(parts[1:])}]"
         case "slice":
             return ":".join(to_text(end, Binding.OR) for end in parts)

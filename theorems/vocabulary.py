@@ -10,24 +10,107 @@ from typing import Any
 import sympy
 from sympy.core.symbol import Str
 
+from .classes import CLASSES
 from .convert import as_term
 from .errors import ClaimError
 from .native import from_sympy
 from .operations import OPERATIONS
 from .readings import printed_parts, readable_text
 from .sequences import recurrence, reference
+from .sorts import per_step
 from .source import clean_name
 from .statement import check_name
 from .terms import Let, Sequence, Term, Variable, apply, fresh_index, over, step, substitute, variable, walk
 
 __all__ = [
-    "abs", "all", "any", "array", "block", "cond", "converges", "cos", "det", "diag", "diagonal", "eigmax",
-    "eigmin", "eigvals", "entries", "eq", "exp", "expm", "eye", "floor", "hadamard", "ifelse", "inf",
-    "integer", "inv", "is_pd", "is_psd", "kron", "let", "limit", "loewner", "log", "logm", "matrix", "max",
-    "min", "min_norm", "mpow", "natural", "ne", "nonnegative", "norm", "ones", "orthogonal", "outer", "pd",
-    "pi", "pinv", "positive", "prod", "psd", "rank", "real", "root", "sequence", "sequences", "sign",
-    "simplex", "sin", "size", "sizes", "spectral_radius", "sqrt", "sqrtm", "sum", "svals", "symmetric",
-    "tanh", "trace", "unique", "unit", "vector", "where", "zeros",
+    "E",
+    "abs",
+    "all",
+    "any",
+    "argmin",
+    "array",
+    "block",
+    "cond",
+    "converges",
+    "convex",
+    "cos",
+    "det",
+    "diag",
+    "diagonal",
+    "eigmax",
+    "eigmin",
+    "eigvals",
+    "entries",
+    "eq",
+    "exp",
+    "expm",
+    "eye",
+    "floor",
+    "grad",
+    "hadamard",
+    "ifelse",
+    "indicator",
+    "inf",
+    "integer",
+    "inv",
+    "is_pd",
+    "is_psd",
+    "kron",
+    "let",
+    "limit",
+    "lipschitz_convex",
+    "loewner",
+    "log",
+    "logm",
+    "matrix",
+    "max",
+    "member",
+    "min",
+    "min_norm",
+    "mpow",
+    "natural",
+    "ne",
+    "nonnegative",
+    "norm",
+    "ones",
+    "orthogonal",
+    "outer",
+    "pd",
+    "pi",
+    "pinv",
+    "positive",
+    "prod",
+    "proj",
+    "prox",
+    "psd",
+    "rank",
+    "real",
+    "root",
+    "sequence",
+    "sequences",
+    "sign",
+    "simplex",
+    "sin",
+    "size",
+    "sizes",
+    "smooth",
+    "smooth_convex",
+    "smooth_strongly_convex",
+    "spectral_radius",
+    "sqrt",
+    "sqrtm",
+    "strongly_convex",
+    "sum",
+    "svals",
+    "symmetric",
+    "tanh",
+    "trace",
+    "uniform",
+    "unique",
+    "unit",
+    "vector",
+    "where",
+    "zeros",
 ]  # fmt: skip
 
 Word = Callable[..., Term]
@@ -45,9 +128,10 @@ def _size(value: Any) -> Term:
 
 def _sort(sort: str) -> Callable[..., Variable]:
     def declare(name: str, *sizes: Any) -> Variable:
-        return variable(_name(name), sort, *map(_size, sizes))
+        count = 1 if sort in CLASSES else len(sizes)
+        return variable(_name(name), sort, *map(_size, sizes[:count]), *map(as_term, sizes[count:]))
 
-    declare.__name__, declare.__doc__ = sort, f"A variable of the sort `{sort}`: its name, then its sizes."
+    declare.__name__, declare.__doc__ = sort, f"A variable of the sort `{sort}`: its name, then what the sort takes."
     return declare
 
 
@@ -56,6 +140,10 @@ real, positive, nonnegative, integer, natural, size = map(
 )
 vector, unit, simplex, matrix = map(_sort, ("vector", "unit", "simplex", "matrix"))
 symmetric, psd, pd, diagonal, orthogonal = map(_sort, ("symmetric", "psd", "pd", "diagonal", "orthogonal"))
+
+convex, strongly_convex, lipschitz_convex = map(_sort, ("convex", "strongly_convex", "lipschitz_convex"))
+smooth, smooth_convex, smooth_strongly_convex = map(_sort, ("smooth", "smooth_convex", "smooth_strongly_convex"))
+indicator, uniform = map(_sort, ("indicator", "uniform"))
 
 
 def sizes(names: str) -> Any:
@@ -116,6 +204,8 @@ eigvals, svals, spectral_radius, cond = map(_word, ("eigvals", "svals", "spectra
 is_psd, is_pd, loewner = map(_word, ("is_psd", "is_pd", "loewner"))
 limit, converges, min_norm, unique = map(_word, ("limit", "converges", "min_norm", "unique"))
 
+grad, argmin, prox, proj, member, E = map(_word, ("grad", "argmin", "prox", "proj", "member", "E"))
+
 
 def ifelse(condition: Any, chosen: Any, otherwise: Any) -> Term:
     """The term `chosen if condition else otherwise`."""
@@ -160,8 +250,17 @@ def _printed(term: Term) -> list[Term]:
     return [term, *(node for part in printed_parts(term) for node in _printed(part))]
 
 
-def sequence(name: str, *, start: Any, next: Callable[..., Any]) -> Term:
-    """A sequence with `next(x, t)` as x[t+1]. A list in `start` gives the first few terms."""
+def sequence(name: str | Variable, *, start: Any = None, next: Callable[..., Any] | None = None) -> Term:
+    """A sequence with `next(x, t)` as x[t+1]. A list in `start` gives the first few terms.
+
+    `sequence(vector("g", d))` is an input instead: an adversary chooses a term of that sort at each step.
+    """
+    if isinstance(name, Variable) and start is None and next is None:
+        return per_step(name)
+    if start is None or next is None:
+        raise ClaimError(
+            "a sequence needs a name, `start` and `next`", 'For an input, write lm.sequence(lm.vector("g", d)).'
+        )
     return sequences(start={name: start}, next={name: next})[0]
 
 

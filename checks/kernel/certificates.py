@@ -7,8 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from lemmata.numerics import Array
-from lemmata.theorems import ClaimError, Instance, Kind, Statement, as_instance, instance_text, read_value, value_text
+from lemmata.numerics import Array, Evaluator, Exact, Table
+from lemmata.theorems import (
+    ClaimError,
+    Example,
+    Instance,
+    Kind,
+    Statement,
+    as_example,
+    as_instance,
+    instance_text,
+    read_value,
+    value_text,
+)
 
 from .alternatives import Multipliers, System
 from .certifier import Advice
@@ -20,7 +31,12 @@ def verdict_of(statement: Statement, finding: Finding) -> str | None:
     """The certain verdict that a finding gives, if any. A claim with no variables has one instance."""
     if finding.refutes:
         return finding.outcome.value
-    if statement.universals or statement.uses("min_norm") or finding.outcome is Outcome.UNDECIDED:
+    if (
+        statement.universals
+        or not statement.is_concrete
+        or statement.uses("min_norm")
+        or finding.outcome is Outcome.UNDECIDED
+    ):
         return None
     return "proved" if finding.outcome is Outcome.HOLDS else "vacuous"
 
@@ -52,6 +68,24 @@ def _array(text: Any) -> Array:
     return value
 
 
+def tables_of(example: Example) -> dict[tuple[str, int], Table]:
+    """Each row belongs to the term of a sequence of functions that `steps` names."""
+    tables = {}
+    for name, parts in example.tables.items():
+        x, g, f = (_array(parts.get(key)) for key in "xgf")
+        steps = _array(parts["steps"]) if "steps" in parts else f * 0
+        (size,) = example.realisation.original.functions[name].shape
+        with (exact := Exact(128)).active():
+            whole = {key: value for key, value in example.instance.items() if isinstance(value, int)}
+            evaluator = Evaluator(exact, {}, whole)
+            lengths, fault = evaluator.integers((size,), evaluator.root)
+        if fault is not None or f.ndim != 1 or steps.shape != f.shape or not x.shape == g.shape == (len(f), *lengths):
+            raise ClaimError(f"the table of `{name}` does not have the shape of its sort")
+        for k in dict.fromkeys(steps):
+            tables[name, int(k)] = Table(x[steps == k], g[steps == k], f[steps == k])
+    return tables
+
+
 class _Stored(Advice):
     def __init__(self, statement: Statement, certificate: Mapping[str, Any]) -> None:
         self.solutions = {
@@ -80,8 +114,12 @@ def recheck(statement: Statement, values: Any, certificate: Any) -> Finding:
     try:
         if certificate["kind"] != "instance":
             raise ClaimError(f"unknown kind of certificate `{certificate['kind']}`")
-        instance = as_instance(statement, {**certificate["sizes"], **values})
-        advice = _Stored(statement, certificate)
+        advice, values = _Stored(statement, certificate), {**certificate["sizes"], **values}
+        if statement.abstract:
+            example = as_example(statement, values | certificate.get("functions", {}))
+            statement, instance, advice.tables = example.realisation.statement, example.instance, tables_of(example)
+        else:
+            instance = as_instance(statement, values)
         rung = [arithmetic.bits for arithmetic in LADDER].index(certificate["bits"])
     except ClaimError:
         raise

@@ -6,7 +6,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lemmata.numerics import DIVERGENT, NO_VALUE, Array, Evaluator, Exact, UndecidedError, Value, elimination
+from lemmata.numerics import (
+    DIVERGENT,
+    NO_VALUE,
+    Array,
+    Evaluator,
+    Exact,
+    Table,
+    Tables,
+    UndecidedError,
+    Value,
+    elimination,
+)
 from lemmata.theorems import Instance, Recurrence
 
 from . import programs
@@ -24,6 +35,8 @@ _LIMIT_RULES = (by_spectrum, by_continuity, by_tail_bound, by_cycle, by_escape, 
 class Advice:
     """Answers from a solver or a stored certificate. The kernel checks each, so none can mislead it."""
 
+    tables: Mapping[tuple[str, int], Table] = {}
+
     def solve(self, program: Program) -> Solution | None:
         return None
 
@@ -40,6 +53,7 @@ class Certifier(Evaluator):
     ) -> None:
         super().__init__(arithmetic, sequences, {}, allowance)
         self.advice = advice
+        self.tables = Tables(advice.tables) if advice.tables else None
         self.solutions: dict[str, Solution] = {}
         self.programs: dict[str, Program] = {}
         self.limits: dict[str, Limit] = {}
@@ -47,6 +61,8 @@ class Certifier(Evaluator):
         self._found: dict[str, Value | None] = {}
 
     def limit(self, name: str) -> Value:
+        if self.tables is not None:
+            raise UndecidedError("a table of a function says nothing of a limit")
         if name not in self._found:
             self._found[name] = None
             self._found[name] = self._certified_limit(name)

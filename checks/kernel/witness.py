@@ -14,6 +14,7 @@ from lemmata.theorems import Instance, Kind, Statement, Term, Variable, membersh
 
 from .alternatives import Multipliers, derive, refutes
 from .certifier import Advice, Certifier
+from .interpolation import need_interpolation
 from .limits import Limit
 from .programs import Solution
 
@@ -154,6 +155,18 @@ class _Case:
         return ""
 
     def decide(self) -> tuple[Outcome, str]:
+        """With tables, nothing stands until their answers are seen to fit."""
+        if self.evaluator.tables is not None and self.statement.exists:
+            raise UndecidedError("a table of a function says nothing of `exists`")
+        try:
+            found = self._decide()
+        finally:
+            admissible, self.admissible = self.admissible, False
+            need_interpolation(self.evaluator)
+            self.admissible = admissible
+        return found
+
+    def _decide(self) -> tuple[Outcome, str]:
         statement = self.statement
         if misfit := self._misfit(statement.universals, self.instance):
             return Outcome.OUTSIDE, misfit

@@ -4,41 +4,51 @@ from __future__ import annotations
 
 from typing import Any
 
+from lemmata.numerics import meter
 from lemmata.theorems import Over, Statement
 
+from ..functions.horizon import DualProof, dual_proof
 from ..hints import Hints
 from ..kernel.proofs.certificate import partial_cases, specialised
-from .prove import Found, Prover
+from .prove import Prover
 
 _FURTHEST = {"size": 3, "natural": 20}
+
+
+def _one_case(statement: Statement, allowance: float) -> tuple[dict[str, Any] | None, float]:
+    if statement.abstract:
+        if isinstance(dual := dual_proof(statement, allowance), DualProof):
+            return dual.certificate, meter.collect() + 2 * dual.problem.lowering.evaluator.work
+        allowance /= 5
+    prover = Prover(statement, Hints(), lambda _: (), allowance)
+    found = None if statement.random else prover.prove()
+    # Trimming a proof and checking it again cost about five times one check.
+    return found.certificate if found else None, prover.work + (5 * found.proof.work if found else 0)
 
 
 def _as_far_as_it_goes(
     statement: Statement, names: list[str], sort: str, left: float
 ) -> tuple[dict[str, Any] | None, float]:
     """A partial proof that covers more than the least case, if there is one, and the work that is left."""
-    proofs: dict[tuple[int, ...], Found] = {}
+    proofs: dict[tuple[int, ...], dict[str, Any]] = {}
     best, least = None, int(sort == "size")
     for bound in range(least, _FURTHEST[sort] + 1):
         cases = list(partial_cases(statement, up_to := dict.fromkeys(names, bound)))
         for case in (case for case in cases if tuple(case.values()) not in proofs):
-            prover = Prover(specialised(statement, case), Hints(), lambda _: (), left / 2)
-            found = prover.prove() if left > 0 else None
-            # Trimming a proof and checking it again cost about five times one check.
-            left -= prover.work + (5 * found.proof.work if found else 0)
+            found, work = _one_case(specialised(statement, case), left / 2) if left > 0 else (None, 0)
+            left -= work
             if found is None:
                 return best, left
             proofs[tuple(case.values())] = found
-        covered = [proofs[tuple(case.values())] for case in cases]
         if bound > least:
-            best = {"up_to": up_to, "proofs": [found.certificate for found in covered]}
+            best = {"up_to": up_to, "proofs": [proofs[tuple(case.values())] for case in cases]}
     return best, left
 
 
 def _counters(statement: Statement, sort: str) -> list[str]:
     counts = statement.uses("step", "pow", "mpow") or any(isinstance(term, Over) for term in statement.terms)
     named = (name for name, x in statement.universals.items() if x.sort == sort and name != "t")
-    return list(named) if counts or sort == "size" else []
+    return list(named) if (not statement.functions if sort == "size" else counts) else []
 
 
 def partial_proof(statement: Statement, allowance: float) -> dict[str, Any] | None:

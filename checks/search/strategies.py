@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lemmata.theorems import Claim, ClaimError, Instance, as_instance
+from lemmata.theorems import Claim, ClaimError, Instance, checked_values
 
 
 def draw(claim: Claim, count: int, seed: int) -> list[Instance]:
@@ -18,7 +18,7 @@ def draw(claim: Claim, count: int, seed: int) -> list[Instance]:
 
     def collect(values: Any) -> None:
         try:
-            instances.append(as_instance(claim.statement, values))
+            instances.append(checked_values(claim.statement, values))
         except ClaimError as error:
             errors.append(error)
 

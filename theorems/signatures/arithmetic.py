@@ -5,6 +5,8 @@ from __future__ import annotations
 from ..errors import ClaimError
 from ..shapes import Shape, constant, describe_shape, same_shape
 from ..terms import Kind, Term, Type, bare, is_apply
+from . import functions
+from .functions import is_function
 from .operands import (
     SCALAR,
     TRUTH,
@@ -37,6 +39,10 @@ def _alike(what: str, fix: str, *terms: Term) -> Type:
 
 
 def addition(left: Term, right: Term) -> Type:
+    return functions.added(left, right) if is_function(left) or is_function(right) else subtraction(left, right)
+
+
+def subtraction(left: Term, right: Term) -> Type:
     return _alike("adding a scalar", _SCALAR_AS_MATRIX, left, right)
 
 
@@ -47,12 +53,16 @@ def negation(x: Term) -> Type:
 
 
 def multiplication(left: Term, right: Term) -> Type:
+    if is_function(left) or is_function(right):
+        return functions.repeated(*((left, right) if is_function(left) else (right, left)))
     if left.shape and right.shape and has_matrix(left, right):
         raise ambiguous("`*`", "Write A @ B for the matrix product, or hadamard(A, B) entry by entry.")
     return Type(_kind(left, right), broadcast(left, right))
 
 
 def division(left: Term, right: Term) -> Type:
+    if is_function(left):
+        return functions.repeated(left, right)
     if right.shape and has_matrix(left, right):
         raise ambiguous("`/`", "Write A @ inv(B) for the inverse, or entries(A) / entries(B).")
     return Type(Kind.REAL, broadcast(left, right))

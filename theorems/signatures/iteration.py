@@ -6,10 +6,13 @@ from ..errors import ClaimError
 from ..shapes import describe
 from ..terms import Kind, Over, Term, Type, is_apply, number
 from .arithmetic import connective
+from .functions import is_function, repeated
 from .operands import TRUTH, ambiguous, has_matrix, need_integer, need_numbers, need_rank
 
 
 def _need_sequence(x: Term) -> None:
+    if x.type.kind is Kind.INPUT:
+        raise ClaimError(f"`{x}` is an input, and only a sequence with `start` and `next` has a limit here")
     if x.type.kind is not Kind.SEQUENCE:
         raise ClaimError(f"{describe(x)}, and the name of a sequence is needed", "Write limit(x), with no index.")
 
@@ -37,9 +40,11 @@ def over_range(term: Over) -> Type:
     body = term.body
     if term.op in ("all", "any"):
         return connective(body)
-    need_numbers(body)
     if any(term.index.name in size.free for size in body.shape):
         raise ClaimError(f"the shape of `{body}` changes along the range")
+    if term.op == "sum" and is_function(body):
+        return repeated(body)
+    need_numbers(body)
     if term.op == "array":
         need_rank(body, 0, 1)
         return Type(Kind.REAL, (term.stop if term.start is number(0) else term.stop - term.start, *body.shape))

@@ -29,6 +29,8 @@ class Ground:
     """What all the algebras of one proof share. Arrays of a literal size up to `entries` are written out."""
 
     def __init__(self, statement: Statement, entries: int, allowance: float) -> None:
+        if statement.abstract:
+            raise RefusalError("no rule is about functions")
         self.statement, self.structure, self.entries = statement, Structure(statement.sequences), entries
         self.work, self.allowance = 0, allowance
         self.atoms: dict[Term, Atom] = {}

@@ -9,6 +9,7 @@ from typing import Any
 
 from lemmata.theorems import ClaimError, Statement, Variable, read_statement, statement_table, term_reader
 
+from ..gram.duals import check_dual
 from .conditions import conditions
 from .forms import RefusalError
 from .formulas import FALSE, formula
@@ -118,4 +119,5 @@ def check_partial(statement: Statement, partial: Any) -> None:
     if not up_to or any(bound > len(proofs) for bound in up_to.values()):
         raise ClaimError("the partial proof lacks a case")
     for case, proof in itertools.zip_longest(partial_cases(statement, up_to), proofs):
-        check_proof(specialised(statement, case or {}), proof)
+        check = check_dual if isinstance(proof, dict) and proof.get("kind") == "dual" else check_proof
+        check(specialised(statement, case or {}), proof)

@@ -1,0 +1,247 @@
+"""From what a search or a prover has found to a verdict: certify, shrink, confirm."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lemmata.numerics import elimination
+from lemmata.theorems import Instance, Statement, instance_text, is_apply
+
+from .explain import explain
+from .kernel import Finding, Outcome, certificate_of, verdict_of
+from .opinion import DIGITS, Opinion, contradicts, opinion
+from .results import Decision
+from .search.arena import Arena
+from .search.hunt import certify_spread
+from .search.referee import QUICK, THOROUGH, UTMOST
+from .search.smallest import smallest
+
+if TYPE_CHECKING:
+    from .provers.prove import Found
+
+
+def _point(statement: Statement, finding: Finding, role: str) -> dict[str, Any]:
+    texts = instance_text(finding.instance)
+    return {
+        role: {name: texts[name] for name in statement.variables},
+        "sizes": {name: texts[name] for name in statement.sizes},
+        "certificate": {} if role == "suspect" else certificate_of(statement, finding),
+    }
+
+
+def certain(statement: Statement, finding: Finding, evidence: dict[str, Any]) -> Decision:
+    verdict = verdict_of(statement, finding)
+    assert verdict is not None
+    reason, details = explain(statement, finding)
+    point = _point(statement, finding, "witness" if finding.refutes else "instance")
+    return Decision(
+        verdict, reason or "the claim has no variables, and is true", details=details, evidence=evidence, **point
+    )
+
+
+def _suspected(arena: Arena, evidence: dict[str, Any]) -> Decision:
+    assert arena.referee.suspect is not None
+    finding, why = arena.referee.suspect
+    advice = "Try --effort deep, or check a nearby instance with plainer numbers."
+    return Decision("unknown", why, details=[advice], evidence=evidence, **_point(arena.statement, finding, "suspect"))
+
+
+def _has_floats(instance: Instance) -> bool:
+    denominators = (int(x.q) for value in instance.values() if isinstance(value, np.ndarray) for x in value.flat)
+    return any(q > 2**40 and q.bit_count() == 1 for q in denominators)
+
+
+def one_instance(arena: Arena, instance: Instance) -> Decision:
+    statement, referee = arena.statement, arena.referee
+    referee.allowance *= 20
+    finding = referee.consider(instance, suspected=True, rungs=THOROUGH[: 3 if arena.has_limits else 4])
+    view = (
+        opinion(statement, finding, steps=4096) if finding.outcome is Outcome.UNDECIDED and finding.admissible else None
+    )
+    if view is not None and view.outcome is not Outcome.HOLDS and not referee.suspect:
+        finding = referee.consider(instance, suspected=False, rungs=UTMOST[3:5])
+    holds = finding.outcome is Outcome.HOLDS or (view is not None and view.outcome is Outcome.HOLDS)
+    evidence = {"tried": 1, "admissible": int(finding.admissible), "confirmed": int(holds or finding.refutes)}
+    if referee.suspect:
+        return _suspected(arena, evidence)
+    if verdict_of(statement, finding) is not None:
+        return certain(statement, finding, evidence)
+    if not holds:
+        outside = finding.outcome is Outcome.OUTSIDE
+        reason = f"the instance is outside the claim: {finding.reason}" if outside else finding.reason
+        hint = 'A float counts as its exact binary value. For a decimal, give text such as "0.9", or a Fraction.'
+        return Decision("unknown", reason, details=[hint] * (outside and _has_floats(instance)), evidence=evidence)
+    how = "is certified to hold" if finding.outcome is Outcome.HOLDS else f"holds to {DIGITS} digits"
+    evidence["certified"] = int(finding.outcome is Outcome.HOLDS)
+    return Decision(
+        "supported",
+        f"the claim {how} at this instance",
+        details=explain(statement, finding)[1],
+        evidence=evidence,
+        **_point(statement, finding, "instance"),
+    )
+
+
+def try_given(arena: Arena, instances: Sequence[Instance], rungs: Sequence[int], work: float) -> list[Finding]:
+    """Returns those that meet the hypotheses. Only the kernel can tell whether they belong to their sorts."""
+    findings, start = [], arena.work
+    for instance in instances:
+        if arena.referee.violation or arena.work - start > work:
+            break
+        arena.tally.tried += 1
+        if (finding := arena.referee.consider(instance, suspected=True, rungs=rungs)).admissible:
+            arena.count(instance)
+            findings.append(finding)
+    return findings
+
+
+@dataclass(frozen=True)
+class Told:
+    """A proof that the kernel has accepted, with its lines for people."""
+
+    verdict: str
+    certificate: dict[str, Any]
+    lines: list[dict[str, Any]]
+    trusts: list[str]
+
+
+def told(found: Found) -> Told:
+    from .narration import narrated, trusted
+
+    proof = found.proof
+    return Told(proof.verdict, {"kind": "proof", **found.certificate}, narrated(proof), trusted(proof))
+
+
+def proved(
+    statement: Statement, proof: Told, found: Finding | None, evidence: dict[str, Any], refuted: bool
+) -> Decision:
+    """`found` meets the hypotheses, and `refuted` says that the search has an instance against the claim."""
+    if refuted or (found and (found.refutes or proof.verdict == "vacuous")):
+        advice = "This is a fault in lemmata, not in the claim."
+        return Decision("unknown", "the kernel accepts both a proof and an instance against it", details=[advice])
+    point: dict[str, Any] = _point(statement, found, "instance") if found else {}
+    point["certificate"] = proof.certificate | ({"instance": point["certificate"]} if point else {})
+    what = "the hypotheses contradict each other" if proof.verdict == "vacuous" else "it holds for all values"
+    lacking = proof.verdict == "proved" and found is None
+    return Decision(
+        proof.verdict,
+        f"{what}, by a proof of {len(proof.lines)} step{'s' * (len(proof.lines) > 1)}",
+        details=["No instance that meets the hypotheses was found, so they may contradict each other."] * lacking,
+        evidence=evidence | {"admissible": max(evidence["admissible"], 1) if found else 0},
+        proof=proof.lines,
+        trusts=proof.trusts,
+        **point,
+    )
+
+
+def concluded(arena: Arena, supplied: Sequence[Finding] = (), drawn: Sequence[Finding] = ()) -> Decision:
+    """At the end of a search that has no proof."""
+    statement, referee = arena.statement, arena.referee
+    certified = certify_spread(arena)
+    confirmed = _confirm(arena, [*supplied, *drawn, *(certified or referee.holding)]) if not referee.violation else []
+    evidence = _evidence(arena, certified, confirmed)
+    if found := referee.violation or (None if referee.suspect else referee.undefined):
+        small = smallest(arena, found)
+        small = found if small.outcome is Outcome.VIOLATED and contradicts(statement, small) else small
+        evidence |= {"confirmed": len(confirmed) + 1, "admissible": max(1, evidence["admissible"])}
+        return certain(statement, small, evidence | ({"supplied": True} if any(found is f for f in supplied) else {}))
+    if referee.suspect:
+        return _suspected(arena, evidence)
+    if referee.admissible is None:
+        return _none_admissible(arena, evidence)
+    if not confirmed:
+        why = referee.admissible.reason or "mpmath cannot settle it"
+        return Decision(
+            "unknown",
+            f"the conclusion could not be confirmed at any instance: {why}",
+            details=["Try --effort deep, or give an easy instance as an `example`."],
+            evidence=evidence,
+        )
+    reason = f"no counterexample among {evidence['admissible']:,} admissible instances"
+    return Decision("supported", reason, evidence=evidence, **_point(statement, referee.admissible, "instance"))
+
+
+def with_partial(decision: Decision, cases: dict[str, Any] | None) -> Decision:
+    if cases is None:
+        return decision
+    reach = " and ".join(f"{name} <= {bound}" for name, bound in cases["up_to"].items())
+    return replace(
+        decision,
+        reason=f"{decision.reason}; proved for {reach}",
+        evidence=decision.evidence | {"proved_up_to": cases["up_to"]},
+        certificate=decision.certificate | {"partial": cases},
+    )
+
+
+def _none_admissible(arena: Arena, evidence: dict[str, Any]) -> Decision:
+    reason = "no instance was certified to meet the hypotheses"
+    if hardest := evidence.get("most_rejecting"):
+        reason += f"; `{hardest['hypothesis']}` rejected the most"
+    elif not arena.sites:
+        reason += "; no sizes or steps that were tried meet them"
+    advice = "The hypotheses may contradict each other. If they do not, give an instance as an `example`."
+    return Decision("unknown", reason, details=[advice], evidence=evidence)
+
+
+def _confirm(arena: Arena, certified: list[Finding]) -> list[tuple[Finding, Opinion]]:
+    """Repeats the closest calls exactly and in mpmath. A failure too thin for floats shows up here."""
+    referee, effort, start = arena.referee, arena.effort, arena.work
+    confirmed: list[tuple[Finding, Opinion]] = []
+    # Exact arithmetic outranks 50 digits, where mpmath cannot follow.
+    exact = [(finding, Opinion(Outcome.HOLDS)) for finding in certified if finding.outcome is Outcome.HOLDS]
+    instances = (close.instance() for close in arena.tally.closest[: effort.confirmed])
+    closest = (referee.consider(instance, suspected=False, rungs=QUICK) for instance in instances if instance)
+    # Limits are slow to reach 50 digits, so the plainer certified instances take turns with the closest.
+    pairs = itertools.zip_longest(closest, certified)
+    for finding in (f for pair in pairs for f in pair if f is not None):
+        if referee.violation or (len(confirmed) >= effort.confirmed and arena.has_limits):
+            break
+        if finding.outcome is Outcome.OUTSIDE or finding.refutes:
+            continue
+        view = opinion(arena.statement, finding)
+        referee.work += view.work
+        if view.outcome is Outcome.HOLDS:
+            confirmed.append((finding, view))
+        elif finding.outcome is Outcome.UNDECIDED and view.outcome in (Outcome.VIOLATED, Outcome.UNDEFINED):
+            referee.consider(finding.instance, suspected=True)
+        elif finding.outcome is Outcome.HOLDS and view.outcome is not Outcome.UNDECIDED:
+            view = opinion(arena.statement, finding, 20 * DIGITS)
+            confirmed += [(finding, view)] * (view.outcome is Outcome.HOLDS)
+        if arena.work - start > effort.work * (1 / 6 if confirmed or exact else 2):
+            break
+
+    return confirmed or exact[: effort.confirmed]
+
+
+def _rank_deficient(finding: Finding) -> bool:
+    matrices = (value for value in finding.instance.values() if isinstance(value, np.ndarray) and value.ndim == 2)
+    return any(elimination.rank(A) < min(A.shape) for A in matrices)
+
+
+def _evidence(arena: Arena, certified: list[Finding], confirmed: list[tuple[Finding, Opinion]]) -> dict[str, Any]:
+    tally, statement = arena.tally, arena.statement
+    holding = {id(f): f for f in (*certified, *(f for f, _ in confirmed)) if f.outcome is Outcome.HOLDS}
+    evidence: dict[str, Any] = {
+        "tried": tally.tried,
+        "admissible": tally.admissible,
+        "confirmed": len(confirmed),
+        "certified": len(holding),
+        "unresolved": tally.unresolved,
+        "ranges": {name: list(tally.ranges[name]) for name in statement.universals if name in tally.ranges},
+    }
+    if enclosed := [finding for finding in certified if finding.limits]:
+        evidence["limits_enclosed"] = len(enclosed)
+        evidence["limits_enclosed_rank_deficient"] = sum(map(_rank_deficient, enclosed))
+    if +tally.rejected:
+        ((hypothesis, count),) = tally.rejected.most_common(1)
+        evidence["most_rejecting"] = {"hypothesis": str(hypothesis), "rejected": count}
+    measured = [(view.margin, finding) for finding, view in confirmed if view.margin >= 0]
+    if measured and not any(is_apply(part, "eq", "converges") for part in statement.conclusions):
+        margin, finding = min(measured, key=lambda pair: (pair[0], len(str(instance_text(pair[1].instance)))))
+        evidence |= {"smallest_margin": margin, "closest": instance_text(finding.instance), "attained": margin == 0}
+    return evidence

@@ -1,0 +1,77 @@
+"""Searches over families of explicit functions, and over inputs that repeat, with the ordinary search."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from lemmata.theorems import (
+    FAMILIES,
+    Choice,
+    ClaimError,
+    Realisation,
+    Statement,
+    Variable,
+    class_of,
+    declared,
+    is_apply,
+    is_indicator,
+    members,
+)
+
+from ..options import Effort
+from ..search.arena import Arena
+from ..search.hunt import hunt
+
+_SMOOTH = ("quadratic", "huber", "piecewise", "well", "ridge")
+_KINKED = ("vee", "huber", "linear", "quadratic", "piecewise")
+
+
+@dataclass(frozen=True)
+class Hunted:
+    realisation: Realisation
+    arena: Arena
+
+
+def _families(f: Variable) -> list[str]:
+    order = (*(_SMOOTH if class_of(f).is_smooth else _KINKED), "box")
+    return [name for name in order if FAMILIES[name].fits(class_of(f), is_indicator(f))]
+
+
+def _placed(statement: Statement, f: Variable, freely: bool) -> tuple[str, ...]:
+    """A function is left at the origin unless that may hide something."""
+    sums = [term.parts[0] for term in statement.terms if is_apply(term, "argmin")]
+    inside = [F for F in sums if f in map(declared, members(F))]
+    shared = Realisation.has_one_centre(statement)
+    balanced = any(len(members(F)) > 1 or members(F)[0] is not f for F in inside) and shared
+    tilted = balanced or (not inside and (freely or f.sort != f.item_sort))
+    anchored = any(r.start[0].shape and r.start[0].free <= statement.sizes.keys() for r in statement.sequences.values())
+    first = f.name == next(iter(statement.functions))
+    centred = (freely or anchored or not first or f.sort != f.item_sort) and (first or not shared)
+    return (*["centre"] * centred, *["tilt"] * tilted, *["level"] * (freely and not is_indicator(f)))
+
+
+def realisation(statement: Statement, turn: int, freely: bool) -> Realisation | None:
+    """Each function takes the next of the families that suit its class."""
+    choices = {}
+    for name, f in statement.functions.items():
+        families = _families(f)
+        choices[name] = Choice(families[turn % len(families)], _placed(statement, f, freely))
+    with contextlib.suppress(ClaimError):
+        return Realisation(statement, choices)
+    return None
+
+
+def hunts(
+    statement: Statement, turns: Sequence[tuple[int, bool]], effort: Effort, work: float, seed: int
+) -> Iterator[Hunted]:
+    """One search after another, each on a share of the work."""
+    found = filter(None, (realisation(statement, *turn) for turn in turns))
+    distinct = list({str(own.choices): own for own in found}.values())
+    for own in distinct:
+        arena = Arena(
+            own.statement, replace(effort, work=work / len(distinct), admissible=effort.admissible // 10), seed
+        )
+        hunt(arena)
+        yield Hunted(own, arena)

@@ -1,0 +1,168 @@
+"""Turns a worst case in floats into tables of exact points, in as few dimensions and digits as will do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from lemmata.numerics import Array, Evaluator, Real, elimination, meter, reals
+from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, value_text
+
+from ..kernel.gram.measures import Vector, as_measure
+from ..kernel.gram.points import Function
+from ..search.families import BUILDER, to_value
+from .model import Model
+from .multipliers import Worst, sharpened
+
+
+def _slacks(model: Model, V: Array, F: Array) -> Array:
+    found: Array = np.einsum("mir,ir->m", model.A @ V, V) + model.b @ F
+    return found
+
+
+def _fitted(model: Model, V: Array, F: Array, wanted: Array) -> tuple[Array, Array] | None:
+    """Gauss-Newton steps, until each constraint has the slack that is wanted of it."""
+    for _ in range(40):
+        slacks = _slacks(model, V, F)
+        if (slacks >= wanted - 1e-16).all():
+            return V, F
+        short = slacks < 2 * wanted
+        slopes = np.hstack([2 * (model.A[short] @ V).reshape(short.sum(), -1), model.b[short, :-1]])
+        meter.charge(200_000 + 3 * model.A.size * V.shape[1] + slopes.size * min(slopes.shape))
+        change = np.linalg.lstsq(slopes, (2 * wanted - slacks)[short], rcond=1e-7)[0]
+        change *= min(1, 0.3 * abs(V).max() / max(abs(change).max(), 1e-300))
+        V, F = V + change[: V.size].reshape(V.shape), F + np.append(change[V.size :], 0)
+    return None
+
+
+def _factors(model: Model, worst: Worst, most: int) -> Iterator[tuple[Array, Array]]:
+    """Coordinates for the unknown vectors, and the numbers, by rising dimension."""
+    failing = {own for case in model.problem.failing for own in case}
+    broken = np.array([own in failing for own in model.case] + [False] * (len(model.labels) - len(model.case)))
+    given = (np.arange(len(broken)) < len(model.case)) & ~broken
+    size = worst.F[-1] if model.b[:, -1].any() else np.trace(worst.G) or 1.0
+    values, vectors = np.linalg.eigh(worst.G / size)
+    V, F = (vectors * np.sqrt(abs(values)))[:, ::-1], np.append(worst.F[:-1] / size, 1)
+    excess, rank = worst.excess / size, int((values > 1e-6 * values.max(initial=0)).sum())
+    for dimension in sorted({min(r, most, len(V)) for r in (1, 2, 3, 4, 6, rank, len(V))}):
+        for share, loose in ((3e-2, False), (1e-3, False), (1e-3, True), (1e-5, True)):
+            wanted = excess * np.where(broken, 0.1, np.where(given & (not loose), 0, share))
+            if (found := _fitted(model, V[:, :dimension], F, wanted)) is not None:
+                yield found
+
+
+def _rounded(x: Array, units: Array, digits: int) -> Array:
+    steps = np.floor(np.log10(np.broadcast_to(units, x.shape))).astype(int) - digits + 1
+    exact = [
+        fmpq(round(Fraction(v) / Fraction(10) ** int(s))) * fmpq(10) ** int(s)
+        for v, s in zip(x.flat, steps.flat, strict=True)
+    ]
+    return np.array(exact, dtype=object).reshape(x.shape)
+
+
+def _roundings(model: Model, V: Array, F: Array) -> Iterator[tuple[Array, Array]]:
+    """Exact coordinates and numbers in the claim's units. The first vectors lie along the first axes."""
+    V = np.where(abs(model.A).max(axis=(0, 1))[:, None] > 1e-14, V, 0)
+    turned = _turned(V)
+    lengths, numbers = model.vector_units[:, None], model.number_units
+    # In a homogeneous claim, the longest point gets length 1.
+    scale = 1 / numbers[-1] if model.b[:, -1].any() else 1 / (abs(turned[:2] * lengths[:2]).max() or 1) ** 2
+    lengths, numbers = lengths * scale**0.5, numbers * scale
+    passed = 0
+    for digits in range(1, 17):
+        exact = _rounded(turned * lengths, lengths * abs(turned).max(), digits)
+        values = _rounded((F * numbers)[:-1], numbers[:-1] * abs(turned).max() ** 2, digits + 1)
+        slacks = _slacks(model, exact.astype(float) / lengths, np.append(values.astype(float) / numbers[:-1], 1))
+        if slacks.min() > -1e-15 and (passed := passed + 1) <= 3:
+            yield exact, values
+
+
+def _turned(V: Array) -> Array:
+    used = V.any(axis=1)
+    R = np.linalg.qr(V[used].T).R
+    turned = np.zeros(V.shape)
+    turned[used, : len(R)] = R.T * np.where(R.diagonal() < 0, -1, 1)
+    return turned
+
+
+def _short(x: Real) -> fmpq:
+    """A row need only be near its point, and one with irrational or long coordinates is rounded."""
+    if isinstance(x, fmpq) and x.height_bits() < 120:
+        return x
+    value = Fraction(f"{float(reals.ball(x)):.17g}")
+    return fmpq(value.numerator, value.denominator)
+
+
+class _Filled:
+    def __init__(self, coordinates: Array, numbers: Array) -> None:
+        self.coordinates, self.numbers = coordinates, numbers
+
+    def vector(self, v: Vector, length: int) -> Array:
+        total = elimination.zeros(length)
+        for place, c in v.coefficients().items():
+            total[: self.coordinates.shape[1]] += self.coordinates[place] * c
+        return np.array([*map(_short, total)], dtype=object)
+
+    def number(self, x: Any) -> fmpq:
+        measure, length = as_measure(x), self.coordinates.shape[1]
+        inner = (c * self.vector(u, length).dot(self.vector(v, length)) for (u, v), c in measure.products.items())
+        return _short(sum(inner, sum((c * self.numbers[i] for i, c in measure.numbers().items()), reals.ZERO)))
+
+    def table(self, functions: list[tuple[int, Function]], length: int, stepping: bool) -> dict[str, Any]:
+        # The first row at a point is the one that `grad` finds.
+        rows = [(k, f, p) for k, f in functions for p in sorted(f.points, key=lambda p: p.role != "grad")]
+        parts = {
+            "x": [self.vector(p.x, length) for _, _, p in rows] or [elimination.zeros(length)],
+            "g": [self.vector(f.tilted(p.g), length) for _, f, p in rows] or [elimination.zeros(length)],
+            "f": [self.number(f.value_at(p, p.x)) for _, f, p in rows] or [reals.ZERO],
+        } | ({"steps": [k for k, _, _ in rows] or [0]} if stepping else {})
+        return {"family": TABLE} | {key: value_text(np.array(part, dtype=object)) for key, part in parts.items()}
+
+    def value(self, x: Variable, found: Mapping[int, Any], length: int) -> Any:
+        """Of a variable, or of one period of an input. What the claim never reads is 1."""
+        default = np.array([reals.ONE] + [reals.ZERO] * (length - 1), dtype=object) if x.shape else reals.ONE
+        read = (lambda v: self.vector(v, length)) if x.shape else self.number
+        terms = [read(found[k]) if k in found else default for k in range(max(found, default=0) + 1)]
+        return terms if x.type.kind is Kind.INPUT else terms[0]
+
+
+def _fixed(
+    statement: Statement, values: Mapping[str, ExactValue], dimension: int
+) -> tuple[dict[str, Any], dict[str, int]] | None:
+    """The numbers that were fixed, and the length of each vector."""
+    with BUILDER.active():
+        evaluator = Evaluator(BUILDER, statement.sequences, dict.fromkeys(statement.sizes, dimension))
+        evaluator.bind(values)
+        known = {name: x if isinstance(x, int) else to_value(x[..., 0]) for name, x in evaluator.variables.items()}
+        shaped = {name: x.shape for name, x in statement.declared.items() if x.shape}
+        lengths = {name: evaluator.integers(shape, evaluator.root)[0] for name, shape in shaped.items()}
+    if any(x is None for x in known.values()) or any(
+        len(sizes) > 1 or sizes[0] < dimension for sizes in lengths.values()
+    ):
+        return None
+    return known, {name: sizes[0] for name, sizes in lengths.items()}
+
+
+def tabled(model: Model, worst: Worst) -> Iterator[dict[str, Any]]:
+    """Values for an instance, as an `example` would give them."""
+    lowering, statement = model.problem.lowering, model.problem.lowering.statement
+    worst = sharpened(model) or worst
+    model.take_all()
+    most = max((r for r in range(1, len(worst.G) + 1) if _fixed(statement, lowering.fixed, r)), default=0)
+    for V, F in _factors(model, worst, most) if most else ():
+        known, lengths = _fixed(statement, lowering.fixed, V.shape[1]) or ({}, {})
+        for filled in (_Filled(*exact) for exact in _roundings(model, V, F)):
+            values = dict(known)
+            for name, x in statement.declared.items():
+                if name in statement.functions:
+                    own = [(k, f) for (other, k), f in lowering.functions.items() if other == name]
+                    values[name] = filled.table(own, lengths[name], x.type.kind is Kind.INPUT)
+                elif name not in known and name not in statement.random:
+                    found = {k: v for (other, k), v in lowering.variables.items() if other == name}
+                    values[name] = filled.value(x, found, lengths.get(name, 1))
+            period = max((len(v) for v in values.values() if isinstance(v, list)), default=1)
+            yield {name: (v + v[-1:] * period)[:period] if isinstance(v, list) else v for name, v in values.items()}

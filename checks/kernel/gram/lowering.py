@@ -1,0 +1,277 @@
+"""Evaluates a statement with its numbers fixed and its vectors and functions unknown.
+
+Each result equals its term at every instance, for some values of the unknowns that meet the classes' inequalities.
+A term that may have no value is refused. So is anything that reads an entry or the dimension.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from lemmata.numerics import TRUE as HOLDS
+from lemmata.numerics import Evaluator, Exact, Real, Run, Scope, reals, runs
+from lemmata.theorems import (
+    COMPARISONS,
+    MAX_STEPS,
+    RING,
+    Apply,
+    ExactValue,
+    Kind,
+    Over,
+    Sequence,
+    Statement,
+    Term,
+    Variable,
+    bare,
+    class_of,
+    declared,
+    is_apply,
+    is_indicator,
+    is_sum,
+    number,
+    parameters_of,
+    spread,
+    substitute,
+    weighted,
+)
+
+from . import points
+from .constraints import FALSE, OPPOSITES, TRUE, Cases, both, compared, either, positive, saying
+from .measures import Extreme, NotLinearError, Vector, as_measure, as_sympy, is_known, operation, root, scaled, total
+from .points import Function, Unknowns, Weighted
+
+ARITHMETIC = Exact(512)
+MOST_VECTORS = 400
+
+
+def _indices(scope: Scope) -> dict[str, int]:
+    return {} if scope.parent is None else _indices(scope.parent) | {scope.name: scope.index}
+
+
+class Lowering:
+    """Use it inside `ARITHMETIC.active()`. `values` fixes some numbers, each perhaps in terms of those before."""
+
+    def __init__(self, statement: Statement, values: Mapping[str, ExactValue], allowance: float) -> None:
+        self.statement, self.fixed, self.unknowns = statement, values, Unknowns()
+        self.evaluator = Evaluator(ARITHMETIC, statement.sequences, {}, allowance)
+        if self.evaluator.bind(values) is not None:
+            raise NotLinearError("a fixed number has no value")
+        self.functions: dict[tuple[str, int], Function] = {}
+        self.variables: dict[tuple[str, int], Any] = {}  # by name, and step of an input
+        self.radicands: list[Any] = []
+        self._open = (statement.universals.keys() | statement.abstract.keys()) - values.keys()
+        self._needs = cache(self._list_needs)
+        self._run: Run | None = None
+        self._known: dict[object, Any] = {}
+        self._steps: dict[int, Scope] = {}
+
+    def _list_needs(self, term: Term) -> frozenset[str]:
+        if isinstance(term, Sequence):
+            return self.statement.depends_on(term) & self._open
+        own = frozenset([term.name] if isinstance(term, Variable) and term.sort != "index" else ()) & self._open
+        return own.union(*map(self._needs, term.parts))
+
+    def _plain(self, term: Term, scope: Scope) -> Any:
+        value = self.evaluator.value(term, scope)
+        if value.fault is not None or value.data.size != 1 or term.shape:
+            raise NotLinearError(f"`{term}` is not a known number")
+        return value.data[0]
+
+    def _draws(self, term: Term) -> Run | None:
+        return None if self._needs(term).isdisjoint(self.statement.random) else self._run
+
+    def value(self, term: Term, scope: Scope) -> Any:
+        term = bare(term)
+        if term.type.kind not in (Kind.REAL, Kind.INTEGER) or len(term.shape) > 1:
+            raise NotLinearError(f"`{term}` is neither a number nor a vector")
+        if not self._needs(term) and not term.shape:
+            return self._plain(term, scope)
+        scope, key = scope.home(term.free), (self._draws(term), term)
+        if key not in scope.memory:
+            scope.memory[key] = self._compute(term, scope)
+            self.evaluator.spend(10_000 + 300 * self.unknowns.vectors)
+            if self.unknowns.vectors > MOST_VECTORS:
+                raise NotLinearError(f"there are more than {MOST_VECTORS} unknown vectors")
+        return scope.memory[key]
+
+    def _number(self, term: Term, scope: Scope) -> Real:
+        if not is_known(value := self.value(term, scope)):
+            raise NotLinearError(f"`{term}` is not a known number")
+        return value
+
+    def _integer(self, term: Term, scope: Scope, least: int = -MAX_STEPS) -> int:
+        value = self._number(term, scope)
+        if not isinstance(value, fmpq) or value.q != 1 or not least <= value <= MAX_STEPS:
+            raise NotLinearError(f"`{term}` is not a usable index")
+        return int(value.p)
+
+    def _range(self, term: Over, scope: Scope) -> Iterator[Scope]:
+        indices = range(self._integer(term.start, scope), self._integer(term.stop, scope))
+        return (Scope(scope, term.index.name, j) for j in indices)
+
+    def _formal(self, term: Term, scope: Scope) -> Any:
+        """A known number as a rational function of irrational ones, which are named by what they are."""
+        term, value = bare(term), self._number(term, scope)
+        if isinstance(value, fmpq):
+            return as_sympy(value)
+        if is_apply(term, *RING, "div"):
+            operands = [self._formal(part, scope) for part in term.parts]
+            return operands[0] / operands[1] if term.op == "div" else RING[term.op](*operands)
+        key = (term.parts[0], self._integer(term.parts[1], scope)) if is_apply(term, "step") else None
+        return self._known.setdefault((self._draws(term), key or (term, scope.home(term.free))), sympy.Dummy())
+
+    def _unknown(self, x: Variable, k: int, term: Term) -> Any:
+        if (x.name, k) not in self.variables:
+            if term.type.kind is Kind.INTEGER and x.name in self.statement.sizes:
+                raise NotLinearError("the claim reads the dimension")
+            fresh = self.unknowns.direction if x is not term else self.unknowns.point
+            self.variables[x.name, k] = fresh() if term.shape else self.unknowns.number()
+        return self.variables[x.name, k]
+
+    def _term_of(self, x: Term, k: int) -> Any:
+        recurrence, terms = self.statement.sequences[x.name], self._known.setdefault((self._draws(x), x.name), [])
+        if terms and terms[-1] is None and k >= len(terms) - 1:
+            raise NotLinearError(f"`{x}` may need itself")
+        while len(terms) <= k:
+            t, root = len(terms) - 1, self.evaluator.root
+            terms.append(None)
+            if t + 1 < len(recurrence.start):
+                terms[-1] = self.value(recurrence.start[t + 1], root)
+            else:
+                terms[-1] = self.value(recurrence.next, self._steps.setdefault(t, Scope(root, "t", t)))
+        return terms[k]
+
+    def _expectation(self, term: Term, scope: Scope) -> Any:
+        outer, items = self._run, []
+        try:
+            for self._run in runs():
+                value = self.value(term, scope)
+                items.append(scaled(value, self._run.chance))
+        finally:
+            self._run = outer
+        return total(items, Vector({}) if term.shape else reals.ZERO)
+
+    def _compute(self, term: Term, scope: Scope) -> Any:
+        if isinstance(term, Variable):
+            return self._unknown(term, 0, term)
+        if isinstance(term, Over):
+            items = [self.value(term.body, inner) for inner in self._range(term, scope)]
+            if term.op == "sum" and (items or not term.shape):
+                return total(items, Vector({}) if term.shape else reals.ZERO)
+            if term.op in ("min", "max") and items and not term.shape:
+                return Extreme(term.op == "max", tuple(items))
+            raise NotLinearError(f"`{term}` is not linear")
+        assert isinstance(term, Apply)
+        return self._applied(term, scope)
+
+    def _applied(self, term: Apply, scope: Scope) -> Any:
+        parts = term.parts
+        match term.op:
+            case "step":
+                return self._term_of(bare(parts[0]), self._integer(parts[1], scope, 0))
+            case "input":
+                x, k = declared(term), self._integer(parts[1], scope, 0)
+                if x.name not in self.statement.random:
+                    return self._unknown(x, k, term)
+                assert self._run is not None
+                return fmpq(self._run.draw((x.name, k), self._integer(x.parts[0], scope, 1)))
+            case "E":
+                return self._expectation(parts[0], scope)
+            case "value" | "grad" | "argmin" | "prox" | "proj":
+                return self._query(term, scope)
+            case "zeros" if any(parts[0] in x.shape for x in self.statement.declared.values()):
+                return Vector({})
+            case "transpose":
+                return self.value(parts[0], scope)
+            case "if" if (test := self.truth(parts[0], scope)) in (TRUE, FALSE):
+                if len(parts[1].shape) == len(parts[2].shape):
+                    return self.value(parts[1 if test else 2], scope)
+            case "min" | "max" if parts[1:] and not term.shape:
+                return Extreme(term.op == "max", tuple(self.value(part, scope) for part in parts))
+            case "sqrt":
+                self.radicands.append(square := as_measure(self.value(parts[0], scope)))
+                return root(square)
+        if not 0 < len(parts) <= 2:
+            raise NotLinearError(f"`{term}` is not linear")
+        operands = [self.value(part, scope) for part in parts]
+        return operation(term.op, *operands, formal=lambda place: self._formal(parts[place], scope))
+
+    def _function(self, member: Term, key: tuple[str, int]) -> Function:
+        if key[1] < 0:
+            raise NotLinearError(f"`{member}` has a negative index")
+        if key not in self.functions:
+            parameters = {name: self._number(p, self.evaluator.root) for name, p in parameters_of(member).items()}
+            name = f"{key[0]}[{key[1]}]" if is_apply(member, "input") else key[0]
+            self.functions[key] = Function(name, class_of(member), is_indicator(member), parameters, self.unknowns)
+        return self.functions[key]
+
+    def _sum(self, F: Term, scope: Scope) -> Weighted:
+        weights: dict[tuple[str, int], Real] = {}
+        for member, key, weight in weighted(F, lambda j: self._integer(j, scope), lambda w: self._number(w, scope)):
+            self._function(member, key)
+            weights[key] = weights.get(key, reals.ZERO) + self._number(weight, scope)
+        if not (found := [(self.functions[key], w) for key, w in sorted(weights.items()) if reals.sign(w)]):
+            raise NotLinearError(f"`{F}` is 0")
+        return found
+
+    def _name(self, term: Term, scope: Scope) -> points.Name:
+        return lambda: str(substitute(term, {name: number(j) for name, j in _indices(scope).items()}))
+
+    def _query(self, term: Apply, scope: Scope) -> Any:
+        F, *rest = term.parts
+        if term.op in ("value", "grad") and is_sum(F):
+            return self.value(spread(term), scope)
+        functions, x = self._sum(F, scope), self.value(rest[0], scope) if rest else Vector({})
+        if term.op in ("value", "grad"):
+            f, name = functions[0][0], self._name(rest[0], scope)
+            return f.value(x, name) if term.op == "value" else f.tilted(f.gradient(x, name).g)
+        h = self._number(rest[1], scope) if rest[1:] else reals.ONE
+        if reals.sign(h) <= 0:
+            raise NotLinearError(f"`{term}` has no value")
+        exact = all(isinstance(c, fmpq) for c in (h, *(w for _, w in functions)))
+        key = (term.op == "argmin", x.key(), h, *((f.name, w) for f, w in functions)) if exact else object()
+        if key not in self._known:
+            name = self._name(term, scope)
+            self._known[key] = (
+                points.proximal(functions, x, h, self.unknowns, name)
+                if rest
+                else points.minimiser(functions, self.unknowns, name)
+            )
+        return self._known[key]
+
+    def place(self, hypothesis: Term) -> None:
+        """Takes note of `x in C`, which is true."""
+        (x, C), scope = hypothesis.parts, self.evaluator.root
+        self._sum(C, scope)[0][0].add(self.value(x, scope), Vector({}), "member", self._name(x, scope))
+
+    def truth(self, term: Term, scope: Scope, holds: bool = True) -> Cases:
+        """The cases in which a condition is true, or else false."""
+        term = bare(term)
+        if not self._needs(term):
+            if not (known := self._plain(term, scope)):
+                raise NotLinearError(f"`{term}` is too close to call")
+            return TRUE if (known == HOLDS) == holds else FALSE
+        if isinstance(term, Over):
+            inner = (self.truth(term.body, there, holds) for there in self._range(term, scope))
+            return (both if (term.op == "all") == holds else either)(inner)
+        if is_apply(term, "and", "or"):
+            return (both if (term.op == "and") == holds else either)(self.truth(p, scope, holds) for p in term.parts)
+        if is_apply(term, "not"):
+            return self.truth(term.parts[0], scope, not holds)
+        if is_apply(term, "member") and self._sum(term.parts[1], scope)[0][0].at(self.value(term.parts[0], scope)):
+            return TRUE if holds else FALSE
+        if not is_apply(term, *COMPARISONS):
+            raise NotLinearError(f"`{term}` is not a comparison")
+        cases = compared(term.op if holds else OPPOSITES[term.op], *(self.value(side, scope) for side in term.parts))
+        return saying(cases, self._name(term if holds else ~term, scope)())
+
+    def failures(self, term: Term) -> Cases:
+        """The cases in which a conclusion is false, or a root in it has no value."""
+        cases = self.truth(term, self.evaluator.root, holds=False)
+        negative = (positive(scaled(square, -reals.ONE), True) for square in self.radicands)
+        return cases + saying(either(negative), "a number under a root is negative")

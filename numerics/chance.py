@@ -1,0 +1,78 @@
+"""Expectations over finitely many uniform draws, summed exactly."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator
+from typing import TYPE_CHECKING
+
+from flint import fmpq
+
+from lemmata.theorems import MAX_RUNS, Apply, declared
+
+from .meanings import number
+from .ranges import under
+from .truth import UndecidedError
+from .values import Value, worst
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator, Scope
+
+_MOST_IN_FLOATS = 128  # the search gains more from new instances than from longer runs
+
+
+class Run:
+    """One outcome of the draws that an evaluation asks for. Those past `outcomes` come out 0."""
+
+    def __init__(self, outcomes: list[int], most: int) -> None:
+        self.outcomes, self.most = outcomes, most
+        self.counts: list[int] = []
+        self._drawn: dict[Hashable, int] = {}
+
+    def draw(self, key: Hashable, count: int) -> int:
+        if key not in self._drawn:
+            self._drawn[key] = self.outcomes[len(self.counts)] if len(self.counts) < len(self.outcomes) else 0
+            self.counts.append(count)
+            if math.prod(self.counts) > self.most:
+                raise UndecidedError(f"an expectation runs over more than {self.most:,} outcomes")
+        return self._drawn[key]
+
+    @property
+    def chance(self) -> fmpq:
+        return fmpq(1, math.prod(self.counts))
+
+    def following(self) -> Run | None:
+        drawn = list(self._drawn.values())
+        while drawn and drawn[-1] + 1 == self.counts[len(drawn) - 1]:
+            drawn.pop()
+        return Run([*drawn[:-1], drawn[-1] + 1], self.most) if drawn else None
+
+
+def runs(most: int = MAX_RUNS) -> Iterator[Run]:
+    """The leaves of the tree of draws, whose chances add up to 1. Evaluate each before asking for the next."""
+    run: Run | None = Run([], most)
+    while run is not None:
+        yield run
+        run = run.following()
+
+
+def expectation(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+    arithmetic, total, fault = evaluator.arithmetic, number(evaluator.arithmetic, 0), None
+    for run in runs(_MOST_IN_FLOATS if arithmetic.batched else MAX_RUNS):
+        value = evaluator.in_run(run, term.parts[0], scope)
+        if (fault := worst(fault, value.fault)) is not None and fault.all():
+            return evaluator.lost(term, fault)
+        total = arithmetic.tidy(total + number(arithmetic, run.chance) * value.data)
+    return Value(total, fault)
+
+
+def draw(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+    index = declared(term)
+    if evaluator.run is None or index.sort != "uniform":
+        raise UndecidedError(f"`{index}` has no terms here")
+    (k, count), fault = evaluator.integers((term.parts[1], *index.parts), scope)
+    if fault is not None and fault.all():
+        return evaluator.lost(term, fault)
+    if k < 0 or count < 1:
+        return under(fault, evaluator.no_value(term, "has a negative index" if k < 0 else "has no outcome", scope))
+    return Value(number(evaluator.arithmetic, evaluator.run.draw((index.name, k), count)), fault)

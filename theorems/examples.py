@@ -1,0 +1,71 @@
+"""An instance of a statement about functions or inputs: as people and certificates write it, and as it is checked.
+
+A function is a table of its `family` and that family's parameters. An input is the array of one period.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .claim import refuse_unknown
+from .errors import ClaimError
+from .families import FAMILIES
+from .instances import Instance, as_instance, by_name, instance_text, value_text
+from .realising import PLACEMENT, TABLE, Choice, Realisation
+from .statement import Statement
+
+TABLE_KEYS = ("x", "g", "f", "steps")
+
+
+@dataclass(frozen=True)
+class Example:
+    """`instance` is one of the realised statement. `tables` has the text of each function that has no family."""
+
+    realisation: Realisation
+    instance: Instance
+    tables: Mapping[str, Mapping[str, Any]]
+
+    def text(self) -> dict[str, Any]:
+        original, texts = self.realisation.original, instance_text(self.instance)
+        values: dict[str, Any] = {name: texts[name] for name in (*original.sizes, *original.declared) if name in texts}
+        for name, roles in self.realisation.parameters.items():
+            own = {role: texts[x.name] for role, x in roles.items()}
+            table = {key: value_text(value) for key, value in self.tables.get(name, {}).items()}
+            values[name] = {"family": self.realisation.choices[name].family, **own, **table}
+        return values
+
+
+def _choice(name: str, given: Any) -> Choice:
+    if not isinstance(given, Mapping) or not isinstance(family := given.get("family"), str):
+        fix = f'Write {name} = {{family = "huber", curvature = "1", width = "1/2"}}.'
+        raise ClaimError(f"the function `{name}` needs a family and its parameters", fix, key=(name,))
+    if family == TABLE or family in FAMILIES:
+        roles = TABLE_KEYS if family == TABLE else (*FAMILIES[family].parameters, *PLACEMENT)
+        refuse_unknown(given, ("family", *roles), "parameter", name)
+    return Choice(family, tuple(role for role in PLACEMENT if role in given))
+
+
+def as_example(statement: Statement, values: Any) -> Example:
+    named = by_name(values)
+    specified = {name: named.pop(name, None) for name in statement.functions}
+    realisation = Realisation(statement, {name: _choice(name, given) for name, given in specified.items()})
+    for name, roles in realisation.parameters.items():
+        if missing := [role for role in roles if role not in specified[name]]:
+            raise ClaimError(f"the function `{name}` has no `{missing[0]}`", key=(name,))
+        named |= {x.name: specified[name][role] for role, x in roles.items()}
+    realised = realisation.statement
+    # No array tells these sizes.
+    named = dict.fromkeys(realised.variables.keys() & {*statement.sizes, realisation.period.name}, 1) | named
+    tables = {
+        name: {key: value for key, value in given.items() if key != "family"}
+        for name, given in specified.items()
+        if given["family"] == TABLE
+    }
+    return Example(realisation, as_instance(realised, named), tables)
+
+
+def checked_values(statement: Statement, values: Any) -> Instance:
+    """An instance of any statement. With functions or inputs it is kept as text, for `as_example`."""
+    return as_instance(statement, values) if not statement.abstract else as_example(statement, values).text()
