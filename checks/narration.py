@@ -87,7 +87,7 @@ class _Teller:
         return {"number": number, "depth": len(fact.assumptions), "claim": self.text(fact.claim), "why": why}
 
 
-_SHOWN = ("on", "index", "at", "variable")
+_SHOWN = ("on", "index", "at", "variable", "f", "of")
 _REASONS = {
     "given": "given",
     "assume": "assumed",
@@ -100,6 +100,10 @@ _REASONS = {
     "termwise": "by adding up {0}",
     "slope": "by the mean value theorem in {variable}, with {0}",
     "limit": "since the bound in {0} tends to 0",
+    "class": "by {name} for {f}",
+    "optimum": "by {name} at `{of}`",
+    "jensen": "by Jensen's inequality",
+    "sort": "by its sort",
     "monotone": "since it is monotone and bounded, by {0}",
 }
 

@@ -21,6 +21,7 @@ from .search.referee import QUICK, Referee
 # The provers load on first use, which an easy false claim never reaches.
 if TYPE_CHECKING:
     from .provers.prove import Found, Prover
+    from .provers.samples import Admitted
 
 _SAMPLES, _SAMPLING = 14, 1e8
 
@@ -33,6 +34,19 @@ def small_instances(arena: Arena) -> list[Instance]:
     found += filter(None, (lead.instance() for lead in itertools.islice(leads, 4 * _SAMPLES)))
     small = (x for x in found if all(v <= 40 if isinstance(v, int) else np.size(v) <= 40 for v in x.values()))
     return list(itertools.islice(small, _SAMPLES))
+
+
+def sampled(statement: Statement) -> Admitted:
+    """By a short search of its own."""
+    from .functions.explicit import realisation
+    from .provers.samples import Admitted
+
+    own = realisation(statement, 0, True) if statement.abstract else None
+    if statement.abstract and own is None:
+        return Admitted()
+    arena = Arena(own.statement if own else statement, EFFORTS["quick"], 0)
+    any(arena.work > _SAMPLING or arena.referee.violation for _ in rounds.first_round(arena))
+    return Admitted(small_instances(arena), own)
 
 
 def admissible_instance(arena: Arena) -> Finding | None:
@@ -56,13 +70,10 @@ class Proving:
     _prover: Prover | None = None
     notes: list[str] = field(default_factory=list)
 
-    def samples(self, statement: Statement) -> list[Instance]:
-        """A lemma gets a short search of its own."""
-        arena = self.arena
-        if statement is not arena.statement:
-            arena = Arena(statement, EFFORTS["quick"], 0)
-            any(arena.work > _SAMPLING or arena.referee.violation for _ in rounds.first_round(arena))
-        return small_instances(arena)
+    def samples(self, statement: Statement) -> Admitted:
+        from .provers.samples import Admitted
+
+        return Admitted(small_instances(self.arena)) if statement is self.arena.statement else sampled(statement)
 
     def _run(self, share: float, *, vacuity: bool) -> None:
         """A later run goes on from where the one before stopped."""

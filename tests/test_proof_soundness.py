@@ -27,6 +27,7 @@ from lemmata.checks.kernel.proofs.rules import RULES
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.options import Effort
 from lemmata.checks.provers.prove import Prover
+from lemmata.checks.provers.samples import Admitted
 from lemmata.checks.proving import Proving
 from lemmata.reports import read_results
 from lemmata.theorems import VERDICTS, Claim, ClaimError, from_table, to_table
@@ -51,7 +52,7 @@ def witness(statement):
 
 def proof(claim, hints):
     """With no samples, which would only make a prover give up on a false claim early."""
-    prover = Prover(claim.statement, hints, lambda _: (), ALLOWANCE)
+    prover = Prover(claim.statement, hints, lambda _: Admitted(), ALLOWANCE)
     found = prover.prove()
     notes = list(prover.notes)
     prover.allowance /= 4

@@ -11,6 +11,7 @@ from .families import FAMILIES
 from .files import dumps, load, loads, read_text
 from .functions import (
     QUERIES,
+    class_needs,
     class_of,
     distributed,
     is_sum,
@@ -112,6 +113,7 @@ __all__ = [
     "catalog_claims",
     "checked_values",
     "circular",
+    "class_needs",
     "class_of",
     "conjuncts",
     "constant",

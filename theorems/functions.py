@@ -11,7 +11,7 @@ from .limits import MAX_STEPS
 from .parser import Fixed, parse
 from .signatures.functions import declared, is_function
 from .statement import Statement
-from .terms import Over, Term, Variable, bare, is_apply, number, substitute, variable, walk
+from .terms import Over, Term, Variable, bare, is_apply, number, over, substitute, variable, walk
 
 # The operations that ask something of a function.
 QUERIES = ("value", "grad", "argmin", "prox", "proj", "member")
@@ -38,11 +38,20 @@ def stated(member: Term, text: str, **values: Term) -> Term:
     return substitute(template(text), parameters_of(member) | values)
 
 
+def class_needs(member: Term) -> list[Term]:
+    """What the parameters meet, or else the class has no function."""
+    return [stated(member, need) for need in class_of(member).needs]
+
+
 def distributed(F: Term, of_member: Callable[[Term], Term]) -> Term:
     """Something that is linear in a function, from what it is for each member of the sum."""
     F = bare(F)
-    if not (isinstance(F, Over) or is_apply(F, "add", "mul", "div")):
+    if not is_sum(F):
         return of_member(F)
+    if isinstance(F, Over):
+        # The index is bound anew, since the point may use another of its name.
+        name, body = F.index.name, F.body
+        return over("sum", name, F.start, F.stop, lambda j: distributed(substitute(body, {name: j}), of_member))
     return F.with_parts(distributed(part, of_member) if is_function(part) else part for part in F.parts)
 
 

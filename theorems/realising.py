@@ -14,7 +14,7 @@ from sympy.core.symbol import Str
 
 from .errors import ClaimError, did_you_mean
 from .families import FAMILIES, Family
-from .functions import QUERIES, class_of, distributed, is_sum, parameters_of, spread, stated
+from .functions import QUERIES, class_needs, class_of, distributed, is_sum, parameters_of, spread, stated
 from .parser import Fixed, parse
 from .signatures.functions import declared, is_function, is_indicator, members, pieces
 from .sorts import RANDOM, SORTS, item_membership, per_step
@@ -234,7 +234,7 @@ class Realisation:
             whole = [apply("eq", apply("floor", self._array(x)), self._array(x))] * (item.type.kind is Kind.INTEGER)
             bounds = SORTS[x.item_sort].conditions(self._array(x)) if not x.shape else None
             return whole + (self._throughout(x, item_membership(item)) if bounds is None else bounds)
-        needs = [x.shape[0] >= 1, *(stated(x, need) for need in class_of(x).needs)]
+        needs = [x.shape[0] >= 1, *class_needs(x)]
         needs += [apply("eq", parameter, parameter) for parameter in parameters_of(x).values() if parameter.parts]
         if class_of(x).slope and self.choices[x.name].family != TABLE:
             words = self.words(item)

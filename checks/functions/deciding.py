@@ -17,7 +17,7 @@ from ..hints import Hints
 from ..kernel import Finding, examine
 from ..kernel.gram.duals import TRUSTS, with_definitions
 from ..options import EFFORTS
-from ..proving import admissible_instance, small_instances
+from ..proving import admissible_instance, sampled, small_instances
 from ..results import Decision
 from ..search.arena import Arena
 from ..search.families import BUILDER, to_value
@@ -31,6 +31,7 @@ from .multipliers import Worst
 
 if TYPE_CHECKING:
     from ..decide import Task
+    from ..provers.samples import Admitted
 
 _FIRST = ((0, False), (1, False))
 _LATER = (*((turn, False) for turn in (2, 1, 0, 3, 4)), (2, True), (0, True))
@@ -151,10 +152,13 @@ class _Run:
     def _by_duals(self, proof: DualProof) -> Decision:
         return self._proved(concluding.Told(proof.verdict, proof.certificate, horizon.narrated(proof), [*TRUSTS]))
 
-    def _samples(self, statement: Statement) -> list[Instance]:
-        """The numbers and arrays of some admissible instances."""
-        found = (x for hunted in self.hunted[:1] for x in small_instances(hunted.arena))
-        return [{name: x[name] for name in statement.universals} for x in found] if statement is self.statement else []
+    def _samples(self, statement: Statement) -> Admitted:
+        from ..provers.samples import Admitted
+
+        best = max(self.hunted, key=lambda hunted: hunted.arena.tally.admissible > 0, default=None)
+        if best is None or statement is not self.statement:
+            return sampled(statement)
+        return Admitted(small_instances(best.arena), best.realisation)
 
     def in_general(self, share: float, vacuity: bool) -> Decision | None:
         from ..provers.prove import Prover

@@ -27,8 +27,12 @@ def points_in(
     rng: np.random.Generator,
     count: int,
     spread: float = 2.5,
+    margin: float = 0,
 ) -> tuple[Array, Array]:
-    """Up to `count` points inside, and as many on the edge, in columns. An edge point is inside, but only just."""
+    """Up to `count` points inside, and as many on the edge, in columns.
+
+    An edge point is inside, by the share `margin` of its way there.
+    """
     points = _drawn(rng, signed, constants, spread)
     inside = points[:, admits(points)]
     if not inside.size:
@@ -39,7 +43,8 @@ def points_in(
     far = np.where(moved, points[:, rng.integers(_DRAWS, size=near.shape[1])], near)
     crossing = np.flatnonzero(~admits(far))[:count]
     near, far = near[:, crossing], far[:, crossing]
-    for _ in range(60 if len(crossing) else 0):
+    start = near
+    for _ in range((12 if margin else 60) if len(crossing) else 0):
         middle = (near + far) / 2
         near, far = np.where(kept := admits(middle), middle, near), np.where(kept, far, middle)
-    return inside[:, :count], near
+    return inside[:, :count], near + margin * (start - near)

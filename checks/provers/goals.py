@@ -82,6 +82,11 @@ def _briefly(scope: Scope, goal: Term, tactics: list[Tactic]) -> Fact | None:
 
 def _search(scope: Scope, goal: Term, depth: int) -> Fact | None:
     listed: Listed = [(1, citing.by_lemma)] if scope.kernel.lemmas else []
+    if scope.kernel.statement.abstract:
+        from .rates.tactics import by_classes
+
+        if found := by_classes(scope, goal, depth, lambda: _has_value(scope, goal, depth)):
+            return found
     if is_apply(bare(goal), "and") or _has_value(scope, goal, depth):
         if found := _at_once(scope, goal):
             return found

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Evaluator, Exact, ExhaustedError, UndecidedError, elimination
+from lemmata.numerics import Evaluator, Exact, ExhaustedError, Floats, UndecidedError, elimination
 from lemmata.theorems import (
     COMPARISONS,
     Kind,
@@ -18,6 +18,8 @@ from lemmata.theorems import (
     apply,
     bare,
     is_apply,
+    is_indicator,
+    members,
     number,
     same_shape,
     substitute,
@@ -119,6 +121,31 @@ def _closed_form(scope: Scope, x: Term) -> Iterator[Term]:
         )
 
 
+def _lines(scope: Scope, x: Term) -> Iterator[Term]:
+    """A line below a sequence that has no parameters, and that rises by ever smaller steps."""
+    statement = scope.kernel.statement
+    if x.shape or statement.depends_on(x):
+        return
+    with (floats := Floats()).active():
+        evaluator = Evaluator(floats, statement.sequences, {})
+        values = np.array([evaluator.value(x[k]).data[0] for k in range(40)], dtype=float)
+    rises = np.diff(values)
+    if np.isfinite(rises).all() and rises[0] > rises[-1] >= 0.25 and (np.diff(rises) <= 0).all():
+        slope = rational(fmpq(int(4 * rises[-1]), 4))
+        yield x[STEP] >= scope.root.tidy(x[0] + slope * STEP)
+        if forms.as_number(scope.root.form(x[1])) is not None:
+            yield equal(STEP, 0) | (x[STEP] >= scope.root.tidy(x[1] + slope * (STEP - 1)))
+
+
+def _memberships(scope: Scope, x: Term) -> Iterator[Term]:
+    """That a projected sequence stays in its set, at least once it has made a step."""
+    following = scope.root.tidy(x[STEP + 1]) if len(x.shape) == 1 and scope.kernel.statement.functions else x
+    for C in members(following.parts[0]) if is_apply(following, "prox", "proj") else ():
+        if is_indicator(C) and STEP.name not in C.free:
+            inside = apply("member", x[STEP], C)
+            yield inside if scope.knows(substitute(inside, {STEP.name: number(0)})) else equal(STEP, 0) | inside
+
+
 def simple_invariants(scope: Scope, goal: Term, signs_only: bool = False) -> list[Term]:
     """That the terms have values, and their signs; and unless that is all, bounds and what stays the same."""
     t, sequences = STEP, sequences_of(scope, goal)
@@ -129,6 +156,7 @@ def simple_invariants(scope: Scope, goal: Term, signs_only: bool = False) -> lis
             kinds = [apply(op, x[t]) for op in ("is_pd", "is_psd") if square]
             found += [equal(x[t], x[t].T)] * square + [g for g in kinds if survives(scope, g)][:1]
             continue
+        found += [*_lines(scope, x), *_memberships(scope, x)]
         levels = [number(0)] if signs_only else _levels(scope, goal, x)
         found += _bounds(scope, levels, x, not all(is_total(scope.root, y) for y in sequences))
         found += [] if signs_only else _closed_form(scope, x)

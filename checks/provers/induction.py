@@ -189,7 +189,8 @@ def generalised(scope: Scope, goal: Term, k: Variable) -> Iterator[Term]:
             return term.with_parts((term.index, term.start, move(term.stop), term.body))
         return move(term) if is_apply(term, "step") else term.with_parts(map(in_steps, term.parts))
 
-    if not sized and k.name in scope.kernel.statement.depends_on(*sequences_of(scope, goal)):
+    equations = (fact.claim for fact in scope.equations)
+    if not sized and k.name in scope.kernel.statement.depends_on(*sequences_of(scope, goal), *equations):
         yield in_steps(goal)
 
 

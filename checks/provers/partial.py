@@ -11,6 +11,7 @@ from ..functions.horizon import DualProof, dual_proof
 from ..hints import Hints
 from ..kernel.proofs.certificate import partial_cases, specialised
 from .prove import Prover
+from .samples import Admitted
 
 _FURTHEST = {"size": 3, "natural": 20}
 
@@ -20,7 +21,7 @@ def _one_case(statement: Statement, allowance: float) -> tuple[dict[str, Any] | 
         if isinstance(dual := dual_proof(statement, allowance), DualProof):
             return dual.certificate, meter.collect() + 2 * dual.problem.lowering.evaluator.work
         allowance /= 5
-    prover = Prover(statement, Hints(), lambda _: (), allowance)
+    prover = Prover(statement, Hints(), lambda _: Admitted(), allowance)
     found = None if statement.random else prover.prove()
     # Trimming a proof and checking it again cost about five times one check.
     return found.certificate if found else None, prover.work + (5 * found.proof.work if found else 0)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from lemmata.theorems import ClaimError, Instance, Statement, Term, constant, is_apply, statement_table
+from lemmata.theorems import ClaimError, Statement, Term, constant, is_apply, statement_table
 
 from ..hints import Hints
 from ..kernel.proofs.certificate import MOST_ENTRIES, Proof, check_proof
@@ -17,11 +17,11 @@ from ..kernel.proofs.steps import Fact, Lemma
 from . import citing, goals, induction, writing
 from .guesses import sequences_of
 from .reading import inequality
-from .samples import Samples
+from .samples import Admitted, Samples
 from .scope import ABSURD, Scope, Session
 
 _DEPTH, _READING = 4, 1.5e8
-Sampler = Callable[[Statement], Sequence[Instance]]  # admissible instances
+Sampler = Callable[[Statement], Admitted]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ..kernel.proofs.steps import Fact
 from .reading import fits, gap_of, piece
 from .scope import Scope
 
-_REPLACED = ("index", "min_norm", "inv", "pinv", "sqrtm", "det", "if", "max", "min", "abs", "sin", "cos", "log")
+_REPLACED = ("index", "min_norm", "inv", "pinv", "sqrtm", "det", "if", "max", "min", "abs", "sin", "cos", "log", "grad")
 
 
 def _difference(scope: Scope, equation: Term) -> Form:

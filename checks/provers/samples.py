@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import NO_VALUE, Evaluator, Exact, ExhaustedError, Truth, UndecidedError
-from lemmata.theorems import ClaimError, Instance, Over, Term, bare, conjuncts, is_apply, walk
+from lemmata.theorems import ClaimError, Instance, Over, Realisation, Term, bare, conjuncts, is_apply, walk
 
 from ..kernel.proofs.steps import Kernel
 
 _ARITHMETIC = Exact(128)
 _WORK = 2e7  # for one term at one instance
+
+
+class Admitted(NamedTuple):
+    """Admissible instances. Those of a claim about functions or inputs are instances of its realisation."""
+
+    instances: Sequence[Instance] = ()
+    realisation: Realisation | None = None
 
 
 def _can_evaluate(term: Term) -> bool:
@@ -36,9 +44,11 @@ def _parts(truth: Term) -> list[Term]:
 class Samples:
     """Each variable of the proof gets one random value at each instance."""
 
-    def __init__(self, kernel: Kernel, instances: Sequence[Instance]) -> None:
-        self.kernel, self.random = kernel, random.Random(0)
-        self.evaluators = [Evaluator(_ARITHMETIC, kernel.statement.sequences, {}) for _ in instances]
+    def __init__(self, kernel: Kernel, admitted: Admitted) -> None:
+        self.kernel, self.random, (instances, self.realisation) = kernel, random.Random(0), admitted
+        statement = self.realisation.statement if self.realisation else kernel.statement
+        self.evaluators = [Evaluator(_ARITHMETIC, statement.sequences, {}) for _ in instances]
+        self._realised = cache(self.realisation.realised if self.realisation else lambda term: term)
         with _ARITHMETIC.active():
             for evaluator, instance in zip(self.evaluators, instances, strict=True):
                 evaluator.bind(instance)
@@ -59,9 +69,9 @@ class Samples:
         before, evaluator.allowance = evaluator.work, evaluator.work + _WORK
         try:
             with _ARITHMETIC.active():
-                for name in sorted(truth.free - evaluator.variables.keys()):
+                for name in sorted(truth.free & self.kernel.locals.keys() - evaluator.variables.keys()):
                     self._draw(evaluator, name)
-                value = evaluator.value(truth)
+                value = evaluator.value(self._realised(truth))
         except (UndecidedError, ExhaustedError, ClaimError):
             return Truth.UNDECIDED
         finally:

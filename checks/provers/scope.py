@@ -40,6 +40,7 @@ class Session:
     patience: dict[Fact, float] = field(default_factory=dict)  # what z3 or Arb was allowed for a fact
     tried: dict[object, float] = field(default_factory=dict)  # the work with which a tactic failed
     answers: dict[object, float] = field(default_factory=dict)  # the patience with which z3 failed
+    steps: dict[Term, Term] = field(default_factory=dict)  # terms of sequences, by what they are written out
     open_goals: list[object] = field(default_factory=list)
     names: Iterator[int] = field(default_factory=itertools.count)
 

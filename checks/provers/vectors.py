@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 
-from lemmata.theorems import Term, Variable, apply, bare, is_apply, same_shape
+from lemmata.theorems import Term, Variable, apply, bare, is_apply, is_function, same_shape
 
 from ..kernel.proofs import forms
 from ..kernel.proofs.conditions import equal
@@ -50,6 +50,7 @@ def vectors_of(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
         if not term.shape and is_apply(term, "norm", "matmul"):
             written += [part for part in term.parts if len(part.shape) == 1]
     inner = [t for t in outside_loops(*written) if len(t.shape) == 1 and is_apply(t, "matmul", "sub", "add")]
+    inner = [t for t in inner if not is_function(t)]
     inner += [t.parts[1] for t in inner if is_apply(t, "matmul") and len(t.parts[1].shape) == 1]
     words = [word for atom in pool if atom.kind == "word" for word in (atom.word, flipped(atom.word))]
     ends = sorted((word[-n:] for word in words for n in range(1, len(word) // 2 + 1)), key=len)

@@ -29,15 +29,15 @@ class Ground:
     """What all the algebras of one proof share. Arrays of a literal size up to `entries` are written out."""
 
     def __init__(self, statement: Statement, entries: int, allowance: float) -> None:
-        if statement.abstract:
-            raise RefusalError("no rule is about functions")
+        if statement.random:
+            raise RefusalError("no rule is about random draws")
         self.statement, self.structure, self.entries = statement, Structure(statement.sequences), entries
         self.work, self.allowance = 0, allowance
         self.atoms: dict[Term, Atom] = {}
         self.conditions: dict[Term, tuple[Term, ...]] = {}
         self.embeddings: dict[Atom, tuple[tuple[Term | None, ...], int]] = {}  # a partition, and one part of it
         self.total: frozenset[str] | None = None  # the sequences whose every term has a value
-        self.names = {*statement.universals, *statement.exists, *statement.sequences}
+        self.names = {*statement.universals, *statement.abstract, *statement.exists, *statement.sequences}
         self.names |= {header.partition("(")[0] for header in statement.lets}
         prefixes = ("j" * length for length in itertools.count(1))
         self._prefix = next(p for p in prefixes if not any(re.fullmatch(rf"{p}\d+", name) for name in self.names))
@@ -66,7 +66,8 @@ class Ground:
         if term not in self.atoms:
             text = str(term)
             self.spend(50_000 + 2000 * len(text))
-            if isinstance(term, Variable) and term.sort in ("positive", "size"):
+            x = bare(term.parts[0]) if is_apply(term, "input") else term
+            if isinstance(x, Variable) and x.item_sort in ("positive", "size"):
                 signs = POSITIVE
             elif self.structure.nonnegative(term):
                 signs &= NONNEGATIVE

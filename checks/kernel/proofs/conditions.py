@@ -21,10 +21,14 @@ from lemmata.theorems import (
     constant,
     integer_operands,
     is_apply,
+    is_indicator,
     mask_shape,
+    members,
+    minimisers,
     number,
     order_of,
     substitute,
+    unabbreviated,
     walk,
 )
 
@@ -131,7 +135,15 @@ def _own(algebra: Algebra, term: Apply) -> Iterator[Term]:
         case "limit":
             yield from conditions(algebra, converges := apply("converges", parts[0]))
             yield converges
-        case "root" | "assuming" | "magnitude":
+        case "input":
+            yield parts[1] >= 0
+        case "value":
+            yield from (apply("member", parts[1], f) for f in members(parts[0]) if is_indicator(f))
+        case "prox":
+            yield from (h > 0 for h in parts[2:])
+        case "argmin" if unabbreviated(term) not in map(unabbreviated, minimisers(algebra.ground.statement)):
+            raise RefusalError(f"the claim does not assume that `{term}` exists")
+        case "root" | "assuming" | "magnitude" | "E":
             raise RefusalError(f"`{term.op}` has no place in a proof")
 
 

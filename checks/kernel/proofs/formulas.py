@@ -25,7 +25,7 @@ from . import forms, matrices, words
 from .algebra import Algebra
 from .conditions import conditions, is_total
 from .forms import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Form, RefusalError, Signs
-from .meanings import along, definition, masked
+from .meanings import along, definition, masked, tidy_function
 from .sums import from_zero
 
 
@@ -192,6 +192,8 @@ def _formula(algebra: Algebra, term: Term) -> Formula:
             return _definiteness(algebra, term)
         case "defined":
             return _has_value(algebra, parts[0])
+        case "member":
+            return Formula("atom", (term.with_parts((algebra.tidy(parts[0]), tidy_function(algebra, parts[1]))),))
         case "converges" | "unique":
             return Formula("atom", (term.with_parts([bare(parts[0])]),))
     raise RefusalError(f"`{term}` is not a truth value")

@@ -18,6 +18,7 @@ from lemmata.theorems import (
     bare,
     is_row,
     membership,
+    minimisers,
     read_statement,
     same_shape,
     substitute,
@@ -25,7 +26,7 @@ from lemmata.theorems import (
 )
 
 from .algebra import Ground
-from .conditions import equal
+from .conditions import defined, equal
 from .forms import RefusalError
 
 
@@ -88,6 +89,11 @@ def instance(ground: Ground, statement: Statement, terms: Mapping[str, Term]) ->
         if name not in statement.exists:
             needs += [substitute(c, values) for c in map(unabbreviated, membership(x))]
             needs += [size >= 1 for size in shape]
+    # A lemma's function is ours, and what it assumes to have a minimiser must have one here.
+    for name, x in statement.abstract.items():
+        if name not in ground.statement.abstract or filled(x) is not unabbreviated(ground.statement.abstract[name]):
+            raise RefusalError(f"`{name}` of the lemma is not the claim's")
+    needs += [defined(filled(point)) for point in minimisers(statement)]
     # A lemma's sequence is ours only if it has our name and our definition. Only in `next` is t the step.
     fixed = {name: value for name, value in values.items() if name != "t"}
     for name, recurrence in statement.sequences.items():

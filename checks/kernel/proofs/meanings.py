@@ -7,6 +7,7 @@ from collections.abc import Callable
 from lemmata.theorems import (
     COMPARISONS,
     OPERATIONS,
+    QUERIES,
     Apply,
     Kind,
     Over,
@@ -16,10 +17,15 @@ from lemmata.theorems import (
     bare,
     infinity_sign,
     is_apply,
+    is_function,
+    is_indicator,
+    is_sum,
     mask_shape,
     number,
     order_of,
+    spread,
     substitute,
+    unabbreviated,
 )
 
 from . import forms, matrices, scalars, sums, words
@@ -96,6 +102,28 @@ def opaque(algebra: Algebra, term: Term) -> Form:
     # In a block, x.T is a row by its spelling alone.
     term = term if is_apply(term, "block") or isinstance(term, Variable) else term.with_parts(map(tidy, term.parts))
     return words.letter(algebra, term) if term.shape else algebra.scalar(term)
+
+
+def tidy_function(algebra: Algebra, F: Term) -> Term:
+    """Weights are left as they are, since their signs must show in their spelling."""
+    F = unabbreviated(F)
+    if is_apply(F, "input"):
+        return F.with_parts((F.parts[0], algebra.tidy(F.parts[1])))
+    if isinstance(F, Apply):
+        return F.with_parts(tidy_function(algebra, part) if is_function(part) else part for part in F.parts)
+    return F
+
+
+def _query(algebra: Algebra, term: Apply) -> Form:
+    """The same function has the same value, subgradient and proximal point at equal arguments."""
+    F, *rest = term.parts
+    if term.op == "argmin":
+        return words.letter(algebra, unabbreviated(term))
+    if term.op in ("value", "grad") and is_sum(F):
+        return algebra.form(spread(term))
+    if term.op == "value" and is_indicator(bare(F)):
+        return {}
+    return opaque(algebra, term.with_parts((tidy_function(algebra, F), *rest)))
 
 
 def _index(algebra: Algebra, term: Term) -> Form:
@@ -246,6 +274,8 @@ def meaning(algebra: Algebra, term: Term) -> Form:
         return algebra.form(along(algebra, "array", term, term.shape[0], lambda i: _entry_by_parts(term, i)))
     if term.op in ("if", "where"):
         return _choice(algebra, term)
+    if term.op in QUERIES:
+        return _query(algebra, term)
     if term.op == "step":
         return opaque(algebra, term) if (value := definition(algebra, term)) is None else algebra.form(value)
     form = None if term.shape else _scalar(algebra, term)

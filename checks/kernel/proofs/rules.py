@@ -11,6 +11,7 @@ from lemmata.theorems import (
     Variable,
     apply,
     bare,
+    class_needs,
     conjuncts,
     is_apply,
     mask_shape,
@@ -19,7 +20,7 @@ from lemmata.theorems import (
     substitute,
 )
 
-from . import analysis, forms, laws, smt
+from . import analysis, forms, functions, laws, smt
 from .algebra import Algebra, SpentError
 from .conditions import conditions, defined, is_exact
 from .forms import RefusalError
@@ -33,8 +34,9 @@ from .sums import from_zero, over
 def hypotheses(algebra: Algebra) -> list[Term]:
     """The sorts, and then each hypothesis. One that may be true without meeting our conditions is guarded by them."""
     statement = algebra.ground.statement
-    stated = [size >= 1 for x in statement.variables.values() for size in x.shape]
+    stated = [size >= 1 for x in statement.declared.values() for size in x.shape]
     stated += [substitute(c, {name: x}) for name, x in statement.universals.items() for c in membership(x)]
+    stated += [need for f in statement.functions.values() for need in class_needs(f)]
     found = []
     for hypothesis in (*stated, *statement.hypotheses):
         try:
@@ -244,4 +246,8 @@ RULES: dict[str, Rule] = {
     "slope": analysis.slope,
     "limit": analysis.limit,
     "monotone": analysis.monotone,
+    "class": functions.by_class,
+    "optimum": functions.by_optimum,
+    "jensen": functions.by_jensen,
+    "sort": functions.by_sort,
 }

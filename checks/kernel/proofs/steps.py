@@ -157,7 +157,7 @@ class Kernel:
         if step.rule not in self._rules or step.claim.type.kind is not Kind.TRUTH:
             raise RefusalError(f"`{step.rule}` is not a rule, or `{step.claim}` is not a truth value")
         mentioned = frozenset[str]().union(*(term.free for term in (step.claim, *step.terms.values())))
-        if not mentioned <= self.statement.universals.keys() | self.locals.keys():
+        if not mentioned <= {*self.statement.universals, *self.statement.abstract, *self.locals}:
             raise RefusalError("a step uses a variable that is not declared")
         self.need_one_reading(step.claim, *step.terms.values())
         self.ground.spend(100_000 + 2000 * len(step.uses))

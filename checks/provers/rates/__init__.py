@@ -1,0 +1,1 @@
+"""Proofs about function classes for every horizon and every value of the parameters."""

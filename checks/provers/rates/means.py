@@ -1,0 +1,102 @@
+"""Bounds the best iterate, or the value at an average of iterates, by a mean of values, which telescopes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute, unabbreviated
+
+from ...kernel.proofs.conditions import equal
+from ...kernel.proofs.functions import of_mean
+from ...kernel.proofs.rules import cases_of
+from ...kernel.proofs.steps import Fact
+from ...kernel.proofs.sums import from_zero, over
+from ..arithmetic import by_z3
+from ..instances import as_array
+from ..reading import gap_of, outside_loops, replaced
+from ..scope import Scope
+from .offers import each_member, has_lengths
+from .quadratics import asks_a_function
+from .writing import times
+
+
+def _sums(term: Term) -> list[Over]:
+    return [node for node in outside_loops(term) if isinstance(node, Over) and node.op == "sum"]
+
+
+def _split(body: Term) -> tuple[Term, Term]:
+    """A weight and a point."""
+    if is_apply(body := bare(body), "mul", "div") and not all(part.shape for part in body.parts):
+        (vector,) = (part for part in body.parts if part.shape)
+        weight, point = _split(vector)
+        return body.with_parts(weight if part is vector else part for part in body.parts), point
+    return number(1), body
+
+
+def _at_average(scope: Scope, node: Term) -> Term | None:
+    """Makes Jensen's inequality known, and returns its bound."""
+    F, average = node.parts
+    (loop,) = _sums(average)
+    index, length, body = from_zero(scope.root, loop)
+    weight, point = _split(body)
+    weights, points = (over("sum", index, length, term) for term in (weight, point))
+    share = replaced(average, loop, number(1))
+    if share.shape or not scope.have(equal(weights, scope.root.tidy(1 / share)), 2):
+        return None
+    for f in each_member(scope, F):
+        truth = of_mean(f, index, length, weight, point)
+        ready = scope.have(over("all", index, length, weight >= 0), 1) and scope.valued(truth)
+        if not ready or not scope.add(
+            scope.step("jensen", truth, terms={"f": f, "weights": weights, "points": points})
+        ):
+            return None
+    bound: Term = share * over("sum", index, length, times(weight, F(point)))
+    return bound
+
+
+def _at_best(scope: Scope, least: Over, weighting: Over | None) -> Term | None:
+    """Makes it known that the least term is at most a weighted mean, of the squares if it is a norm."""
+    index, length, item = from_zero(scope.root, least)
+    weight = (
+        number(1) if weighting is None else substitute(weighting.body, {weighting.index.name: weighting.start + index})
+    )
+    squared, m = has_lengths(scope, scope.root.form(item)), scope.session.fresh("i", "natural")
+    low, high = (least**2, item**2) if squared else (least, item)
+    each = over("all", index, length, low * weight <= times(weight, high))
+    (inside, _), there = cases_of(scope.root, each, m)
+    inner = scope.child(inside)
+    if not inner.valued(there) or not inner.law("above_min", x=as_array(least), i=m):
+        return None
+    fact = scope.add(scope.step("induction", each, inner.plain(there) or by_z3(inner, there), terms={"index": m}))
+    whole, total = (over("sum", index, length, term) for term in (weight, times(weight, high)))
+    if not scope.add(scope.step("termwise", low * whole <= total, fact)) or not scope.have(whole > 0, 1):
+        return None
+    return apply("sqrt", total / whole) if squared else total / whole
+
+
+def _bounds(scope: Scope, goal: Term) -> Iterator[tuple[Scope, Term, Term | None]]:
+    for node in outside_loops(goal):
+        if is_apply(node, "value") and len(_sums(node.parts[1])) == 1:
+            yield (inner := scope.child()), node, _at_average(inner, node)
+        elif isinstance(node, Over) and node.op == "min" and not node.shape:
+            below = (own for part in outside_loops(goal) if is_apply(part, "div") for own in _sums(part.parts[1]))
+            fitting = [own for own in below if same_shape((own.stop - own.start,), (node.stop - node.start,))]
+            for weighting in (*(own for own in fitting if not asks_a_function(own)), None):
+                yield (inner := scope.child()), node, _at_best(inner, node, weighting)
+            inner = scope.child()
+            if inner.law("above_min", x=as_array(node), i=scope.root.tidy(node.stop - node.start - 1)):
+                yield inner, node, substitute(node.body, {node.index.name: scope.root.tidy(node.stop - 1)})
+
+
+def by_means(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    whole = unabbreviated(goal)
+    if not any(isinstance(node, Over) for node in outside_loops(gap_of(whole)[0])):
+        return None
+    for inner, node, bound in _bounds(scope, whole):
+        if bound is not None:
+            with scope.session.share(0.7):
+                if inner.have(replaced(whole, node, bound), depth) and (
+                    found := inner.plain(goal) or by_z3(inner, goal)
+                ):
+                    return found
+    return None

@@ -1,0 +1,101 @@
+"""Floats for the parameters of a goal, drawn from where the facts in hand allow them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import reduce
+
+import numpy as np
+
+from lemmata.numerics import Array
+from lemmata.theorems import is_apply
+
+from ...functions.domains import points_in
+from ...kernel.proofs import forms
+from ...kernel.proofs.forms import NONNEGATIVE, Atom, Form, RefusalError
+from ...kernel.proofs.formulas import Formula, atoms_in, formula, pieces, thawed
+from ..reading import deep, propositions
+from ..scope import Scope
+from .quadratics import is_tied, measure_of
+
+_COUNT = 100
+_STEPS = (0, 1, 2, 3, 6, 12, 20, 32)
+
+
+class Region:
+    """Points inside and near the edge, of which any first few are well spread. `values` has each free parameter at each of them."""
+
+    def __init__(self, scope: Scope, atoms: Iterable[Atom]) -> None:
+        self.algebra = algebra = scope.algebra
+        stated = (piece for fact in scope.facts for piece in pieces(formula(algebra, fact.claim)))
+        about = {piece: deep(algebra, atoms_in(piece)) for piece in stated if not any(propositions(piece))}
+        bounds = [piece for piece in about if not any(measure_of(algebra, atom) for atom in atoms_in(piece))]
+        every = deep(algebra, [*atoms, *(atom for piece in bounds for atom in about[piece])])
+        self.free = [atom for atom in every if not measure_of(algebra, atom) and not self._follows(atom)]
+        self.values: dict[Atom, Array] = {}
+        self.count = 1
+        algebra.ground.spend(3e6 + 1e6 * len(bounds))
+
+        def admits(points: Array) -> Array:
+            self._place(points)
+            valued = (np.isfinite(self.of_atom(atom)) for atom in every if self._follows(atom))
+            return reduce(np.logical_and, [*valued, *map(self._holds, bounds)], np.ones(self.count, dtype=bool))
+
+        if self.free:
+            signed = np.array([not atom.signs <= NONNEGATIVE for atom in self.free])
+            constants = [abs(float(c)) for piece in bounds if piece.kind == "sign" for _, c in piece.parts[0]]
+            inside, edge = points_in(admits, signed, constants, np.random.default_rng(0), _COUNT, 1.5, 0.01)
+            if not inside.size:
+                raise RefusalError("no parameters were found that meet the facts")
+            self._place(points := np.hstack([inside, edge]))
+            self._place(points[:, self._spread_out(bounds)])
+
+    def _spread_out(self, bounds: list[Formula]) -> list[int]:
+        """Each point is the farthest from those before it: in its steps, its room under each bound, and its scales."""
+        marks = [np.log(abs(x) + atom.whole) * (1 if atom.whole else 0.15) for atom, x in self.values.items()]
+        for form in (thawed(piece.parts[0]) for piece in bounds if piece.kind == "sign"):
+            size = sum(abs(self.of({part: c})) for part, c in form.items())
+            marks.append(2 * np.sqrt(abs(self.of(form)) / (size + 1e-300)))
+        places = np.array(marks).T
+        order, distance = [0], np.full(self.count, np.inf)
+        while len(order) < self.count:
+            distance = np.minimum(distance, np.linalg.norm(places - places[order[-1]], axis=1))
+            if not distance.max() > 0:
+                break
+            order.append(int(np.argmax(distance)))
+        return order
+
+    def _follows(self, atom: Atom) -> bool:
+        if atom.kind == "group":
+            return True
+        return atom in self.algebra.powers and not is_tied(self.algebra, atom) and not is_apply(atom.term, "abs")
+
+    def _place(self, points: Array) -> None:
+        """An integer takes one of a few values, in the order of the numbers that stand for it."""
+        self.count, self.values = points.shape[1], dict(zip(self.free, points, strict=True))
+        for atom in (atom for atom in self.free if atom.whole):
+            steps = np.array([k for k in _STEPS if k or 0 in atom.signs])
+            size = abs(self.values[atom])
+            self.values[atom] = steps[np.minimum(len(steps) * size / (1 + size), len(steps) - 1).astype(int)] * 1.0
+
+    def of_atom(self, atom: Atom) -> Array:
+        if atom not in self.values:
+            if not self._follows(atom):
+                raise RefusalError(f"`{atom}` is not a parameter")
+            order, value = self.algebra.powers[atom]
+            self.values[atom] = self.of(value) ** (1 / order) if order > 1 else self.of(value)
+        return self.values[atom]
+
+    def of(self, form: Form) -> Array:
+        total = np.zeros(self.count)
+        for (monomial, _), c in form.items():
+            total += reduce(np.multiply, (self.of_atom(atom) ** e for atom, e in monomial), float(c))
+        return total
+
+    def _holds(self, whole: Formula) -> Array:
+        if whole.kind == "sign":
+            signs = np.sign(self.of(thawed(whole.parts[0])))
+            # An equation that no rewriting has solved would leave no point at all.
+            return np.isin(signs, list(forms.ANY if whole.parts[1] == forms.ZERO else whole.parts[1]))
+        combine = np.logical_and if whole.kind == "and" else np.logical_or
+        return reduce(combine, map(self._holds, whole.parts), np.full(self.count, whole.kind == "and"))

@@ -1,0 +1,135 @@
+"""Reads from a bound at the step t what its potential may look like: the budget, and the measures of the state."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+
+from lemmata.theorems import Kind, Over, Term, apply, class_of, is_apply, is_indicator, number, substitute
+
+from ...hints import STEP
+from ...kernel.proofs import forms
+from ...kernel.proofs.forms import Atom, Monomial
+from ...kernel.proofs.spelling import spell, summed
+from ..guesses import sequences_of
+from ..scope import Scope
+from .ansatz import Shape
+from .offers import queries
+from .quadratics import Measure, Quadratic, asks_a_function, need_quadratic
+from .writing import times
+
+
+def _moves(atom: Atom) -> bool:
+    return STEP.name in atom.term.free
+
+
+def _moving(monomial: Monomial) -> Monomial:
+    return tuple(factor for factor in monomial if _moves(factor[0]))
+
+
+def _product(a: Term, b: Term) -> Term:
+    return apply("norm", a) ** 2 if a is b else a @ b
+
+
+def _scaled(scope: Scope, gap: Term) -> Term:
+    """So that a running sum has the weight 1, or else so that no denominator moves."""
+    root = scope.root
+    running = (
+        form for m, form in need_quadratic(root, gap).items() if m and isinstance(m[0].term, Over) and _moves(m[0])
+    )
+    if weight := next((form for form in running if len(form) == 1), None):
+        factor = forms.inverted(next(iter(weight))[0])
+    else:
+        factor = tuple((atom, -e) for atom, e in _moving(forms.common_factor(root.form(gap))) if e < 0)
+    return spell(root.times(root.form(gap), forms.single(factor)))
+
+
+def _rate(scope: Scope, budget: Term) -> Term:
+    for monomial, _ in scope.root.form(budget):
+        own = ((a, e) for a, e in _moving(monomial) if is_apply(a.term, "pow", "exp") and a not in scope.root.powers)
+        if (power := spell(forms.single(tuple(own)))) is not number(1):
+            return scope.root.tidy(substitute(power, {STEP.name: STEP + 1}) / power)
+    return number(1)
+
+
+class _State:
+    def __init__(self, scope: Scope, gap: Term) -> None:
+        self.scope, self.statement, self.gap = scope, scope.kernel.statement, need_quadratic(scope.root, gap)
+        self.sequences = sequences_of(scope, gap)
+        starts = {x: self.statement.sequences[x.name].start for x in self.sequences if len(x.shape) == 1}
+        self.asked = queries(scope, gap, *(x[STEP + len(own)] for x, own in starts.items()))
+        visited = [term.parts[1] for term in self.asked if term.parts[1:]]
+        self.vectors = [x[STEP + lag if lag else STEP] for x, own in starts.items() for lag in range(len(own))]
+        # A momentum starts at 0 or at a gradient, and is not a place.
+        placed = [x for x, own in starts.items() if scope.root.form(own[0]) and not asks_a_function(own[0])]
+        self.points = [x for x in self.vectors if x.parts[0] in placed or x in visited]
+        self.anchor = self._anchor([scope.root.tidy(own[0]) for own in starts.values()])
+
+    def _anchor(self, starts: list[Term]) -> Term:
+        """The point that the others are measured from."""
+        statement = self.statement
+        asked = [
+            node for node in statement.reach(statement.then, *statement.given) if is_apply(node, "argmin", "value")
+        ]
+        points = (node if node.op == "argmin" else node.parts[1] for node in asked)
+        closed = [
+            x for x in points if x.free <= {*statement.declared, *statement.sizes} and not sequences_of(self.scope, x)
+        ]
+        fixed = [a.term for m in self.gap if m[1:] for a in m if not _moves(a)]
+        options = [*map(self.scope.root.tidy, closed), *fixed, *starts]
+        return min(options, key=lambda x: (not is_apply(x, "argmin"), x in starts))
+
+    def _at_rest(self, measure: Measure) -> Term:
+        """What it comes to where the state has arrived at the anchor."""
+        if not measure or not any(map(_moves, measure)) or isinstance(measure[0].term, Over):
+            return _product(*(a.term for a in measure)) if measure[1:] else measure[0].term if measure else number(1)
+        if not measure[1:]:
+            return measure[0].term.parts[0](self.anchor) if is_apply(measure[0].term, "value") else number(0)
+        ends = [self.anchor if a.term in self.points or is_apply(a.term, "prox", "proj") else a.term for a in measure]
+        return number(0) if any(STEP.name in end.free for end in ends) else _product(*ends)
+
+    def _centred(self, quadratic: Quadratic) -> Term:
+        """In differences from the anchor, which come to the same if the claim has no origin."""
+
+        def written(measure: Measure) -> Term:
+            if not measure[1:]:
+                return self._at_rest(measure)
+            return _product(*(a.term if is_apply(a.term, "grad") else a.term - self.anchor for a in measure))
+
+        kept = {m: form for m, form in quadratic.items() if all(a.term is not self.anchor for a in m)}
+        return summed([times(spell(form), written(m)) for m, form in kept.items()])
+
+    def budget(self) -> Term:
+        root = self.scope.root
+        whole = root.tidy(summed([spell(form) * self._at_rest(m) for m, form in self.gap.items()]))
+        centred = self._centred(need_quadratic(root, whole))
+        return centred if root.form(centred) == root.form(whole) else whole
+
+    def measures(self, slopes: bool) -> list[Term]:
+        functions = [
+            f for f in self.statement.functions.values() if f.type.kind is Kind.FUNCTION and not is_indicator(f)
+        ]
+        valued = [x for x in self.points if any(is_apply(term, "value") and term.parts[1] is x for term in self.asked)]
+        values = [f(x) - f(self.anchor) for f in functions for x in (self.points if slopes or not valued else valued)]
+        first, *others = self.points or [self.anchor]
+        vectors = [x - self.anchor if x is first else x - first if x in others else x for x in self.vectors]
+        values += [apply("norm", x - self.anchor) ** 2 for x in others]
+        for f in (f for f in functions if slopes and class_of(f).is_smooth):
+            vectors += [g for x in self.points if (g := apply("grad", f, x)) in self.asked or x in valued]
+        return [*values, *itertools.starmap(_product, itertools.combinations_with_replacement(vectors, 2)), number(1)]
+
+    def clocks(self, is_geometric: bool) -> list[Term]:
+        """A geometric rate mostly comes of a potential that stays the same."""
+        scalars = [x[STEP] for x in self.sequences if not x.shape and not self.statement.depends_on(x)] or [STEP]
+        weights = (form for m, form in self.gap.items() if not is_geometric or any(map(_moves, m)))
+        seen = [spell(forms.single(_moving(monomial))) for form in weights for monomial, _ in form]
+        return list(dict.fromkeys([number(1), *([] if is_geometric else (*scalars, *(x**2 for x in scalars))), *seen]))
+
+
+def shapes(scope: Scope, gap: Term) -> Iterator[Shape]:
+    """Without the gradients in the state, and then with them."""
+    state = _State(scope, gap := _scaled(scope, gap))
+    budget, lists = state.budget(), [state.measures(slopes) for slopes in (False, True)]
+    rate = _rate(scope, budget)
+    for measures in lists if lists[0] != lists[1] else lists[:1]:
+        yield Shape(gap, budget, rate, measures, state.clocks(rate is not number(1)))
