@@ -179,7 +179,7 @@ def _at_the_step(scope: Scope, budget: Term, x: Term) -> Term | None:
     """A function of the start, taken at x[t]. A start of 0 does not show, so a point is measured from x[t] instead."""
     start = bare(scope.kernel.statement.sequences[x.name].start[0])
     points = [v for v in walk(budget) if isinstance(v, Variable) or is_apply(v, "matmul")]
-    points = [v for v in points if v.shape and same_shape(v.shape, x.shape)]
+    points = [v for v in points if v.type.kind is Kind.REAL and v.shape and same_shape(v.shape, x.shape)]
     if start.free and start in walk(budget):
         return replaced(budget, start, x[STEP])
     return replaced(budget, points[-1], points[-1] - x[STEP]) if points and not scope.root.form(start) else None

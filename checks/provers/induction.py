@@ -138,7 +138,7 @@ def counters(scope: Scope, goal: Term) -> list[Variable]:
     for node in walk(goal):
         if isinstance(node, Over):
             places.append(node.stop)
-        elif is_apply(node, "step", "pow", "mpow"):
+        elif is_apply(node, "step", "input", "pow", "mpow"):
             places.append(node.parts[1])
         elif is_apply(node, "sum", "prod") and len(node.parts[0].shape) == 1:
             places.append(node.parts[0].shape[0])

@@ -47,7 +47,7 @@ def indices(scope: Scope, goal: Term) -> tuple[list[tuple[Term, Term]], list[Ter
         for term in terms
         if is_apply(term, "index") and not is_apply(term.parts[1], "slice")
     ]
-    steps = [scope.root.tidy(term.parts[1]) for term in terms if is_apply(term, "step")]
+    steps = [scope.root.tidy(term.parts[1]) for term in terms if is_apply(term, "step", "input")]
     return list(dict.fromkeys((scope.root.tidy(i), n) for i, n in entries)), list(dict.fromkeys(steps))
 
 
@@ -56,10 +56,10 @@ def _read_by(scope: Scope, truth: Term) -> tuple[list[Term], bool]:
     if (key := ("reads", truth)) not in scope.root.memory:
         uses = []
         if (loop := as_loop(scope.root, truth)) is not None:
-            reads = (node for node in walk(loop.body) if is_apply(node, "step", "index"))
+            reads = (node for node in walk(loop.body) if is_apply(node, "step", "input", "index"))
             uses = [node for node in reads if any(loop.index.name in place.free for place in node.parts[1:])]
         lengths = [size for node in uses if is_apply(node, "index") for size in node.parts[0].shape]
-        scope.root.memory[key] = list(dict.fromkeys(lengths)), any(is_apply(node, "step") for node in uses)
+        scope.root.memory[key] = list(dict.fromkeys(lengths)), any(node.op != "index" for node in uses)
     found = scope.root.memory[key]
     assert isinstance(found, tuple)
     return found

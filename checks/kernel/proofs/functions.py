@@ -52,11 +52,8 @@ def _rise(f: Term, p: Term, x: Term) -> Term:
     own = class_of(f)
     if own.is_smooth or is_indicator(f):
         return f(x) if is_indicator(f) else apply("grad", f, p) @ (x - p)
-    return (
-        f(x) - f(p)
-        if own.low == "0"
-        else stated(f, f"fx - fy - {own.low}/2*norm(x - y)**2", fx=f(x), fy=f(p), x=x, y=p)
-    )
+    bend = "" if own.low == "0" else f" - {own.low}/2*norm(x - y)**2"
+    return stated(f, f"fx - fy{bend}", fx=f(x), fy=f(p), x=x, y=p)
 
 
 def of_optimum(p: Term) -> dict[str, Callable[[Term], Term]]:
@@ -114,11 +111,9 @@ def by_sort(check: Check) -> list[Term]:
 def of_mean(f: Term, index: Variable, length: Term, weight: Term, point: Term) -> Term:
     whole = over("sum", index, length, weight)
     mean = over("sum", index, length, weight * point) / whole
-    return (
-        apply("member", mean, f)
-        if is_indicator(f)
-        else whole * f(mean) <= over("sum", index, length, weight * f(point))
-    )
+    if is_indicator(f):
+        return apply("member", mean, f)
+    return apply("le", whole * f(mean), over("sum", index, length, weight * f(point)))
 
 
 def by_jensen(check: Check) -> list[Term]:

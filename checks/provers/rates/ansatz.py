@@ -28,7 +28,7 @@ class _Dimensions:
     """The scalings of parameters, vectors and values under which some quadratics keep their form."""
 
     def __init__(self, scope: Scope, quadratics: list[Quadratic], more: list[Form]) -> None:
-        atoms = parameters(scope.algebra, [*quadratics, *({(): form} for form in more)])
+        atoms = parameters(scope.algebra, quadratics, more)
         every = [*quadratics]
         for atom in (atom for atom in atoms if atom in scope.algebra.powers):
             order, value = scope.algebra.powers[atom]
@@ -67,25 +67,25 @@ class Shape:
             return need_quadratic(scope.algebra, substitute(term, {STEP.name: step}))
 
         clocks = [(clock, own[()]) for clock in self.clocks if (own := read(clock))]
-        gap, measures = read(self.gap), [*map(read, self.measures)]
-        dimensions = _Dimensions(scope, [*known, gap, *measures], [form for _, form in clocks])
+        gap, later, measures = read(self.gap), read(self.gap, at + 1), [*map(read, self.measures)]
+        dimensions = _Dimensions(scope, [*known, gap, later, *measures], [form for _, form in clocks])
         atoms = parameters(scope.algebra, [*known, gap])
         static = [a for a in atoms if a.kind != "group" and at.free.isdisjoint(a.term.free) and not a.whole]
         static = [a for a in static if not is_tied(scope.algebra, a) and not is_power(scope.algebra, a)][:5]
-        powers = np.array(sorted(itertools.product(range(-2, 3), repeat=len(static)), key=lambda e: np.abs(e).sum()))
+        exponents = itertools.product(range(-2, 3), repeat=len(static))
+        powers = np.array(sorted(exponents, key=lambda own: (sum(map(abs, own)), -sum(own))))
         degrees = powers @ np.array([dimensions.of({(): forms.single(((a, 1),))}) for a in static]).reshape(
             len(static), dimensions.scalings.shape[1]
         )
-        region = Region(scope, parameters(scope.algebra, [*known, gap, *({(): form} for _, form in clocks)]))
+        region = Region(scope, parameters(scope.algebra, [*known, gap], (form for _, form in clocks)))
         found: Ansatz = []
         for place, measure in enumerate(measures):
             options = []
             for age, (clock, form) in enumerate(clocks if measure else ()):
                 wanted = dimensions.of(gap) - dimensions.of(measure) - dimensions.of({(): form})
                 fitting = powers[abs(degrees - wanted).sum(axis=1) < 1e-6][:20]
-                monomials = [
-                    forms.single(forms.monomial_of(dict(zip(static, map(int, e), strict=True)))) for e in fitting
-                ]
+                pairs = (dict(zip(static, map(int, own), strict=True)) for own in fitting)
+                monomials = [forms.single(forms.monomial_of(own)) for own in pairs]
                 distinct = _independent([(0, spell(own), region.of(own)) for own in monomials])
                 for rank, (_, own, values) in enumerate(itertools.islice(distinct, _MOST_STATIC)):
                     options.append((1 + age / 4 + rank / 2, clock * own, region.of(form) * values))

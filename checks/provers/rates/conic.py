@@ -57,7 +57,8 @@ class Program:
         matrices[(slice(None), *np.tril_indices(n))] = left[:, end:] / np.where(_is_diagonal(n), 1, 2**0.5)
         parts = (-abs(left[:, : self.zero]), left[:, self.zero : end], np.linalg.eigvalsh(matrices))
         found: Array = -np.hstack([*parts, weights[:, ~self.is_equation]]).min(axis=1, initial=0)
-        return found / np.maximum(1, abs(weights).max(axis=1, initial=0))
+        found /= np.maximum(1, abs(weights).max(axis=1, initial=0))
+        return found
 
 
 def _is_diagonal(n: int) -> Array:
@@ -155,12 +156,10 @@ def solve(
     if "Infeasible" in str(found.status) or not found.r_prim < 1e-6 or not np.isfinite(x).all():
         return None
     ends = np.cumsum([one.facts.shape[0] * one.facts.shape[1] for one in programs])
-    weights = zip(np.split(x[1 + 2 * count :], ends[:-1]), programs, strict=True)
-    return Solution(
-        x[0] - abs(found.obj_val - found.obj_val_dual),
-        x[1 : 1 + count],
-        [w.reshape(one.facts.shape[:2]) for w, one in weights],
-    )
+    parts = zip(np.split(x[1 + 2 * count :], ends[:-1]), programs, strict=True)
+    weights = [part.reshape(one.facts.shape[:2]) for part, one in parts]
+    # It stalls short of its tolerance where a bound is tight, so the shortfall is given the benefit of the gap.
+    return Solution(x[0] - abs(found.obj_val - found.obj_val_dual), x[1 : 1 + count], weights)
 
 
 def fits(found: Solution | None, tolerance: float = 5e-8) -> bool:

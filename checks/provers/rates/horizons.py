@@ -6,13 +6,14 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lemmata.theorems import Term, Variable, class_of, number, substitute
+from lemmata.theorems import Number, Term, class_of, constant, is_apply, number, rewrite, substitute, unabbreviated
 
+from ...hints import STEP
 from ...kernel.proofs.conditions import equal
 from ...kernel.proofs.steps import Fact
 from ...kernel.proofs.sums import over
 from .. import induction
-from ..reading import gap_of
+from ..reading import gap_of, outside_loops
 from ..scope import Scope
 from .ansatz import Shape
 from .potentials import Stage, at_step, invariant
@@ -31,7 +32,7 @@ class _Plan:
     without: str
 
 
-def _stages(scope: Scope, k: Variable, plan: _Plan) -> list[Stage]:
+def _stages(scope: Scope, k: Term, plan: _Plan) -> list[Stage]:
     m, shape, one = scope.session.fresh("m", "natural"), plan.shape, number(1)
     at = m + plan.first if plan.first else m
     before = scope.child(at < k)
@@ -43,7 +44,7 @@ def _stages(scope: Scope, k: Variable, plan: _Plan) -> list[Stage]:
     return [step, Stage(scope.child(), number(0), ((number(plan.first), one),), 4), end]
 
 
-def _carry(scope: Scope, goal: Term, k: Variable, plan: _Plan, depth: int) -> Fact | None:
+def _carry(scope: Scope, goal: Term, k: Term, plan: _Plan, depth: int) -> Fact | None:
     if (found := invariant(plan.shape, _stages(scope, k, plan), plan.without)) is None:
         return None
     if (fact := scope.add(induction.invariants(scope, [], [found], plan.first, k + 1, depth - 1))) is None:
@@ -55,9 +56,8 @@ def _carry(scope: Scope, goal: Term, k: Variable, plan: _Plan, depth: int) -> Fa
     return scope.plain(goal) if later and scope.instance(later, k - 1) else None
 
 
-def _plans(scope: Scope, goal: Term, k: Variable) -> Iterator[_Plan]:
+def _plans(scope: Scope, truths: list[Term]) -> Iterator[_Plan]:
     """The weak inequalities come first, since they leave less choice, and so lead to round numbers."""
-    truths = list(induction.generalised(scope, goal, k))[::-1]
     found = [(truth, list(shapes(scope, gap_of(truth)[0]))) for truth in truths]
     smooth = any(class_of(f).is_smooth for f in scope.kernel.statement.functions.values())
     for richness, without in ((0, "strong"), (0, "weak"), (1, "weak")) if smooth else ((0, "weak"), (1, "weak")):
@@ -65,12 +65,34 @@ def _plans(scope: Scope, goal: Term, k: Variable) -> Iterator[_Plan]:
             yield from (_Plan(truth, shape, first, late, without) for shape in own[richness : richness + 1])
 
 
+def fixed_horizon(goal: Term) -> Term | None:
+    """The one late step that a goal reads, if that is a number."""
+    steps = {node.parts[1] for node in outside_loops(goal) if is_apply(node, "step") and node.parts[1] is not number(0)}
+    return last if len(steps) == 1 and isinstance(last := steps.pop(), Number) and last.value >= 3 else None
+
+
+def _about_any_step(scope: Scope, goal: Term) -> tuple[Term, list[Term]]:
+    """The horizon, and the goal about the step t in its place."""
+    for k in (k for k in induction.counters(scope, goal) if k.sort == "natural"):
+        return k, list(induction.generalised(scope, goal, k))[::-1]
+    if (last := fixed_horizon(goal)) is None:
+        return goal, []
+
+    def moved(node: Term) -> Term:
+        count = constant(node.parts[1]) if is_apply(node, "step", "pow") else None
+        if not count or count % last.value:
+            return node
+        return node.with_parts((node.parts[0], STEP if count == last.value else number(count / last.value) * STEP))
+
+    return last, [rewrite(unabbreviated(goal), moved)]
+
+
 def by_potential(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    k = next((k for k in induction.counters(scope, goal) if k.sort == "natural"), None)
-    if k is None or scope.hypothesis or not scope.once("potential"):
+    k, truths = _about_any_step(scope, goal)
+    if not truths or scope.hypothesis or not scope.once("potential"):
         return None
     induction.establish(scope, goal, depth, signs_only=True)
-    for plan in _plans(scope, goal, k):
+    for plan in _plans(scope, truths):
 
         def prove(inner: Scope, plan: _Plan = plan) -> Fact | None:
             if inner.knows(k < 1):

@@ -24,6 +24,10 @@ def _sums(term: Term) -> list[Over]:
     return [node for node in outside_loops(term) if isinstance(node, Over) and node.op == "sum"]
 
 
+def _item(loop: Over, at: Term) -> Term:
+    return substitute(loop.body, {loop.index.name: at})
+
+
 def _split(body: Term) -> tuple[Term, Term]:
     """A weight and a point."""
     if is_apply(body := bare(body), "mul", "div") and not all(part.shape for part in body.parts):
@@ -41,14 +45,13 @@ def _at_average(scope: Scope, node: Term) -> Term | None:
     weight, point = _split(body)
     weights, points = (over("sum", index, length, term) for term in (weight, point))
     share = replaced(average, loop, number(1))
-    if share.shape or not scope.have(equal(weights, scope.root.tidy(1 / share)), 2):
+    if share.shape or not scope.have(equal(weights, scope.root.tidy(number(1) / share)), 2):
         return None
     for f in each_member(scope, F):
         truth = of_mean(f, index, length, weight, point)
         ready = scope.have(over("all", index, length, weight >= 0), 1) and scope.valued(truth)
-        if not ready or not scope.add(
-            scope.step("jensen", truth, terms={"f": f, "weights": weights, "points": points})
-        ):
+        terms: dict[str, Term] = {"f": f, "weights": weights, "points": points}
+        if not ready or not scope.add(scope.step("jensen", truth, terms=terms)):
             return None
     bound: Term = share * over("sum", index, length, times(weight, F(point)))
     return bound
@@ -57,9 +60,7 @@ def _at_average(scope: Scope, node: Term) -> Term | None:
 def _at_best(scope: Scope, least: Over, weighting: Over | None) -> Term | None:
     """Makes it known that the least term is at most a weighted mean, of the squares if it is a norm."""
     index, length, item = from_zero(scope.root, least)
-    weight = (
-        number(1) if weighting is None else substitute(weighting.body, {weighting.index.name: weighting.start + index})
-    )
+    weight = number(1) if weighting is None else _item(weighting, weighting.start + index)
     squared, m = has_lengths(scope, scope.root.form(item)), scope.session.fresh("i", "natural")
     low, high = (least**2, item**2) if squared else (least, item)
     each = over("all", index, length, low * weight <= times(weight, high))
@@ -85,7 +86,7 @@ def _bounds(scope: Scope, goal: Term) -> Iterator[tuple[Scope, Term, Term | None
                 yield (inner := scope.child()), node, _at_best(inner, node, weighting)
             inner = scope.child()
             if inner.law("above_min", x=as_array(node), i=scope.root.tidy(node.stop - node.start - 1)):
-                yield inner, node, substitute(node.body, {node.index.name: scope.root.tidy(node.stop - 1)})
+                yield inner, node, _item(node, scope.root.tidy(node.stop - 1))
 
 
 def by_means(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -95,8 +96,7 @@ def by_means(scope: Scope, goal: Term, depth: int) -> Fact | None:
     for inner, node, bound in _bounds(scope, whole):
         if bound is not None:
             with scope.session.share(0.7):
-                if inner.have(replaced(whole, node, bound), depth) and (
-                    found := inner.plain(goal) or by_z3(inner, goal)
-                ):
+                shown = inner.have(replaced(whole, node, bound), depth)
+                if shown and (found := inner.plain(goal) or by_z3(inner, goal)):
                     return found
     return None

@@ -53,8 +53,8 @@ class _Sampled:
     def program(self, shape: Shape, ansatz: Ansatz) -> Program:
         scope, stage = self.scope, self.stage
         weights = [[scope.form(by * at_step(w, at)) for _, w, _ in ansatz] for at, by in stage.steps]
-        every = [*self.quadratics, *({(): form} for own in weights for form in own)]
-        region, own = Region(scope, parameters(scope.algebra, every)), layout(self.quadratics)
+        region = Region(scope, parameters(scope.algebra, self.quadratics, itertools.chain(*weights)))
+        own = layout(self.quadratics)
         entries = table(own, self.quadratics, region)[: stage.samples]
         targets = np.zeros((len(entries), 1 + len(ansatz), entries.shape[2]))
         targets[:, 0] = entries[:, 0]
@@ -114,9 +114,7 @@ class _Coefficients:
         return {j: values[j] for j in left} if len(left) <= 20 else None
 
     def _rounded(self, values: Mapping[int, float]) -> dict[int, Fraction] | None:
-        tries = (
-            {j: _simplest(x - share * abs(x), x + share * abs(x)) for j, x in values.items()} for share in _ROUNDING
-        )
+        tries = ({j: _simplest(x - by * abs(x), x + by * abs(x)) for j, x in values.items()} for by in _ROUNDING)
         return next((own for own in tries if all(map(_is_simple, own.values())) and fits(self._solved(own, []))), None)
 
     def _one_by_one(self, left: list[int]) -> dict[int, Fraction] | None:

@@ -10,7 +10,7 @@ from lemmata.theorems import QUERIES, Over, Term, bare, constant, is_apply, rewr
 from ...kernel.proofs import forms
 from ...kernel.proofs.algebra import Algebra
 from ...kernel.proofs.forms import NONNEGATIVE, Atom, Form, RefusalError
-from ..reading import Atoms, deep, is_inner_product
+from ..reading import Atoms, by_power, deep, is_inner_product
 
 # Two vectors for their inner product, one number, or none for the constant term.
 Measure = tuple[Atom, ...]
@@ -43,10 +43,8 @@ def _with_roots(algebra: Algebra, form: Form) -> Form:
     """A denominator that holds a measure is written as the square of its root."""
     for group in [atom for atom in forms.scalars_in(form) if atom.kind == "group" and is_tied(algebra, atom)]:
         for root in [atom for atom, own in algebra.powers.items() if own == (2, algebra.powers[group][1])][:1]:
-            swapped = ((m, dict(m).get(group, 0), c) for (m, _), c in form.items())
-            form = forms.total(
-                {(forms.merged(m, ((group, -e), (root, 2 * e))) if e else m, ()): c} for m, e, c in swapped
-            )
+            parts = ((m, e, c) for e, own in by_power(form, group).items() for (m, _), c in own.items())
+            form = forms.total({(forms.merged(m, ((root, 2 * e),) * bool(e)), ()): c} for m, e, c in parts)
     return form
 
 
@@ -73,9 +71,10 @@ def need_quadratic(algebra: Algebra, term: Term) -> Quadratic:
     return found
 
 
-def parameters(algebra: Algebra, quadratics: Iterable[Quadratic]) -> Atoms:
+def parameters(algebra: Algebra, quadratics: Iterable[Quadratic], more: Iterable[Form] = ()) -> Atoms:
     """With those that roots and denominators are made of."""
-    atoms = (atom for own in quadratics for form in own.values() for atom in forms.scalars_in(form))
+    every = (*(form for own in quadratics for form in own.values()), *more)
+    atoms = (atom for form in every for atom in forms.scalars_in(form))
     return {atom: None for atom in deep(algebra, atoms) if not measure_of(algebra, atom)}
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from functools import reduce
 
 import numpy as np
@@ -20,10 +21,17 @@ from .quadratics import is_tied, measure_of
 
 _COUNT = 100
 _STEPS = (0, 1, 2, 3, 6, 12, 20, 32)
+_FUNCTIONS: dict[str, Callable[..., Array]] = {
+    "min": lambda *operands: np.min(operands, axis=0),
+    "max": lambda *operands: np.max(operands, axis=0),
+    "abs": np.abs,
+    "exp": np.exp,
+    "log": np.log,
+}
 
 
 class Region:
-    """Points inside and near the edge, of which any first few are well spread. `values` has each free parameter at each of them."""
+    """Points inside and near the edge, of which any first few are well spread."""
 
     def __init__(self, scope: Scope, atoms: Iterable[Atom]) -> None:
         self.algebra = algebra = scope.algebra
@@ -66,9 +74,11 @@ class Region:
         return order
 
     def _follows(self, atom: Atom) -> bool:
-        if atom.kind == "group":
-            return True
-        return atom in self.algebra.powers and not is_tied(self.algebra, atom) and not is_apply(atom.term, "abs")
+        """Whether the others settle it. A power with the step in its exponent is left free, as it is in a proof."""
+        if is_apply(atom.term, *_FUNCTIONS) and not atom.kind:
+            inner = deep(self.algebra, [atom])
+            return not any(measure_of(self.algebra, own) or (own.whole and atom.term.op == "exp") for own in inner)
+        return atom.kind == "group" or (atom in self.algebra.powers and not is_tied(self.algebra, atom))
 
     def _place(self, points: Array) -> None:
         """An integer takes one of a few values, in the order of the numbers that stand for it."""
@@ -82,14 +92,18 @@ class Region:
         if atom not in self.values:
             if not self._follows(atom):
                 raise RefusalError(f"`{atom}` is not a parameter")
-            order, value = self.algebra.powers[atom]
-            self.values[atom] = self.of(value) ** (1 / order) if order > 1 else self.of(value)
+            if is_apply(atom.term, *_FUNCTIONS) and not atom.kind:
+                operands = (self.of(self.algebra.form(part)) for part in atom.term.parts)
+                self.values[atom] = _FUNCTIONS[atom.term.op](*operands)
+            else:
+                order, value = self.algebra.powers[atom]
+                self.values[atom] = self.of(value) ** (1 / order)
         return self.values[atom]
 
     def of(self, form: Form) -> Array:
         total = np.zeros(self.count)
         for (monomial, _), c in form.items():
-            total += reduce(np.multiply, (self.of_atom(atom) ** e for atom, e in monomial), float(c))
+            total += math.prod((self.of_atom(atom) ** e for atom, e in monomial), start=float(c))
         return total
 
     def _holds(self, whole: Formula) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from lemmata.theorems import Kind, Over, Term, apply, class_of, is_apply, is_indicator, number, substitute
+from lemmata.theorems import Over, Term, apply, class_of, is_apply, is_function, is_indicator, number, substitute
 
 from ...hints import STEP
 from ...kernel.proofs import forms
@@ -31,22 +31,25 @@ def _product(a: Term, b: Term) -> Term:
     return apply("norm", a) ** 2 if a is b else a @ b
 
 
+def _grows(scope: Scope, atom: Atom) -> bool:
+    return is_apply(atom.term, "pow", "exp") and atom not in scope.root.powers and not atom.kind
+
+
 def _scaled(scope: Scope, gap: Term) -> Term:
-    """So that a running sum has the weight 1, or else so that no denominator moves."""
-    root = scope.root
-    running = (
-        form for m, form in need_quadratic(root, gap).items() if m and isinstance(m[0].term, Over) and _moves(m[0])
-    )
+    """So that a running sum has the weight 1, or else so that no denominator but a power moves."""
+    root, own = scope.root, need_quadratic(scope.root, gap)
+    running = (form for m, form in own.items() if m and isinstance(m[0].term, Over) and _moves(m[0]))
     if weight := next((form for form in running if len(form) == 1), None):
         factor = forms.inverted(next(iter(weight))[0])
     else:
-        factor = tuple((atom, -e) for atom, e in _moving(forms.common_factor(root.form(gap))) if e < 0)
+        below = _moving(forms.common_factor(root.form(gap), lambda atom: not _grows(scope, atom)))
+        factor = tuple((atom, -e) for atom, e in below if e < 0)
     return spell(root.times(root.form(gap), forms.single(factor)))
 
 
 def _rate(scope: Scope, budget: Term) -> Term:
     for monomial, _ in scope.root.form(budget):
-        own = ((a, e) for a, e in _moving(monomial) if is_apply(a.term, "pow", "exp") and a not in scope.root.powers)
+        own = ((a, e) for a, e in _moving(monomial) if _grows(scope, a))
         if (power := spell(forms.single(tuple(own)))) is not number(1):
             return scope.root.tidy(substitute(power, {STEP.name: STEP + 1}) / power)
     return number(1)
@@ -62,19 +65,15 @@ class _State:
         self.vectors = [x[STEP + lag if lag else STEP] for x, own in starts.items() for lag in range(len(own))]
         # A momentum starts at 0 or at a gradient, and is not a place.
         placed = [x for x, own in starts.items() if scope.root.form(own[0]) and not asks_a_function(own[0])]
-        self.points = [x for x in self.vectors if x.parts[0] in placed or x in visited]
+        self.points = [x for x in self.vectors if x.parts[0] in placed or x in visited] or self.vectors[:1]
         self.anchor = self._anchor([scope.root.tidy(own[0]) for own in starts.values()])
 
     def _anchor(self, starts: list[Term]) -> Term:
         """The point that the others are measured from."""
-        statement = self.statement
-        asked = [
-            node for node in statement.reach(statement.then, *statement.given) if is_apply(node, "argmin", "value")
-        ]
-        points = (node if node.op == "argmin" else node.parts[1] for node in asked)
-        closed = [
-            x for x in points if x.free <= {*statement.declared, *statement.sizes} and not sequences_of(self.scope, x)
-        ]
+        statement, names = self.statement, {*self.statement.declared, *self.statement.sizes}
+        reached = statement.reach(statement.then, *statement.given)
+        points = (x if x.op == "argmin" else x.parts[1] for x in reached if is_apply(x, "argmin", "value"))
+        closed = [x for x in points if x.free <= names and not sequences_of(self.scope, x)]
         fixed = [a.term for m in self.gap if m[1:] for a in m if not _moves(a)]
         options = [*map(self.scope.root.tidy, closed), *fixed, *starts]
         return min(options, key=lambda x: (not is_apply(x, "argmin"), x in starts))
@@ -106,10 +105,9 @@ class _State:
         return centred if root.form(centred) == root.form(whole) else whole
 
     def measures(self, slopes: bool) -> list[Term]:
-        functions = [
-            f for f in self.statement.functions.values() if f.type.kind is Kind.FUNCTION and not is_indicator(f)
-        ]
-        valued = [x for x in self.points if any(is_apply(term, "value") and term.parts[1] is x for term in self.asked)]
+        functions = [f for f in self.statement.functions.values() if is_function(f) and not is_indicator(f)]
+        read = [x.parts[0] for x in self.points if any(f(x) in self.asked for f in functions)]
+        valued = [x for x in self.points if x.parts[0] in read]
         values = [f(x) - f(self.anchor) for f in functions for x in (self.points if slopes or not valued else valued)]
         first, *others = self.points or [self.anchor]
         vectors = [x - self.anchor if x is first else x - first if x in others else x for x in self.vectors]

@@ -42,9 +42,8 @@ def _without_values(scope: Scope, gap: Term, known: list[Known], most: int) -> I
     for own in known if most and by_power(form, last).keys() <= {0, 1} else ():
         unit = forms.as_number(by_power(scope.form(gap_of(own[0])[0]), last).get(1, {}))
         if unit and scope.knows((weight := spell(forms.scaled(by_power(form, last)[1], 1 / unit))) >= 0):
-            rests = _without_values(
-                scope, gap - weight * gap_of(own[0])[0], [k for k in known if k is not own], most - 1
-            )
+            others = [other for other in known if other is not own]
+            rests = _without_values(scope, gap - weight * gap_of(own[0])[0], others, most - 1)
             yield from ([(weight, own), *rest] for rest in rests)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from lemmata.theorems import Term, Variable, apply, number
+from lemmata.theorems import Term, Variable, apply, is_apply, number
 
 from ...kernel.proofs import forms
 from ...kernel.proofs.forms import NONZERO, Atom
@@ -53,8 +53,10 @@ def _at_zero(scope: Scope, divisor: Term) -> None:
         if isinstance(atom.term, Variable) and parts.keys() == {0, 1} and _is_plain(scope, slope := spell(parts[1])):
             scope.add(by_z3(scope, apply("eq", atom.term, scope.algebra.tidy(-spell(parts[0]) / slope))))
             return
-    if len(form) == 1 and (atom := next(forms.scalars_in(form))) in scope.algebra.powers:
-        scope.add(by_z3(scope, apply("eq", atom.term**2, 0)))
+    if len(form) == 1 and is_apply(size := next(forms.scalars_in(form)).term, "norm"):
+        x = size.parts[0]
+        if scope.add(by_z3(scope, x @ x <= 0)) and scope.law("zero_length", part=0, x=x):
+            scope.add(scope.plain(apply("eq", x, 0)))
 
 
 def summed_up(scope: Scope, goal: Term, found: Weighing, again: Callable[[Scope], Fact | None]) -> Fact | None:

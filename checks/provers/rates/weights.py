@@ -75,6 +75,7 @@ class _Search:
     def __init__(self, scope: Scope, target: Quadratic, region: Region, samples: list[int]) -> None:
         self.algebra, self.target, self.region, self.samples = scope.algebra, target, region, samples
         self.tries = _TRIES
+        self.missed: int | None = None
 
     def solved(self, own: Program, prices: Array | None = None) -> Solution | None:
         return solve([own.at(self.samples)], self.algebra.ground.spend, prices=prices)
@@ -105,7 +106,7 @@ class _Search:
             for measure, form in offer.quadratic.items():
                 left[measure] = left.get(measure, field.zero) - weight * field.of(form)
         self.whole = program_of(self.target, offers, self.region)
-        self.layout, self.missed = self.whole.layout, None
+        self.layout = self.whole.layout
         found = self._pinned(Remainder(field.unknowns, left), self.whole)
         return self.missed if found is None else Weighing(offers, found, self.layout, field, self.region)
 
