@@ -16,6 +16,7 @@ from .interior import Cone
 from .precise import Precise
 from .reals import Real
 from .ring import Ring
+from .rollout import Rollout
 from .tables import Answer, Table, Tables
 from .tracing import Traced
 from .truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
@@ -46,6 +47,7 @@ __all__ = [
     "Precise",
     "Real",
     "Ring",
+    "Rollout",
     "Run",
     "Scope",
     "Table",

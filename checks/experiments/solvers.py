@@ -1,0 +1,97 @@
+"""Terms in floats at the tables' sizes, where `min_norm` has thousands of columns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lemmata.numerics import Array, Evaluator, Floats, programs
+from lemmata.theorems import Term
+
+_KEPT = 3  # columns for each row in the first small program
+_REWEIGHTINGS = 20
+_SLACK = 1e-7
+
+
+def _guess(A: Array, b: Array, *, maximum: bool) -> Array:
+    """Multipliers near the optimal ones, by reweighted least squares."""
+    weights = np.ones(A.shape[1])
+    for _ in range(_REWEIGHTINGS):
+        scaled = A * np.sqrt(weights)
+        y: Array = np.linalg.solve(scaled @ scaled.T, b)
+        scores = abs(y @ A)
+        weights = 1 / np.maximum(scores, 1e-3 * scores.mean()) if maximum else weights * scores + 1e-12
+    return y
+
+
+def by_few_columns(A: Array, b: Array, *, maximum: bool) -> Array | None:
+    """A least ℓ₁ or ℓ∞ solution from small programs, or None if one of them fails.
+
+    With multipliers y, a column whose |y·a| is below the largest has x = 0 in ℓ₁, and one whose y·a is not 0 has x at
+    the bound in ℓ∞. So the columns that a guess is sure of are dropped, or added up into one. The answer stands only
+    when its own multipliers bear out every such column, which shows it optimal in the whole program.
+    """
+    try:
+        scores = _guess(A, b, maximum=maximum) @ A
+    except np.linalg.LinAlgError:
+        return None
+    signs = np.sign(scores) * maximum
+    free = np.zeros(A.shape[1], dtype=bool)
+    free[np.argsort(abs(scores) if maximum else -abs(scores))[: _KEPT * len(A)]] = True
+    while True:
+        small = np.column_stack([A[:, free], A[:, ~free] @ signs[~free]]) if maximum else A[:, free]
+        answer = programs.least_norm(small, b, np.inf if maximum else 1, np.ones(small.shape[1]))
+        if answer is None:
+            return None
+        scores = answer[1] @ A
+        level = abs(scores[free]).max()
+        wrong = ~free & (scores * signs < -_SLACK * level if maximum else abs(scores) > (1 + _SLACK) * level)
+        if not wrong.any():
+            x: Array = signs * answer[0][-1]
+            x[free] = answer[0][: free.sum()]
+            return x
+        free |= wrong
+
+
+def _least_norm(A: Array, b: Array, p: float) -> Array:
+    # With zeros in A the ℓ∞ minimiser is seldom unique, and a smaller program would pick another one.
+    if A.shape[1] > 20 * _KEPT + _KEPT * len(A) and (p == 1 or (p == np.inf and A.all())):
+        x = by_few_columns(A, b, maximum=p != 1)
+        if x is not None:
+            return x
+    answer = programs.least_norm(A, b, p, np.ones(A.shape[1]))
+    return np.full(A.shape[1], np.nan) if answer is None else answer[0]
+
+
+def simplex_corner(A: Array, b: Array) -> Array:
+    """A corner of the least ℓ∞ solutions, by HiGHS. Posed as max s with Au = sb and |u| <= 1, which suits simplex."""
+    from scipy.optimize import linprog
+
+    d = A.shape[1]
+    cost, bounds = np.r_[np.zeros(d), -1], [*[(-1, 1)] * d, (0, None)]
+    found = linprog(cost, A_eq=np.column_stack([A, -b]), b_eq=np.zeros(len(b)), bounds=bounds, method="highs-ds")
+    x: Array = found.x[:d] / found.x[d] if found.success else np.full(d, np.nan)
+    return x
+
+
+class _Wide(Floats):
+    def rank(self, A: Array) -> Array:
+        """`min_norm` asks for two ranks. The small Gram matrix shows a full one sooner than an SVD."""
+        values = np.array([np.linalg.eigvalsh(M @ M.T) for M in np.ascontiguousarray(np.moveaxis(A, -1, 0))])
+        return np.full(A.shape[-1], float(len(A))) if (values[:, 0] > 1e-13 * values[:, -1]).all() else super().rank(A)
+
+
+class _Solving(Evaluator):
+    def minimiser(self, A: Array, b: Array, p: Array | None, weights: Array) -> Array:
+        assert (weights == 1).all()
+        order = np.inf if p is None else float(p[0])
+        return np.stack([_least_norm(A[..., lane], b[:, lane], order) for lane in range(A.shape[-1])], axis=-1)
+
+
+def value_of(term: Term, variables: Mapping[str, Array | int]) -> Array:
+    """In each lane, with NaN where the term has no value."""
+    arithmetic = _Wide()
+    with arithmetic.active():
+        value = _Solving(arithmetic, {}, variables).value(term)
+    return value.data if value.fault is None else np.where(value.fault == 0, value.data, np.nan)

@@ -1,0 +1,1 @@
+from checks.experiments import *  # noqa: F403

@@ -1,0 +1,1 @@
+from reports.tables import *  # noqa: F403
