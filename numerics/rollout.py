@@ -83,7 +83,7 @@ def _only_row(following: Mapping[str, Term]) -> Term | None:
     """The row of a matrix, if a step reads and changes the sequences only where that row is not 0."""
     moving = [term for term in walk(*following.values()) if _changes(term)]
     rows = [term for term in moving if is_apply(term, "index") and term.shape]
-    if len(rows) != 1:
+    if len(rows) != 1 or _changes(rows[0].parts[0]):
         return None
     (row,) = rows
     for name, term in following.items():

@@ -22,13 +22,22 @@ def row_gradient(A: Term, b: Term) -> Gradient:
     return lambda x, i: (A[i] @ x - b[i]) * A[i]
 
 
+def _of_sample(g: Any, x: Term, sample: Term) -> Term:
+    gradient = gradient_at(g, x, sample)
+    if gradient is gradient_at(g, x, sample + 1):
+        raise ClaimError(
+            "the gradient is the same for every sample", "Give lambda x, i: ..., or a per-step input of functions."
+        )
+    return gradient
+
+
 def sampled_gradient(g: Any, draws: Term, size: Any = None) -> Gradient:
     """At step t, `g(x, i)` for the sample i = draws[t]; with `size`, the mean over that many fresh draws."""
     if not isinstance(draws, Term) or draws.type.kind is not Kind.INPUT or draws[0].type.kind is not Kind.INTEGER:
         raise ClaimError(f"`{draws}` does not give an index at each step", 'Write lm.uniform("i", n).')
     if size is None:
-        return lambda x, t: gradient_at(g, x, draws[t])
-    return lambda x, t: lm.sum(lambda j: gradient_at(g, x, draws[t * size + j]), 0, size) / size
+        return lambda x, t: _of_sample(g, x, draws[t])
+    return lambda x, t: lm.sum(lambda j: _of_sample(g, x, draws[t * size + j]), 0, size) / size
 
 
 def batch_gradient(g: Any, samples: Any, size: Any) -> Gradient:
@@ -38,7 +47,7 @@ def batch_gradient(g: Any, samples: Any, size: Any) -> Gradient:
     def gradient(x: Term, t: Term) -> Term:
         first = t % ((samples + size - 1) // size) * size
         last = lm.min(first + size, samples)
-        mean: Term = lm.sum(lambda j: gradient_at(g, x, j), first, last) / (last - first)
+        mean: Term = lm.sum(lambda j: _of_sample(g, x, j), first, last) / (last - first)
         return mean
 
     return gradient
