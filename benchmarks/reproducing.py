@@ -23,9 +23,9 @@ def _row(table) -> tuple[str, ...]:
             start = time.process_time()
             found.append(job(setting, generators))
             seconds[side] += time.process_time() - start
-        gaps += [abs(found[0][key].mean() / values.mean() - 1) for key, values in found[1].items()]
+        gaps += [(abs(found[0][key].mean() / values.mean() - 1), key[0]) for key, values in found[1].items()]
     ours, plain = seconds
-    return table.id, f"{ours:.1f}", f"{plain:.1f}", f"{ours / plain:.2f}", f"{max(gaps):.0e}"
+    return table.id, f"{ours:.1f}", f"{plain:.1f}", f"{ours / plain:.2f}", "{:.0e}, {}".format(*max(gaps))
 
 
 def run() -> None:

@@ -11,6 +11,7 @@ import operator
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -253,7 +254,7 @@ class Rollout:
             if len(left.shape) == 2 and not _changes(left):
                 return self._call(_times(self._constant(left)), self._place(right))
             if not term.shape:
-                return self._call(lambda x, y: np.vecdot(x, y)[:, None], self._place(left), self._place(right))
+                return self._call(partial(np.vecdot, keepdims=True), self._place(left), self._place(right))
         if is_apply(term, *_CHOICES):
             return self._call(_CHOICES[term.op], *map(self._place, term.parts))
         if not is_apply(term, *_UFUNCS) or (term.op in ("min", "max") and len(term.parts) != 2):
@@ -287,16 +288,19 @@ class Rollout:
             raise ClaimError(f"`{index}` needs a generator for each lane, and must stay in range")
         if index not in self._places:
             offsets = count * np.arange(self._lanes)
+            positions = self._drawn[index] + offsets if index in self._drawn else offsets
 
             def draw(t: float) -> Array:
+                nonlocal positions
                 if not self.t % _DRAWS:
                     self._drawn[index] = np.stack([g.integers(count, size=_DRAWS) for g in self._generators], axis=1)
-                drawn: Array = self._drawn[index][self.t % _DRAWS] + offsets
+                    positions = self._drawn[index] + offsets
+                drawn: Array = positions[self.t % _DRAWS]
                 return drawn
 
             self._places[index] = self._call(draw, 0)
         rows = np.ascontiguousarray(array[:, :count]).reshape(self._lanes * count, -1)
-        return self._call(lambda drawn: rows.take(drawn, axis=0), self._places[index])
+        return self._call(partial(rows.take, axis=0), self._places[index])
 
     def _window(self, term: Over) -> int:
         """`sum(e for j in range(a, t + 1))`, where e does not use t, and a is 0 or max(0, t - J)."""

@@ -12,6 +12,7 @@ from lemmata.theorems import Term
 _KEPT = 3  # columns for each row in the first small program
 _REWEIGHTINGS = 20
 _SLACK = 1e-7
+_WORTH = 4  # how many times smaller the first program must be
 
 
 def _guess(A: Array, b: Array, *, maximum: bool) -> Array:
@@ -56,7 +57,7 @@ def by_few_columns(A: Array, b: Array, *, maximum: bool) -> Array | None:
 
 def _least_norm(A: Array, b: Array, p: float) -> Array:
     # With zeros in A the ℓ∞ minimiser is seldom unique, and a smaller program would pick another one.
-    if A.shape[1] > 20 * _KEPT + _KEPT * len(A) and (p == 1 or (p == np.inf and A.all())):
+    if A.shape[1] > _WORTH * _KEPT * len(A) and (p == 1 or (p == np.inf and A.all())):
         x = by_few_columns(A, b, maximum=p != 1)
         if x is not None:
             return x
@@ -69,17 +70,30 @@ def simplex_corner(A: Array, b: Array) -> Array:
     from scipy.optimize import linprog
 
     d = A.shape[1]
-    cost, bounds = np.r_[np.zeros(d), -1], [*[(-1, 1)] * d, (0, None)]
-    found = linprog(cost, A_eq=np.column_stack([A, -b]), b_eq=np.zeros(len(b)), bounds=bounds, method="highs-ds")
+    cost, bounds = np.r_[np.zeros(d), -1], np.vstack([np.tile([-1, 1], (d, 1)), [0, np.inf]])
+    system = {"A_eq": np.column_stack([A, -b]), "b_eq": np.zeros(len(b))}
+    found = linprog(cost, **system, bounds=bounds, method="highs-ds", options={"presolve": False})
     x: Array = found.x[:d] / found.x[d] if found.success else np.full(d, np.nan)
     return x
 
 
+def _gram(A: Array, spread: float) -> tuple[Array, Array] | None:
+    """A and AAᵀ with lanes first, if the eigenvalues of the latter are within a factor `spread` in every lane."""
+    stack = np.ascontiguousarray(np.moveaxis(A, -1, 0))
+    values = np.linalg.eigvalsh(gram := stack @ stack.mT)
+    return (stack, gram) if (spread * values[:, 0] > values[:, -1]).all() else None
+
+
 class _Wide(Floats):
+    """`min_norm` asks for two ranks and a pseudo-inverse. Where it is safe, the small Gram matrix spares their SVDs."""
+
     def rank(self, A: Array) -> Array:
-        """`min_norm` asks for two ranks. The small Gram matrix shows a full one sooner than an SVD."""
-        values = np.array([np.linalg.eigvalsh(M @ M.T) for M in np.ascontiguousarray(np.moveaxis(A, -1, 0))])
-        return np.full(A.shape[-1], float(len(A))) if (values[:, 0] > 1e-13 * values[:, -1]).all() else super().rank(A)
+        return np.full(A.shape[-1], float(len(A))) if _gram(A, 1e13) else super().rank(A)
+
+    def pinv(self, A: Array) -> Array:
+        if (found := _gram(A, 1e8)) is None:
+            return super().pinv(A)
+        return np.moveaxis((np.linalg.inv(found[1]) @ found[0]).mT, 0, -1)
 
 
 class _Solving(Evaluator):
