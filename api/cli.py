@@ -10,6 +10,8 @@ from typing import Annotated
 
 import typer
 
+from .reproducing import reproduce
+
 app = typer.Typer(
     help="Check theorems in optimisation and linear algebra.",
     no_args_is_help=True,
@@ -156,6 +158,9 @@ def replay(path: Annotated[Path, typer.Argument(metavar="RESULTS.json")]) -> Non
     accepted, refused = (sum(r.accepted is state for r in replays) for state in (True, False))
     terminal.say(f"\n{accepted} accepted, {refused} refused.")
     raise typer.Exit(1 if refused else 0)
+
+
+app.command()(reproduce)
 
 
 def main() -> None:
