@@ -123,7 +123,7 @@ class Model:
             A, b = family.forms(new)
             A, b = A * np.outer(self.vector_units, self.vector_units), b * self.number_units
             sizes = np.maximum(abs(A).max(axis=(1, 2), initial=0), abs(b).max(axis=1, initial=0))
-            kept = sizes > 0
+            kept = A.any(axis=(1, 2)) | b[:, :-1].any(axis=1)
             self.labels += [f"{family.f.name}: {family.kind} at {i}, {j}" for i, j in family.pairs[new][kept]]
             self.A = np.concatenate([self.A, A[kept] / sizes[kept, None, None]])
             self.b = np.concatenate([self.b, b[kept] / sizes[kept, None]])
