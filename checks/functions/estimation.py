@@ -22,7 +22,7 @@ from .domains import points_in
 from .horizon import scaled_names
 from .model import Model
 from .multipliers import Worst, settle
-from .tabling import tabled
+from .tabling import as_families, tabled
 
 _HORIZONS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
 _REAL = 1e-6  # an excess that rounding cannot explain
@@ -64,7 +64,8 @@ class Estimation:
         return dict.fromkeys(scaled_names(self.statement), np.array(reals.ONE))
 
     def _certify(self, model: Model, worst: Worst) -> None:
-        for values in itertools.islice(tabled(model, worst), 8):
+        tables = itertools.islice(tabled(model, worst), 8)
+        for values in (own for table in tables for own in (*as_families(model, table), table)):
             with contextlib.suppress(ClaimError):
                 finding = examined(example := as_example(self.statement, values), 20 * self.allowance)
                 self.work += finding.work

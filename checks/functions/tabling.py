@@ -10,13 +10,13 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import Array, Evaluator, Real, elimination, meter, reals
-from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, value_text
+from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, read_value, value_text
 
 from ..kernel.gram.measures import Vector, as_measure
 from ..kernel.gram.points import Function
 from ..search.families import BUILDER, to_value
 from .model import Model
-from .multipliers import Worst, sharpened
+from .multipliers import Worst, sharpened, simplest
 
 
 def _slacks(model: Model, V: Array, F: Array) -> Array:
@@ -145,6 +145,19 @@ def _fixed(
     ):
         return None
     return known, {name: sizes[0] for name, sizes in lengths.items()}
+
+
+def as_families(model: Model, values: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """A worst case on a line is mostly a Huber function or a kink, with the steepest slope of its table."""
+    functions = model.problem.lowering.functions
+    if len(functions) != 1 or "steps" in (table := values[(name := next(iter(functions))[0])]):
+        return
+    (f,), slopes = functions.values(), np.asarray(read_value(table["g"])).astype(float)
+    steepest = abs(slopes).max() / float(reals.ball(f.parameters.get(f.own.high or f.own.slope, reals.ONE)) or 1)
+    for error in (1e-2, 1e-5) if slopes.shape[1] == 1 and not f.is_set else ():
+        size = str(simplest(steepest, error * steepest))
+        kinked = {"family": "vee", "right": f"[{size}]", "left": f"[{size}]", "kink": "[0]"}
+        yield {**values, name: {"family": "huber", "curvature": "1", "width": size} if f.own.is_smooth else kinked}
 
 
 def tabled(model: Model, worst: Worst) -> Iterator[dict[str, Any]]:
