@@ -90,12 +90,18 @@ def _step(cone: Cone, gain: Array, at: Iterate) -> Iterate:
     return Iterate(at.y + dual * dy, X, x, float(gap), float(abs(gain + cone.against(X, x)[1:]).max()))
 
 
+def work_of_step(unknowns: int, blocks: int, size: int, rows: int) -> int:
+    entries = blocks * size**2
+    products = unknowns * entries * (2 + size / 3) + unknowns**2 * (entries + rows + unknowns) / 20
+    return int(400_000 + 20_000 * blocks + products)
+
+
 def maximise(cone: Cone, gain: Array, start: Array) -> Iterator[Iterate]:
     """Ever better values of gain @ y, from a start strictly inside the cone, until rounding stops it."""
     (S, s), m = cone.at(start), len(gain)
     at = Iterate(start, np.linalg.inv(S), 1 / s, np.inf, np.inf)
     for _ in range(_MOST_STEPS):
-        charge(int(400_000 + 20_000 * len(S) + m * S.size * (2 + S.shape[1] / 3) + m * m * (S.size + len(s) + m) / 20))
+        charge(work_of_step(m, len(S), S.shape[1], len(s)))
         try:
             with np.errstate(all="ignore"):
                 at = _step(cone, gain, at)

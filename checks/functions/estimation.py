@@ -44,6 +44,7 @@ class Estimation:
     solved: int = 0  # choices at which floats found no counterexample
     violation: tuple[Example, Finding] | None = None
     suspect: str = ""
+    is_spent: bool = False  # a program was too large, and those of later horizons would be larger
     integers: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -92,12 +93,16 @@ class Estimation:
             if (problem := self._problem(values)) is None:
                 return None
             room = np.inf
-            with contextlib.suppress(UndecidedError, ExhaustedError):
+            try:
                 for case in problem.cases():
-                    found = settle(model := Model(problem, case), exactly=False)
+                    found = settle(model := Model(problem, case, self.allowance), exactly=False)
                     if isinstance(found, Worst) and not self.violation:
                         self._certify(model, found)
                     room = min(room, found if isinstance(found, float) else 0 if found is None else -1)
+            except ExhaustedError:
+                self.is_spent = True
+            except UndecidedError:
+                pass
             self.solved += int(0 <= room < np.inf)
             self.work += meter.collect()
             return room
@@ -149,7 +154,7 @@ class Estimation:
     def search(self) -> Iterator[None]:
         """Yields after each program. Short horizons get more choices of the other numbers, since they cost less."""
         formless = 0
-        for integers in self._horizons():
+        for integers in itertools.takewhile(lambda _: not self.is_spent, self._horizons()):
             fixed, longest = self.scaled | integers, max(integers.values(), default=0)
             if self.room_at(fixed) is not None:
                 yield
@@ -160,7 +165,7 @@ class Estimation:
             for values in (
                 self._parameters(fixed, count) if any(not self.statement.variables[n].shape for n in free) else ()
             ):
-                if self.room_at(values) is None and not tried:
+                if self.room_at(values) is None and not tried or self.is_spent:
                     break
                 tried = True
                 yield

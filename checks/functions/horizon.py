@@ -48,7 +48,7 @@ def dual_proof(statement: Statement, allowance: float, vacuous: bool = False) ->
     )
     with ARITHMETIC.active(), contextlib.suppress(UndecidedError, ExhaustedError, ClaimError):
         for case in problem.cases(vacuous):
-            if not isinstance(found := settle(Model(problem, case)), dict):
+            if not isinstance(found := settle(Model(problem, case, 8 * allowance)), dict):
                 return found if isinstance(found, Worst) else None
             certificate["cases"].append(found)
         verdict, checked = check_dual(statement, certificate)

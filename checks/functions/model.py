@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lemmata.numerics import Array, meter, reals
+from lemmata.numerics import Array, ExhaustedError, meter, reals
 from lemmata.theorems import template
 
 from ..kernel.gram.constraints import Constraint
 from ..kernel.gram.duals import Problem
 from ..kernel.gram.measures import Measure, Vector, as_measure
 from ..kernel.gram.points import FLOOR, Function, Point
+
+_MOST_ENTRIES = 25_000_000  # of the constraints' matrices together
 
 
 def _floats(parts: Iterable[tuple[int, object]], size: int) -> Array:
@@ -98,7 +100,8 @@ class Model:
     The first ones are the case's own. The classes' are brought in as they are needed.
     """
 
-    def __init__(self, problem: Problem, case: tuple[Constraint, ...]) -> None:
+    def __init__(self, problem: Problem, case: tuple[Constraint, ...], allowance: float) -> None:
+        self.allowance = allowance  # for one solution
         lowering, self.problem, self.case = problem.lowering, problem, case
         sizes = lowering.unknowns.vectors, lowering.unknowns.numbers
         found = (_family(f, kind, *sizes) for f in lowering.functions.values() for kind in _kinds(f))
@@ -117,6 +120,8 @@ class Model:
         return all(taken.all() for taken in self.taken)
 
     def take(self, chosen: list[Array]) -> None:
+        if (len(self.labels) + sum(wanted.sum() for wanted in chosen)) * len(self.vector_units) ** 2 > _MOST_ENTRIES:
+            raise ExhaustedError
         for family, taken, wanted in zip(self.families, self.taken, chosen, strict=True):
             new = wanted & ~taken
             taken |= new

@@ -14,14 +14,14 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from lemmata.numerics import Array, Cone, Floats, Real, elimination, interior, meter, reals
+from lemmata.numerics import Array, Cone, ExhaustedError, Floats, Real, elimination, interior, meter, reals
 
 from ..kernel.gram.constraints import Constraint
 from ..kernel.gram.measures import Vector
 from .model import Model
 
 _floats = Floats().convert
-_ROUNDS, _FACES = 12, 5
+_ROUNDS, _FACES, _STEPS = 12, 5, 20
 _LARGEST = 1000  # of the mean multiplier, which keeps the program bounded
 
 
@@ -81,6 +81,8 @@ def _cone(model: Model, face: _Face) -> Cone:
 
 
 def _solve(model: Model, face: _Face, to_the_end: bool = False) -> _Solved | None:
+    if _STEPS * interior.work_of_step(len(face.support), 1, len(face.rows), len(face.support)) > model.allowance:
+        raise ExhaustedError
     if (basis := interior.solutions_of(_equations(model, face))) is None:
         return None
     reduced = _cone(model, face).within(basis)

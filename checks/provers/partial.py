@@ -18,7 +18,7 @@ _FURTHEST = {"size": 3, "natural": 20}
 
 def _one_case(statement: Statement, allowance: float) -> tuple[dict[str, Any] | None, float]:
     if statement.abstract:
-        if isinstance(dual := dual_proof(statement, allowance), DualProof):
+        if isinstance(dual := dual_proof(statement, allowance / 8), DualProof):
             return dual.certificate, meter.collect() + 2 * dual.problem.lowering.evaluator.work
         allowance /= 5
     prover = Prover(statement, Hints(), lambda _: Admitted(), allowance)
