@@ -90,6 +90,7 @@ def _valued(check: Check, truth: Term) -> list[Term]:
 
 
 def by_class(check: Check) -> list[Term]:
+    """The inequalities hold for every subgradient, and so for the one that `grad` chooses."""
     return _valued(check, of_class(check.term("f"), check.step.name, check.term("x"), check.term("y")))
 
 
