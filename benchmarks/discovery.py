@@ -21,13 +21,14 @@ _SEEDS = range(5)
 
 def _claims(name: str, *expected: str) -> list[Claim]:
     """Claims about function classes are left out."""
-    return [c for c in lm.load(_FOLDER / f"{name}.toml") if isinstance(c, Claim) and c.expect in expected]
+    return [c for c in lm.load(_FOLDER / f"{name}.toml") if not c.statement.abstract and c.expect in expected]
 
 
 def found() -> None:
     sets = {f"literature, {verdict}": _claims("literature", verdict) for verdict in ("violated", "undefined")}
     others = sorted(path.stem for path in _FOLDER.glob("*.toml") if path.stem != "literature")
     sets |= {name: _claims(name, "violated", "undefined") for name in others}
+    sets = {name: claims for name, claims in sets.items() if claims}
     rows = []
     for name, claims in sets.items():
         results = lm.check_all(claims, jobs=_JOBS)

@@ -23,7 +23,7 @@ _JOBS, _PEER_SECONDS = 2, 10
 @cache
 def _claims(name, expected):
     """Claims about function classes, and claims with no variables, are left out."""
-    claims = (c for c in lm.load(_FOLDER / f"{name}.toml") if isinstance(c, lm.Claim))
+    claims = (c for c in lm.load(_FOLDER / f"{name}.toml") if not c.statement.abstract)
     return [c for c in claims if c.expect in expected and c.statement.universals]
 
 

@@ -4,11 +4,13 @@ import math
 import statistics
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import lemmata as lm
 
 from .tables import print_table
 
+_FOLDER = Path(__file__).parent.parent / "tests" / "claims"
 _AGREED_AT, _AGREEMENT, _HORIZONS, _SLACK = 5, 1e-5, (10, 20, 40), 1e-3
 _SMOOTH, _STRONG = {"f": "smooth_convex(d, 1)"}, {"f": "smooth_strongly_convex(d, 0.01, 1)"}
 _DESCENT, _PROXIMAL = "{0}[t] - grad(f, {0}[t])", "prox(g, {0}[t] - grad(f, {0}[t]), 1)"
@@ -147,6 +149,20 @@ def _timed(pair, N):
     results = [lm.check(own) for _ in range(3)]
     ours, theirs = statistics.median(result.seconds for result in results), min(seconds, default)
     return f"{ours:.3f} / {theirs:.2f} = 1/{theirs / ours:.0f}" if results[0].verdict == "proved" else "no proof"
+
+
+def decided() -> None:
+    rows = []
+    for path in sorted(_FOLDER.glob("*.toml")):
+        if claims := [claim for claim in lm.load(path) if claim.statement.abstract]:
+            results = lm.check_all(claims, jobs=2)
+            certain = [result for result in results if result.verdict not in ("supported", "unknown")]
+            wrong = sum(not result.as_expected for result in certain)
+            left = ", ".join(result.id for result in results if result not in certain)
+            seconds = statistics.median(result.seconds for result in certain)
+            rows.append((path.stem, len(claims), len(certain), wrong, f"{seconds:.1f}", left))
+    headers = ("Set", "Claims", "Decided for certain", "Wrongly", "Median seconds", "Left open")
+    print_table("Claims about function classes", headers, rows)
 
 
 def run() -> None:

@@ -6,13 +6,13 @@ from typing import Any
 
 from sympy.core.symbol import Str
 
-from lemmata.theorems import COMPARISONS, Let, Term, bare, conjuncts, is_apply, number, rewrite
+from lemmata.theorems import COMPARISONS, Let, Term, bare, conjuncts, infinity_sign, is_apply, number, rewrite
 
 from .kernel.proofs import laws
 from .kernel.proofs.certificate import Proof
 from .kernel.proofs.steps import Fact
 
-_LONG = 30  # characters of a matrix that a law is applied to, beyond which it gets a name
+_LONG = 30  # characters of a term, beyond which it gets a name
 
 
 def trusted(proof: Proof) -> list[str]:
@@ -32,6 +32,10 @@ def _plainer(node: Term) -> Term:
     return one if is_apply(node, "pow") and node.parts[0] is one else node
 
 
+def _is_number(term: Term) -> bool:
+    return not term.shape and not infinity_sign(term)
+
+
 def _is_part(fact: Fact) -> bool:
     """A step that only picks a part of an earlier one needs no line."""
     step = fact.step
@@ -48,6 +52,15 @@ class _Teller:
 
     def listed(self, facts: tuple[Fact, ...]) -> str:
         return ", ".join(f"({number})" for number in dict.fromkeys(self.numbers[fact] for fact in facts))
+
+    def with_gaps(self, term: Term, cited: tuple[Fact, ...]) -> Term:
+        """gap(3) stands for the greater side of line 3 less the other, where that is long."""
+        names = {}
+        for fact in (fact for fact in cited if is_apply(bare(fact.claim), "lt", "le", "gt", "ge")):
+            low, high = bare(fact.claim).parts[:: 1 if bare(fact.claim).op[0] == "l" else -1]
+            if all(map(_is_number, (low, high))) and len(text := str(gap := high - low)) > _LONG:
+                names[gap] = Let(Str(f"gap({self.numbers[fact]})"), Str(text), gap)
+        return rewrite(term, lambda node: names.get(node, node))
 
     def law(self, fact: Fact) -> str:
         step, statement = fact.step, laws.law(fact.step.name)
@@ -70,7 +83,7 @@ class _Teller:
                 return f"by multiplying out `{self.text(terms['gap'])}`, which is 0"
             case "identity":
                 gap = "the gap" if is_apply(bare(fact.claim), *COMPARISONS) else "the matrix"
-                return f"since {gap} is `{self.text(terms['gap'])}`"
+                return f"since {gap} is `{self.text(self.with_gaps(terms['gap'], step.cites))}`"
             case "induction" if step.premises[1:]:
                 first, last = self.listed(step.premises[:-1]), self.listed(step.premises[-1:])
                 return f"by induction on {terms['index']}, from {first} and the step {last}"

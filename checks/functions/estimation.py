@@ -165,7 +165,7 @@ class Estimation:
             for values in (
                 self._parameters(fixed, count) if any(not self.statement.variables[n].shape for n in free) else ()
             ):
-                if self.room_at(values) is None and not tried or self.is_spent:
+                if (self.room_at(values) is None and not tried) or self.is_spent:
                     break
                 tried = True
                 yield

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -26,6 +27,7 @@ from ..search.hunt import hunt
 
 _SMOOTH = ("quadratic", "huber", "piecewise", "well", "ridge")
 _KINKED = ("vee", "huber", "linear", "quadratic", "piecewise")
+_FIRST_ROUNDS = 1e9
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,10 @@ def hunts(
     """One search after another, each on a share of the work."""
     found = filter(None, (realisation(statement, *turn) for turn in turns))
     distinct = list({str(own.choices): own for own in found}.values())
-    for own in distinct:
-        arena = Arena(
-            own.statement, replace(effort, work=work / len(distinct), admissible=effort.admissible // 10), seed
-        )
-        hunt(arena)
+    each = replace(effort, work=work / max(len(distinct), 1), admissible=effort.admissible // 10)
+    # A search finishes its first round whatever that costs, which for an expectation may be the whole share.
+    left = max(2 * work, _FIRST_ROUNDS)
+    for own in itertools.takewhile(lambda _: left > 0, distinct):
+        hunt(arena := Arena(own.statement, each, seed))
+        left -= arena.work
         yield Hunted(own, arena)

@@ -16,7 +16,7 @@ def times(weight: Term, term: Term) -> Term:
 
 
 def note_steps(scope: Scope, *terms: Term) -> None:
-    steps = dict.fromkeys(scope.root.tidy(node.parts[1]) for node in outside_loops(*terms) if is_apply(node, "step"))
+    steps = dict.fromkeys(node.parts[1] for node in outside_loops(*terms) if is_apply(node, "step"))
     for term in (x[at] for x in sequences_of(scope, *terms) for at in steps):
         if (written := scope.root.tidy(term)) is not term and written.depth > 3:
             scope.session.steps.setdefault(written, term)
