@@ -48,8 +48,11 @@ Sum = list[tuple[fmpq, Constraint]]
 
 
 def _definition(hypothesis: Term) -> Iterable[tuple[Term, Term]]:
-    """A variable, and the term that it equals if this has a value."""
-    for left, right in itertools.permutations(map(bare, hypothesis.parts)) if is_apply(hypothesis, "eq") else ():
+    """A number, and the term that it equals if this has a value."""
+    sides = hypothesis.parts if is_apply(hypothesis, "eq") else ()
+    if any(side.shape or side.type.kind is Kind.INFINITE for side in sides):
+        return
+    for left, right in itertools.permutations(map(bare, sides), 2):
         yield left, right
         if is_apply(left, "mul"):
             yield from ((bare(x), right / other) for x, other in itertools.permutations(left.parts))
@@ -62,9 +65,9 @@ def with_definitions(statement: Statement, values: Mapping[str, ExactValue]) -> 
     found = dict(values)
     candidates = [pair for hypothesis in statement.hypotheses for pair in _definition(hypothesis)]
     for x, term in candidates * len(candidates):
-        if isinstance(x, Variable) and not x.shape and not term.shape and x.name not in found:
+        if isinstance(x, Variable) and x.name not in found:
             fits = x.type.kind is Kind.REAL or term.type.kind is Kind.INTEGER
-            if fits and term.type.kind is not Kind.INFINITE and statement.depends_on(term) <= found.keys():
+            if fits and statement.depends_on(term) <= found.keys():
                 found[x.name] = term
     return found
 

@@ -57,6 +57,9 @@ class Lowering:
     """Use it inside `ARITHMETIC.active()`. `values` fixes some numbers, each perhaps in terms of those before."""
 
     def __init__(self, statement: Statement, values: Mapping[str, ExactValue], allowance: float) -> None:
+        # `depends_on` takes any t in a recurrence for the step, so it would miss this one.
+        if any("t" in first.free for recurrence in statement.sequences.values() for first in recurrence.start):
+            raise NotLinearError("a sequence starts from a variable that is named `t`")
         self.statement, self.fixed, self.unknowns = statement, values, Unknowns()
         self.evaluator = Evaluator(ARITHMETIC, statement.sequences, {}, allowance)
         if self.evaluator.bind(values) is not None:
@@ -93,7 +96,8 @@ class Lowering:
             return self._plain(term, scope)
         scope, key = scope.home(term.free), (self._draws(term), term)
         if key not in scope.memory:
-            scope.memory[key] = self._compute(term, scope)
+            found = self._compute(term, scope)
+            scope.memory[key] = reals.tidy(found) if is_known(found) else found
             self.evaluator.spend(10_000 + 300 * self.unknowns.vectors)
             if self.unknowns.vectors > MOST_VECTORS:
                 raise NotLinearError(f"there are more than {MOST_VECTORS} unknown vectors")
@@ -111,8 +115,9 @@ class Lowering:
         return int(value.p)
 
     def _range(self, term: Over, scope: Scope) -> Iterator[Scope]:
-        indices = range(self._integer(term.start, scope), self._integer(term.stop, scope))
-        return (Scope(scope, term.index.name, j) for j in indices)
+        for j in range(self._integer(term.start, scope), self._integer(term.stop, scope)):
+            self.evaluator.spend(2000)  # the body may be remembered, and then costs nothing
+            yield Scope(scope, term.index.name, j)
 
     def _formal(self, term: Term, scope: Scope) -> Any:
         """A known number as a rational function of irrational ones, which are named by what they are."""
@@ -179,7 +184,8 @@ class Lowering:
                 if x.name not in self.statement.random:
                     return self._unknown(x, k, term)
                 assert self._run is not None
-                return fmpq(self._run.draw((x.name, k), self._integer(x.parts[0], scope, 1)))
+                # A sort is read outside every scope, where t is not the step.
+                return fmpq(self._run.draw((x.name, k), self._integer(x.parts[0], self.evaluator.root, 1)))
             case "E":
                 return self._expectation(parts[0], scope)
             case "value" | "grad" | "argmin" | "prox" | "proj":
@@ -225,6 +231,7 @@ class Lowering:
     def _query(self, term: Apply, scope: Scope) -> Any:
         F, *rest = term.parts
         if term.op in ("value", "grad") and is_sum(F):
+            self.value(rest[0], scope)  # the point needs a value even if the sum is empty
             return self.value(spread(term), scope)
         functions, x = self._sum(F, scope), self.value(rest[0], scope) if rest else Vector({})
         if term.op in ("value", "grad"):

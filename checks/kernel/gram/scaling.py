@@ -112,6 +112,8 @@ class _Analysis:
 def _equations(statement: Statement) -> list[Mapping[str, Fraction]]:
     analysis = _Analysis([], {})
     for name, x in statement.declared.items():
+        for part in x.parts:  # a size, or the number of outcomes of a draw, may be floor(R)
+            analysis.of(part)
         if name in statement.functions:
             value, slope = analysis.of(x), _sum((analysis.of(x), 1), (_LENGTH, -1))
             known = {"x": _LENGTH, "y": _LENGTH, "fx": value, "fy": value, "gx": slope, "gy": slope}
