@@ -306,6 +306,7 @@ GUARDS = {
     "another norm": ("norm(x) <= 1", "norm(x, 2) <= 1", "norm(x, 3) <= 1", {"as_given": True}),
     "a negative radius": ("{}*norm(x) <= norm(y)", "-1", "1", {}),
     "a root": ("sqrt({}) >= 0", "f(x) - f(argmin(f))", "f(x) - f(y)", {}),
+    "a sum of roots": ("x != 0", "norm(x) + norm(2*x) > 0", "norm(x) + norm(y) > 0", {"as_given": True}),
     "a root times 0": ("0*sqrt({}) == 0", "x @ x", "x @ y", {}),
     "a squared root": ("sqrt({0})**2 == {0}", "x @ x", "x @ y", {}),
     "a squared maximum": ("max(norm(x), {}*norm(y))**2 >= 4*norm(y)**2", "2", "-2", {}),
@@ -321,6 +322,12 @@ GUARDS = {
         "i[0]",
         "0",
         {"i": "uniform(2)", **ROOTS},
+    ),
+    "an irrational term of each run": (
+        "norm(E((1 - 2*i[0])*({}*x))) == 0",
+        "sqrt(2)",
+        "a[0]",
+        {"i": "uniform(2)", "sequence": {"a": ("sqrt(2) + i[0]", "a[t]")}},
     ),
     "a branch": ("(f(x) if {} else 1/0) == f(x)", "1 < 2", "f(x) < 2", {}),
     "an order of reading": ("{}", "0*f(x) == 0 or f(x/0) == 0", "f(x/0) == 0 or 0*f(x) == 0", {}),
@@ -383,7 +390,7 @@ def test_a_guard_refuses_the_false_neighbour_of_a_true_claim(name):
     assert found.verdict == "proved"
     assert proof(false) is None
     positive = [name for name, x in false.variables.items() if x.sort == "positive"]
-    forged = [found.certificate["cases"], *([{"0": "1"}] * count for count in range(3))]
+    forged = [found.certificate["cases"], [], [{"0": "0"}], [{"0": "1"}], [{"0": "1"}] * 2]
     for cases, scaled, vacuous in itertools.product(forged, {(), tuple(positive)}, (False, True)):
         assert not accepts(false, {"kind": "dual", "scaled": scaled, "cases": cases, "vacuous": vacuous})
 
@@ -442,6 +449,13 @@ def test_vacuity_needs_a_contradiction_in_the_hypotheses_alone(bound, verdict):
 def test_only_a_minimiser_lies_below_a_floor(point, verdict):
     claim = statement(f"s({point}) <= s(x)", s="smooth(d, 1)")
     assert accepts(claim, {"scaled": [], "cases": [{"0": "1", f"s: {FLOOR} at 1, 0": "1"}]}) == verdict
+
+
+def test_a_tilted_function_has_no_floor():
+    let = {"u": "argmin(s + f)", "v": "argmin(s)"}
+    claim = statement("s(u) + grad(s, u) @ (v - u) >= s(v)", let=let, s="smooth(d, 1)")
+    with pytest.raises(ClaimError, match="only a minimiser"):
+        check_dual(claim, {"scaled": [], "cases": [{"0": "1", f"s: {FLOOR} at 0, 1": "1"}]})
 
 
 def test_a_negative_multiplier_is_refused():
