@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq
 
-from lemmata.theorems import MAX_RUNS, Apply, declared
+from lemmata.theorems import MAX_RUNS, Apply, Kind, declared
 
 from .meanings import number
 from .ranges import under
+from .tables import absent
 from .truth import UndecidedError
 from .values import Value, worst
 
@@ -67,6 +68,8 @@ def expectation(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
 
 
 def draw(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+    if term.parts[0].type.kind is not Kind.INPUT:
+        return absent(evaluator, term, scope)
     index = declared(term)
     if evaluator.run is None or index.sort != "uniform":
         raise UndecidedError(f"`{index}` has no terms here")

@@ -15,17 +15,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import arb, fmpq
 
-from lemmata.theorems import Apply, Need, Term, class_of, is_indicator, is_sum, spread, stated, weighted
+from lemmata.theorems import Apply, Need, Term, class_of, is_function, is_indicator, is_sum, spread, stated, weighted
 
 from .domains import faults_of_needs
 from .meanings import matmul, number
-from .truth import TRUE, Array, UndecidedError, is_zero
-from .values import Value, every_entry, per_lane
+from .truth import FALSE, TRUE, Array, UndecidedError, is_zero
+from .values import Value, every_entry, per_lane, worst
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator, Scope
 
 Key = tuple[str, int]  # a function, and the step if it is a term of a sequence
+
+_NO_VALUE = {"value": "is outside the set", "prox": Need.POSITIVE.value, "input": "has a negative index"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,9 @@ class _Function:
     def patch(self, row: int, x: Array, role: str = "") -> Answer:
         away, g = x - self.row(self.table.x, row), self.row(self.table.g, row)
         rise = matmul(self.arithmetic, g + self.bend * away / 2, away)
-        return self.note(Answer(row, x, g + self.bend * away, self.row(self.table.f, row) + rise, role))
+        # An indicator is 0 whatever its table says, or else its slopes would not be normals.
+        value = 0 * rise if self.is_set else self.row(self.table.f, row) + rise
+        return self.note(Answer(row, x, g + self.bend * away, value, role))
 
 
 def _enclosure(x: object) -> object:
@@ -118,13 +122,14 @@ class _Query:
         weights: dict[Key, tuple[Term, Array]] = {}
         for member, key, weight in weighted(F, self.integer, self.data):
             if key[1] < 0:
-                raise _FaultError(self.evaluator.no_value(member, "has a negative index", self.scope).fault)
+                raise _FaultError(self.evaluator.no_value(member, _NO_VALUE["input"], self.scope).fault)
             weights[key] = member, self.data(weight) + (weights[key][1] if key in weights else 0)
         found = [(_Function(self, weights[key][0], key), weights[key][1]) for key in sorted(weights)]
         if not (found := [(f, weight) for f, weight in found if not self.is_zero(weight)]):
             raise UndecidedError("a sum of no functions has no table")
         return found
 
+    @np.errstate(all="ignore")
     def _rows(self, functions: list[tuple[_Function, Array]], x: Array, h: Array, pull: int) -> tuple[Any, ...]:
         """A row for each function, all at one point X, that come closest to pull*(X - x) + h*sum(w*g) = 0."""
         floats, first = self.arithmetic.to_floats, functions[0][0].table.x
@@ -186,9 +191,9 @@ class _Query:
             return Value(self.minimiser(F))
         if term.op == "member":
             return Value(np.array([1 if self.contains(operands[0], self.data(F)) else -1], dtype=np.int8))
+        x, h = self.data(operands[0]), self.data(operands[1]) if operands[1:] else evaluator.one
         if term.op in ("value", "grad") and is_sum(F):
             return evaluator.value(spread(term), self.scope)
-        x, h = self.data(operands[0]), self.data(operands[1]) if operands[1:] else evaluator.one
         if term.op in ("prox", "proj"):
             if operands[1:] and (fault := faults_of_needs(evaluator, term, ((2, Need.POSITIVE),), self.scope)):
                 raise _FaultError(fault)
@@ -196,15 +201,29 @@ class _Query:
         ((f, _),) = self.functions(F)
         if f.is_set:
             inside = self.contains(F, x)
-            return Value(0 * h) if inside else evaluator.no_value(term, "is outside the set", self.scope)
+            return Value(0 * h) if inside else evaluator.no_value(term, _NO_VALUE["value"], self.scope)
         answer = f.patch(self._rows([(f, 0 * h)], x, h, 1)[0], x, "grad" * (term.op == "grad"))
         return Value(answer.g if term.op == "grad" else answer.f)
 
 
+def absent(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+    """What a realised statement keeps of a query or an input, for where its last operand leaves it no value.
+
+    A test on the limit of a divergent sequence is false too, and then that is the fault.
+    """
+    faults = [per_lane(evaluator.value(part, scope).fault) for part in term.parts[1:]]
+    own = evaluator.require(np.array([FALSE]), term, _NO_VALUE[term.op], scope, faults[-1])
+    return evaluator.lost(term, worst(own, *faults))
+
+
 def asked(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+    if not any(map(is_function, term.parts)):
+        return absent(evaluator, term, scope)
     if evaluator.tables is None:
         raise UndecidedError("a function has no values here")
     try:
         return _Query(evaluator, evaluator.tables, term, scope).answer()
     except _FaultError as error:
         return evaluator.lost(term, error.fault)
+    except OverflowError:
+        raise UndecidedError("a table holds a number that is too large for floats") from None

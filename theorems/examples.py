@@ -9,10 +9,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .claim import refuse_unknown
 from .errors import ClaimError
 from .families import FAMILIES
-from .instances import Instance, as_instance, by_name, instance_text, value_text
+from .instances import Instance, as_instance, by_name, instance_text, read_value, value_text
 from .realising import PLACEMENT, TABLE, Choice, Realisation
 from .statement import Statement
 
@@ -25,15 +27,14 @@ class Example:
 
     realisation: Realisation
     instance: Instance
-    tables: Mapping[str, Mapping[str, Any]]
+    tables: Mapping[str, Mapping[str, str]]
 
     def text(self) -> dict[str, Any]:
         original, texts = self.realisation.original, instance_text(self.instance)
         values: dict[str, Any] = {name: texts[name] for name in (*original.sizes, *original.declared) if name in texts}
         for name, roles in self.realisation.parameters.items():
             own = {role: texts[x.name] for role, x in roles.items()}
-            table = {key: value_text(value) for key, value in self.tables.get(name, {}).items()}
-            values[name] = {"family": self.realisation.choices[name].family, **own, **table}
+            values[name] = {"family": self.realisation.choices[name].family, **own, **self.tables.get(name, {})}
         return values
 
 
@@ -47,6 +48,16 @@ def _choice(name: str, given: Any) -> Choice:
     return Choice(family, tuple(role for role in PLACEMENT if role in given))
 
 
+def _table(name: str, given: Mapping[str, Any]) -> dict[str, str]:
+    if missing := [key for key in "xgf" if key not in given]:
+        fix = "Give the points in `x`, the gradients in `g` and the values in `f`."
+        raise ClaimError(f"the table of `{name}` has no `{missing[0]}`", fix, key=(name,))
+    parts = {key: read_value(given[key]) for key in TABLE_KEYS if key in given}
+    if not all(isinstance(part, np.ndarray) for part in parts.values()):
+        raise ClaimError(f"the table of `{name}` may hold only rational numbers", key=(name,))
+    return {key: value_text(part) for key, part in parts.items()}
+
+
 def as_example(statement: Statement, values: Any) -> Example:
     named = by_name(values)
     specified = {name: named.pop(name, None) for name in statement.functions}
@@ -58,11 +69,7 @@ def as_example(statement: Statement, values: Any) -> Example:
     realised = realisation.statement
     # No array tells these sizes.
     named = dict.fromkeys(realised.variables.keys() & {*statement.sizes, realisation.period.name}, 1) | named
-    tables = {
-        name: {key: value for key, value in given.items() if key != "family"}
-        for name, given in specified.items()
-        if given["family"] == TABLE
-    }
+    tables = {name: _table(name, given) for name, given in specified.items() if given["family"] == TABLE}
     return Example(realisation, as_instance(realised, named), tables)
 
 

@@ -37,7 +37,6 @@ class Family:
         return bounded and not (self.kinked and own.is_smooth) and not (self.concave and own.is_convex)
 
 
-_CLIPPED = "min(max(u, a), b)"
 _HINGES = "(q*{0}**2 + (p - q)*min({0} - a, 0)**2 + (r - q)*max({0} - b, 0)**2)/2"
 _SHIFTED = "(u + h*z)"
 
@@ -98,9 +97,9 @@ FAMILIES = {
         "the indicator of a box",
         {"below": "vector", "above": "vector"},
         {"a": "where(tilt < 0, 0, -abs(below))", "b": "where(tilt > 0, 0, abs(above))"},
-        "0 if a <= u <= b else 1/0",
+        "0",
         "",
-        _CLIPPED,
+        "min(max(u, a), b)",
         member="a <= u <= b",
     ),
 }

@@ -70,9 +70,10 @@ def weighted(
     """Each member of a sum, with its name and step, and its weight. The caller evaluates what has to have a value."""
     F = bare(F)
     if isinstance(F, Over):
-        for j in range(integer(F.start), integer(F.stop)):
-            if j > MAX_STEPS:
-                raise ClaimError(f"a sum of functions may have at most {MAX_STEPS:,} terms")
+        start, stop = integer(F.start), integer(F.stop)
+        if stop - start > MAX_STEPS:
+            raise ClaimError(f"a sum of functions may have at most {MAX_STEPS:,} terms")
+        for j in range(start, stop):
             yield from weighted(substitute(F.body, {F.index.name: number(j)}), integer, evaluate)
     elif is_apply(F, "add"):
         yield from (found for part in F.parts for found in weighted(part, integer, evaluate))
@@ -84,11 +85,12 @@ def weighted(
         yield F, (declared(F).name, integer(F.parts[1]) if is_apply(F, "input") else 0), number(1)
 
 
+def is_closed(term: Term) -> bool:
+    """Whether it uses no index that is bound around it, even one that is named like a variable."""
+    return not any(isinstance(x, Variable) and x.sort == "index" and x.name in term.free for x in walk(term))
+
+
 def minimisers(statement: Statement) -> list[Term]:
     """The `argmin`s that use no bound index and no draw. The claim assumes that they exist."""
-
-    def is_closed(term: Term) -> bool:
-        return not any(isinstance(x, Variable) and x.sort == "index" and x.name in term.free for x in walk(term))
-
     found = (term for term in statement.terms if is_apply(term, "argmin") and is_closed(term))
     return [term for term in found if statement.depends_on(term).isdisjoint(statement.random)]

@@ -7,19 +7,21 @@ an instance of the statement, and a counterexample carries over. A proof does no
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from sympy.core.symbol import Str
 
 from .errors import ClaimError, did_you_mean
 from .families import FAMILIES, Family
-from .functions import QUERIES, class_needs, class_of, distributed, is_sum, parameters_of, spread, stated
+from .functions import QUERIES, class_needs, class_of, distributed, is_closed, is_sum, parameters_of, spread, stated
 from .parser import Fixed, parse
+from .shapes import same_shape
 from .signatures.functions import declared, is_function, is_indicator, members, pieces
 from .sorts import RANDOM, SORTS, item_membership, per_step
 from .statement import Statement
 from .terms import (
+    Apply,
     Kind,
     Let,
     Over,
@@ -30,10 +32,8 @@ from .terms import (
     bare,
     is_apply,
     number,
-    over,
     rewrite,
     step,
-    substitute,
     variable,
 )
 
@@ -47,6 +47,16 @@ class Choice:
 
     family: str
     placed: tuple[str, ...] = ()
+
+
+class _Absent(Apply):
+    """Stands where a query, or a term of an input, has no value, so that a message can blame the claim's own words.
+
+    Args: its operation, an abbreviation with the name of its function and the type of its answer, then the rest.
+    """
+
+    def _derive(self) -> None:
+        self.op, self.type = self.args[0].name, self.parts[0].type
 
 
 class _Words(Fixed):
@@ -81,9 +91,13 @@ class Realisation:
     def __init__(self, original: Statement, choices: Mapping[str, Choice]) -> None:
         self.original, self.choices = original, dict(choices)
         self.parameters: dict[str, dict[str, Variable]] = {}
-        self._taken = {*original.universals, *original.abstract, *original.exists, *original.sequences, "t"}
+        # Bound indices too, since values are looked up by name.
+        self._taken = {x.name for x in original.terms if isinstance(x, Variable)} | {*original.sequences, "t"}
         self._taken |= {header.partition("(")[0] for header in original.lets}
         self._needs: list[Term] = []
+        # The step is never negative, but a range may bind the same name.
+        self._step = None if any(isinstance(x, Over) and x.index is step() for x in original.terms) else step()
+        self._reads_entries = original.uses("where", "all", "any")
         minimised = [term.parts[0] for term in original.terms if is_apply(term, "argmin")]
         self._minimised = {declared(member).name for F in minimised for member in members(F)}
         self.shares_centre = self.has_one_centre(original)
@@ -132,6 +146,7 @@ class Realisation:
         values: dict[str, Term] = {"centre": zero, "tilt": zero, "level": number(0)}
         own = dict(self.parameters[name])
         centres = [roles["centre"] for roles in self.parameters.values() if "centre" in roles]
+        centres = [centre for centre in centres if same_shape(centre.shape, member.shape)]
         if self.shares_centre and centres:
             if centres[1:]:
                 raise ClaimError("functions whose sum is minimised have one centre", "Give it for just one of them.")
@@ -148,9 +163,11 @@ class Realisation:
         placed = self.choices[declared(member).name].placed
         tilted = "tilt" in placed and not family.member
         u = x if is_apply(centre, "zeros") else x - centre
-        if op == "value":
+        if op == "value" and not family.member:
             value = words.read(family.value, u=u) + tilt @ u if tilted else words.read(family.value, u=u)
-            return value + level if "level" in placed and not family.member else value
+            return value + level if "level" in placed else value
+        if op == "value":
+            return _only_if(words.read(family.member, u=u), words.read(family.value), member(x))
         if op == "member":
             return words.read(family.member, u=u)
         if op == "grad":
@@ -163,19 +180,22 @@ class Realisation:
         F, first = term.parts[0], members(term.parts[0])[0]
         if any("tilt" in self.choices[declared(member).name].placed for member in members(F)):
             balance = distributed(F, lambda member: self.words(member).values["tilt"])
-            if not balance.free <= self._taken - {"t"}:
-                raise ClaimError(f"no family gives `{term}` at every index")
+            if not is_closed(balance) or self.original.depends_on(balance) & self.original.exists.keys():
+                raise ClaimError(f"no family with a tilt gives `{term}` for every index and every `exists` value")
             self._needs.append(apply("eq", balance, 0))
         centre = self.words(first).values["centre"]
         # It has a value only where the weights and the indices have.
         valued = distributed(F, lambda member: self._at(member, number(1)))
-        return centre if isinstance(bare(F), Variable) else centre + 0 * valued
+        if isinstance(bare(F), Variable):
+            return centre
+        # 0*f and 0*g are one function, and so have one minimiser.
+        return centre + 0 * valued if self.shares_centre else apply("sign", valued) * centre
 
     def _at(self, member: Term, term: Term) -> Term:
-        """A term of a sequence of functions has no value at a negative index, whatever its family uses."""
-        if not is_apply(member, "input") or member.parts[1] is step():
+        """A term of an input has no value at a negative index, whatever stands for it."""
+        if not is_apply(member, "input") or member.parts[1] is self._step:
             return term
-        return apply("if", member.parts[1] >= 0, term, _nothing(term))
+        return _only_if(member.parts[1] >= 0, term, member)
 
     def _query(self, term: Term) -> Term:
         F, x = (term.parts[::-1] if term.op == "member" else (*term.parts, term))[:2]
@@ -184,15 +204,19 @@ class Realisation:
         if term.op == "argmin":
             return self._minimiser(term)
         if term.op in ("value", "grad") and is_sum(F):
-            return rewrite(spread(term), self._without_functions)
+            total = rewrite(spread(term), self._without_functions)
+            # A sum over an empty range would not ask for the point.
+            return total + 0 * apply("sum", x) if any(isinstance(piece, Over) for piece in pieces(F)) else total
         if _has_several(F):
             raise ClaimError(f"no family gives `{term}`")
         member, h = members(F)[0], term.parts[2] if term.parts[2:] else number(1)
+        # A family acts entry by entry, but a function needs its whole point, and a slice has a value only as a whole.
+        x = x[:] if self._reads_entries else x
         answer = self._at(member, self._asked(term.op, member, x, h * distributed(F, lambda _: number(1))))
-        return apply("if", h > 0, answer, _nothing(answer)) if term.parts[2:] else answer
+        return _only_if(h > 0, answer, term) if term.parts[2:] else answer
 
     def _without_functions(self, node: Term) -> Term:
-        if not is_apply(node, *QUERIES) or (answer := self._query(node)) is node:
+        if not _is_open(node, *QUERIES) or (answer := self._query(node)) is node:
             return node
         # An abbreviation that prints as the query did keeps the claim's words in every message.
         shown = [_named(str(part), number(0)) if is_function(part) else part for part in node.parts]
@@ -205,11 +229,15 @@ class Realisation:
         return variable(x.name, "matrix" if x.shape else "vector", *shape)
 
     def _without_inputs(self, node: Term) -> Term:
-        if not is_apply(node, "input") or (x := declared(node)).item_sort not in SORTS:
+        if not _is_open(node, "input") or (x := declared(node)).item_sort not in SORTS:
             return node
-        j = node.parts[1]
-        j = j % self.period if j is step() else apply("min", j, j % self.period)
-        item = self._array(x)[j * x.shape[0] : j * x.shape[0] + x.shape[0]] if x.shape[1:] else self._array(x)[j]
+        j, array = node.parts[1], self._array(x)
+        place = j % self.period
+        if x.shape[1:]:
+            item = self._at(node, array[place * x.shape[0] : place * x.shape[0] + x.shape[0]])
+        else:
+            # Unlike a branch, a negative index that is out of range lets a long sum be evaluated at once.
+            item = array[_named(str(j), place if j is self._step else apply("min", j, place))]
         return _named(str(node), apply("floor", item) if node.type.kind is Kind.INTEGER else item)
 
     def realised(self, term: Term) -> Term:
@@ -220,31 +248,35 @@ class Realisation:
 
         return rewrite(rewrite(rewrite(term, spelt_out), self._without_functions), self._without_inputs)
 
-    def _throughout(self, x: Variable, conditions_at: Iterable[Term]) -> list[Term]:
-        """Conditions on the term at the step t of an input, for each step of a period."""
+    def _throughout(self, x: Variable, conditions_on: Callable[[Term], Iterable[Term]]) -> list[Term]:
+        """Conditions on a function, or on each term of a period of an input."""
         if x.type.kind is Kind.FUNCTION:
-            return list(conditions_at)
-        return [over("all", "j", number(0), self.period, lambda j, c=c: substitute(c, {"t": j})) for c in conditions_at]  # type: ignore[misc]
+            return list(conditions_on(x))
+        j = variable(self._fresh("j"), "index")
+        return [Over(Str("all"), j, number(0), self.period, condition) for condition in conditions_on(x[j])]
+
+    def _bounded_slope(self, member: Term) -> list[Term]:
+        words = self.words(member)
+        steepest = words.read(f"{self.family(member).slopes} + abs(tilt)", u=apply("ones", *member.shape))
+        return [steepest @ steepest <= words.slope**2]
 
     def _sort_conditions(self, x: Variable) -> list[Term]:
-        item = x if x.type.kind is Kind.FUNCTION else x[step()]
         if x.sort == RANDOM:
             return [x.parts[0] >= 1]
         if x.name not in self.original.functions:
-            whole = [apply("eq", apply("floor", self._array(x)), self._array(x))] * (item.type.kind is Kind.INTEGER)
-            bounds = SORTS[x.item_sort].conditions(self._array(x)) if not x.shape else None
-            return whole + (self._throughout(x, item_membership(item)) if bounds is None else bounds)
+            if x.shape:
+                return self._throughout(x, item_membership)
+            sort, array = SORTS[x.item_sort], self._array(x)
+            return [apply("eq", apply("floor", array), array)] * (sort.kind is Kind.INTEGER) + sort.conditions(array)
         needs = [x.shape[0] >= 1, *class_needs(x)]
         needs += [apply("eq", parameter, parameter) for parameter in parameters_of(x).values() if parameter.parts]
         if class_of(x).slope and self.choices[x.name].family != TABLE:
-            words = self.words(item)
-            steepest = words.read(f"{self.family(x).slopes} + abs(tilt)", u=apply("ones", *x.shape))
-            needs += self._throughout(x, [steepest @ steepest <= words.slope**2])
+            needs += self._throughout(x, self._bounded_slope)
         return needs
 
     def _assemble(self) -> Statement:
         original = self.original
-        sorts = [condition for x in original.abstract.values() for condition in self._sort_conditions(x)]
+        sorts = [self.realised(condition) for x in original.abstract.values() for condition in self._sort_conditions(x)]
         given, then = [*map(self.realised, original.given)], self.realised(original.then)
         sequences = {
             name: Recurrence(Str(name), *map(self.realised, r.parts)) for name, r in original.sequences.items()
@@ -254,10 +286,15 @@ class Realisation:
         arrays = [self._array(x) if x.sort != x.item_sort and x.item_sort in SORTS else x for x in (*kept, *own)]
         if any(x.depth > 1 and any(self.realised(part) is not part for part in x.parts) for x in arrays):
             raise ClaimError("a sort depends on a function or an input")
-        hypotheses = (*map(self.realised, (*sorts, *dict.fromkeys(self._needs))), *given)
+        hypotheses = (*sorts, *map(self.realised, dict.fromkeys(self._needs)), *given)
         named = Statement({x.name: x for x in arrays}, hypotheses, then, original.exists, sequences)
         # A size that no array has is no longer implicit.
-        sizes = original.sizes | ({self.period.name: self.period} if self.period in named.terms else {})
+        sizes = dict(original.sizes)
+        # With no variable left, its one instance would pass for a proof of the statement.
+        if self.period in named.terms or (
+            named.is_concrete and not (original.is_concrete or sizes or named.universals)
+        ):
+            sizes[self.period.name] = self.period
         lost = {name: x for name, x in sizes.items() if name not in named.sizes}
         return Statement(lost | named.declared, hypotheses, then, original.exists, sequences)
 
@@ -270,9 +307,11 @@ def _has_several(F: Term) -> bool:
     return len(members(F)) > 1 or any(isinstance(piece, Over) for piece in pieces(F))
 
 
-def _nothing(like: Term) -> Term:
-    """A term of the same type that has no value."""
-    missing: Term = number(1) / 0
-    return (
-        missing > 0 if like.type.kind is Kind.TRUTH else missing * apply("ones", *like.shape) if like.shape else missing
-    )
+def _is_open(node: Term, *ops: str) -> bool:
+    return is_apply(node, *ops) and not isinstance(node, _Absent)
+
+
+def _only_if(condition: Term, answer: Term, asked: Term) -> Term:
+    """Elsewhere `asked` has no value, through the fault of its last operand."""
+    name = _named(str(asked.parts[0]), answer)
+    return apply("if", condition, answer, _Absent(asked.args[0], name, *asked.parts[1:]))

@@ -231,6 +231,9 @@ def _check_scopes(statement: Statement) -> None:
         "t" in size.free for x in statement.terms for size in x.shape if isinstance(x, Variable)
     ):
         raise ClaimError("`t` is the step of a sequence, so it cannot also be a size", "Rename the size.")
+    for x in statement.abstract.values() if statement.sequences else ():
+        if any("t" in part.free for part in x.parts):
+            raise ClaimError(f"`t` is the step of a sequence, so the sort of `{x}` cannot use it", "Rename that `t`.")
     outside = (*statement.given, *statement.declared.values(), *(s for x in statement.exists.values() for s in x.parts))
     if early := sorted(statement.depends_on(*outside) & statement.exists.keys()):
         raise ClaimError(
@@ -249,6 +252,12 @@ def _outside_expectations(*terms: Term) -> list[Term]:
     return list(found)
 
 
+def _draws_in(statement: Statement, node: Term) -> list[str]:
+    """The random indices that a name stands on. A bound index may be named like one."""
+    is_name = isinstance(node, Sequence) or (isinstance(node, Variable) and node.sort != "index")
+    return sorted(statement.depends_on(node) & statement.random.keys()) if is_name else []
+
+
 def _check_randomness(statement: Statement) -> None:
     if any(is_apply(node, "E") for node in walk(*statement.sequences.values())):
         raise ClaimError(
@@ -258,10 +267,11 @@ def _check_randomness(statement: Statement) -> None:
     for node in (node for node in statement.terms if is_apply(node, "E")):
         if any(is_apply(inner, "limit", "converges") for inner in statement.reach(node)):
             raise ClaimError("`E` sums over finitely many draws, so it cannot hold a limit")
+        if any(_draws_in(statement, part) for part in _outside_expectations(*node.shape)):
+            raise ClaimError(f"the shape of `{node.parts[0]}` is random, so it has no expectation")
     sorts = (part for x in (*statement.declared.values(), *statement.exists.values()) for part in x.parts)
     for node in _outside_expectations(*statement.given, statement.then, *sorts) if statement.random else ():
-        own = statement.depends_on(node) if isinstance(node, Sequence | Variable) else frozenset()
-        for name in sorted(own & statement.random.keys()):
+        for name in _draws_in(statement, node):
             raise ClaimError(
                 f"`{node}` is random, so it must stand inside E(...)",
                 f'For a claim about every run, declare {name} = "sequence(natural)", and use {name}[t] % n.',

@@ -70,14 +70,14 @@ def _array(text: Any) -> Array:
 
 def tables_of(example: Example) -> dict[tuple[str, int], Table]:
     """Each row belongs to the term of a sequence of functions that `steps` names."""
-    tables = {}
+    tables, realised = {}, example.realisation.statement
     for name, parts in example.tables.items():
-        x, g, f = (_array(parts.get(key)) for key in "xgf")
+        x, g, f = (_array(parts[key]) for key in "xgf")
         steps = _array(parts["steps"]) if "steps" in parts else f * 0
-        (size,) = example.realisation.original.functions[name].shape
+        (size,) = realised.functions[name].shape
         with (exact := Exact(128)).active():
-            whole = {key: value for key, value in example.instance.items() if isinstance(value, int)}
-            evaluator = Evaluator(exact, {}, whole)
+            evaluator = Evaluator(exact, realised.sequences, {})
+            evaluator.bind(example.instance)
             lengths, fault = evaluator.integers((size,), evaluator.root)
         if fault is not None or f.ndim != 1 or steps.shape != f.shape or not x.shape == g.shape == (len(f), *lengths):
             raise ClaimError(f"the table of `{name}` does not have the shape of its sort")
@@ -116,7 +116,8 @@ def recheck(statement: Statement, values: Any, certificate: Any) -> Finding:
             raise ClaimError(f"unknown kind of certificate `{certificate['kind']}`")
         advice, values = _Stored(statement, certificate), {**certificate["sizes"], **values}
         if statement.abstract:
-            example = as_example(statement, values | certificate.get("functions", {}))
+            functions = {name: certificate["functions"][name] for name in statement.functions}
+            example = as_example(statement, values | functions)
             statement, instance, advice.tables = example.realisation.statement, example.instance, tables_of(example)
         else:
             instance = as_instance(statement, values)
