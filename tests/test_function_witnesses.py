@@ -9,16 +9,21 @@ import numpy as np
 import pytest
 
 import lemmata as lm
-from lemmata.checks.kernel import Outcome, examine, recheck
+from lemmata.checks.functions.estimation import examined
+from lemmata.checks.kernel import LADDER, Outcome, examine, recheck
+from lemmata.checks.kernel.interpolation import need_interpolation
 from lemmata.checks.replay import replay_entry
+from lemmata.numerics import Answer, Evaluator, Tables, UndecidedError
 from lemmata.theorems import (
     CLASSES,
     FAMILIES,
     Choice,
     ClaimError,
     Realisation,
+    as_example,
     as_instance,
     from_table,
+    rationals,
     read_value,
     to_table,
 )
@@ -91,6 +96,8 @@ def holds_at_random(sorts, choices, then, let):
         }
         values["mu"] = abs(values["mu"])
         values["L"] = values["mu"] + rng.choice([0, 1, 4])
+        if "f_centre" in values and rng.random() < 0.4:
+            values["x"] = values["f_centre"]  # where a kink is
         if rng.random() < 0.3:
             values |= {name: [0] * d for name in values if name.endswith("tilt")}
         elif "g_tilt" in values:
@@ -368,13 +375,29 @@ def test_a_table_is_refused(then, sorts, values, table, reason):
     assert reason in finding.reason
 
 
-def test_a_table_gives_no_two_subgradients_at_one_point():
-    """Both points are 1/2, where the rows meet. The second is computed so roughly that it seems nearer to 1."""
-    statement = claim_of("grad(f, [1/2]) == grad(f, [1/2 + 1e30*(sqrt(2)*sqrt(3) - sqrt(6))])", ONE).statement
-    other = claim_of("grad(f, [1/2]) == grad(f, [1/2 - 1e30*(sqrt(2)*sqrt(3) - sqrt(6))])", ONE).statement
-    function = rows((0, 0, 0), (1, 1, "1/2"))
-    findings = [recheck(own, {}, CERTIFICATE | {"functions": {"f": function}}) for own in (statement, other)]
-    assert not any(finding.refutes for finding in findings)
+def test_rounding_cannot_split_one_point_between_two_rows():
+    """Both points are 1/2, where the rows meet, but rounding puts them on either side of it."""
+    noise = "1e30*(sin(3)**2 + cos(3)**2 + sqrt(7)*sqrt(3) - sqrt(21) - 1)"
+    statement = claim_of(f"grad(f, [1/2 + {noise}]) == grad(f, [1/2 - {noise}])", ONE).statement
+    finding = examined(as_example(statement, {"f": rows((0, 0, 0), (1, 1, "1/2"))}), allowance=1e9)
+    assert finding.outcome is HOLDS
+    assert finding.rung > 0
+
+
+def test_two_rows_may_share_a_point_only_if_one_gives_the_gradient():
+    def fit(role):
+        point, value = rationals([[0]]), rationals([0])
+        answers = [Answer(0, point, rationals([[-1]]), value, "grad"), Answer(1, point, rationals([[1]]), value, role)]
+        with LADDER[0].active():
+            evaluator = Evaluator(LADDER[0], {}, {})
+            evaluator.tables = Tables(
+                {}, {("f", 0): dict(zip("ab", answers, strict=True))}, {("f", 0): lm.convex("f", 1)}
+            )
+            need_interpolation(evaluator)
+
+    fit("")
+    with pytest.raises(UndecidedError, match="two subgradients"):
+        fit("grad")
 
 
 def test_the_size_of_a_table_may_depend_on_a_real_number():
