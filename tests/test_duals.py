@@ -366,12 +366,6 @@ GUARDS = {
     "a scaled curvature": ("norm(grad(f, x) - grad(f, y)) <= {}*norm(x - y)", "L", "1", SMOOTH),
     "a scaled step": ("prox(f, x, {}) == prox(f, x)", "1", "R", {"R": "positive"}),
     "a scaled count": ("E({}[0]) == 0", "j", "i", {"R": "positive", "i": "uniform(floor(R))", "j": "uniform(1)"}),
-    "a count that is named t": (
-        "E(z[2]) == {}",
-        "1",
-        "0",
-        {"given": ["t == 3"], "t": "natural", "i": "uniform(t)", "sequence": {"z": (["0", "0"], "z[t] + i[t]")}},
-    ),
 }
 
 

@@ -147,7 +147,7 @@ def assemble(
             then = condition & then
     named = _by_name(walk(*variables, *exists, *given, then, *recurrences, *unpack.recurrences))
     found = [x for x in named.values() if isinstance(x, Variable)]
-    implicit = {name for x in found for size in x.parts for name in size.free}
+    implicit = {name for x in found for size in _sizes_in(x) for name in size.free}
     implicit -= {x.name for x in found if x.sort != "size"}
     statement = Statement(
         declared={x.name: x for x in found if x.name not in implicit and x.name not in chosen},
@@ -166,6 +166,11 @@ def assemble(
         refuse_second_t(statement.sequences.values())
     refuse_circles(statement.sequences)
     return statement
+
+
+def _sizes_in(x: Variable) -> tuple[Term, ...]:
+    """A size that is only a parameter of a class has to be declared."""
+    return x.parts[:1] if x.item_sort in CLASSES else x.parts
 
 
 class _Unpacker:
@@ -234,6 +239,9 @@ def _check_scopes(statement: Statement) -> None:
     for x in statement.abstract.values() if statement.sequences else ():
         if any("t" in part.free for part in x.parts):
             raise ClaimError(f"`t` is the step of a sequence, so the sort of `{x}` cannot use it", "Rename that `t`.")
+    inside = walk(*(recurrence.next for recurrence in statement.sequences.values()))
+    if any(isinstance(x, Variable) and x.name == "t" and x.sort != "index" for x in inside):
+        raise ClaimError("`t` is the step of a sequence, so a sequence's shape cannot use it", "Rename that `t`.")
     outside = (*statement.given, *statement.declared.values(), *(s for x in statement.exists.values() for s in x.parts))
     if early := sorted(statement.depends_on(*outside) & statement.exists.keys()):
         raise ClaimError(

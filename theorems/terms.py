@@ -277,7 +277,7 @@ class Recurrence(Term):
 
     def _derive(self) -> None:
         self.name, self.next, self.start = self.args[0].name, self.parts[0], self.parts[1:]
-        self.free -= {"t"}
+        self.free = (self.next.free - {"t"}).union(*(first.free for first in self.start))
         self.type = Type(Kind.WORD)
 
 

@@ -73,7 +73,10 @@ class Estimation:
                 if finding.outcome is Outcome.VIOLATED and not contradicts(example.realisation.statement, finding):
                     self.violation = example, finding
                     return
-        if worst.excess > _REAL and not model.problem.dropped:
+        # The minimiser of a sum that is not convex is taken for any stationary point, which allows too much.
+        functions = model.problem.lowering.functions.values()
+        loose = any(point.role == "stationary" for f in functions if not f.own.is_convex for point in f.points)
+        if worst.excess > _REAL and not model.problem.dropped and not loose:
             fixed = ", ".join(f"{name} = {value}" for name, value in model.problem.lowering.fixed.items())
             self.suspect = (
                 self.suspect or f"in floats some function of the class breaks it{f' at {fixed}' * bool(fixed)}"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -74,7 +73,8 @@ def hunts(
     each = replace(effort, work=work / max(len(distinct), 1), admissible=effort.admissible // 10)
     # A search finishes its first round whatever that costs, which for an expectation may be the whole share.
     left = max(2 * work, _FIRST_ROUNDS)
-    for own in itertools.takewhile(lambda _: left > 0, distinct):
+    for own in distinct:
         hunt(arena := Arena(own.statement, each, seed))
-        left -= arena.work
         yield Hunted(own, arena)
+        if (left := left - arena.work) <= 0:
+            return

@@ -11,7 +11,7 @@ from flint import fmpq
 from lemmata.numerics import ExhaustedError, UndecidedError
 from lemmata.theorems import ClaimError, Statement, parameters_of
 
-from ..kernel.gram.duals import Problem, check_dual, scaled_problem
+from ..kernel.gram.duals import Problem, scaled_problem, verdict_of
 from ..kernel.gram.lowering import ARITHMETIC
 from ..kernel.gram.scaling import scalable
 from .model import Model
@@ -51,8 +51,7 @@ def dual_proof(statement: Statement, allowance: float, vacuous: bool = False) ->
             if not isinstance(found := settle(Model(problem, case, 8 * allowance)), dict):
                 return found if isinstance(found, Worst) else None
             certificate["cases"].append(found)
-        verdict, checked = check_dual(statement, certificate)
-        return DualProof(verdict, certificate, checked)
+        return DualProof(verdict_of(problem, certificate), certificate, problem)
     return None
 
 

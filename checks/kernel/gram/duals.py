@@ -11,7 +11,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -80,6 +80,7 @@ class Problem:
     allowed: Cases
     failing: Cases
     dropped: list[Term]
+    _named: dict[str, Constraint | None] = field(default_factory=dict)
 
     def cases(self, vacuous: bool = False) -> Cases:
         return self.allowed if vacuous else both((self.allowed, self.failing))
@@ -93,8 +94,10 @@ class Problem:
         return f, kind, first, second
 
     def inequality(self, label: str) -> Constraint | None:
-        f, kind, first, second = self.place(label)
-        return f.inequality(kind, first, second)
+        if label not in self._named:
+            f, kind, first, second = self.place(label)
+            self._named[label] = f.inequality(kind, first, second)
+        return self._named[label]
 
 
 def conditions_of(statement: Statement) -> list[Term]:
@@ -188,19 +191,23 @@ def named_sum(problem: Problem, case: tuple[Constraint, ...], multipliers: Mappi
     return [(weight, constraint) for weight, constraint in found if constraint is not None]
 
 
+def verdict_of(problem: Problem, certificate: Any) -> str:
+    vacuous = not problem.allowed or certificate.get("vacuous") is True
+    for case, multipliers in zip(problem.cases(vacuous), certificate["cases"], strict=True):
+        if not is_absurd(named_sum(problem, case, multipliers), problem.lowering.unknowns.vectors):
+            raise NotLinearError("the multipliers leave no contradiction")
+    return "vacuous" if vacuous else "proved"
+
+
 def check_dual(statement: Statement, certificate: Any, allowance: float = ALLOWANCE) -> tuple[str, Problem]:
     """The verdict. Anything that is not a proof is a ClaimError."""
     try:
         with ARITHMETIC.active():
             problem = scaled_problem(statement, list(certificate["scaled"]), allowance)
-            vacuous = not problem.allowed or certificate.get("vacuous") is True
-            for case, multipliers in zip(problem.cases(vacuous), certificate["cases"], strict=True):
-                if not is_absurd(named_sum(problem, case, multipliers), problem.lowering.unknowns.vectors):
-                    raise NotLinearError("the multipliers leave no contradiction")
+            return verdict_of(problem, certificate), problem
     except (UndecidedError, ExhaustedError) as error:
         raise ClaimError(f"the proof is refused: {str(error) or 'it needs more work than is allowed'}") from None
     except ClaimError:
         raise
     except Exception as error:  # whatever stops the check, the proof is not accepted
         raise ClaimError(f"the proof is malformed ({type(error).__name__}: {error})") from None
-    return "vacuous" if vacuous else "proved", problem

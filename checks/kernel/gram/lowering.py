@@ -57,9 +57,6 @@ class Lowering:
     """Use it inside `ARITHMETIC.active()`. `values` fixes some numbers, each perhaps in terms of those before."""
 
     def __init__(self, statement: Statement, values: Mapping[str, ExactValue], allowance: float) -> None:
-        # `depends_on` takes any t in a recurrence for the step, so it would miss this one.
-        if any("t" in first.free for recurrence in statement.sequences.values() for first in recurrence.start):
-            raise NotLinearError("a sequence starts from a variable that is named `t`")
         self.statement, self.fixed, self.unknowns = statement, values, Unknowns()
         self.evaluator = Evaluator(ARITHMETIC, statement.sequences, {}, allowance)
         if self.evaluator.bind(values) is not None:

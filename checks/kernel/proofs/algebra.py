@@ -31,10 +31,6 @@ class Ground:
     def __init__(self, statement: Statement, entries: int, allowance: float) -> None:
         if statement.random:
             raise RefusalError("no rule is about random draws")
-        # Unfolding replaces t by name, so it would also move a `t` of the claim in a shape or a class's parameter.
-        inside = walk(*(recurrence.next for recurrence in statement.sequences.values()))
-        if any(isinstance(x, Variable) and x.name == "t" and x.sort != "index" for x in inside):
-            raise RefusalError("`t` is both the step and a variable of the claim inside `next`")
         self.statement, self.structure, self.entries = statement, Structure(statement.sequences), entries
         self.work, self.allowance = 0, allowance
         self.atoms: dict[Term, Atom] = {}

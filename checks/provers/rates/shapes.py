@@ -5,12 +5,14 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
+from flint import fmpq
+
 from lemmata.theorems import Over, Term, apply, class_of, is_apply, is_function, is_indicator, number, substitute
 
 from ...hints import STEP
 from ...kernel.proofs import forms
 from ...kernel.proofs.forms import Atom, Monomial
-from ...kernel.proofs.spelling import spell, summed
+from ...kernel.proofs.spelling import rational, spell, summed
 from ..guesses import sequences_of
 from ..scope import Scope
 from .ansatz import Shape
@@ -31,20 +33,30 @@ def _product(a: Term, b: Term) -> Term:
     return apply("norm", a) ** 2 if a is b else a @ b
 
 
+def _length(*vectors: Term) -> int:
+    """The power of the step size in the unit of their product, beside that of a value."""
+    return 1 - sum(is_apply(vector, "grad") for vector in vectors)
+
+
+def _far(unit: fmpq) -> fmpq:
+    return fmpq(1) if fmpq(1, 8) <= unit <= 8 else unit
+
+
 def _grows(scope: Scope, atom: Atom) -> bool:
     return is_apply(atom.term, "pow", "exp") and atom not in scope.root.powers and not atom.kind
 
 
 def _scaled(scope: Scope, gap: Term) -> Term:
     """So that a running sum has the weight 1, or else so that no denominator but a power moves."""
-    root, own = scope.root, need_quadratic(scope.root, gap)
+    algebra, own = scope.algebra, need_quadratic(scope.algebra, gap)
     running = (form for m, form in own.items() if m and isinstance(m[0].term, Over) and _moves(m[0]))
     if weight := next((form for form in running if len(form) == 1), None):
         factor = forms.inverted(next(iter(weight))[0])
     else:
-        below = _moving(forms.common_factor(root.form(gap), lambda atom: not _grows(scope, atom)))
+        below = _moving(forms.common_factor(algebra.form(gap), lambda atom: not _grows(scope, atom)))
         factor = tuple((atom, -e) for atom, e in below if e < 0)
-    return spell(root.times(root.form(gap), forms.single(factor)))
+    state = next((form for m, form in own.items() if any(map(_moves, m))), {})
+    return spell(algebra.times(algebra.form(gap), {(factor, ()): 1 / _far(forms.content(state, signed=False))}))
 
 
 def _rate(scope: Scope, budget: Term) -> Term:
@@ -57,7 +69,7 @@ def _rate(scope: Scope, budget: Term) -> Term:
 
 class _State:
     def __init__(self, scope: Scope, gap: Term) -> None:
-        self.scope, self.statement, self.gap = scope, scope.kernel.statement, need_quadratic(scope.root, gap)
+        self.scope, self.statement, self.gap = scope, scope.kernel.statement, need_quadratic(scope.algebra, gap)
         self.sequences = sequences_of(scope, gap)
         starts = {x: self.statement.sequences[x.name].start for x in self.sequences if len(x.shape) == 1}
         self.asked = queries(scope, gap, *(x[STEP + len(own)] for x, own in starts.items()))
@@ -99,10 +111,10 @@ class _State:
         return summed([times(spell(form), written(m)) for m, form in kept.items()])
 
     def budget(self) -> Term:
-        root = self.scope.root
-        whole = root.tidy(summed([spell(form) * self._at_rest(m) for m, form in self.gap.items()]))
-        centred = self._centred(need_quadratic(root, whole))
-        return centred if root.form(centred) == root.form(whole) else whole
+        algebra = self.scope.algebra
+        whole = algebra.tidy(summed([spell(form) * self._at_rest(m) for m, form in self.gap.items()]))
+        centred = self._centred(need_quadratic(algebra, whole))
+        return centred if algebra.form(centred) == algebra.form(whole) else whole
 
     def measures(self, slopes: bool) -> list[Term]:
         functions = [f for f in self.statement.functions.values() if is_function(f) and not is_indicator(f)]
@@ -111,10 +123,26 @@ class _State:
         values = [f(x) - f(self.anchor) for f in functions for x in (self.points if slopes or not valued else valued)]
         first, *others = self.points or [self.anchor]
         vectors = [x - self.anchor if x is first else x - first if x in others else x for x in self.vectors]
-        values += [apply("norm", x - self.anchor) ** 2 for x in others]
-        for f in (f for f in functions if slopes and class_of(f).is_smooth):
-            vectors += [g for x in self.points if (g := apply("grad", f, x)) in self.asked or x in valued]
-        return [*values, *itertools.starmap(_product, itertools.combinations_with_replacement(vectors, 2)), number(1)]
+        slopes_at = (x for x in self.points if slopes)
+        gradients = [apply("grad", f, x) for x in slopes_at for f in functions if class_of(f).is_smooth]
+        vectors += [g for g in gradients if g in self.asked or g.parts[1] in valued]
+        pairs = [*((x - self.anchor,) * 2 for x in others), *itertools.combinations_with_replacement(vectors, 2)]
+        lengths = [(value, 0) for value in values] + [(_product(a, b), _length(a, b)) for a, b in pairs]
+        # With L = 1e6 written out, weights are round numbers only in units of the step.
+        own = next((_length(*(a.term for a in m)) if m[1:] else 0 for m in self.gap if any(map(_moves, m))), 0)
+        unit, constant = self._unit(), _far(forms.content(self.gap.get((), {}), signed=False))
+        return [*(times(rational(unit ** (own - length)), measure) for measure, length in lengths), rational(constant)]
+
+    def _unit(self) -> fmpq:
+        """The number in the step size."""
+        algebra = self.scope.algebra
+        steps = [algebra.form(term.parts[2]) for term in self.asked if is_apply(term, "prox") and term.parts[2:]]
+        for term in (
+            *(x.parts[0][x.parts[1] + 1] for x in self.points),
+            *(q.parts[1] for q in self.asked if q.parts[1:]),
+        ):
+            steps.append({part: c for part, c in algebra.form(term).items() if is_apply(part[1][-1][0].term, "grad")})
+        return _far(next((max(map(abs, form.values())) for form in steps if form), fmpq(1)))
 
     def clocks(self, is_geometric: bool) -> list[Term]:
         """A geometric rate mostly comes of a potential that stays the same."""
