@@ -116,6 +116,7 @@ _REASONS = {
     "class": "by {name} for {f}",
     "optimum": "by {name} at `{of}`",
     "jensen": "by Jensen's inequality",
+    "between": "since the set is convex",
     "sort": "by its sort",
     "monotone": "since it is monotone and bounded, by {0}",
 }

@@ -64,6 +64,15 @@ FAMILIES = {
         "max(a, b)",
         kinked=True,
     ),
+    "creases": Family(
+        "piecewise linear, with two creases",
+        {"first": "vector", "second": "vector"},
+        {"a": "steep(1)*first", "b": "steep(1)*second"},
+        "abs(a @ u) + abs(b @ u) + m*(u @ u)/2",
+        "sign(a @ u)*a + sign(b @ u)*b + m*u",
+        slopes="abs(a) + abs(b)",
+        kinked=True,
+    ),
     "piecewise": Family(
         "piecewise quadratic",
         {"knot": "vector", "gap": "vector", "left": "vector", "middle": "vector", "right": "vector"},

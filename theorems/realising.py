@@ -172,6 +172,8 @@ class Realisation:
             return words.read(family.member, u=u)
         if op == "grad":
             return words.read(family.gradient, u=u) + tilt if tilted else words.read(family.gradient, u=u)
+        if not family.proximal:
+            raise ClaimError(f"`prox` has no formula where `{member}` is {family.title}", "Choose another family.")
         point = words.read(family.proximal, u=u - h * tilt if tilted else u, h=h)
         return point if is_apply(centre, "zeros") else centre + point
 

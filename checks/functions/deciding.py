@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from ..provers.samples import Admitted
 
 _FIRST = ((0, False), (1, False))
-_LATER = (*((turn, False) for turn in (2, 1, 0, 3, 4)), (2, True), (0, True))
+_LATER = (*((turn, False) for turn in (2, 1, 0, 3, 4, 5)), (2, True), (0, True))
 
 
 def _plain_instances(realisation: Realisation) -> Iterator[Instance]:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from lemmata.numerics import TRUE, Array, Evaluator, ExhaustedError, Floats, UndecidedError, faults_of, meter, reals
-from lemmata.theorems import ClaimError, ExactValue, Example, Kind, Statement, as_example, constant
+from lemmata.theorems import ClaimError, ExactValue, Example, Kind, Statement, as_example, constant, is_apply, walk
 
 from ..kernel import Advice, Finding, Outcome, examine, tables_of
 from ..kernel.gram.duals import Problem, conditions_of, lowered, with_definitions
@@ -65,8 +65,9 @@ class Estimation:
         return dict.fromkeys(scaled_names(self.statement), np.array(reals.ONE))
 
     def _certify(self, model: Model, worst: Worst) -> None:
-        tables = itertools.islice(tabled(model, worst), 8)
+        tables, fitted = itertools.islice(tabled(model, worst), 8), False
         for values in (own for table in tables for own in (*as_families(model, table), table)):
+            fitted = True
             with contextlib.suppress(ClaimError):
                 finding = examined(example := as_example(self.statement, values), 20 * self.allowance)
                 self.work += finding.work
@@ -76,7 +77,10 @@ class Estimation:
         # The minimiser of a sum that is not convex is taken for any stationary point, which allows too much.
         functions = model.problem.lowering.functions.values()
         loose = any(point.role == "stationary" for f in functions if not f.own.is_convex for point in f.points)
-        if worst.excess > _REAL and not model.problem.dropped and not loose:
+        # Floats meet an equation only to a rounding error, and its root may pass for an excess.
+        equations = [node for node in walk(*self.statement.given) if is_apply(node, "eq")]
+        tight = not self.statement.depends_on(*equations) <= model.problem.lowering.fixed.keys()
+        if worst.excess > _REAL and not model.problem.dropped and not loose and (fitted or not tight):
             fixed = ", ".join(f"{name} = {value}" for name, value in model.problem.lowering.fixed.items())
             self.suspect = (
                 self.suspect or f"in floats some function of the class breaks it{f' at {fixed}' * bool(fixed)}"

@@ -25,7 +25,7 @@ from ..search.arena import Arena
 from ..search.hunt import hunt
 
 _SMOOTH = ("quadratic", "huber", "piecewise", "well", "ridge")
-_KINKED = ("vee", "huber", "linear", "quadratic", "piecewise")
+_KINKED = ("vee", "huber", "linear", "creases", "quadratic", "piecewise")
 _FIRST_ROUNDS = 1e9
 
 

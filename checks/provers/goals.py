@@ -16,7 +16,7 @@ from .instances import instantiate
 from .scope import Scope, Tactic
 from .tactics import FACTS, LAWS, Listed, tactics_for
 
-_FIRST_TURN, _SIDE_CONDITION = 2.5e8, 3e8
+_FIRST_TURN, _SIDE_CONDITION, _AFTER_CLASSES = 2.5e8, 3e8, 5e8
 _DEEPEST = 24  # goals within goals
 
 
@@ -82,9 +82,11 @@ def _briefly(scope: Scope, goal: Term, tactics: list[Tactic]) -> Fact | None:
 
 def _search(scope: Scope, goal: Term, depth: int) -> Fact | None:
     listed: Listed = [(1, citing.by_lemma)] if scope.kernel.lemmas else []
+    is_exhausted = False
     if scope.kernel.statement.abstract:
-        from .rates.tactics import by_classes
+        from .rates.tactics import by_classes, is_linear
 
+        is_exhausted = is_linear(scope, goal)
         if found := by_classes(scope, goal, depth, lambda: _has_value(scope, goal, depth)):
             return found
     if is_apply(bare(goal), "and") or _has_value(scope, goal, depth):
@@ -95,7 +97,13 @@ def _search(scope: Scope, goal: Term, depth: int) -> Fact | None:
         # It may have a value only because it is true at the steps before.
         listed.append((2, induction.by_induction))
     tactics = [tactic for least, tactic in listed if least <= depth]
-    return _in_turns(scope, goal, depth, tactics) if depth > 0 else _briefly(scope, goal, tactics)
+    if depth <= 0:
+        return _briefly(scope, goal, tactics)
+    if not is_exhausted:
+        return _in_turns(scope, goal, depth, tactics)
+    with scope.session.within(min(scope.session.left / 4, _AFTER_CLASSES)):
+        return _in_turns(scope, goal, depth, tactics)
+    return None
 
 
 def show(scope: Scope, goal: Term, depth: int) -> Fact | None:

@@ -139,8 +139,12 @@ def _lines(scope: Scope, x: Term) -> Iterator[Term]:
 
 def _memberships(scope: Scope, x: Term) -> Iterator[Term]:
     """That a projected sequence stays in its set, at least once it has made a step."""
-    following = scope.root.tidy(x[STEP + 1]) if len(x.shape) == 1 and scope.kernel.statement.functions else x
-    for C in members(following.parts[0]) if is_apply(following, "prox", "proj") else ():
+    if len(x.shape) != 1 or not scope.kernel.statement.functions:
+        return
+    letters = [word[-1][0].term for _, word in scope.root.form(x[STEP + 1])]
+    # A mean of a projected point and of others that stay in the set stays there too.
+    mixes = all(is_apply(letter, "step", "prox", "proj") for letter in letters)
+    for C in (C for letter in letters if mixes and letter.op != "step" for C in members(letter.parts[0])):
         if is_indicator(C) and STEP.name not in C.free:
             inside = apply("member", x[STEP], C)
             yield inside if scope.knows(substitute(inside, {STEP.name: number(0)})) else equal(STEP, 0) | inside

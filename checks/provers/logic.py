@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from lemmata.theorems import Term, apply, bare, conjuncts, is_apply
 
 from ..kernel.proofs.conditions import conditions, defined
@@ -67,12 +69,15 @@ def by_branches(scope: Scope, goal: Term, depth: int) -> Fact | None:
     choices = [t for t in terms if is_apply(t, "abs", "if") or (is_apply(t, "max", "min") and len(t.parts) == 2)]
     if not 0 < len(choices) <= 3:
         return None
-    term = choices[-1]
+    return in_branches(scope, goal, choices[-1], lambda inner: inner.show(goal, depth - 1))
+
+
+def in_branches(scope: Scope, goal: Term, term: Term, prove: Callable[[Scope], Fact | None]) -> Fact | None:
     first, second = (term.parts[0], -term.parts[0]) if term.op == "abs" else term.parts[-2:]
     condition = term.parts[0] if term.op == "if" else apply("le" if term.op == "min" else "ge", first, second)
 
     def branch(inner: Scope) -> Fact | None:
         chosen = first if inner.knows(condition) else second
-        return inner.show(goal, depth - 1) if inner.add(by_z3(inner, apply("eq", term, chosen))) else None
+        return prove(inner) if inner.add(by_z3(inner, apply("eq", term, chosen))) else None
 
     return scope.cases(condition, goal, branch) if scope.valued(condition, 0) else None

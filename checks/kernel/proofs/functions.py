@@ -130,3 +130,14 @@ def by_jensen(check: Check) -> list[Term]:
     check.need(over("all", index, points.stop, weight >= 0))
     check.need_value(over("sum", index, points.stop, f(point)))
     return _valued(check, of_mean(f, index, points.stop, weight, point))
+
+
+def by_betweenness(check: Check) -> list[Term]:
+    """A convex set holds the segment between two of its points."""
+    x, y, share = (check.term(name) for name in ("x", "y", "share"))
+    if share.shape or not is_apply(claim := bare(check.step.claim), "member"):
+        raise RefusalError("the rule needs a claim about a set, and a number for the share of the way")
+    for need in (claim.with_parts((x, claim.parts[1])), claim.with_parts((y, claim.parts[1])), share >= 0, share <= 1):
+        check.need(need)
+    check.need(apply("eq", claim.parts[0], x + share * (y - x)))
+    return _valued(check, claim)

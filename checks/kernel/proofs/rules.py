@@ -249,5 +249,6 @@ RULES: dict[str, Rule] = {
     "class": functions.by_class,
     "optimum": functions.by_optimum,
     "jensen": functions.by_jensen,
+    "between": functions.by_betweenness,
     "sort": functions.by_sort,
 }

@@ -13,7 +13,7 @@ from ...kernel.proofs.conditions import equal
 from ...kernel.proofs.steps import Fact
 from ...kernel.proofs.sums import over
 from .. import induction
-from ..reading import gap_of, outside_loops
+from ..reading import outside_loops
 from ..scope import Scope
 from .ansatz import Shape
 from .potentials import Stage, at_step, invariant
@@ -58,7 +58,7 @@ def _carry(scope: Scope, goal: Term, k: Term, plan: _Plan, depth: int) -> Fact |
 
 def _plans(scope: Scope, truths: list[Term]) -> Iterator[_Plan]:
     """The weak inequalities come first, since they leave less choice, and so lead to round numbers."""
-    found = [(truth, list(shapes(scope, gap_of(truth)[0]))) for truth in truths]
+    found = [(truth, list(shapes(scope, truth))) for truth in truths]
     smooth = any(class_of(f).is_smooth for f in scope.kernel.statement.functions.values())
     for richness, without in ((0, "strong"), (0, "weak"), (1, "weak")) if smooth else ((0, "weak"), (1, "weak")):
         for (first, late), (truth, own) in itertools.product(((0, False), (0, True), (1, False)), found):

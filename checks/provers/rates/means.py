@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute, unabbreviated
@@ -9,6 +10,7 @@ from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_sha
 from ...kernel.proofs.conditions import equal
 from ...kernel.proofs.functions import of_mean
 from ...kernel.proofs.rules import cases_of
+from ...kernel.proofs.spelling import spell
 from ...kernel.proofs.steps import Fact
 from ...kernel.proofs.sums import from_zero, over
 from ..arithmetic import by_z3
@@ -99,4 +101,19 @@ def by_means(scope: Scope, goal: Term, depth: int) -> Fact | None:
                 shown = inner.have(replaced(whole, node, bound), depth)
                 if shown and (found := inner.plain(goal) or by_z3(inner, goal)):
                     return found
+    return None
+
+
+def by_mixing(scope: Scope, goal: Term) -> Fact | None:
+    """A point is in a set if it lies between two that are."""
+    x = bare(goal).parts[0]
+    inside = [claim.parts[0] for claim in (bare(fact.claim) for fact in scope.facts) if is_apply(claim, "member")]
+    for first, second in itertools.combinations(inside[-5:], 2):
+        way, rest = scope.form(second - first), scope.form(x - first)
+        words = [word for _, word in way]
+        for (monomial, word), c in [(part, c) for part, c in way.items() if words.count(part[1]) == 1][:1]:
+            share = spell({(m, ()): own for (m, w), own in rest.items() if w == word}) / spell({(monomial, ()): c})
+            share = scope.algebra.tidy(share)
+            if scope.is_trivial(equal(x, first + share * (second - first))) and scope.have((share >= 0) & (share <= 1)):
+                return scope.step("between", goal, terms={"x": first, "y": second, "share": share})
     return None

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from lemmata.theorems import (
+    COMPARISONS,
+    Kind,
     Over,
     Term,
     apply,
@@ -69,11 +71,11 @@ def queries(scope: Scope, *terms: Term) -> list[Term]:
         for term in terms:
             if is_apply(term := bare(term), "member"):
                 read(term.parts[0])
-            elif term.type.kind.name in ("REAL", "INTEGER") and term.shape:
+            elif term.type.kind in (Kind.REAL, Kind.INTEGER) and term.shape:
                 form = scope.root.form(term)
                 for atom in (*forms.scalars_in(form), *(letter for _, word in form for letter, _ in word)):
                     visit(atom)
-            elif term.type.kind.name in ("REAL", "INTEGER", "TRUTH"):
+            elif term.type.kind in (Kind.REAL, Kind.INTEGER, Kind.TRUTH):
                 for atom in atoms_of(scope.root, term):
                     visit(atom)
 
@@ -163,11 +165,17 @@ def _in_hand(scope: Scope) -> Iterator[Known]:
         yield *(squared or (truth, lambda: True)), ""
 
 
+def _stated(scope: Scope) -> list[Term]:
+    """The sides of the comparisons in hand, but for those that only follow from them."""
+    claims = (bare(fact.claim) for fact in scope.facts if fact.step.rule not in ("optimum", "class"))
+    return [side for claim in claims if is_apply(claim, *COMPARISONS) for side in claim.parts]
+
+
 def offers(scope: Scope, about: list[Term], targets: list[Quadratic], without: str | None = None) -> list[Offer]:
     """`about` are the terms whose points count, and `without` is a grade to leave out."""
     algebra, found = scope.algebra, dict[forms.Frozen, Offer]()
-    stated = [fact.claim for fact in scope.facts if relation(fact.claim) and fact.step.rule != "optimum"]
-    for truth, take, grade in (*_in_hand(scope), *of_functions(scope, queries(scope, *stated, *about))):
+    asked = queries(scope, *_stated(scope), *about)
+    for truth, take, grade in (*_in_hand(scope), *of_functions(scope, asked)):
         if grade == without:
             continue
         form = scope.form(gap := gap_of(truth)[0])
@@ -186,7 +194,6 @@ def offers(scope: Scope, about: list[Term], targets: list[Quadratic], without: s
 
 def prepare(scope: Scope, *terms: Term) -> None:
     note_steps(scope, *terms)
-    stated = [fact.claim for fact in scope.facts if relation(fact.claim)]
     for term in (*terms, *(part for own in queries(scope, *terms) for part in own.parts[1:2])):
         instantiate(scope, term if not term.shape else term @ term)
-    settle(scope, *stated, *terms)
+    settle(scope, *_stated(scope), *terms)

@@ -14,6 +14,7 @@ from ...kernel.proofs import forms
 from ...kernel.proofs.forms import Atom, Monomial
 from ...kernel.proofs.spelling import rational, spell, summed
 from ..guesses import sequences_of
+from ..reading import gap_of, outside_loops
 from ..scope import Scope
 from .ansatz import Shape
 from .offers import queries
@@ -43,7 +44,7 @@ def _far(unit: fmpq) -> fmpq:
 
 
 def _grows(scope: Scope, atom: Atom) -> bool:
-    return is_apply(atom.term, "pow", "exp") and atom not in scope.root.powers and not atom.kind
+    return is_apply(atom.term, "pow", "exp") and atom not in scope.algebra.powers and not atom.kind
 
 
 def _scaled(scope: Scope, gap: Term) -> Term:
@@ -60,10 +61,10 @@ def _scaled(scope: Scope, gap: Term) -> Term:
 
 
 def _rate(scope: Scope, budget: Term) -> Term:
-    for monomial, _ in scope.root.form(budget):
+    for monomial, _ in scope.form(budget):
         own = ((a, e) for a, e in _moving(monomial) if _grows(scope, a))
         if (power := spell(forms.single(tuple(own)))) is not number(1):
-            return scope.root.tidy(substitute(power, {STEP.name: STEP + 1}) / power)
+            return scope.algebra.tidy(substitute(power, {STEP.name: STEP + 1}) / power)
     return number(1)
 
 
@@ -133,6 +134,11 @@ class _State:
         unit, constant = self._unit(), _far(forms.content(self.gap.get((), {}), signed=False))
         return [*(times(rational(unit ** (own - length)), measure) for measure, length in lengths), rational(constant)]
 
+    def residuals(self, truth: Term) -> list[Term]:
+        """The squares of what the goal takes norms of, where that is more than a point or a gradient."""
+        norms = (node for node in outside_loops(truth) if is_apply(node, "norm") and STEP.name in node.free)
+        return [own**2 for own in norms if any(is_apply(q, "prox", "proj") for q in queries(self.scope, own))]
+
     def _unit(self) -> fmpq:
         """The number in the step size."""
         algebra = self.scope.algebra
@@ -152,10 +158,10 @@ class _State:
         return list(dict.fromkeys([number(1), *([] if is_geometric else (*scalars, *(x**2 for x in scalars))), *seen]))
 
 
-def shapes(scope: Scope, gap: Term) -> Iterator[Shape]:
+def shapes(scope: Scope, truth: Term) -> Iterator[Shape]:
     """Without the gradients in the state, and then with them."""
-    state = _State(scope, gap := _scaled(scope, gap))
-    budget, lists = state.budget(), [state.measures(slopes) for slopes in (False, True)]
+    state = _State(scope, gap := _scaled(scope, gap_of(truth)[0]))
+    budget, lists = state.budget(), [[*state.residuals(truth), *state.measures(slopes)] for slopes in (False, True)]
     rate = _rate(scope, budget)
     for measures in lists if lists[0] != lists[1] else lists[:1]:
         yield Shape(gap, budget, rate, measures, state.clocks(rate is not number(1)))

@@ -6,15 +6,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lemmata.theorems import QUERIES, Term, bare, is_apply
+from lemmata.theorems import QUERIES, RING, Term, bare, is_apply
 
+from ...kernel.proofs import forms
+from ...kernel.proofs.meanings import is_entrywise
 from ...kernel.proofs.steps import Fact
 from .. import induction, inequalities, logic
 from ..arithmetic import by_z3
-from ..reading import gap_of, inequality, sides_of
-from ..scope import Scope, Tactic
+from ..reading import gap_of, inequality, outside_loops, sides_of
+from ..scope import ABSURD, Scope, Tactic
 from .horizons import by_potential, fixed_horizon
-from .means import by_means
+from .means import by_means, by_mixing
 from .offers import has_lengths, note_sorts, of_functions, prepare, queries
 from .quadratics import quadratic
 from .steps import by_values, by_weights
@@ -28,6 +30,25 @@ def _by_squaring(scope: Scope, goal: Term, depth: int) -> Fact | None:
     if has_lengths(scope, scope.form(gap_of(goal)[0])) and quadratic(scope.algebra, high**2 - low**2):
         return inequalities.by_squaring(scope, goal, depth)
     return None
+
+
+def _is_choice(scope: Scope, node: Term) -> bool:
+    """Between two numbers, where it is not yet known which."""
+    if node.shape or not (is_apply(node, "if") or (is_apply(node, "min", "max") and len(node.parts) == 2)):
+        return False
+    return any(is_apply(atom.term, node.op) for atom in forms.scalars_in(scope.form(node)))
+
+
+def _by_regimes(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """A step size or a rate that is a minimum or a maximum has other weights on each side. This costs no depth."""
+    choices = [node for node in outside_loops(goal) if _is_choice(scope, node)]
+    if not 0 < len(choices) <= 3 or not scope.once("regime", choices[0]):
+        return None
+
+    def prove(inner: Scope) -> Fact | None:
+        return inner.plain(goal) if inner.add(by_z3(inner, ABSURD, 0)) else inner.show(goal, depth)
+
+    return logic.in_branches(scope, goal, choices[0], prove)
 
 
 def _by_hinted_potential(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -53,6 +74,7 @@ def _by_arithmetic(scope: Scope, goal: Term, depth: int) -> Fact | None:
 # The least depth, the share of the work that is left, and the tactic.
 _TACTICS: list[tuple[int, float, Tactic]] = [
     (1, 0.9, _by_squaring),
+    (2, 0.9, _by_regimes),
     (3, 0.5, _by_potential_first),
     (1, 0.9, by_weights),
     (2, 0.9, by_values),
@@ -73,14 +95,24 @@ def _is_ours(scope: Scope, goal: Term) -> bool:
     return moving and any(quadratic(scope.algebra, gap_of(goal)[0]) or ())
 
 
+def is_linear(scope: Scope, goal: Term) -> bool:
+    """Whether only inner products and values are in play, so that other tactics have little to add to these."""
+    statement = scope.kernel.statement
+    entrywise = (term for term in statement.terms if is_entrywise(term) and not is_apply(term, *RING, "div"))
+    if any(True for _ in entrywise) or any(term.shape[1:] for term in statement.terms):
+        return False
+    return inequality(goal) is not None and any(is_apply(node, *QUERIES) for node in statement.reach(goal))
+
+
 def by_classes(scope: Scope, goal: Term, depth: int, has_value: Callable[[], bool]) -> Fact | None:
     note_sorts(scope, goal)
     if not _is_ours(scope, goal):
         return None
     if is_apply(bare(goal), "member", "or", "eq") or inequality(goal):
         prepare(scope, goal)
-    if is_apply(bare(goal), "member") and has_value() and depth > 1:
-        return scope.plain(goal) or induction.by_invariants(scope.child(), goal, depth)
+    if is_apply(bare(goal), "member") and has_value():
+        found = scope.plain(goal) or by_mixing(scope, goal)
+        return induction.by_invariants(scope.child(), goal, depth) if not found and depth > 1 else found
     for least, share, tactic in _TACTICS if inequality(goal) and depth > 0 and has_value() else ():
         with scope.session.share(share), np.errstate(all="ignore"):
             if least <= depth and (found := tactic(scope.child(), goal, depth)):
