@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from lemmata.checks import Options, Result, run
-from lemmata.theorems import Claim, ClaimError, Term, catalog_claims, checked_values
+from lemmata import checks
+from lemmata.checks import Ablation, Options, Result, Sharpened, run
+from lemmata.theorems import Claim, ClaimError, Term, catalog_claims, checked_values, linked
 
 
-def _need_claim(claim: object) -> None:
+def need_claim(claim: object) -> None:
     if not isinstance(claim, Claim):
         raise ClaimError(
             f"a claim is needed, not a {'term' if isinstance(claim, Term) else type(claim).__name__}",
@@ -26,7 +27,7 @@ def check(
     timeout: float | None = None,
 ) -> Result:
     """Decides a claim; with `at`, only at that instance, whose floats count as their exact binary values."""
-    _need_claim(claim)
+    need_claim(claim)
     instance = checked_values(claim.statement, at) if at is not None else None
     return run([claim], Options(seed, effort, timeout), at=instance)[0]
 
@@ -37,10 +38,41 @@ def check_all(
     """Decides each claim, in `jobs` processes."""
     listed = list(claims) if isinstance(claims, Iterable) else [claims]
     for claim in listed:
-        _need_claim(claim)
+        need_claim(claim)
     return run(listed, Options(seed, effort, timeout), jobs=jobs)
+
+
+def sharpen(
+    claim: Claim,
+    constant: str | Term,
+    *,
+    tolerance: float = 1e-6,
+    seed: int = 0,
+    effort: str = "normal",
+    timeout: float | None = None,
+) -> Sharpened:
+    """Moves an abbreviation that is a number until the claim turns from true to false."""
+    need_claim(claim)
+    return checks.sharpen(claim, str(constant), Options(seed, effort, timeout), tolerance=tolerance)
+
+
+def ablate(
+    claim: Claim,
+    *,
+    sorts: bool = True,
+    seed: int = 0,
+    effort: str = "normal",
+    timeout: float | None = None,
+    jobs: int = 1,
+) -> Ablation:
+    """Decides the claim without each hypothesis in turn, and with each sort widened unless `sorts` is false."""
+    need_claim(claim)
+    return checks.ablate(claim, Options(seed, effort, timeout), sorts=sorts, jobs=jobs)
 
 
 def catalog() -> dict[str, Claim]:
     """The claims of the catalogue, by id."""
-    return {claim.id: claim for claim in catalog_claims()}
+    claims = linked(catalog_claims())
+    for claim in claims:
+        claim.origin = (claim.id,)
+    return {claim.id: claim for claim in claims}

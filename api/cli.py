@@ -2,13 +2,30 @@
 
 import gc
 import os
+import shlex
 import sys
 import warnings
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from .arguments import (
+    REPORT,
+    Effort,
+    Jobs,
+    NoCache,
+    Only,
+    Out,
+    Required,
+    Seed,
+    Target,
+    Targets,
+    Timeout,
+    Work,
+    cores,
+    options_of,
+)
 
 app = typer.Typer(
     help="Check theorems in optimisation and linear algebra.",
@@ -19,27 +36,15 @@ app = typer.Typer(
 )
 
 
-class Effort(StrEnum):
-    quick = "quick"
-    normal = "normal"
-    deep = "deep"
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Without .toml or .py, it becomes NAME.claims.toml.")],
+) -> None:
+    """Write a commented claim file to start from."""
+    from .starting import new_file
 
-
-class Required(StrEnum):
-    proved = "proved"
-
-
-# A cap for claims that hang. Ordinary ones end long before, when their work is spent.
-_TIMEOUTS = {Effort.quick: 120.0, Effort.normal: 600.0, Effort.deep: 7200.0}
-
-Targets = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="[TARGET]...",
-        help="Catalogue ids or globs, .toml or .py files, or folders of .toml files. Default: the catalogue.",
-        show_default=False,
-    ),
-]
+    path = new_file(name)
+    print(f"Wrote {path}. Change the claim in it, then run:\n  lemmata check {shlex.quote(str(path))}")
 
 
 @app.command()
@@ -57,14 +62,13 @@ def check(
         Path | None,
         typer.Option(metavar="DIR", help="Where the report goes. Default: lemmata-report, or nowhere with -e."),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed and effort give the same results.")] = 0,
-    effort: Annotated[Effort, typer.Option(help="How much work to spend on each claim.")] = Effort.normal,
-    timeout: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="A hard cap for each claim. Default: 120, 600 or 7200, by effort."),
-    ] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one for each core.")] = None,
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor write cached results.")] = False,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML, for CI.")] = None,
+    only: Only = None,
+    seed: Seed = 0,
+    effort: Work = Effort.normal,
+    timeout: Timeout = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
     require: Annotated[
         Required | None, typer.Option(help="Fail where a claim that should hold is only supported.")
     ] = None,
@@ -72,39 +76,111 @@ def check(
     """Decide claims, and write a report. Exits 0 if every verdict is as expected, and 1 if not."""
     # Imports make many objects and no garbage, and frozen objects stay shared with forked workers.
     gc.disable()
-    from lemmata.checks import Options, run
-    from lemmata.reports import prepare, terminal, write_report
+    from lemmata.checks import run
+    from lemmata.reports import complaint, prepare, terminal, to_junit, write_files, write_report
     from lemmata.theorems import ClaimError
 
     from .targets import find, from_expression
 
     gc.freeze()
     gc.enable()
-    if expression and (targets or expression[1:]):
+    if expression and (targets or only or expression[1:]):
         raise ClaimError(
             "-e takes one expression, and no target beside it", "Put it in quotes, and join parts with `and`."
         )
     if not expression and (declarations or given):
         raise ClaimError("--for and --given go with -e")
-    options = Options(seed, effort.value, _TIMEOUTS[effort] if timeout is None else timeout)
-    claims = [from_expression(expression[0], declarations or [], given or [])] if expression else find(targets or [])
-    folder = out or (None if expression else Path("lemmata-report"))
+    options = options_of(seed, effort, timeout)
+    claims = (
+        [from_expression(expression[0], declarations or [], given or [])] if expression else find(targets or [], only)
+    )
+    folder = out or (None if expression else REPORT)
+    if junit:
+        prepare(junit.parent, [junit.name], "--junit")
     if folder:
         prepare(folder)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with terminal.progress(len(claims)) as advance:
-        results = run(claims, options, jobs=jobs or cores, cache=not (no_cache or expression), on_result=advance)
+        results = run(claims, options, jobs=jobs or cores(), cache=not (no_cache or expression), on_result=advance)
     try:
-        if folder:
-            write_report(results, folder, options)
+        if junit:
+            write_files(junit.parent, {junit.name: to_junit(results, bool(require))}, "--junit")
+        scripts = write_report(results, folder, options) if folder else []
     finally:
         terminal.print_results(results)
+    if scripts:
+        where = scripts[0].parent if scripts[1:] else scripts[0]
+        terminal.say(
+            f"{'Scripts that show the failures' if scripts[1:] else 'A script that shows the failure'}: {where}"
+        )
     if folder:
         terminal.say(f"Report: {folder / 'report.html'}")
     unproved = [result.id for result in results if require and result.verdict == "supported"]
     if unproved:
         terminal.say(f"Required to be proved, but only supported: {', '.join(unproved)}")
-    raise typer.Exit(0 if all(result.as_expected for result in results) and not unproved else 1)
+    raise typer.Exit(1 if any(complaint(result, bool(require)) for result in results) else 0)
+
+
+@app.command()
+def sharpen(
+    target: Target,
+    constant: Annotated[str, typer.Option(metavar="NAME", help="A `let` name that stands for a number.")],
+    tolerance: Annotated[float, typer.Option(help="How close the two sides should come.")] = 1e-6,
+    only: Only = None,
+    out: Out = REPORT,
+    seed: Seed = 0,
+    effort: Work = Effort.normal,
+    timeout: Timeout = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Has no effect: each check decides the next.")] = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Find the best value of a constant. Exits 1 unless it finds a value that holds and one that does not."""
+    from lemmata import checks
+    from lemmata.reports import prepare, studies, terminal, write_files
+
+    from .targets import find_with_constant
+
+    options, claim = options_of(seed, effort, timeout), find_with_constant(target, only, constant)
+    checks.first_value(claim, constant)
+    prepare(out, ["sharpen.json"])
+    with terminal.progress(None) as advance:
+        found = checks.sharpen(claim, constant, options, tolerance=tolerance, cache=not no_cache, on_result=advance)
+    studies.print_sharpened(found)
+    write_files(out, {"sharpen.json": studies.sharpen_json(found, options)})
+    terminal.say(f"Certificates: {out / 'sharpen.json'}")
+    raise typer.Exit(1 if found.gap is None else 0)
+
+
+@app.command()
+def ablate(
+    target: Target,
+    keep_sorts: Annotated[bool, typer.Option("--keep-sorts", help="Drop only `given`, and widen no sort.")] = False,
+    only: Only = None,
+    out: Out = REPORT,
+    seed: Seed = 0,
+    effort: Work = Effort.normal,
+    timeout: Timeout = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Drop each hypothesis in turn, and say which are needed. Exits 1 if a claim fails with all of them."""
+    from lemmata import checks
+    from lemmata.reports import prepare, studies, terminal, write_files
+
+    from .targets import find
+
+    options, claims, found = options_of(seed, effort, timeout), find([target], only), []
+    prepare(out, ["ablate.json"])
+    for claim in claims:
+        with terminal.progress(None) as advance:
+            study = checks.ablate(
+                claim, options, sorts=not keep_sorts, jobs=jobs or cores(), cache=not no_cache, on_result=advance
+            )
+        studies.print_ablation(study)
+        terminal.say("")
+        found.append(study)
+    write_files(out, {"ablate.json": studies.ablate_json(found, options)})
+    terminal.say(f"Certificates: {out / 'ablate.json'}")
+    raise typer.Exit(1 if any(study.whole.witness is not None for study in found) else 0)
 
 
 @app.command("list")
@@ -122,16 +198,19 @@ def list_claims(targets: Targets = None) -> None:
 def show(
     target: Annotated[str, typer.Argument(metavar="ID", help="A catalogue id, or any other target.")],
     toml: Annotated[bool, typer.Option("--toml", help="Print a claim file, to copy and change.")] = False,
+    latex: Annotated[bool, typer.Option("--latex", help="Print the statement as LaTeX.")] = False,
+    only: Only = None,
 ) -> None:
     """Print a claim: its statement, its source, and how the source was read."""
-    from lemmata.reports import terminal
+    from lemmata.reports import terminal, to_latex
     from lemmata.theorems import dumps
 
     from .targets import find
 
-    claims = find([target])
-    if toml:
-        sys.stdout.buffer.write(dumps(claims).encode())
+    claims = find([target], only)
+    if toml or latex:
+        text = dumps(claims) if toml else "\n\n".join(map(to_latex, claims)) + "\n"
+        sys.stdout.buffer.write(text.encode())
         return
     for position, claim in enumerate(claims):
         if position:

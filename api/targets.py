@@ -8,12 +8,28 @@ import re
 import runpy
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lemmata.theorems import Claim, ClaimError, did_you_mean, from_table, load
+from lemmata.reports import read_results
+from lemmata.theorems import Claim, ClaimError, did_you_mean, from_table, linked, load
 
 from .checking import catalog
+from .starting import SUFFIX
+
+
+def claims_in(value: object) -> list[Claim]:
+    """Those that a top-level name holds: alone, or in a list, a tuple or a dict."""
+    group = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
+    return [claim for claim in group if isinstance(claim, Claim)]
+
+
+def _from_results(path: Path) -> list[Claim]:
+    try:
+        return linked((from_table(entry.get("claim")) for entry in read_results(path)), str(path))
+    except ClaimError as error:
+        error.place = error.place or str(path)
+        raise
 
 
 def _from_python(path: Path) -> list[Claim]:
@@ -36,17 +52,12 @@ def _from_python(path: Path) -> list[Claim]:
         raise problem from None
     finally:
         sys.path = search_path
-    groups = (
-        v.values() if isinstance(v, dict) else v if isinstance(v, list | tuple) else [v]
-        for n, v in names.items()
-        if n[:2] != "__"
-    )
-    claims = [claim for group in groups for claim in group if isinstance(claim, Claim)]
+    claims = [claim for name, value in names.items() if name[:2] != "__" for claim in claims_in(value)]
     if not claims:
         raise ClaimError(
             "this file defines no claims", "Give each a top-level name: claim = lm.Claim(...).", place=str(path)
         )
-    return claims
+    return linked(claims, str(path))
 
 
 def _from_folder(folder: Path) -> list[Claim]:
@@ -61,18 +72,28 @@ def _from_folder(folder: Path) -> list[Claim]:
     return [claim for file in files for claim in load(file)]
 
 
+def _matching(claims: Mapping[str, Claim], pattern: str) -> list[Claim]:
+    if pattern in claims:
+        return [claims[pattern]]
+    return [claim for name, claim in claims.items() if fnmatch.fnmatchcase(name, pattern)]
+
+
 def _from_target(target: str) -> list[Claim]:
     path = Path(target)
     # Unlike Path, os.path answers no for an empty name and for one that is too long.
     if os.path.isdir(target):
         return _from_folder(path)
     if os.path.exists(target):
-        return _from_python(path) if path.suffix.lower() == ".py" else load(path)
+        return {".py": _from_python, ".json": _from_results}.get(path.suffix.lower(), load)(path)
     known = catalog()
-    if matches := [claim for name, claim in known.items() if fnmatch.fnmatchcase(name, target)]:
-        return list(matches)
-    if path.suffix.lower() in (".toml", ".py"):
-        raise ClaimError("there is no such file", place=target)
+    if matches := _matching(known, target):
+        return matches
+    # The name that was given to `lemmata new`.
+    if os.path.isfile(target + SUFFIX):
+        return load(target + SUFFIX)
+    if path.suffix.lower() in (".toml", ".py", ".json"):
+        nearby = map(str, path.parent.glob(f"*{path.suffix}")) if os.path.isdir(path.parent) else ()
+        raise ClaimError("there is no such file", did_you_mean(target, nearby), place=target)
     fix = (
         "To check an expression, put -e before it."
         if re.search("[<>=]", target)
@@ -81,14 +102,30 @@ def _from_target(target: str) -> list[Claim]:
     raise ClaimError(f"`{target}` is neither a file nor in the catalogue", did_you_mean(target, known, fix))
 
 
-def find(targets: Sequence[str]) -> list[Claim]:
+def find(targets: Sequence[str], only: Sequence[str] | None = None) -> list[Claim]:
     """With no target, the catalogue. A claim that is named twice counts once."""
     found: dict[str, Claim] = {}
     for target in targets:
         for claim in _from_target(target):
             if found.setdefault(claim.id, claim) != claim:
                 raise ClaimError(f"two different claims have the id `{claim.id}`", "Rename one of them.", place=target)
-    return list((found if targets else catalog()).values())
+    found = found if targets else catalog()
+    for pattern in only or ():
+        if not _matching(found, pattern):
+            fix = did_you_mean(pattern, found, "`lemmata list` with the same target shows the ids.")
+            raise ClaimError(f"no claim has the id `{pattern}`", fix, place="--only")
+    kept = {claim.id for pattern in only for claim in _matching(found, pattern)} if only else found.keys()
+    return [claim for name, claim in found.items() if name in kept]
+
+
+def find_with_constant(target: str, only: Sequence[str] | None, constant: str) -> Claim:
+    """Of several claims, the one that has the constant."""
+    claims = find([target], only)
+    fitting = [claim for claim in claims if constant in claim.statement.lets] or claims[:1]
+    if fitting[1:]:
+        fix = f"Choose one with --only: {', '.join(claim.id for claim in fitting[:10])}."
+        raise ClaimError(f"{len(fitting)} claims have a constant `{constant}`", fix, place=target)
+    return fitting[0]
 
 
 def _declarations(text: str) -> list[tuple[str, str]]:
@@ -111,8 +148,11 @@ def from_expression(then: str, declarations: Sequence[str], given: Sequence[str]
     if len(dict(pairs)) < len(pairs):
         raise ClaimError("a variable is declared twice", place="--for")
     try:
-        return from_table({"id": "expression", "given": list(given), "then": then, "for": dict(pairs)})
+        claim = from_table({"id": "expression", "given": list(given), "then": then, "for": dict(pairs)})
     except ClaimError as error:
         error.place = {"for": "--for", "given": "--given"}.get(str(error.key[0]) if error.key else "", "-e")
         error.fix = error.fix.replace("Declare it in `for`, or in `let`.", 'Declare it, as in --for "x: real".')
         raise
+    named = (("-e", [then]), ("--for", declarations), ("--given", given))
+    claim.origin = tuple(word for option, texts in named for text in texts for word in (option, text))
+    return claim

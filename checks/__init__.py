@@ -1,10 +1,35 @@
 """Decide: the kernel, the search, and the runner."""
 
+from .ablation import Ablation, Dropped, ablate
+from .curves import Curves, curves_of
 from .options import EFFORTS, Options
 from .replay import Replay, replay_entry
 from .results import FORMAT, Decision, Result
 from .runner import run
+from .scripts import MARK as SCRIPT_MARK
+from .sharpening import Probe, Sharpened, first_value, sharpen
+from .typesetting import assignment, result_latex, witness_parts
 
 __all__ = [
-    "EFFORTS", "FORMAT", "Decision", "Options", "Replay", "Result", "replay_entry", "run",
+    "EFFORTS",
+    "FORMAT",
+    "SCRIPT_MARK",
+    "Ablation",
+    "Curves",
+    "Decision",
+    "Dropped",
+    "Options",
+    "Probe",
+    "Replay",
+    "Result",
+    "Sharpened",
+    "ablate",
+    "assignment",
+    "curves_of",
+    "first_value",
+    "replay_entry",
+    "result_latex",
+    "run",
+    "sharpen",
+    "witness_parts",
 ]  # fmt: skip

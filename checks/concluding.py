@@ -16,6 +16,7 @@ from .explain import explain
 from .kernel import Finding, Outcome, certificate_of, verdict_of
 from .opinion import DIGITS, Opinion, contradicts, opinion
 from .results import Decision
+from .sampling import margins
 from .search.arena import Arena
 from .search.hunt import certify_spread
 from .search.referee import QUICK, THOROUGH, UTMOST
@@ -37,11 +38,10 @@ def _point(statement: Statement, finding: Finding, role: str) -> dict[str, Any]:
 def certain(statement: Statement, finding: Finding, evidence: dict[str, Any]) -> Decision:
     verdict = verdict_of(statement, finding)
     assert verdict is not None
-    reason, details = explain(statement, finding)
+    reason, details, failure = explain(statement, finding)
     point = _point(statement, finding, "witness" if finding.refutes else "instance")
-    return Decision(
-        verdict, reason or "the claim has no variables, and is true", details=details, evidence=evidence, **point
-    )
+    reason = reason or "the claim has no variables, and is true"
+    return Decision(verdict, reason, details=details, failure=failure, evidence=evidence, **point)
 
 
 def _suspected(arena: Arena, evidence: dict[str, Any]) -> Decision:
@@ -162,6 +162,7 @@ def concluded(arena: Arena, supplied: Sequence[Finding] = (), drawn: Sequence[Fi
             details=["Try --effort deep, or give an easy instance as an `example`."],
             evidence=evidence,
         )
+    evidence |= margins(arena)
     reason = f"no counterexample among {evidence['admissible']:,} admissible instances"
     return Decision("supported", reason, evidence=evidence, **_point(statement, referee.admissible, "instance"))
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from lemmata.theorems import Claim
 
+from .options import Options
+
 FORMAT = 1
 
 
@@ -26,6 +28,7 @@ class Decision:
     suspect: dict[str, str] | None = None
     sizes: dict[str, str] = field(default_factory=dict)
     details: list[str] = field(default_factory=list)
+    failure: dict[str, Any] = field(default_factory=dict)  # where a violated conclusion fails
     evidence: dict[str, Any] = field(default_factory=lambda: {"tried": 0, "admissible": 0, "confirmed": 0})
     certificate: dict[str, Any] = field(default_factory=dict)
     proof: list[dict[str, Any]] = field(default_factory=list)  # the lines of a proof, for people
@@ -42,6 +45,7 @@ class Decision:
 class Result(Decision):
     claim: Claim
     cached: bool = False
+    options: Options | None = None  # of the search that repeats it; None where one instance was examined
 
     @property
     def id(self) -> str:
@@ -51,6 +55,21 @@ class Result(Decision):
     def as_expected(self) -> bool:
         return self.claim.labels.expects(self.verdict)
 
+    @property
+    def is_failed_step(self) -> bool:
+        return self.claim.labels.is_step and self.verdict in ("violated", "undefined")
+
+    def script(self) -> str | None:
+        """A Python program that shows the witness with mpmath alone, if there is one to show."""
+        from .scripts.composing import script
+
+        return script(self)
+
+    def _repr_latex_(self) -> str:
+        from .typesetting import result_latex
+
+        return f"$${result_latex(self)}$$"
+
     def __repr__(self) -> str:
         point = ", ".join(f"{name} = {value}" for name, value in (self.sizes | (self.witness or {})).items())
-        return f"<{self.id}: {self.verdict}{f' at {point}' if self.witness else ''}. {self.reason}>"
+        return f"<{self.id}: {'a step, ' * self.is_failed_step}{self.verdict}{f' at {point}' if self.witness else ''}. {self.reason}>"

@@ -101,7 +101,8 @@ def run(
         store = Cache(options)
 
     def finish(position: int, decision: Decision, cached: bool = False) -> None:
-        results[position] = Result(**decision.data(), claim=claims[position], cached=cached)
+        searched = options if at is None else None
+        results[position] = Result(**decision.data(), claim=claims[position], cached=cached, options=searched)
         on_result(results[position])
 
     waiting: dict[int, Claim] = {}

@@ -1,6 +1,6 @@
 """Evaluate: one evaluator over three arithmetics, and convex programs."""
 
-from . import elimination, forms, interior, meanings, meter, programs, reals, spectra
+from . import elimination, forms, interior, logic, meanings, meter, programs, reals, spectra
 from .algebraic import Algebraic, real_roots
 from .arithmetic import Arithmetic, one_lane
 from .chance import Run, runs
@@ -59,6 +59,7 @@ __all__ = [
     "faults_of",
     "forms",
     "interior",
+    "logic",
     "meanings",
     "meter",
     "one_lane",

@@ -1,10 +1,13 @@
-"""Tell: the terminal, HTML, Markdown and JSON."""
+"""Tell: the terminal, HTML, Markdown, LaTeX, JSON and JUnit."""
 
-from . import terminal
-from .folder import prepare, write_report
+from . import studies, terminal
+from .folder import prepare, write_files, write_report
+from .junit import to_junit
+from .latex import to_latex
 from .stored import read_results
-from .wording import printable
+from .wording import account, complaint, printable
 
 __all__ = [
-    "prepare", "printable", "read_results", "terminal", "write_report",
+    "account", "complaint", "prepare", "printable", "read_results", "studies", "terminal", "to_junit", "to_latex",
+    "write_files", "write_report",
 ]  # fmt: skip

@@ -1,39 +1,42 @@
-"""report.html: one file that needs no network and no script."""
+"""report.html: one file that needs no network. Without its script, only the filter and the copy buttons are lost."""
 
 from __future__ import annotations
 
+import base64
+import hashlib
 from collections.abc import Sequence
+from importlib.resources import files
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
-from lemmata.checks import Options, Result
-from lemmata.theorems import ClaimError, name_latex, parse_value, statement_latex, to_latex, to_table
+from lemmata.checks import Options, assignment
+from lemmata.theorems import Claim, statement_latex, statement_text, to_table
 
-from . import wording
+from . import latex, wording
 from .mathml import mathml
+from .plots import plots
+from .sheets import Sheet, correction
 
-_LONGEST_TYPESET = 600
-
-
-def _assignment(name: str, value: str) -> Any:
-    """Typeset if it is short."""
-    try:
-        return (
-            mathml(f"{name_latex(name)} = {to_latex(parse_value(value))}") if len(value) <= _LONGEST_TYPESET else None
-        )
-    except ClaimError:
-        return None
+_LONGEST = 12_000
+_SETTING = ("For all", "where")
 
 
-def _formulas(result: Result) -> dict[str, list[Any]]:
-    parts = statement_latex(result.claim.statement)
-    if any(len(formula) > 20 * _LONGEST_TYPESET for formulas in parts.values() for formula in formulas):
-        return {}
-    return {label: [*map(mathml, formulas)] for label, formulas in parts.items()}
+def _formulas(claim: Claim) -> dict[str, list[str]]:
+    """Empty if one is too long to typeset."""
+    parts = statement_latex(claim.statement)
+    return {} if any(len(formula) > _LONGEST for formulas in parts.values() for formula in formulas) else parts
 
 
-def to_html(results: Sequence[Result], options: Options | None) -> str:
+def _compared(first: dict[str, list[str]], second: dict[str, list[str]]) -> list[dict[str, list[str]]]:
+    """The declarations and definitions that two forms share, and what is left of each."""
+    shared = {label: [f for f in first.get(label, []) if f in second.get(label, [])] for label in _SETTING}
+    rests = ({k: [f for f in v if f not in shared.get(k, [])] for k, v in form.items()} for form in (first, second))
+    return [{label: formulas for label, formulas in form.items() if formulas} for form in (shared, *rests)]
+
+
+def to_html(sheets: Sequence[Sheet], options: Options | None) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__ or ""),
         autoescape=True,
@@ -42,12 +45,15 @@ def to_html(results: Sequence[Result], options: Options | None) -> str:
         lstrip_blocks=True,
         finalize=lambda value: wording.printable(value) if type(value) is str else value,
     )
+    helpers: dict[str, Any] = {"wording": wording, "latex": latex, "mathml": mathml, "assignment": assignment}
+    environment.globals.update(helpers, formulas=_formulas, compared=_compared, plots=plots)
+    environment.globals.update(source=lambda claim: statement_text(to_table(claim)))
+    environment.globals.update(correction=lambda sheet: correction(sheet, sheets))
+    script = (files(__package__) / "templates/report.js").read_text(encoding="utf-8")
     return environment.get_template("report.html").render(
-        results=results,
+        results=[sheet.result for sheet in sheets],
+        groups=wording.grouped(sheets, lambda sheet: sheet.result),
         options=options,
-        wording=wording,
-        anchors={result.id: f"claim-{number}" for number, result in enumerate(results, 1)},
-        formulas=_formulas,
-        assignment=_assignment,
-        source=lambda result: wording.statement_text(to_table(result.claim)),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -1,20 +1,25 @@
-"""report.md."""
+"""report.md, in the Markdown of GitHub, which typesets `math` blocks."""
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Sequence
 
 from lemmata.checks import Options, Result
-from lemmata.theorems import to_table
+from lemmata.theorems import displayed, statement_latex, statement_text, to_table
 
-from . import wording
+from . import latex, wording
+from .sheets import Sheet, correction
+
+_LONGEST_TYPESET = 6000
 
 
 def _text(text: str) -> str:
     """Plain text on one line, whatever Markdown or HTML it looks like."""
     line = " ".join(wording.printable(text).split())
-    line = re.sub(r"[\\`*_\[\]|~#$!@]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]|:(?=//)|(?<=www)\.", r"\\\g<0>", line)
+    line = re.sub(r"[\\`*_\[\]|~#$!@]|^[-+=]|:(?=//)|(?<=www)\.", r"\\\g<0>", line)
+    line = re.sub(r"^(\d+)([.)])", r"\1\\\2", line)
     return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
@@ -27,46 +32,66 @@ def _prose(text: str) -> str:
     )
 
 
-def _block(text: str) -> str:
+def _block(text: str, language: str = "text") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{wording.printable(text)}\n{fence}"
+    return f"{fence}{language}\n{wording.printable(text)}\n{fence}"
 
 
-def _claim(result: Result, anchors: dict[str, str]) -> list[str]:
-    labels = result.claim.labels
-    parts = [f'### <a id="{anchors[result.id]}"></a>{_text(result.id)}']
-    parts += [f"**{_text(labels.title)}**"] if labels.title.strip() else []
-    parts += [f"Source: {_text(labels.source)}"] if labels.source else []
-    parts += [_block(wording.statement_text(to_table(result.claim))), *filter(None, [_text(labels.note)])]
-    surprise = "" if result.as_expected else f" (expected: {labels.expect})"
-    parts.append(f"**{result.verdict}**{surprise}. {_prose(wording.sentence(result.reason))}")
-    name, values = wording.point(result)
-    if values:
-        parts += [f"{name}:", _block("\n".join(f"{key} = {value}" for key, value in values.items()))]
-    if lines := [*result.details, *wording.coverage(result)]:
-        parts.append("\n".join(f"- {_prose(line)}" for line in lines))
-    for heading, steps in wording.proof_parts(result):
-        parts += [f"{_prose(heading)}:", _block(wording.proof_text(steps))]
-    if labels.corrected:
-        target = _text(labels.corrected)
-        parts.append(
-            f"Corrected form: {f'[{target}](#{anchors[labels.corrected]})' if labels.corrected in anchors else target}"
-        )
+def _folded(summary: str, *parts: str) -> str:
+    return "\n\n".join([f"<details><summary>{summary}</summary>", *parts, "</details>"])
+
+
+def _correction(sheet: Sheet, sheets: Sequence[Sheet]) -> list[str]:
+    claim, (repaired, other) = sheet.result.claim, correction(sheet, sheets)
+    name = _text(claim.labels.corrected)
+    parts = [f"Corrected form: {f'[{name}](#{other.anchor}), {wording.verdict(other.result)}' if other else name}."]
+    if repaired:
+        printed, corrected = (statement_text(to_table(form), repeat=True).split("\n") for form in (claim, repaired))
+        changes = [line for line in difflib.ndiff(printed, corrected) if line[0] in "+-"]
+        parts += [_block("\n".join(changes), "diff")] * bool(changes)
     return parts
 
 
+def _claim(sheet: Sheet, sheets: Sequence[Sheet]) -> list[str]:
+    result, labels = sheet.result, sheet.result.claim.labels
+    text, typeset = _block(statement_text(to_table(result.claim))), displayed(statement_latex(result.claim.statement))
+    parts = [f'### <a id="{sheet.anchor}"></a>{_text(result.id)}']
+    parts += [f"**{_text(labels.title)}**"] if labels.title.strip() else []
+    parts += [f"Source: {_text(labels.source)}"] if labels.source else []
+    parts += [
+        _block(typeset, "math") if len(typeset) <= _LONGEST_TYPESET else text,
+        *filter(None, [_text(labels.note)]),
+    ]
+    parts.append(f"**{wording.verdict(result)}**{wording.surprise(result)}. {_prose(wording.sentence(result.reason))}")
+    name, values = wording.point(result)
+    if values:
+        parts += [f"{name}:", _block("\n".join(f"{key} = {value}" for key, value in values.items()))]
+    lines = [*map(_prose, wording.remarks(result))]
+    lines += [f"[A script]({sheet.script_path}) shows the failure with mpmath alone."] * bool(sheet.script)
+    parts += ["\n".join(f"- {line}" for line in lines)] * bool(lines)
+    parts += _correction(sheet, sheets) if labels.corrected else []
+    proofs = [
+        part
+        for head, steps in wording.proof_parts(result)
+        for part in (f"{_prose(head)}:", _block(wording.proof_text(steps)))
+    ]
+    parts += proofs if len(result.proof) <= 12 else [_folded("The proof", *proofs)]
+    parts.append(_folded("As text, and as LaTeX", text, _block(latex.to_latex(result), "latex")))
+    return [*parts, "To repeat:", _block(wording.command(result), "sh")]
+
+
 def _row(result: Result, anchor: str) -> str:
-    verdict = result.verdict + ("" if result.as_expected else " (not as expected)")
+    verdict = wording.verdict(result) + ("" if result.as_expected else " (not as expected)")
     return f"| [{_text(result.id)}](#{anchor}) | {verdict} | {_text(result.claim.labels.title)} |"
 
 
-def to_markdown(results: Sequence[Result], options: Options | None) -> str:
-    anchors = {result.id: f"claim-{number}" for number, result in enumerate(results, 1)}
-    groups = wording.grouped(results)
-    rows = [_row(result, anchors[result.id]) for group in groups.values() for result in group]
-    parts = ["# lemmata report", f"{wording.sentence(wording.counts(results))} {wording.settings(options)}".strip()]
+def to_markdown(sheets: Sequence[Sheet], options: Options | None) -> str:
+    groups = wording.grouped(sheets, lambda sheet: sheet.result)
+    rows = [_row(sheet.result, sheet.anchor) for group in groups.values() for sheet in group]
+    counts = wording.sentence(wording.counts([sheet.result for sheet in sheets]))
+    parts = ["# lemmata report", f"{counts} {wording.settings(options)}".strip()]
     parts.append("\n".join(["| Claim | Verdict | Title |", "|---|---|---|", *rows]))
-    for verdict, group in groups.items():
-        heading, meaning = wording.HEADINGS[verdict]
-        parts += [f"## {heading}", meaning, *(part for result in group for part in _claim(result, anchors))]
+    for kind, group in groups.items():
+        heading, meaning = wording.HEADINGS[kind]
+        parts += [f"## {heading}", meaning, *(part for sheet in group for part in _claim(sheet, sheets))]
     return "\n\n".join(parts) + "\n"

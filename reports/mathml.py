@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from functools import lru_cache
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
@@ -37,6 +38,7 @@ def _tidy(element: Element) -> None:
             fence.set("stretchy", "false")
 
 
+@lru_cache(maxsize=4096)
 def mathml(latex: str) -> Markup:
     """A <math> element cannot wrap, so there is one for each stretch between signs."""
     # Set as a block, limits go under their operator.

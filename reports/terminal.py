@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lemmata.checks import Result
-from lemmata.theorems import Claim, to_table
+from lemmata.theorems import Claim, statement_text, to_table
 
 from . import wording
 
@@ -30,6 +30,10 @@ def _text(text: str, style: str = "", most: int = 10**9) -> Text:
 
 def say(text: str, style: str = "") -> None:
     Console().print(_text(text, style), soft_wrap=True)
+
+
+def style(verdict: str) -> str:
+    return f"bold {_COLOURS.get(verdict, '')}"
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -51,15 +55,16 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Callable[[Result], None]]:
-    """A bar on a terminal; elsewhere, a line on standard error for each of several claims."""
+def progress(total: int | None) -> Iterator[Callable[[Result], None]]:
+    """A bar on a terminal; elsewhere, a line on standard error for each of several claims. None is an open count."""
     console = Console(stderr=True)
     if not console.is_terminal:
         done = itertools.count(1)
 
         def log(result: Result) -> None:
-            if total > 1:
-                console.print(_text(f"[{next(done)}/{total}] {result.id}: {result.verdict}"), soft_wrap=True)
+            if total != 1:
+                count = f"{next(done)}{f'/{total}' * bool(total)}"
+                console.print(_text(f"[{count}] {result.id}: {wording.verdict(result)}"), soft_wrap=True)
 
         yield log
         return
@@ -70,29 +75,23 @@ def progress(total: int) -> Iterator[Callable[[Result], None]]:
     with Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
         task = bar.add_task("", total=total)
         yield lambda result: bar.update(
-            task, advance=1, description=wording.printable(f"{result.id}: {result.verdict}")
+            task, advance=1, description=wording.printable(f"{result.id}: {wording.verdict(result)}")
         )
 
 
 def print_claim(claim: Claim) -> None:
     labels = claim.labels
     say(f"{claim.id}{f': {labels.title}' if labels.title else ''}", "bold")
-    for line in filter(None, (labels.source, "\n" + wording.statement_text(to_table(claim)) + "\n", labels.note)):
+    for line in filter(None, (labels.source, "\n" + statement_text(to_table(claim)) + "\n", labels.note)):
         say(line)
     say(f"Expected: {labels.expect}.{f' Corrected form: {labels.corrected}.' if labels.corrected else ''}")
 
 
 def _print_finding(result: Result) -> None:
     # An expression on the command line expects nothing in particular, and `holds` is merely the default.
-    surprise = (
-        ""
-        if result.as_expected or result.claim.labels.expect == "holds"
-        else f" (expected: {result.claim.labels.expect})"
-    )
-    say(f"{result.id}: {result.verdict}{surprise}", f"bold {_COLOURS.get(result.verdict, '')}")
-    name, values = wording.point(result)
-    lines = [wording.sentence(result.reason), *[f"{name}: {wording.assignments(values)}"] * bool(values)]
-    for line in (*lines, *result.details, *wording.coverage(result)):
+    surprise = wording.surprise(result) * (result.claim.labels.expect != "holds")
+    say(f"{result.id}: {wording.verdict(result)}{surprise}", style(result.verdict))
+    for line in wording.finding(result):
         say(f"  {line}")
     for heading, steps in wording.proof_parts(result):
         say(f"\n{heading}:\n{wording.proof_text(steps)}")
@@ -100,13 +99,13 @@ def _print_finding(result: Result) -> None:
 
 def print_results(results: Sequence[Result]) -> None:
     if len(results) == 1:
-        say(wording.statement_text(to_table(results[0].claim)) + "\n")
+        say(statement_text(to_table(results[0].claim)) + "\n")
         _print_finding(results[0])
         return
     rows = (
         (
             r.id,
-            r.verdict + ("" if r.as_expected else " (!)"),
+            wording.verdict(r) + ("" if r.as_expected else " (!)"),
             "cached" if r.cached else f"{r.seconds:.1f} s",
             wording.summary(r),
         )
@@ -116,4 +115,6 @@ def print_results(results: Sequence[Result]) -> None:
     surprises = [result for result in results if not result.as_expected]
     say(f"\n{wording.counts(results)}. {f'{len(surprises)} not as expected (!):' if surprises else 'All as expected.'}")
     for result in surprises:
-        say(f"  {result.id}: {result.verdict} (expected: {result.claim.labels.expect})")
+        say(f"  {result.id}: {wording.verdict(result)}{wording.surprise(result)}")
+    if any(result.is_failed_step for result in results):
+        say("A proof step that fails does not make its theorem false.")

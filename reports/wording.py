@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Sequence
-from typing import Any
+import shlex
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from lemmata.checks import Options, Result
+from lemmata.theorems import statement_text, to_table
+
+Item = TypeVar("Item")
 
 # In the order in which a reader cares.
 HEADINGS = {
     "violated": (
         "Violated",
         "False. The kernel certified every hypothesis true and the conclusion false at the witness.",
+    ),
+    "step": (
+        "Failed steps of proofs",
+        "Each of these steps fails as it is written, so its proof needs repair. That does not make its theorem false.",
     ),
     "undefined": ("Undefined", "The conclusion has no value at a point that meets the hypotheses."),
     "vacuous": ("Vacuous", "No point meets the hypotheses."),
@@ -26,17 +34,54 @@ HEADINGS = {
 def printable(text: str) -> str:
     """Users' text must not steer a terminal or reorder a line, so control characters are shown as escapes."""
     return re.sub(
-        r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", lambda m: ascii(m[0])[1:-1], text
+        r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
+        lambda m: ascii(m[0])[1:-1],
+        text,
     )
 
 
-def grouped(results: Sequence[Result]) -> dict[str, list[Result]]:
-    groups = {verdict: [result for result in results if result.verdict == verdict] for verdict in HEADINGS}
-    return {verdict: group for verdict, group in groups.items() if group}
+def kind(result: Result) -> str:
+    """Its heading. A step that fails is kept apart from the theorems that are false."""
+    return "step" if result.is_failed_step else result.verdict
+
+
+def kind_name(kind: str, count: int) -> str:
+    return f"failed proof step{'s' * (count > 1)}" if kind == "step" else kind
+
+
+def verdict(result: Result) -> str:
+    return result.verdict + " (proof step)" * result.is_failed_step
+
+
+def surprise(result: Result) -> str:
+    return "" if result.as_expected else f" (expected: {result.claim.labels.expect})"
+
+
+def complaint(result: Result, proof_required: bool) -> str:
+    """Why a claim fails a run. Empty if it does not."""
+    if not result.as_expected:
+        return f"{verdict(result)}{surprise(result)}: {summary(result):.300}"
+    return "required to be proved, but only supported" * (proof_required and result.verdict == "supported")
+
+
+def grouped(items: Sequence[Item], result_of: Callable[[Item], Result]) -> dict[str, list[Item]]:
+    groups = {heading: [item for item in items if kind(result_of(item)) == heading] for heading in HEADINGS}
+    return {heading: group for heading, group in groups.items() if group}
 
 
 def counts(results: Sequence[Result]) -> str:
-    return ", ".join(f"{len(group)} {verdict}" for verdict, group in grouped(results).items())
+    groups = grouped(results, lambda result: result)
+    return ", ".join(f"{len(group)} {kind_name(kind, len(group))}" for kind, group in groups.items())
+
+
+def command(result: Result) -> str:
+    """What repeats a result. A claim from no file is read back from the report, as is a point that was handed in."""
+    if result.options is None:
+        return "lemmata replay results.json"
+    origin = result.claim.origin or ("results.json", f"--only={result.id}", "--out", "repeated")
+    return shlex.join(
+        ["lemmata", "check", *origin, "--seed", str(result.options.seed), "--effort", result.options.effort]
+    )
 
 
 def settings(options: Options | None) -> str:
@@ -46,7 +91,7 @@ def settings(options: Options | None) -> str:
 def point(result: Result) -> tuple[str, dict[str, str]]:
     """The instance worth showing, and what to call it."""
     if result.witness is not None:
-        return "Witness", result.sizes | result.witness
+        return "Supplied witness" if result.evidence.get("supplied") else "Witness", result.sizes | result.witness
     return "Suspect", result.sizes | result.suspect if result.suspect else {}
 
 
@@ -55,10 +100,12 @@ def assignments(values: dict[str, str]) -> str:
 
 
 def summary(result: Result) -> str:
-    return assignments(point(result)[1]) if result.witness else result.reason
+    if not result.witness:
+        return result.reason
+    return "supplied: " * bool(result.evidence.get("supplied")) + assignments(point(result)[1])
 
 
-def coverage(result: Result) -> list[str]:
+def _coverage(result: Result) -> list[str]:
     """What the search saw, for a verdict that rests on it."""
     evidence = result.evidence
     if evidence.get("supplied"):
@@ -95,6 +142,22 @@ def coverage(result: Result) -> list[str]:
     return lines
 
 
+def remarks(result: Result) -> list[str]:
+    step = ["This is a step of a proof. The step fails, which does not make the theorem false."] * result.is_failed_step
+    return [*result.details, *_coverage(result), *step]
+
+
+def finding(result: Result) -> list[str]:
+    name, values = point(result)
+    return [sentence(result.reason), *[f"{name}: {assignments(values)}"] * bool(values), *remarks(result)]
+
+
+def account(result: Result) -> str:
+    """All that a failed test should say, the verdict first."""
+    lines = [f"{result.id}: {verdict(result)}", *(f"  {line}" for line in finding(result))]
+    return "\n".join([*lines, "", statement_text(to_table(result.claim))])
+
+
 def proof_parts(result: Result) -> list[tuple[str, list[dict[str, Any]]]]:
     """The lines of each lemma's proof, and then of the claim's, under a heading."""
     groups = itertools.groupby(result.proof, key=lambda line: line.get("lemma"))
@@ -110,29 +173,3 @@ def proof_text(lines: list[dict[str, Any]]) -> str:
 
 def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}{'' if text.endswith('.') else '.'}" if text else ""
-
-
-def statement_lines(table: dict[str, object]) -> list[tuple[str, str]]:
-    """A claim's TOML form as labelled lines of its own language."""
-
-    def section(key: str) -> dict[str, object]:
-        value = table.get(key, {})
-        return value if isinstance(value, dict) else {}
-
-    def listed(value: object) -> list[object]:
-        return value if isinstance(value, list) else [value]
-
-    lines = [("for", f"{name}: {sort}") for name, sort in section("for").items()]
-    lines += [("let", f"{name} = {value}") for name, value in section("let").items()]
-    for name, parts in section("sequence").items():
-        if isinstance(parts, dict):
-            lines += [("let", f"{name}[{k}] = {term}") for k, term in enumerate(listed(parts.get("start")))]
-            lines.append(("let", f"{name}[t+1] = {parts.get('next')}"))
-    lines += [("given", str(hypothesis)) for hypothesis in listed(table.get("given", []))]
-    lines += [("exists", f"{name}: {sort}") for name, sort in section("exists").items()]
-    lines += [("then", str(part)) for part in listed(table.get("then"))]
-    return [(label if i == 0 or lines[i - 1][0] != label else "", text) for i, (label, text) in enumerate(lines)]
-
-
-def statement_text(table: dict[str, object]) -> str:
-    return "\n".join(f"{label:<7}{text}" for label, text in statement_lines(table))

@@ -8,7 +8,7 @@ from .convert import as_term
 from .errors import ClaimError, did_you_mean
 from .examples import Example, as_example, checked_values
 from .families import FAMILIES
-from .files import dumps, load, loads, read_text
+from .files import dumps, linked, load, loads, read_text
 from .functions import (
     QUERIES,
     class_of,
@@ -32,7 +32,7 @@ from .instances import (
     shape_of,
     value_text,
 )
-from .latex import name_latex, statement_latex, to_latex
+from .latex import displayed, name_latex, statement_latex, to_latex
 from .limits import MAX_ENTRIES, MAX_RUNS, MAX_STEPS
 from .operations import OPERATIONS, Need
 from .realising import PLACEMENT, TABLE, Choice, Realisation
@@ -45,7 +45,7 @@ from .signatures.matrices import order_of
 from .sorts import item_membership, membership, plain, sort_text
 from .statement import Statement, conjuncts
 from .structure import Structure
-from .tables import from_table, read_statement, statement_table, term_reader, to_table
+from .tables import from_table, read_statement, restated, statement_table, term_reader, to_table
 from .terms import (
     Apply,
     Kind,
@@ -69,6 +69,7 @@ from .terms import (
     variable,
     walk,
 )
+from .text import chains, statement_text
 
 __all__ = [
     "CLASSES",
@@ -110,6 +111,7 @@ __all__ = [
     "as_term",
     "bare",
     "catalog_claims",
+    "chains",
     "checked_values",
     "circular",
     "class_of",
@@ -117,6 +119,7 @@ __all__ = [
     "constant",
     "declared",
     "did_you_mean",
+    "displayed",
     "distributed",
     "dumps",
     "from_table",
@@ -129,6 +132,7 @@ __all__ = [
     "is_row",
     "is_sum",
     "item_membership",
+    "linked",
     "load",
     "loads",
     "mask_shape",
@@ -150,6 +154,7 @@ __all__ = [
     "read_value",
     "recurrence",
     "reference",
+    "restated",
     "rewrite",
     "same_shape",
     "sequences_in",
@@ -159,6 +164,7 @@ __all__ = [
     "stated",
     "statement_latex",
     "statement_table",
+    "statement_text",
     "step",
     "substitute",
     "template",

@@ -48,6 +48,11 @@ class Labels:
             fix = did_you_mean(self.expect, choices, f"Write one of: {', '.join(choices)}.")
             raise ClaimError(f"`{self.expect}` is not a verdict to expect", fix, key=("expect",))
 
+    @property
+    def is_step(self) -> bool:
+        """A step of a proof can fail while its theorem stands."""
+        return "step" in self.tags
+
     def expects(self, verdict: str) -> bool:
         return verdict in (("proved", "supported") if self.expect == "holds" else (self.expect,))
 
@@ -90,6 +95,8 @@ class Claim:
         self.statement = then if isinstance(then, Statement) else _statement(given, then, variables, exists)
         self.examples = tuple(checked_values(self.statement, values) for values in _listed(example))
         self.strategy = strategy
+        self.correction: Claim | None = None  # the claim that `corrected` names, if it was found beside this one
+        self.origin: tuple[str, ...] = ()  # the arguments of `lemmata check` that find it, where they are known
         self.proof = {key: _hint(self.statement, value) for key, value in (proof or {}).items()}
         self.lemmas = {x.id: x for x in _listed((proof or {}).get("lemmas")) if isinstance(x, Claim)}
 
@@ -113,6 +120,11 @@ class Claim:
 
     def __hash__(self) -> int:
         return hash(self.labels)
+
+    def _repr_latex_(self) -> str:
+        from .latex import displayed, statement_latex
+
+        return f"$${displayed(statement_latex(self.statement))}$$"
 
     def __repr__(self) -> str:
         return f"Claim({self.id!r}, given={list(self.statement.given)}, then={self.statement.then})"

@@ -42,7 +42,7 @@ def read_text(path: Path) -> str:
 
 def load(path: str | Path) -> list[Claim]:
     """The claims of a TOML file."""
-    return loads(read_text(Path(path)), str(path))
+    return linked(loads(read_text(Path(path)), str(path)), str(path))
 
 
 def loads(text: str, name: str = "<text>") -> list[Claim]:
@@ -70,11 +70,22 @@ def loads(text: str, name: str = "<text>") -> list[Claim]:
             start, stop = [*starts[position : position + 2], len(lines)][:2] if starts[position:] else (0, None)
             error.place = f"{name}:{_line_of(lines[:stop], start, error.key, error.expression) + 1}"
             raise
-    for claim in claims.values():
+    return linked(claims.values())
+
+
+def linked(claims: Iterable[Claim], file: str = "") -> list[Claim]:
+    """Tells claims that stand together of their lemmas and corrected forms, and of the file that they are in."""
+    listed = list(claims)
+    known = {claim.id: claim for claim in listed}
+    for claim in listed:
         cited = claim.proof.get("lemmas", [])
         names = cited if isinstance(cited, list) else [cited]
-        claim.lemmas = {name: claims[name] for name in names if name in claims}
-    return list(claims.values())
+        claim.lemmas = {name: known[name] for name in names if name in known} | claim.lemmas
+        claim.correction = known.get(claim.labels.corrected, claim.correction)
+        if file:
+            path = f"./{file}" if file.startswith("-") else file
+            claim.origin = (path, f"--only={claim.id}") if len(known) > 1 else (path,)
+    return listed
 
 
 def dumps(claims: Claim | Iterable[Claim]) -> str:

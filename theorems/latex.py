@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+from collections.abc import Mapping
 
 from sympy.printing.latex import greek_letters_set
 
@@ -22,12 +24,21 @@ _INFIX_WORDS = {"kron": r"\otimes", "hadamard": r"\odot"}
 _CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega")
 
 
+def _greek(letter: str) -> str:
+    """pdflatex knows a Greek letter only by its name."""
+    found = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(letter, ""))
+    word = found[2].lower().replace("lamda", "lambda") if found else ""
+    word = word.capitalize() if found and found[1] == "CAPITAL" else word.replace("epsilon", "varepsilon")
+    return f"\\{word} " if word in (*greek_letters_set - {"omicron"}, "varepsilon", *_CAPITALS) else letter
+
+
 def _letters(word: str) -> str:
     if word == "eps":
         return r"\varepsilon"
     if (word in greek_letters_set and word not in ("omicron", "lamda")) or word in _CAPITALS:
         return "\\" + word
-    return word if len(word) == 1 or word.isdigit() else r"\mathrm{" + word.replace("_", r"\_") + "}"
+    spelt = "".join(map(_greek, word)).replace("_", r"\_").rstrip()
+    return spelt if len(word) == 1 or word.isdigit() else rf"\mathrm{{{spelt}}}"
 
 
 def name_latex(name: str) -> str:
@@ -205,3 +216,17 @@ def statement_latex(statement: Statement) -> dict[str, list[str]]:
         "then": [*map(_chain, chains(then.parts))] if is_apply(then, "and") else [to_latex(then)],
     }
     return {label: formulas for label, formulas in parts.items() if formulas}
+
+
+def displayed(parts: Mapping[str, list[str]]) -> str:
+    """Labelled formulas as one display, which LaTeX with amsmath, GitHub and Jupyter all set. Short ones share a line."""
+    rows = []
+    for label, formulas in parts.items():
+        lines: list[str] = []
+        for formula in formulas:
+            if lines and len(re.sub(r"\\[a-zA-Z]+", "#", lines[-1] + formula)) < 70:
+                lines[-1] += rf", \quad {formula}"
+            else:
+                lines.append(formula)
+        rows += [(rf"\text{{{label}}} \quad " if i == 0 else "") + f"& {line}" for i, line in enumerate(lines)]
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"

@@ -331,3 +331,10 @@ def to_table(claim: Claim) -> dict[str, Any]:
     }
     optional = {"example": [instance_text(example) for example in claim.examples], "proof": claim.proof}
     return labels | statement_table(claim.statement) | {k: value for k, value in optional.items() if value}
+
+
+def restated(claim: Claim, **parts: Any) -> Claim:
+    """The claim with some keys of its TOML form replaced. It keeps its lemmas and its strategy."""
+    changed = from_table(to_table(claim) | parts)
+    changed.lemmas, changed.strategy = claim.lemmas, claim.strategy
+    return changed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 
@@ -104,3 +105,32 @@ def _applied(term: Apply) -> str:
     sign = operation.symbol if term.op in ("mul", "div") else f" {operation.symbol} "
     rest = (to_text(part, operation.binding + 1) for part in parts[1:])
     return sign.join([to_text(parts[0], operation.binding), *rest])
+
+
+def _statement_lines(table: Mapping[str, object]) -> list[tuple[str, str]]:
+    """A claim's TOML form as labelled lines of its own language."""
+
+    def section(key: str) -> dict[str, object]:
+        value = table.get(key, {})
+        return value if isinstance(value, dict) else {}
+
+    def listed(value: object) -> list[object]:
+        return value if isinstance(value, list) else [value]
+
+    lines = [("for", f"{name}: {sort}") for name, sort in section("for").items()]
+    lines += [("let", f"{name} = {value}") for name, value in section("let").items()]
+    for name, parts in section("sequence").items():
+        if isinstance(parts, dict):
+            lines += [("let", f"{name}[{k}] = {term}") for k, term in enumerate(listed(parts.get("start")))]
+            lines.append(("let", f"{name}[t+1] = {parts.get('next')}"))
+    lines += [("given", str(hypothesis)) for hypothesis in listed(table.get("given", []))]
+    lines += [("exists", f"{name}: {sort}") for name, sort in section("exists").items()]
+    lines += [("then", str(part)) for part in listed(table.get("then"))]
+    return lines
+
+
+def statement_text(table: Mapping[str, object], repeat: bool = False) -> str:
+    """A label stands on the first of its lines, or with `repeat` on each."""
+    lines = _statement_lines(table)
+    labels = (label if repeat or i == 0 or lines[i - 1][0] != label else "" for i, (label, _) in enumerate(lines))
+    return "\n".join(f"{label:<7}{text}" for label, (_, text) in zip(labels, lines, strict=True))

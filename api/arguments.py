@@ -1,0 +1,57 @@
+"""The arguments and options that several commands share."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from lemmata.checks import Options
+
+
+class Effort(StrEnum):
+    quick = "quick"
+    normal = "normal"
+    deep = "deep"
+
+
+class Required(StrEnum):
+    proved = "proved"
+
+
+REPORT = Path("lemmata-report")
+
+# A cap for claims that hang. Ordinary ones end long before, when their work is spent.
+_TIMEOUTS = {Effort.quick: 120.0, Effort.normal: 600.0, Effort.deep: 7200.0}
+
+Targets = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[TARGET]...",
+        help="Catalogue ids or globs, .toml or .py files, or folders of .toml files. Default: the catalogue.",
+        show_default=False,
+    ),
+]
+Target = Annotated[str, typer.Argument(metavar="TARGET", help="A catalogue id, a claim file, or any other target.")]
+Only = Annotated[list[str] | None, typer.Option(metavar="ID", help="Take only this claim or glob. Repeatable.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the findings go.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed and effort give the same results.")]
+Work = Annotated[Effort, typer.Option(help="How much work to spend on each claim.")]
+Timeout = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="A hard cap for each claim. Default: 120, 600 or 7200, by effort."),
+]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one for each core.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write cached results.")]
+
+
+def options_of(seed: int, effort: Effort, timeout: float | None) -> "Options":
+    from lemmata.checks import Options
+
+    return Options(seed, effort.value, _TIMEOUTS[effort] if timeout is None else timeout)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

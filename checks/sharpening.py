@@ -1,0 +1,272 @@
+"""Finds the value of a constant at which a claim turns from true to false.
+
+Each value tried is a claim of its own, and gets its verdict in the ordinary way. This module only chooses the values.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from numbers import Real
+
+from lemmata.numerics import Evaluator, Precise
+from lemmata.theorems import Claim, ClaimError, Kind, Let, checked_values, constant, did_you_mean, number, restated
+
+from .guessing import closed_form, simplest
+from .kernel import Outcome, recheck
+from .options import Options
+from .results import Result
+from .revisiting import witness_values
+from .runner import run
+
+_TRUE = ("proved", "supported", "vacuous")
+_MOST_CHECKS = 90
+
+
+@dataclass(frozen=True)
+class Probe:
+    value: Fraction
+    result: Result
+
+
+@dataclass(frozen=True)
+class Sharpened:
+    """`violated` and `holding` are the nearest values on the two sides, and `proved` is the nearest with a proof."""
+
+    claim: Claim
+    constant: str
+    tolerance: Fraction
+    violated: Probe | None
+    holding: Probe | None
+    proved: Probe | None
+    guess: str | None
+    at_guess: Result | None
+    probes: tuple[Probe, ...]
+
+    @property
+    def violated_at(self) -> Fraction | None:
+        return self.violated.value if self.violated else None
+
+    @property
+    def holds_at(self) -> Fraction | None:
+        return self.holding.value if self.holding else None
+
+    @property
+    def gap(self) -> Fraction | None:
+        return abs(self.violated.value - self.holding.value) if self.violated and self.holding else None
+
+    def __repr__(self) -> str:
+        sides = f"violated at {self.violated_at}, holds at {self.holds_at}"
+        return f"<{self.constant} in {self.claim.id}: {sides}, guess {self.guess}>"
+
+
+def number_text(value: Fraction) -> str:
+    """A fraction, or a decimal where that is exact and shorter."""
+    is_decimal = 10 ** value.denominator.bit_length() % value.denominator == 0
+    return min(str(value), str(number(value)), key=len) if is_decimal else str(value)
+
+
+def _constants(claim: Claim) -> dict[str, Fraction]:
+    """The abbreviations in use that stand for plain numbers."""
+    found, statement = {}, claim.statement
+    for use in statement.terms:
+        numeric = use.type.kind in (Kind.REAL, Kind.INTEGER) and not use.shape
+        if isinstance(use, Let) and numeric and not use.arguments and not statement.depends_on(use):
+            with (arithmetic := Precise(30)).active():
+                value = Evaluator(arithmetic, statement.sequences, {}).value(use)
+            if value.fault is None and math.isfinite(near := float(value.data[0])):
+                found[use.name] = exact if (exact := constant(use)) is not None else Fraction(f"{near:.9g}")
+    return found
+
+
+def first_value(claim: Claim, name: str) -> Fraction:
+    known = _constants(claim)
+    if name in known:
+        return known[name]
+    place = f"claim `{claim.id}`"
+    if name in claim.statement.declared:
+        fix = f'Move it to [claim.let], with a first guess: {name} = "1".'
+        raise ClaimError(f"`{name}` is a variable, and a constant is needed", fix, place=place)
+    if name in (header.partition("(")[0] for header in claim.statement.lets):
+        fix = f'Give it a plain number, as in {name} = "1", and use it in the claim.'
+        raise ClaimError(f"`{name}` is not a number that the claim uses", fix, place=place)
+    advice = f'Write {name} in place of the number, and {name} = "1" under [claim.let].'
+    fix = did_you_mean(name, known, f"Its constants are: {', '.join(known)}." if known else advice)
+    raise ClaimError(f"there is no constant `{name}`", fix, place=place)
+
+
+class _Search:
+    """Works with quick checks, and spends the effort that was asked for only on the value that it would report."""
+
+    def __init__(self, claim: Claim, name: str, tolerance: Fraction, check: Callable[[Claim, bool], Result]) -> None:
+        self.claim, self.name, self.tolerance, self.check = claim, name, tolerance, check
+        self.start = first_value(claim, name)
+        self.results: dict[Fraction, Result] = {}
+        self.thorough, self.checks, self.whole = False, 0, False
+        self.doubted: set[Fraction] = set()  # those that only a quick check has passed
+        try:
+            self.variant(Fraction(1, 3))
+        except ClaimError:
+            # It is a size, an index or the end of a range.
+            self.whole, self.tolerance = True, max(Fraction(1), tolerance)
+
+    def variant(self, value: Fraction | str) -> Claim:
+        value = number_text(value) if isinstance(value, Fraction) else value
+        lets = self.claim.statement.lets | {self.name: value}
+        return restated(
+            self.claim, id=f"{self.claim.id} at {self.name} = {value}", let=lets, expect="holds", corrected=""
+        )
+
+    def probe(self, value: Fraction) -> str:
+        if value not in self.results or (self.thorough and value in self.doubted):
+            try:
+                variant = self.variant(value)
+            except ClaimError:
+                return "unknown"
+            self.checks += 1
+            self.results[value] = result = self.check(variant, self.thorough)
+            self.doubted.discard(value)
+            self.doubted |= {value} if not self.thorough and result.verdict in ("supported", "unknown") else set()
+        return self.results[value].verdict
+
+    def having(self, *verdicts: str) -> list[Fraction]:
+        return [value for value, result in self.results.items() if result.verdict in verdicts]
+
+    def _outwards(self) -> Iterator[Fraction]:
+        start, unit = self.start, abs(self.start) or Fraction(1)
+        yield start
+        for factor in (2, 8, 1000, 10**6):
+            values = (start * factor, start / factor) if start else (unit * factor / 2, -unit * factor / 2)
+            yield from (Fraction(round(value)) if self.whole else value for value in values)
+        yield from (Fraction(0), -start, -1000 * start)
+
+    def ends(self) -> tuple[Fraction, Fraction] | None:
+        """The nearest violated and true values, in that order."""
+        pairs = [(bad, good) for bad in self.having("violated") for good in self.having(*_TRUE)]
+        return min(pairs, key=lambda pair: abs(pair[0] - pair[1]), default=None)
+
+    def bracket(self) -> tuple[Fraction, Fraction] | None:
+        for value in self._outwards():
+            if self.ends():
+                break
+            self.probe(value)
+        return self.ends()
+
+    def between(self, one: Fraction, other: Fraction, near: Fraction, far: Fraction) -> Fraction:
+        """A plain number, from the share `near` to the share `far` of the way from one to the other."""
+        value = simplest(*sorted(one + (other - one) * share for share in (near, far)))
+        return Fraction(round(value)) if self.whole else value
+
+    def middle(self, one: Fraction, other: Fraction) -> Fraction:
+        return self.between(one, other, Fraction(1, 3), Fraction(2, 3))
+
+    def beside(self, end: Fraction, other: Fraction) -> Fraction:
+        """A short decimal within the tolerance of one end, towards the other."""
+        step = self.tolerance if other > end else -self.tolerance
+        return end + int(step) if self.whole else round(end + step / 2, 1 - math.floor(math.log10(self.tolerance)))
+
+    def stretch(self, bad: Fraction, limit: Fraction) -> None:
+        """A witness mostly breaks nearby values too, which the kernel can tell with no search."""
+        result, reached = self.results[bad], bad
+        while abs(limit - reached) > (1 if self.whole else self.tolerance / 8):
+            value, outcome = self.middle(reached, limit), Outcome.UNDECIDED
+            with contextlib.suppress(ClaimError):
+                outcome = recheck(self.variant(value).statement, result.witness, result.certificate).outcome
+            reached, limit = (value, limit) if outcome is Outcome.VIOLATED else (reached, value)
+        if reached != bad:
+            variant = self.variant(reached)
+            (found,) = run(
+                [variant], Options(effort="quick"), at=checked_values(variant.statement, witness_values(result))
+            )
+            if found.verdict == "violated":
+                supplied = {"supplied": True} if result.evidence.get("supplied") else {}
+                self.results[reached] = replace(found, evidence=found.evidence | supplied)
+
+    def _open_gap(self, bad: Fraction, good: Fraction) -> tuple[Fraction, Fraction] | None:
+        """Values with no verdict may lie between the two sides. Each side then closes in on them."""
+        inner = sorted((v for v in self.results if (v - bad) * (good - v) > 0), key=lambda v: abs(v - bad))
+        gaps = [(bad, inner[0]), (inner[-1], good)] if inner else [(bad, good)]
+        # A little inside the tolerance, so that the two sides are within it in floats too.
+        least = max(self.tolerance * (1 if self.whole else Fraction(9, 10)), abs(inner[0] - inner[-1]) / 8 if inner else 0)
+        return next((gap for gap in gaps if abs(gap[0] - gap[1]) > least), None)
+
+    def narrow(self) -> None:
+        stretched, hoped, previous, stood = set[Fraction](), False, None, 0
+        while self.checks < _MOST_CHECKS and (ends := self.ends()):
+            bad, good = ends
+            if self.thorough and good in self.doubted:
+                self.probe(good)
+                continue
+            if (gap := self._open_gap(bad, good)) is None:
+                return
+            if gap[0] == bad and bad not in stretched:
+                self.stretch(*gap)
+                stretched |= set(self.having("violated"))
+                if not hoped and (now := self.ends()) and now[0] != bad and abs(now[0] - gap[1]) > self.tolerance:
+                    # The witness may be the worst there is. One check settles that.
+                    hoped = True
+                    self.probe(self.beside(now[0], gap[1]))
+                continue
+            previous, stood, hoped = good, stood + 1 if good == previous else 0, False
+            # If violations keep creeping up on one value, it may be the edge itself.
+            value = self.beside(gap[1], gap[0]) if stood == 2 else self.middle(*gap)
+            if value in self.results or (self.probe(value) and value not in self.results):
+                return
+
+    def guessed(self) -> tuple[str | None, Result | None]:
+        if not (ends := self.ends()) or self.whole:
+            return None, None
+        if (guess := closed_form(*sorted(ends))) is None:
+            return None, None
+        with contextlib.suppress(ValueError):
+            self.probe(Fraction(guess))
+            return guess, self.results.get(Fraction(guess))
+        return guess, self.check(self.variant(guess), True)
+
+
+def sharpen(
+    claim: Claim,
+    name: str,
+    options: Options,
+    *,
+    tolerance: float = 1e-6,
+    cache: bool = False,
+    on_result: Callable[[Result], None] = lambda result: None,
+) -> Sharpened:
+    if not (isinstance(tolerance, Real) and 0 < tolerance < math.inf):
+        raise ClaimError("the tolerance must be a positive number")
+
+    def check(variant: Claim, thorough: bool) -> Result:
+        return run(
+            [variant], options if thorough else replace(options, effort="quick"), cache=cache, on_result=on_result
+        )[0]
+
+    if options.timeout is not None:
+        # Each check then has a process of its own, which would otherwise load the provers anew.
+        importlib.import_module(".provers.prove", __package__)
+
+    search = _Search(claim, name, Fraction(str(tolerance)), check)
+    search.thorough = options.effort == "quick"
+    search.bracket()
+    search.narrow()
+    search.thorough = True
+    # A harder look may break every value that held, and then there is a new side to find.
+    while search.checks < _MOST_CHECKS and search.bracket():
+        search.narrow()
+        if search.ends():
+            break
+    guess, at_guess = search.guessed()
+    probes = {value: Probe(value, result) for value, result in search.results.items()}
+    if ends := search.ends():
+        bad, good = ends
+        beyond = (value for value in search.having("proved") if (value - bad) * (good - bad) > 0)
+        chosen = [bad, good, min(beyond, key=lambda value: abs(value - bad), default=None)]
+    else:
+        groups = (search.having("violated"), search.having(*_TRUE), search.having("proved"))
+        chosen = [next(iter(group), None) for group in groups]
+    violated, holding, proved = (None if value is None else probes[value] for value in chosen)
+    return Sharpened(claim, name, search.tolerance, violated, holding, proved, guess, at_guess, (*probes.values(),))

@@ -1,0 +1,114 @@
+"""Tells what `sharpen` and `ablate` found: in the terminal, and as files whose certificates replay."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from lemmata.checks import Ablation, Dropped, Options, Probe, Result, Sharpened
+
+from . import terminal, wording
+from .stored import document, entry
+
+_NEEDS = {
+    "violated": "needed",
+    "undefined": "needed for a value",
+    "proved": "not needed",
+    "vacuous": "not needed",
+    "supported": "seems not needed",
+    "unknown": "unknown",
+}
+
+
+def _value(value: Fraction) -> str:
+    return str(value) if value.denominator == 1 else f"{value} = {float(value):.9g}"
+
+
+def sharpen_json(found: Sharpened, options: Options) -> str:
+    sides = {"violated_at": found.violated, "holds_at": found.holding, "proved_at": found.proved}
+    results = {id(r): r for r in (*(probe.result for probe in sides.values() if probe), found.at_guess) if r}
+    return document(
+        [*map(entry, results.values())],
+        options,
+        id=found.claim.id,
+        constant=found.constant,
+        **{name: probe and str(probe.value) for name, probe in sides.items()},
+        holds_verdict=found.holding and found.holding.result.verdict,
+        guess=found.guess,
+        guess_verdict=found.at_guess and found.at_guess.verdict,
+        tried=[{"value": str(probe.value), "verdict": probe.result.verdict} for probe in found.probes],
+    )
+
+
+def _print_side(name: str, probe: Probe) -> None:
+    result = probe.result
+    terminal.say(f"{wording.verdict(result)} at {name} = {_value(probe.value)}", terminal.style(result.verdict))
+    for line in wording.finding(result) if result.witness is not None else [wording.sentence(result.reason)]:
+        terminal.say(f"  {line}")
+
+
+def _conclusion(found: Sharpened) -> list[str]:
+    name = found.constant
+    if found.gap is None:
+        values = [probe.value for probe in found.probes]
+        what = "breaks the claim" if found.holding else "makes the claim hold"
+        return [f"No value of {name} that was tried, from {min(values)} to {max(values)}, {what}."]
+    assert found.holding is not None
+    lines = [f"The two sides are {float(found.gap):.2g} apart."]
+    lines += ["The values between them that were tried got neither verdict."] * (found.gap > found.tolerance)
+    if found.at_guess:
+        excluded = " itself excluded: the claim is" if found.at_guess.verdict == "violated" else " where the claim is"
+        lines.append(
+            f"The edge looks like {name} = {found.guess},{excluded} {found.at_guess.verdict}{' there' * ('excl' in excluded)}."
+        )
+    else:
+        lines.append("No short closed form lies between them." if found.tolerance < 1 else f"{name} is a whole number.")
+    if found.holding.result.verdict == "supported":
+        lines.append("Support is not proof: an instance that the search missed would move the edge.")
+    return lines
+
+
+def print_sharpened(found: Sharpened) -> None:
+    for probe in {id(probe): probe for probe in (found.violated, found.holding, found.proved) if probe}.values():
+        _print_side(found.constant, probe)
+    terminal.say("\n" + "\n".join(_conclusion(found)))
+
+
+def _results(found: Ablation) -> list[Result]:
+    return [found.whole, *(item.result for item in found.dropped), *filter(None, [found.together])]
+
+
+def ablate_json(studies: list[Ablation], options: Options) -> str:
+    def row(found: Ablation, item: Dropped) -> dict[str, object]:
+        result = item.result
+        about = {"id": found.whole.id, "hypothesis": item.hypothesis, "widened_to": item.widened or None}
+        return about | {
+            "needed": item.needed,
+            "verdict": result.verdict,
+            "witness": result.witness,
+            "sizes": result.sizes,
+        }
+
+    rows = [row(found, item) for found in studies for item in found.dropped]
+    return document([entry(result) for found in studies for result in _results(found)], options, hypotheses=rows)
+
+
+def print_ablation(found: Ablation) -> None:
+    whole = found.whole
+    terminal.say(f"{whole.id}: {wording.verdict(whole)} as it stands", terminal.style(whole.verdict))
+    if whole.witness is not None:
+        terminal.say("\n".join(f"  {line}" for line in wording.finding(whole)))
+        terminal.say("It fails with all of its hypotheses, so there is nothing to learn from dropping one.")
+    elif not found.dropped:
+        terminal.say("It has no hypothesis to drop.")
+    for item in found.dropped:
+        result = item.result
+        terminal.say(f"\n{item.hypothesis}: {_NEEDS[result.verdict]}", "bold")
+        change = f"With {item.widened} in its place" if item.widened else "Without it"
+        reason, *more = wording.finding(result)
+        terminal.say(f"  {change}: {wording.verdict(result)}. {reason}")
+        for line in more if result.witness is not None else ():
+            terminal.say(f"  {line}")
+    if together := found.together:
+        terminal.say(f"\nWithout all of those that are not needed, at once: {wording.verdict(together)}", "bold")
+        for line in wording.finding(together)[: None if together.witness is not None else 1]:
+            terminal.say(f"  {line}")
