@@ -110,6 +110,9 @@ class _Sampler:
                 scope = self._scope(name, k, indices)
                 arrays = [self.array(side, scope) for side in part.parts]
                 outside += [k] * (name not in indices and k != now and not self._admits(scope))
+                if len(outside) > 2 and outside[-3] > now and outside[-3:-1] == [*rows][-2:]:
+                    outside.pop()
+                    break
                 rows[k] = [_entry(x, entry) for x in arrays]
         suffix = f" [{', '.join(map(str, entry))}]" * bool(entry)
         labels = [f"{side}{suffix * bool(side.shape)}" for side in part.parts]
@@ -126,6 +129,9 @@ class _Sampler:
         with contextlib.suppress(ExhaustedError):
             while len(rows) < 40 and (abs(row := np.ravel(self.array(x[number(len(rows))]))) < 1e9).all():
                 rows.append(row[:_ENTRIES].tolist())
+                # Once it has settled or is cycling, more steps show nothing new.
+                if len(rows) > 12 and np.allclose(rows[-6:], rows[-12:-6], rtol=1e-3, atol=0):
+                    break
         if len(rows) < 3:
             return None
         names = [

@@ -75,7 +75,7 @@ def _sides(finding: Finding, place: Place) -> tuple[dict[str, str], list[str]]:
     ]
     if place.entry and any(x.size > 1 for x in known.values()):
         against = f": {' against '.join(_side(x, digits) for x in deciding)}" * (len(deciding) == 2)
-        lines.append(f"It first fails in entry [{', '.join(map(str, place.entry))}]{against}.")
+        lines.append(f"It first fails in entry [{', '.join(map(str, place.entry))}]{against or '.'}")
     if any(value.fault is not None and value.fault.max() == DIVERGENT for value in values.values()):
         lines.append("A comparison with the limit of a divergent sequence is false.")
     return {str(side): array_text(x, digits) for side, x in known.items()}, lines
@@ -97,7 +97,9 @@ def _failure(finding: Finding, place: Place) -> tuple[dict[str, Any], list[str]]
         lines.append(f"It is link {failure['link']} of {len(place.chain)} in `{apply('and', *place.chain)}`.")
     failure["steps"] = steps = _steps(finding, place)
     # The start of a run is in most bounds, and is not where they fail.
-    if later := [step for step in steps if step] or steps:
+    if steps[1:] and steps[-2] + 1 == steps[-1]:
+        lines.append(f"It fails from step {steps[-2]} to step {steps[-1]}.")
+    elif later := [step for step in steps if step] or steps:
         lines.append(f"It fails at step{'s' * (len(later) > 1)} {' and '.join(map(str, later))}.")
     failure["sides"], values = _sides(finding, place)
     return failure, lines + values

@@ -72,4 +72,5 @@ class Result(Decision):
 
     def __repr__(self) -> str:
         point = ", ".join(f"{name} = {value}" for name, value in (self.sizes | (self.witness or {})).items())
-        return f"<{self.id}: {'a step, ' * self.is_failed_step}{self.verdict}{f' at {point}' if self.witness else ''}. {self.reason}>"
+        verdict = self.verdict + " (proof step)" * self.is_failed_step
+        return f"<{self.id}: {verdict}{f' at {point}' if self.witness else ''}. {self.reason}>"

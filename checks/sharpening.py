@@ -12,9 +12,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Real
+from typing import Any
 
 from lemmata.numerics import Evaluator, Precise
-from lemmata.theorems import Claim, ClaimError, Kind, Let, checked_values, constant, did_you_mean, number, restated
+from lemmata.theorems import (
+    Claim,
+    ClaimError,
+    Kind,
+    Let,
+    checked_values,
+    constant,
+    did_you_mean,
+    number,
+    restated,
+    statement_table,
+)
 
 from .guessing import closed_form, simplest
 from .kernel import Outcome, recheck
@@ -164,34 +176,68 @@ class _Search:
     def middle(self, one: Fraction, other: Fraction) -> Fraction:
         return self.between(one, other, Fraction(1, 3), Fraction(2, 3))
 
-    def beside(self, end: Fraction, other: Fraction) -> Fraction:
+    def beside(self, end: Fraction, other: Fraction, reach: Fraction | None = None) -> Fraction:
         """A short decimal within the tolerance of one end, towards the other."""
-        step = self.tolerance if other > end else -self.tolerance
-        return end + int(step) if self.whole else round(end + step / 2, 1 - math.floor(math.log10(self.tolerance)))
+        step = (reach or self.tolerance) * (1 if other > end else -1)
+        return end + int(step) if self.whole else round(end + step / 2, 1 - math.floor(math.log10(abs(step))))
 
-    def stretch(self, bad: Fraction, limit: Fraction) -> None:
+    def _breaks(self, value: Fraction, values: dict[str, Any], certificate: dict[str, Any]) -> bool:
+        functions = {name: values[name] for name in self.claim.statement.functions}
+        with contextlib.suppress(ClaimError):
+            finding = recheck(self.variant(value).statement, values, certificate | {"functions": functions})
+            return finding.outcome is Outcome.VIOLATED
+        return False
+
+    def _adopt(self, value: Fraction, values: dict[str, Any], origin: Result) -> bool:
+        """Whether a point that comes from an earlier witness is one for this value."""
+        variant = self.variant(value)
+        (found,) = run([variant], Options(effort="quick"), at=checked_values(variant.statement, values))
+        if found.verdict == "violated":
+            supplied = {"supplied": True} if origin.evidence.get("supplied") else {}
+            self.results[value] = replace(found, evidence=found.evidence | supplied)
+            self.doubted.discard(value)
+        return found.verdict == "violated"
+
+    def _stretch(self, bad: Fraction, limit: Fraction) -> Fraction:
         """A witness mostly breaks nearby values too, which the kernel can tell with no search."""
         result, reached = self.results[bad], bad
+        values = witness_values(result)
         while abs(limit - reached) > (1 if self.whole else self.tolerance / 8):
-            value, outcome = self.middle(reached, limit), Outcome.UNDECIDED
-            with contextlib.suppress(ClaimError):
-                outcome = recheck(self.variant(value).statement, result.witness, result.certificate).outcome
-            reached, limit = (value, limit) if outcome is Outcome.VIOLATED else (reached, value)
-        if reached != bad:
-            variant = self.variant(reached)
-            (found,) = run(
-                [variant], Options(effort="quick"), at=checked_values(variant.statement, witness_values(result))
-            )
-            if found.verdict == "violated":
-                supplied = {"supplied": True} if result.evidence.get("supplied") else {}
-                self.results[reached] = replace(found, evidence=found.evidence | supplied)
+            value = self.middle(reached, limit)
+            reached, limit = (value, limit) if self._breaks(value, values, result.certificate) else (reached, value)
+        return reached if reached != bad and self._adopt(reached, values, result) else bad
+
+    def _push(self, bad: Fraction, limit: Fraction) -> None:
+        from .pushing import pushed
+
+        result, statement = self.results[bad], self.claim.statement
+        lets = {header: text for header, text in statement.lets.items() if header != self.name}
+        variables = statement_table(statement)["for"] | {self.name: "real"}
+        with contextlib.suppress(ClaimError):
+            freed = restated(self.claim, let=lets, example=[], proof={}, **{"for": variables}).statement
+            for far, values in pushed(freed, witness_values(result) | {self.name: bad}, self.name, float(limit)):
+                value = self.beside(Fraction(far), bad, self.tolerance / 2)
+                is_gain = (value - bad) / (limit - bad) > 0 and abs(value - bad) > self.tolerance / 4
+                if is_gain and self._breaks(value, values, result.certificate) and self._adopt(value, values, result):
+                    return
+
+    def advance(self, bad: Fraction, limit: Fraction) -> None:
+        """Makes the most of a witness, and holds it against the values on its way that were merely supported."""
+        reached = self._stretch(bad, limit)
+        if not self.whole:
+            self._push(reached, limit)
+        best = max(self.having("violated"), key=lambda value: (value - bad) / (limit - bad))
+        for value in self.having("supported", "unknown") if best != bad else ():
+            if 0 < (value - bad) / (best - bad) < 1:
+                self._adopt(value, witness_values(self.results[best]), self.results[best])
 
     def _open_gap(self, bad: Fraction, good: Fraction) -> tuple[Fraction, Fraction] | None:
         """Values with no verdict may lie between the two sides. Each side then closes in on them."""
         inner = sorted((v for v in self.results if (v - bad) * (good - v) > 0), key=lambda v: abs(v - bad))
         gaps = [(bad, inner[0]), (inner[-1], good)] if inner else [(bad, good)]
         # A little inside the tolerance, so that the two sides are within it in floats too.
-        least = max(self.tolerance * (1 if self.whole else Fraction(9, 10)), abs(inner[0] - inner[-1]) / 8 if inner else 0)
+        least = self.tolerance if self.whole else self.tolerance * 9 / 10
+        least = max(least, abs(inner[0] - inner[-1]) / 8) if inner else least
         return next((gap for gap in gaps if abs(gap[0] - gap[1]) > least), None)
 
     def narrow(self) -> None:
@@ -204,7 +250,7 @@ class _Search:
             if (gap := self._open_gap(bad, good)) is None:
                 return
             if gap[0] == bad and bad not in stretched:
-                self.stretch(*gap)
+                self.advance(*gap)
                 stretched |= set(self.having("violated"))
                 if not hoped and (now := self.ends()) and now[0] != bad and abs(now[0] - gap[1]) > self.tolerance:
                     # The witness may be the worst there is. One check settles that.
@@ -250,15 +296,13 @@ def sharpen(
         importlib.import_module(".provers.prove", __package__)
 
     search = _Search(claim, name, Fraction(str(tolerance)), check)
-    search.thorough = options.effort == "quick"
-    search.bracket()
-    search.narrow()
-    search.thorough = True
-    # A harder look may break every value that held, and then there is a new side to find.
-    while search.checks < _MOST_CHECKS and search.bracket():
-        search.narrow()
-        if search.ends():
-            break
+    for thorough in (options.effort == "quick", True):
+        search.thorough = thorough
+        # A better witness may break every value that held, and then there is a new side to find.
+        while search.checks < _MOST_CHECKS and search.bracket():
+            search.narrow()
+            if search.ends():
+                break
     guess, at_guess = search.guessed()
     probes = {value: Probe(value, result) for value, result in search.results.items()}
     if ends := search.ends():

@@ -8,8 +8,7 @@ import lemmata as lm
 a, x0, k = lm.positive("a"), lm.real("x0"), lm.natural("k")
 f = lm.let("f", lambda u: a * u**2 / 2)
 x, v = lm.sequences(
-    start={"x": x0, "v": 0},
-    next={"x": lambda x, v, t: x[t] + v[t + 1], "v": lambda x, v, t: 0.8 * v[t] - a * x[t]},
+    start={"x": x0, "v": 0}, next={"x": lambda x, v, t: x[t] + v[t + 1], "v": lambda x, v, t: 0.8 * v[t] - a * x[t]}
 )
 
 descends = lm.Claim(

@@ -25,7 +25,7 @@ _STYLE: dict[Any, Any] = {
     **dict.fromkeys(("axes.labelcolor", "xtick.color", "ytick.color"), _COLOURS["quiet"]),
     **dict.fromkeys(("axes.edgecolor", "grid.color"), _COLOURS["line"]),
     **dict.fromkeys(("axes.spines.top", "axes.spines.right", "text.parse_math", "text.usetex"), False),
-    **{"svg.fonttype": "none", "font.size": 10, "axes.grid": True, "axes.grid.axis": "y", "axes.axisbelow": True},
+    **{"svg.fonttype": "none", "font.size": 11, "axes.grid": True, "axes.grid.axis": "y", "axes.axisbelow": True},
 }
 
 
@@ -40,7 +40,7 @@ def _axes() -> Axes:
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 
-    axes = Figure(figsize=(4.4, 2.3)).add_axes((0.16, 0.2, 0.81, 0.76))
+    axes = Figure(figsize=(4.4, 2.3)).add_axes((0.18, 0.22, 0.79, 0.74))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(4))
     return axes
@@ -70,7 +70,7 @@ def _lines(curves: Curves, at_witness: bool) -> Plot:
 
     axes = _axes()
     values = [y for line in curves.lines.values() for y in line if math.isfinite(y)]
-    is_log = not curves.is_run and min(values) > 0 and max(values) > 300 * min(values) and max(values) < 1e250
+    is_log = not curves.is_run and min(values) > 0 and max(values) > 30 * min(values) and max(values) < 1e250
     for place, line in enumerate(curves.lines.values()):
         colour = _COLOURS[f"series-{place}"]
         shown = [y if abs(y) < 1e250 else math.nan for y in line]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from lemmata.checks import Ablation, Dropped, Options, Probe, Result, Sharpened
+from lemmata.checks import Ablation, Dropped, Options, Probe, Result, Sharpened, number_text
 
 from . import terminal, wording
 from .stored import document, entry
@@ -20,7 +20,8 @@ _NEEDS = {
 
 
 def _value(value: Fraction) -> str:
-    return str(value) if value.denominator == 1 else f"{value} = {float(value):.9g}"
+    text = number_text(value)
+    return f"{text} = {float(value):.9g}" if "/" in text else text
 
 
 def sharpen_json(found: Sharpened, options: Options) -> str:
@@ -49,16 +50,15 @@ def _print_side(name: str, probe: Probe) -> None:
 def _conclusion(found: Sharpened) -> list[str]:
     name = found.constant
     if found.gap is None:
-        values = [probe.value for probe in found.probes]
+        low, high = (number_text(pick(probe.value for probe in found.probes)) for pick in (min, max))
         what = "breaks the claim" if found.holding else "makes the claim hold"
-        return [f"No value of {name} that was tried, from {min(values)} to {max(values)}, {what}."]
+        return [f"No value of {name} that was tried, from {low} to {high}, {what}."]
     assert found.holding is not None
     lines = [f"The two sides are {float(found.gap):.2g} apart."]
     lines += ["The values between them that were tried got neither verdict."] * (found.gap > found.tolerance)
     if found.at_guess:
-        excluded = " itself excluded: the claim is" if found.at_guess.verdict == "violated" else " where the claim is"
         lines.append(
-            f"The edge looks like {name} = {found.guess},{excluded} {found.at_guess.verdict}{' there' * ('excl' in excluded)}."
+            f"The edge looks like {name} = {found.guess}. At that value the claim is {found.at_guess.verdict}."
         )
     else:
         lines.append("No short closed form lies between them." if found.tolerance < 1 else f"{name} is a whole number.")

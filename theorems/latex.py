@@ -205,7 +205,9 @@ def statement_latex(statement: Statement) -> dict[str, list[str]]:
     where = [f"{to_latex(use)} = {to_latex(use.value)}" for use in definitions(statement)]
     for name, recurrence in statement.sequences.items():
         x = name_latex(name)
-        where += [f"{{{x}}}_{{{i}}} = {to_latex(term)}" for i, term in enumerate(recurrence.start)]
+        # A start that is called x0 would read x₀ = x₀.
+        firsts = ((i, to_latex(term)) for i, term in enumerate(recurrence.start))
+        where += [f"{{{x}}}_{{{i}}} = {first}" for i, first in firsts if first != f"{x}_{{{i}}}"]
         where.append(f"{{{x}}}_{{t+1}} = {to_latex(recurrence.next)}")
     then = statement.then
     parts = {
@@ -219,7 +221,7 @@ def statement_latex(statement: Statement) -> dict[str, list[str]]:
 
 
 def displayed(parts: Mapping[str, list[str]]) -> str:
-    """Labelled formulas as one display, which LaTeX with amsmath, GitHub and Jupyter all set. Short ones share a line."""
+    """Labelled formulas as one display, for LaTeX with amsmath, GitHub and Jupyter. Short ones share a line."""
     rows = []
     for label, formulas in parts.items():
         lines: list[str] = []

@@ -175,7 +175,7 @@ class Translator:
         return f"each(lambda *a: {term.op}(a), *extreme(list, {items}))"
 
     def _on_numbers(self, term: Apply, operands: list[str], whole: bool = False) -> str:
-        """An entrywise operation, given the code for one entry of each operand, or for `whole` arrays if it is linear."""
+        """An entrywise operation, from the code for an entry of each operand, or for `whole` arrays if linear."""
         if term.op in ("and", "or"):
             return f" {term.op} ".join(operands)
         if term.op in COMPARISONS:
