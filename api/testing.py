@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lemmata.checks import Result
+from lemmata.checks import Result, candidates
 from lemmata.numerics import Evaluator, Floats
 from lemmata.reports import account, printable
 from lemmata.theorems import Claim, ClaimError, Term
@@ -62,16 +62,14 @@ def instances(claim: Claim, *, floats: bool = False, seed: int = 0) -> SearchStr
     """
     from hypothesis import strategies
 
-    from lemmata.checks.sampling import Candidate, candidates
-
     need_claim(claim)
 
-    def point(candidate: Candidate) -> dict[str, Any] | None:
+    def point(candidate: Any) -> dict[str, Any] | None:
         found = candidate.certified()
         return None if found is None else {name: _usable(value, floats) for name, value in found.items()}
 
     def strategy() -> SearchStrategy[Any]:
-        if not (found := candidates(claim.statement, seed)):
+        if not (found := candidates(claim, seed)):
             raise ClaimError(
                 "no instance that meets the hypotheses was found",
                 "They may contradict each other: lm.check says more.",

@@ -5,13 +5,13 @@ from .curves import Curves, curves_of
 from .options import EFFORTS, Options
 from .replay import Replay, replay_entry
 from .results import FORMAT, Decision, Result
-from .runner import run
+from .runner import candidates, run
 from .scripts import MARK as SCRIPT_MARK
 from .sharpening import Probe, Sharpened, first_value, number_text, sharpen
 from .typesetting import assignment, result_latex, witness_parts
 
 __all__ = [
     "EFFORTS", "FORMAT", "SCRIPT_MARK", "Ablation", "Curves", "Decision", "Dropped", "Options", "Probe", "Replay",
-    "Result", "Sharpened", "ablate", "assignment", "curves_of", "first_value", "number_text", "replay_entry",
-    "result_latex", "run", "sharpen", "witness_parts",
+    "Result", "Sharpened", "ablate", "assignment", "candidates", "curves_of", "first_value", "number_text",
+    "replay_entry", "result_latex", "run", "sharpen", "witness_parts",
 ]  # fmt: skip

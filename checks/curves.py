@@ -120,12 +120,12 @@ class _Sampler:
         usable = sum(all(map(math.isfinite, row)) for row in rows.values()) >= 2
         return Curves(name, [*rows], lines, now if fails else None, outside) if usable and now in rows else None
 
-    def run(self, part: Term) -> Curves | None:
-        """The first terms of the sequence whose limit a part is about."""
-        found = (bare(node.parts[0]) for node in walk(part) if is_apply(node, "limit", "converges"))
+    def run(self, part: Term, *ops: str) -> Curves | None:
+        """The first terms of the sequence that one of these operations is about."""
+        found = (bare(node.parts[0]) for node in walk(part) if is_apply(node, *ops))
         if not isinstance(x := next(found, None), Sequence):
             return None
-        rows = []
+        rows: list[list[float]] = []
         with contextlib.suppress(ExhaustedError):
             while len(rows) < 40 and (abs(row := np.ravel(self.array(x[number(len(rows))]))) < 1e9).all():
                 rows.append(row[:_ENTRIES].tolist())
@@ -137,7 +137,7 @@ class _Sampler:
         names = [
             f"{x.name}[t]" + f"[{i}]" * bool(x.shape) if len(x.shape) < 2 else f"entry {i}" for i in range(len(rows[0]))
         ]
-        sides = [bare(side) for side in part.parts] if is_apply(part, "eq") else []
+        sides = [bare(side) for side in part.parts] if is_apply(part, "eq") and "limit" in ops else []
         others = [side for side in sides if not is_apply(side, "limit")]
         targets = np.ravel(self.array(others[0]))[:_ENTRIES].tolist() if len(others) == 1 else []
         lines = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
@@ -147,7 +147,14 @@ class _Sampler:
 def _at_witness(seen: Revisited) -> Iterator[Curves | None]:
     if place := seen.place:
         sampler = _Sampler(seen.statement, seen.finding.instance, seen.finding.evaluator.tables)
-        yield sampler.run(place.part) or sampler.sides(place.part, place.indices, place.entry, True)
+        if is_apply(place.part, "eventually"):
+            index, _, _, body = place.part.parts[0].parts
+            late = sampler.sides(bare(body), {index.name: 0}, (), False)
+            yield late or sampler.run(body, "step")
+            return
+        yield sampler.run(place.part, "limit", "converges") or sampler.sides(
+            place.part, place.indices, place.entry, True
+        )
 
 
 def _at_closest(result: Result) -> Iterator[Curves | None]:

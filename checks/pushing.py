@@ -65,8 +65,8 @@ class _Problem:
         self.allowance -= evaluator.work + self.size**3 + 2e6
         return np.array([np.broadcast_to(row, points.shape[1:]) for row in rows])
 
-    def witnesses(self, origin: float, limit: float, nudge: Array) -> list[tuple[float, Array]]:
-        """Those that the optimiser passed on its way from the origin towards the limit."""
+    def witnesses(self, origin: float, limit: float, nudge: Array, unit: float) -> list[tuple[float, Array]]:
+        """Those that the optimiser passed, going from the origin towards the limit, in steps of about `unit`."""
         from scipy.optimize import minimize
 
         offsets = _STEP * np.eye(self.size)
@@ -80,20 +80,27 @@ class _Problem:
                 value, rows[0] = rows[0, 0], (rows[0] - origin) / (limit - origin)
                 if rows[0, 0] > 0 and (rows[1:, 0] > _SLACK / 100).all():
                     found.append((value, point.copy()))
-                rows[0] *= abs(limit - origin) / (abs(origin) or 1)
+                rows[0] *= abs(limit - origin) / unit
                 ahead, behind = np.split(rows[:, 1:], 2, axis=1)
                 seen.clear()
                 seen[key] = rows[:, 0], np.nan_to_num((ahead - behind) / (2 * _STEP))
             return seen[key]
 
         margins = {"type": "ineq", "fun": lambda p: at(p)[0][1:] - _SLACK, "jac": lambda p: at(p)[1][1:]}
-        settings = {
-            "bounds": [(-12, 12)] * self.size,
-            "constraints": margins,
-            "options": {"maxiter": 60, "ftol": 1e-13},
-        }
+        # Far from a witness the margins level off and mislead, so each run stays near its start.
+        reach = np.concatenate(
+            [np.full(x.size, 2 if self.families[n] == "positive" else 0.8) for n, x in self.start.items()]
+        )
+        settings = {"bounds": np.c_[-reach, reach], "constraints": margins, "options": {"maxiter": 25, "ftol": 1e-12}}
         with contextlib.suppress(ExhaustedError), warnings.catch_warnings(action="ignore"):
-            minimize(lambda p: (-at(p)[0][0], -at(p)[1][0]), nudge, jac=True, method="SLSQP", **settings)
+            point = minimize(lambda p: (-at(p)[0][0], -at(p)[1][0]), nudge, jac=True, method="SLSQP", **settings).x
+            # The optimiser comes from outside, so Newton's method takes its last point back in.
+            for _ in range(8):
+                values, slopes = (part[1:] for part in at(point))
+                if (values > _SLACK / 2).all():
+                    break
+                tight = values < 1e-3
+                point = point + np.linalg.lstsq(slopes[tight], np.maximum(_SLACK - values[tight], 0), rcond=1e-9)[0]
         return found
 
     def rounded(self, point: Array, digits: int) -> Instance | None:
@@ -118,21 +125,23 @@ def _neighbours(statement: Statement, instance: Instance) -> list[Instance]:
 def _climb(
     statement: Statement, instance: Instance, constant: str, limit: float
 ) -> list[tuple[float, _Problem, Array]]:
-    """Each run of the optimiser starts from the best witness so far, or a neighbour of it. The furthest come first."""
+    """Each run starts from the best witness so far, or from a neighbour of it. The furthest come first."""
     rng, allowance, origin = np.random.default_rng(0), _WORK, float(np.asarray(instance[constant])[()])
     found: list[tuple[float, _Problem, Array]] = []
-    # A nudge takes a witness off the symmetries and corners that shrinking has put it on.
-    starts, reached = list[tuple[Instance, float]](), origin
+    starts, reached, unit = list[tuple[Instance, float]](), origin, abs(origin) or 1.0
     while allowance > 0:
-        starts = starts or [*((start, 1e-3) for start in _neighbours(statement, instance)), *[(instance, 0.5)] * 2]
+        # A nudge takes a witness off the symmetries and corners that shrinking has put it on.
+        starts = starts or [*((start, 1e-3) for start in _neighbours(statement, instance)), *[(instance, 0.3)] * 2]
         start, spread = starts.pop(0)
         if not (problem := _Problem(statement, start, constant, allowance)).is_usable:
             break
-        points = problem.witnesses(origin, limit, rng.normal(0, spread, problem.size))
+        points = problem.witnesses(origin, limit, rng.normal(0, spread, problem.size), unit)
         found += [(value, problem, point) for value, point in points]
         found.sort(key=lambda item: -abs(item[0] - origin))
         allowance = problem.allowance
-        if found and abs(found[0][0] - reached) > 1e-7 * (abs(reached) or 1):
+        if found and (gain := abs(found[0][0] - reached)) > 1e-7 * (abs(reached) or 1):
+            # An edge that is only approached gives ever smaller gains, which must not look like the end.
+            unit = max(gain, unit / 10)
             reached, instance, starts = found[0][0], found[0][1].rounded(found[0][2], 15) or instance, []
         elif not starts:
             break

@@ -18,6 +18,7 @@ from .results import Decision, Result
 # The search, the pool and the cache load on first use: replay must not load the first, and needs neither other.
 if TYPE_CHECKING:
     from .decide import Task
+    from .sampling import Candidate
 
 # A fork starts at once, with everything imported. Other systems cannot fork safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -79,6 +80,13 @@ def _in_workers(
     finally:
         pool.stop()  # type: ignore[no-untyped-call]
         pool.join()
+
+
+def candidates(claim: Claim, seed: int) -> list[Candidate]:
+    """Instances that probably meet the hypotheses, each of which the kernel can be asked about."""
+    from .sampling import admitted
+
+    return admitted(claim.statement, Options(seed).seed)
 
 
 def run(

@@ -90,7 +90,7 @@ class Candidate:
         return {name: instance.get(name, text) for name, text in functions.items()}
 
 
-def candidates(statement: Statement, seed: int = 0) -> list[Candidate]:
+def admitted(statement: Statement, seed: int = 0) -> list[Candidate]:
     """The plainest come first, so that Hypothesis shrinks towards them. Empty if the kernel admits none of a sample."""
     from .functions.explicit import realisation
 

@@ -55,7 +55,7 @@ def _inequality(translator: Translator, member: Term, text: str) -> str:
     roles = ("x", "gx", "fx", "y", "gy", "fy")
     own = {r: variable(f"#{r}", *(["real"] if r[0] == "f" else ["vector", *member.shape])) for r in roles}
     names = {x: translator.name(role, ("row", role)) for role, x in own.items()}
-    with translator.naming(names):  # type: ignore[arg-type]
+    with translator.naming(names):
         body = translator.code(substitute(template(text), {**parameters_of(member), **own}))
     return f"lambda {', '.join(names.values())}: {body}"
 

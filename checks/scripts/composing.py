@@ -56,7 +56,7 @@ def _gap_digits(seen: Revisited) -> int:
     sides = [sides[-1], 0 * sides[-1]] if len(sides) != 2 or is_apply(place.part, "is_psd", "is_pd") else sides
     left, right = (reals.ball(x[place.entry] if x.ndim and place.entry else x.flat[0]) for x in map(np.asarray, sides))
     share = abs(left - right) / (1 + abs(left) + abs(right))
-    return int(min(-share.log().mid() / 2.3, 100_000).floor().unique_fmpz() or 0) if 1e-6 > share > 0 else 0
+    return int(min(-float(share.log()) / 2.3, 100_000)) if 1e-6 > share > 0 else 0
 
 
 def _digits(seen: Revisited, bits: int) -> tuple[int, int]:
@@ -154,7 +154,7 @@ class _Script:
         lines += _comment(f"{labels.id}{f': {labels.title}' * bool(labels.title)}\n")
         lines += _comment(statement_text(statement_table(result.claim.statement)))
         lines += _comment(f"\n{subject} {what} at the point below: {result.reason}.")
-        if self.seen.realisation or self.statement.uses("limit", "converges"):
+        if self.seen.realisation or self.statement.uses("limit", "converges", "eventually"):
             lines += [line for detail in result.details if detail[-1] == "." for line in _comment(f"{detail:.400}")]
         return lines
 

@@ -208,6 +208,19 @@ def converges(x: Any) -> Any:
     return not mp.isnan(mp.norm(limit(x)))
 
 
+def eventually(condition: Any, first: int) -> Any:
+    """Whether it holds over a late stretch of the run. A run can only suggest this; lemmata proved it."""
+    for k in range(first + 512, first + 1024):
+        try:
+            holds = condition(k)
+        except ArithmeticError:
+            holds = False
+        if not holds:
+            print(f"The condition that should hold for all large steps still fails at step {k}.")
+            return False
+    return True
+
+
 class UndrawnError(Exception):
     """A draw is needed that has not been made."""
 
@@ -281,7 +294,7 @@ def contradictory(inequalities: Any, equations: Any) -> Any:
     for F, _, Z in inequalities:
         assert gap(eigvals(array(Z))[0], 0) >= 0
         terms.append(array([mp.fdot(array(Z), array(coefficient)) for coefficient in F]))
-    *slopes, rest = (gap(entry, 0) for entry in sum(terms))
+    *slopes, rest = (gap(entry, 0) for entry in sum(terms[1:], terms[0]))
     strictly = any(strict and any(array(Z)) for _, strict, Z in inequalities)
     return not any(slopes) and (rest < 0 or (rest == 0 and strictly))
 

@@ -270,6 +270,9 @@ class Translator:
                 program = (term if term.op == "min_norm" else bare(parts[0])).parts
                 defaults = ["2", f"ones({self.code(program[0].shape[1])})"][len(program) - 2 :]
                 return f"{term.op}(SOLUTIONS, {', '.join([*map(self.code, program), *defaults])})"
+            case "eventually":
+                index, first, _, body = parts[0].parts
+                return f"eventually(lambda {self.code(index)}: {self.code(body)}, {self.code(first)})"
             case "prox":
                 return f"prox({', '.join([*map(self.code, parts), '1'][:3])})"
             case "input":
