@@ -65,8 +65,8 @@ class _Problem:
         self.allowance -= evaluator.work + self.size**3 + 2e6
         return np.array([np.broadcast_to(row, points.shape[1:]) for row in rows])
 
-    def witnesses(self, origin: float, limit: float, nudge: Array, unit: float) -> list[tuple[float, Array]]:
-        """Those that the optimiser passed, going from the origin towards the limit, in steps of about `unit`."""
+    def witnesses(self, origin: float, limit: float, nudge: Array) -> list[tuple[float, Array]]:
+        """Those that the optimiser passed, going from the origin towards the limit."""
         from scipy.optimize import minimize
 
         offsets = _STEP * np.eye(self.size)
@@ -80,7 +80,7 @@ class _Problem:
                 value, rows[0] = rows[0, 0], (rows[0] - origin) / (limit - origin)
                 if rows[0, 0] > 0 and (rows[1:, 0] > _SLACK / 100).all():
                     found.append((value, point.copy()))
-                rows[0] *= abs(limit - origin) / unit
+                rows[0] *= abs(limit - origin) / (abs(origin) or 1)
                 ahead, behind = np.split(rows[:, 1:], 2, axis=1)
                 seen.clear()
                 seen[key] = rows[:, 0], np.nan_to_num((ahead - behind) / (2 * _STEP))
@@ -128,20 +128,18 @@ def _climb(
     """Each run starts from the best witness so far, or from a neighbour of it. The furthest come first."""
     rng, allowance, origin = np.random.default_rng(0), _WORK, float(np.asarray(instance[constant])[()])
     found: list[tuple[float, _Problem, Array]] = []
-    starts, reached, unit = list[tuple[Instance, float]](), origin, abs(origin) or 1.0
+    starts, reached = list[tuple[Instance, float]](), origin
     while allowance > 0:
         # A nudge takes a witness off the symmetries and corners that shrinking has put it on.
         starts = starts or [*((start, 1e-3) for start in _neighbours(statement, instance)), *[(instance, 0.3)] * 2]
         start, spread = starts.pop(0)
         if not (problem := _Problem(statement, start, constant, allowance)).is_usable:
             break
-        points = problem.witnesses(origin, limit, rng.normal(0, spread, problem.size), unit)
+        points = problem.witnesses(origin, limit, rng.normal(0, spread, problem.size))
         found += [(value, problem, point) for value, point in points]
         found.sort(key=lambda item: -abs(item[0] - origin))
         allowance = problem.allowance
-        if found and (gain := abs(found[0][0] - reached)) > 1e-7 * (abs(reached) or 1):
-            # An edge that is only approached gives ever smaller gains, which must not look like the end.
-            unit = max(gain, unit / 10)
+        if found and abs(found[0][0] - reached) > 1e-7 * (abs(reached) or 1):
             reached, instance, starts = found[0][0], found[0][1].rounded(found[0][2], 15) or instance, []
         elif not starts:
             break
