@@ -8,8 +8,9 @@ from typing import Any
 
 from .convert import as_term
 from .errors import ClaimError, did_you_mean
+from .mistakes import OTHER_KEYS
 from .statement import Statement, assemble
-from .terms import Let, Term, rewrite, step
+from .terms import Let, Term, bare, is_apply, rewrite, step
 
 VERDICTS = ("proved", "supported", "violated", "undefined", "vacuous", "unknown")
 PROOF_KEYS = ("invariant", "potential", "steps", "lemmas")
@@ -19,7 +20,7 @@ def refuse_unknown(keys: Iterable[str], known: Iterable[str], what: str, *path: 
     names = list(known)
     for key in keys:
         if key not in names:
-            fix = did_you_mean(key, names, f"Known here: {', '.join(names)}.")
+            fix = did_you_mean(OTHER_KEYS.get(key, key), names, f"Known here: {', '.join(names)}.")
             raise ClaimError(f"unknown {what} `{key}`", fix, key=(*path, key))
 
 
@@ -93,6 +94,7 @@ class Claim:
         refuse_unknown(proof or {}, PROOF_KEYS, "hint", "proof")
         self.labels = Labels(id, **labels)
         self.statement = then if isinstance(then, Statement) else _statement(given, then, variables, exists)
+        _refuse_row_times_array(self.statement)
         self.examples = tuple(checked_values(self.statement, values) for values in _listed(example))
         self.strategy = strategy
         self.correction: Claim | None = None  # the claim that `corrected` names, if it was found beside this one
@@ -128,6 +130,15 @@ class Claim:
 
     def __repr__(self) -> str:
         return f"Claim({self.id!r}, given={list(self.statement.given)}, then={self.statement.then})"
+
+
+def _refuse_row_times_array(statement: Statement) -> None:
+    """It would be entry by entry, and whoever wrote the transpose meant an inner or an outer product."""
+    for term in statement.terms:
+        between_vectors = is_apply(term, "mul") and all(len(part.shape) == 1 for part in term.parts)
+        if between_vectors and any(is_apply(bare(part), "transpose") for part in term.parts):
+            fix = "Write x @ y for the inner product, outer(x, y) for the matrix, or x*y entry by entry."
+            raise ClaimError("`*` with a transposed vector has two readings", fix).at(str(term), 0, len(str(term)))
 
 
 def _hint(statement: Statement, value: Any) -> str | list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any, Protocol
@@ -10,6 +11,7 @@ from typing import Any, Protocol
 from .convert import decimal, too_long
 from .errors import ClaimError, did_you_mean
 from .limits import MAX_TEXT
+from .mistakes import CALLED_ONLY, OTHER_NAMES
 from .operations import FUNCTIONS, OPERATIONS, REDUCTIONS
 from .source import Source, clean_name
 from .terms import Kind, Term, apply, number, over, subscript
@@ -19,15 +21,8 @@ _BINARY = {
     **{ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul"},
 }
 _COMPARE = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
+_GROUPED = re.compile(r"\d{1,3}(?:_\d{3})+")
 _CONSTANTS = {"pi": "pi", "π": "pi", "inf": "inf"}
-_SPELT_OTHERWISE = {
-    **{"ln": "log(x)", "tr": "trace(A)", "transpose": "A.T", "dot": "x @ y", "inverse": "inv(A)"},
-    **{"sgn": "sign(x)", "lim": "limit(x)", "pow": "x**p", "ceil": "-floor(-x)", "tan": "sin(x)/cos(x)"},
-    **{"mean": "sum(x)/n", "len": "the name of the size", "log2": "log(x)/log(2)", "eig": "eigvals(A)"},
-    **{"I": "eye(n)", "e": "exp(1)", "T": "A.T for a transpose", "fro": '"fro"', "nuc": '"nuc"'},
-    **{"identity": "eye(n)", "oo": "inf", "infinity": "inf"},
-    **dict.fromkeys(("nabla", "gradient", "subgrad", "subgradient"), "grad(f, x)"),
-}
 
 
 class Names(Protocol):
@@ -140,11 +135,17 @@ class Reader:
                     "a comma cannot stand here",
                     "Write 0.5 for a decimal, [a, b] for a vector, and `and` between conditions.",
                 )
-        raise self.source.known_mistake() or ClaimError("this is not part of the claim language")
+        fix = "It has arithmetic, comparisons, `and`, `or`, `not`, indices and calls."
+        raise self.source.known_mistake() or ClaimError("this is not part of the claim language", fix)
 
     def _constant(self, node: ast.Constant) -> Term:
         if node.value in ("fro", "nuc", "inf"):
             return apply(str(node.value))
+        if node.value is ...:
+            raise self.source.known_mistake() or ClaimError("dots cannot stand for terms")
+        if "_" in (typed := self.source.typed(node)) and re.match(r"[\d_]+$", typed) and not _GROUPED.fullmatch(typed):
+            # Python would read norm(x)^2_2 as the 22nd power.
+            raise ClaimError("a number has no subscript", "Write norm(x, 2)**2 for the square of a 2-norm.")
         try:
             if type(node.value) in (int, float):
                 return decimal(Decimal(self.source.typed(node)))
@@ -167,7 +168,7 @@ class Reader:
         if name in _CONSTANTS:
             return apply(_CONSTANTS[name])
         if name in FUNCTIONS:
-            raise ClaimError(f"`{name}` is a function", f"Write {name}(...).")
+            raise ClaimError(f"`{name}` is a function", f"Write {name}(...), with any power after the bracket.")
         if name == "t":
             raise ClaimError("`t` is the step only inside `next`", 'Declare k = "natural" and write x[k].')
         known = [*self.local, *self.names.known()]
@@ -177,11 +178,12 @@ class Reader:
                 fix = f"Write {left}*{right} for a product, or {left} @ {right} for a matrix product."
             elif right[0] == "_" and (right[1:] in known or right[1:].isdigit()):
                 fix = f"Write {left}[{right[1:]}] for an entry or a step."
-        raise ClaimError(f"unknown name `{name}`", self._other_spelling(name) or fix)
+        habit = "" if CALLED_ONLY.fullmatch(name) else self._other_spelling(name)
+        raise ClaimError(f"unknown name `{name}`", habit or fix)
 
     @staticmethod
     def _other_spelling(name: str) -> str:
-        return f"Write {_SPELT_OTHERWISE[name]}." if name in _SPELT_OTHERWISE else ""
+        return f"Write {OTHER_NAMES[name]}." if name in OTHER_NAMES else ""
 
     def _key(self, node: ast.expr) -> Any:
         if isinstance(node, ast.Slice):
@@ -217,6 +219,10 @@ class Reader:
         if name not in FUNCTIONS:
             raise self.source.blame(self._not_a_function(name), node.func)
         arguments = [*arguments, *self._keywords(name, node)]
+        if name in ("sum", "prod") and arguments[1:]:
+            raise ClaimError(f"`{name}` takes an array or a loop", f"Write {name}(x[j] for j in range(0, n)).")
+        if name == "log" and arguments[1:]:
+            raise ClaimError("`log` takes no base", "Write log(a)/log(2).")
         match arguments:
             case [ast.GeneratorExp() | ast.ListComp() as loop] if name in REDUCTIONS:
                 if isinstance(loop, ast.GeneratorExp) or name in ("all", "any"):
@@ -241,7 +247,10 @@ class Reader:
             fix = f"Write {name}*(...) for a product, or {name}[...] for an entry or a step."
             return ClaimError(f"`{name}` is not a function", fix)
         known = [*FUNCTIONS, *filter(self.names.takes_arguments, self.names.known())]
-        return ClaimError(f"unknown function `{name}`", self._other_spelling(name) or did_you_mean(name, known))
+        return ClaimError(
+            f"unknown function `{name}`",
+            self._other_spelling(name) or did_you_mean(name, known, f'Define it in `let`, as "{name}(u)" = "...".'),
+        )
 
     def _over(self, op: str, body: ast.expr, loops: list[ast.comprehension]) -> Term:
         loop, *inner = loops

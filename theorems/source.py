@@ -9,42 +9,19 @@ import warnings
 
 from .convert import too_long
 from .errors import ClaimError
+from .mistakes import MISTAKES
 
 # `lambda` is a Python keyword, so it passes through the parser under this name.
 _LAMBDA = "lambda_ǂ"
 _SIGNS = {
     **{"^": "**", "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "−": "-", "–": "-"},
+    **{"≦": "<=", "≧": ">=", "÷": "/", "∗": "*", "⊤": ".T ", "^⊤": ".T "},
     **{"×": "*", "·": "*", "⋅": "*", "∞": " inf ", "ᵀ": ".T "},
     **{"“": '"', "”": '"', "‘": "'", "’": "'", "\ufeff": "", "\u200b": ""},
 }
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_PIECE = re.compile(rf"\blambda\b|⁻?[{_RAISED}]+|.", re.DOTALL)
+_PIECE = re.compile(rf"\blambda\b|\^⊤|⁻?[{_RAISED}]+|.", re.DOTALL)
 
-_MISTAKES = [
-    (r"\\[A-Za-z]+|\\\||\$", "this is LaTeX", "Write names without \\ or $, a/b for \\frac, and <= for \\le."),
-    (r"\|\|[^|]+\|\||‖[^‖]+‖", "bars are not a norm", "Write norm(x), or norm(x, 1)."),
-    (r"&&|\|\|", "this is not an operator here", "Write `and` or `or`."),
-    (r"\|[^|]+\|", "bars are not an absolute value", "Write abs(x)."),
-    (r"=>|->|⇒|→", "there is no arrow", "Write >= for at least. A premise goes in `given`."),
-    (r"=<", "the signs are the wrong way round", "Write <=."),
-    (r"<>|~=|/=", "this is not an operator here", "Write != for not equal."),
-    (r"(?<![<>=!])=(?!=)", "a single `=` is not a comparison", "Write ==."),
-    (r"[∧∨¬;]|!(?=[(a-zA-Z])", "this is not an operator here", "Write `and`, `or` or `not`."),
-    (r"(?<=[\w)])!(?!=)", "there is no factorial", "Write prod(j for j in range(1, n + 1))."),
-    (r"[∀∃∈]|\bfor ?all\b", "variables are declared outside the expression", "Give each a sort in `for` or `exists`."),
-    (r"\bimplies\b", "there is no `implies`", "Put the premise in `given`, or write `not p or q`."),
-    (r"[⪯⪰≼≽≺≻]", "this is not an operator here", "Write loewner(A, B) for A below B, is_psd(A) or is_pd(A)."),
-    (r"≈", "a claim is exact", "Write abs(a - b) <= 0.001."),
-    (r"[∑Σ]_|∑", "this is not how a sum is written", "Write sum(x[j] for j in range(0, n))."),
-    (r"⟨[^⟨⟩]*⟩|(?<![\w)\]])(?<![\w)\]] )<\w+, *\w+>", "angles are not an inner product", "Write x @ y."),
-    (r"[ᵀ²³] *(?!(?:and|or|if|else|for)\b)[A-Za-z(]", "an operator is missing", "Write x.T @ y, or x**2*y."),
-    (r"[{}]", "braces do not group", "Write round brackets, and x[k+1] for a subscript."),
-    (r"(?<=[\w)\]])'(?![\w])", "`'` is not a transpose", "Write A.T."),
-    (r"√", "`√` is not a function", "Write sqrt(x)."),
-    (r"\.[*/^]", "there are no dotted operators", "On vectors, * / and ** act on each entry."),
-    (r"(?<![\w.])\d++(?:\.\d*+)?(?![eE][-+]?\d)[^\W\d]\w*", "a product needs its sign", "Write 2*x for 2x."),
-    (r"(?<![\w.])0\d+", "a number cannot start with 0", "Drop the leading zero."),
-]
 _KEYWORD = r"(?:and|or|not|if|else|for|in)\b"
 _SIDE_BY_SIDE = rf"(?:\b(?!{_KEYWORD})\w+\s+|[)\]]\s*)(?!{_KEYWORD})\w+"
 
@@ -118,7 +95,7 @@ class Source:
         return ClaimError(f"cannot read this expression: {message}", fix).at(self.text, start, start + 1)
 
     def known_mistake(self) -> ClaimError | None:
-        for pattern, cause, fix in _MISTAKES:
+        for pattern, cause, fix in MISTAKES:
             if match := re.search(pattern, self.text):
                 return ClaimError(cause, fix).at(self.text, *match.span())
         return None

@@ -18,6 +18,7 @@ from .errors import ClaimError, did_you_mean
 from .examples import checked_values
 from .instances import instance_text
 from .limits import MAX_USES
+from .mistakes import other_sort
 from .parser import Reader, parse
 from .sequences import recurrence, reference
 from .signatures.operands import need_truths
@@ -88,6 +89,8 @@ class _Scope:
             self.parameters[name] = [check_name(clean_name(p)) for p in header[2].split(",")]
             if len(set(self.parameters[name])) < len(self.parameters[name]):
                 raise ClaimError(f"two arguments of `{name}` have one name")
+        if "," in name and "(" not in name:
+            raise ClaimError(f"`{name}` is several names", "Give each a line of its own.")
         name = check_name(clean_name(name))
         if name in self.keys:
             raise ClaimError(f"`{name}` is declared in `{self.keys[name][0]}` already", "Rename one of them.")
@@ -143,7 +146,10 @@ class _Scope:
 
     def _sort(self, name: str) -> tuple[Source, str, list[ast.expr]]:
         section, key = self.keys[name]
-        source = Source(_text(self.table[section][key]))
+        text = _text(self.table[section][key])
+        if fix := other_sort(text):
+            raise ClaimError(f"unknown sort `{text.strip():.60}`", fix).at(text, 0, len(text))
+        source = Source(text)
         head, sizes = _applied(source.tree)
         known, prefix = [*SORTS, *CLASSES, RANDOM, "sequence"], ""
         if source.typed(head) == "sequence":
