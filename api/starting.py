@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import shlex
 from importlib.resources import files
@@ -31,6 +32,6 @@ def new_file(name: str) -> Path:
 
         if not isinstance(error, OSError):
             raise ClaimError(f"{name!r} cannot name a file", "Write lemmata new my-bound.") from None
-        cause = "this file is there already" if path.is_file() else f"cannot write this file: {error.strerror}"
+        cause = "this file is there already" if os.path.isfile(path) else f"cannot write this file: {error.strerror}"
         raise ClaimError(cause, "Choose another name. Nothing was changed.", place=str(path)) from None
     return path

@@ -1,7 +1,8 @@
 """Decide: the kernel, the search, and the runner."""
 
 from .ablation import Ablation, Dropped, ablate
-from .curves import Curves, curves_of
+from .curves import Curves
+from .illustrating import illustrate
 from .options import EFFORTS, Options
 from .replay import Replay, replay_entry
 from .results import FORMAT, Decision, Result
@@ -12,6 +13,6 @@ from .typesetting import assignment, result_latex, witness_parts
 
 __all__ = [
     "EFFORTS", "FORMAT", "SCRIPT_MARK", "Ablation", "Curves", "Decision", "Dropped", "Options", "Probe", "Replay",
-    "Result", "Sharpened", "ablate", "assignment", "candidates", "curves_of", "first_value", "number_text",
+    "Result", "Sharpened", "ablate", "assignment", "candidates", "first_value", "illustrate", "number_text",
     "replay_entry", "result_latex", "run", "sharpen", "witness_parts",
 ]  # fmt: skip

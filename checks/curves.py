@@ -29,7 +29,7 @@ from lemmata.theorems import (
 )
 
 from .results import Result
-from .revisiting import Revisited, revisit
+from .revisiting import Revisited
 
 _WORK, _POINTS, _ENTRIES = 3e8, 48, 4
 
@@ -166,9 +166,8 @@ def _at_closest(result: Result) -> Iterator[Curves | None]:
         yield from (sampler.sides(part, {}, (), False) for part in statement.conclusions[:2])
 
 
-def curves_of(result: Result) -> list[Curves]:
+def curves_of(result: Result, seen: Revisited | None) -> list[Curves]:
     """Both sides of the bound against the step, at the witness or at the closest call. For a limit, the run."""
-    seen = revisit(result)
     with Precise().active(), contextlib.suppress(ExhaustedError, UndecidedError, ClaimError):
         return list(filter(None, _at_witness(seen) if seen else _at_closest(result)))
     return []

@@ -61,9 +61,10 @@ class Result(Decision):
 
     def script(self) -> str | None:
         """A Python program that shows the witness with mpmath alone, if there is one to show."""
+        from .revisiting import revisit
         from .scripts.composing import script
 
-        return script(self)
+        return script(self, seen) if (seen := revisit(self)) else None
 
     def _repr_latex_(self) -> str:
         from .typesetting import result_latex

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lemmata.numerics import ExhaustedError, UndecidedError
-from lemmata.theorems import ClaimError, Realisation, Statement, as_example
+from lemmata.theorems import TABLE, ClaimError, Realisation, Statement, as_example
 
 from .kernel import LADDER, Finding, Outcome, recheck
 from .locating import Place, locate
@@ -29,17 +29,22 @@ def witness_values(result: Result) -> dict[str, Any]:
     return {**result.sizes, **(result.witness or {}), **result.certificate.get("functions", {})}
 
 
-def revisit(result: Result, bits: int = 0) -> Revisited | None:
-    """None unless the kernel confirms a witness. `bits` asks for that precision at least."""
-    statement, certificate = result.claim.statement, result.certificate
-    if result.witness is None:
+def _refutation(result: Result) -> Finding | None:
+    certificate = result.certificate
+    # A script prints a table from the kernel's enclosures, which must then be good to every digit of it.
+    has_table = any(parts.get("family") == TABLE for parts in certificate.get("functions", {}).values())
+    for bits in dict.fromkeys((max(certificate.get("bits", 0), 1024 * has_table), certificate.get("bits"))):
+        with contextlib.suppress(ClaimError):
+            if (finding := recheck(result.claim.statement, result.witness, certificate | {"bits": bits})).refutes:
+                return finding
+    return None
+
+
+def revisit(result: Result) -> Revisited | None:
+    """None unless the kernel confirms a witness."""
+    if result.witness is None or (finding := _refutation(result)) is None:
         return None
-    try:
-        finding = recheck(statement, result.witness, certificate | {"bits": max(bits, certificate.get("bits", 0))})
-    except ClaimError:
-        return None
-    if not finding.refutes:
-        return revisit(result) if bits else None
+    statement = result.claim.statement
     realisation = as_example(statement, witness_values(result)).realisation if statement.abstract else None
     statement, place = realisation.statement if realisation else statement, None
     if finding.outcome is Outcome.VIOLATED and not statement.exists:

@@ -119,6 +119,7 @@ class _Search:
         self.start = first_value(claim, name)
         self.results: dict[Fraction, Result] = {}
         self.thorough, self.checks, self.whole = False, 0, False
+        self.witnesses: list[Result] = []  # the latest first
         self.doubted: set[Fraction] = set()  # those that only a quick check has passed
         try:
             self.variant(Fraction(1, 3))
@@ -133,17 +134,28 @@ class _Search:
             self.claim, id=f"{self.claim.id} at {self.name} = {value}", let=lets, expect="holds", corrected=""
         )
 
-    def probe(self, value: Fraction) -> str:
-        if value not in self.results or (self.thorough and value in self.doubted):
-            try:
-                variant = self.variant(value)
-            except ClaimError:
-                return "unknown"
+    def probe(self, value: Fraction) -> None:
+        if value in self.results and not (self.thorough and value in self.doubted):
+            return
+        try:
+            variant = self.variant(value)
+        except ClaimError:
+            return
+        if not any(self._adopt(value, witness_values(known), known) for known in self.witnesses):
             self.checks += 1
-            self.results[value] = result = self.check(variant, self.thorough)
-            self.doubted.discard(value)
-            self.doubted |= {value} if not self.thorough and result.verdict in ("supported", "unknown") else set()
-        return self.results[value].verdict
+            self._record(value, self.check(variant, self.thorough))
+
+    def _record(self, value: Fraction, result: Result) -> None:
+        """No value may stay supported that a witness of this run breaks, so each is held against them all."""
+        self.results[value] = result
+        self.doubted.discard(value)
+        if result.verdict in ("supported", "unknown") and not self.thorough:
+            self.doubted.add(value)
+        values = witness_values(result)
+        if result.verdict == "violated" and all(values != witness_values(known) for known in self.witnesses):
+            self.witnesses.insert(0, result)
+            for other in self.having("supported", "unknown"):
+                self._adopt(other, values, result)
 
     def having(self, *verdicts: str) -> list[Fraction]:
         return [value for value, result in self.results.items() if result.verdict in verdicts]
@@ -181,22 +193,27 @@ class _Search:
         step = (reach or self.tolerance) * (1 if other > end else -1)
         return end + int(step) if self.whole else round(end + step / 2, 1 - math.floor(math.log10(abs(step))))
 
-    def _breaks(self, value: Fraction, values: dict[str, Any], certificate: dict[str, Any]) -> bool:
+    def _breaks(self, value: Fraction | str, values: dict[str, Any], certificate: dict[str, Any]) -> bool:
         functions = {name: values[name] for name in self.claim.statement.functions}
         with contextlib.suppress(ClaimError):
             finding = recheck(self.variant(value).statement, values, certificate | {"functions": functions})
             return finding.outcome is Outcome.VIOLATED
         return False
 
-    def _adopt(self, value: Fraction, values: dict[str, Any], origin: Result) -> bool:
-        """Whether a point that comes from an earlier witness is one for this value."""
+    def _at(self, value: Fraction | str, values: dict[str, Any], origin: Result) -> Result | None:
+        """The result at a point that comes from an earlier witness, if the kernel finds that it breaks this value."""
+        if not self._breaks(value, values, origin.certificate):
+            return None
         variant = self.variant(value)
         (found,) = run([variant], Options(effort="quick"), at=checked_values(variant.statement, values))
-        if found.verdict == "violated":
-            supplied = {"supplied": True} if origin.evidence.get("supplied") else {}
-            self.results[value] = replace(found, evidence=found.evidence | supplied)
-            self.doubted.discard(value)
-        return found.verdict == "violated"
+        return replace(found, evidence=found.evidence | ({"supplied": True} if origin.evidence.get("supplied") else {}))
+
+    def _adopt(self, value: Fraction, values: dict[str, Any], origin: Result) -> bool:
+        found = self._at(value, values, origin)
+        if found is None or found.verdict not in ("violated", "unknown"):
+            return False
+        self._record(value, found)
+        return True
 
     def _stretch(self, bad: Fraction, limit: Fraction) -> Fraction:
         """A witness mostly breaks nearby values too, which the kernel can tell with no search."""
@@ -218,18 +235,13 @@ class _Search:
             for far, values in pushed(freed, witness_values(result) | {self.name: bad}, self.name, float(limit)):
                 value = self.beside(Fraction(far), bad, self.tolerance / 2)
                 is_gain = (value - bad) / (limit - bad) > 0 and abs(value - bad) > self.tolerance / 4
-                if is_gain and self._breaks(value, values, result.certificate) and self._adopt(value, values, result):
+                if is_gain and self._adopt(value, values, result):
                     return
 
     def advance(self, bad: Fraction, limit: Fraction) -> None:
-        """Makes the most of a witness, and holds it against the values on its way that were merely supported."""
         reached = self._stretch(bad, limit)
         if not self.whole:
             self._push(reached, limit)
-        best = max(self.having("violated"), key=lambda value: (value - bad) / (limit - bad))
-        for value in self.having("supported", "unknown") if best != bad else ():
-            if 0 < (value - bad) / (best - bad) < 1:
-                self._adopt(value, witness_values(self.results[best]), self.results[best])
 
     def _open_gap(self, bad: Fraction, good: Fraction) -> tuple[Fraction, Fraction] | None:
         """Values with no verdict may lie between the two sides. Each side then closes in on them."""
@@ -250,17 +262,23 @@ class _Search:
             if (gap := self._open_gap(bad, good)) is None:
                 return
             if gap[0] == bad and bad not in stretched:
+                stretched.add(bad)
                 self.advance(*gap)
-                stretched |= set(self.having("violated"))
-                if not hoped and (now := self.ends()) and now[0] != bad and abs(now[0] - gap[1]) > self.tolerance:
-                    # The witness may be the worst there is. One check settles that.
-                    hoped = True
-                    self.probe(self.beside(now[0], gap[1]))
+                # A witness that has broken the far end too has further to go.
+                if self.results[gap[1]].verdict != "violated":
+                    stretched |= set(self.having("violated"))
+                    best = min(stretched, key=lambda value: abs(value - gap[1]))
+                    if not hoped and best != bad and abs(best - gap[1]) > self.tolerance:
+                        # The witness may be the worst there is. One check settles that.
+                        hoped = True
+                        self.probe(self.beside(best, gap[1]))
                 continue
             previous, stood, hoped = good, stood + 1 if good == previous else 0, False
             # If violations keep creeping up on one value, it may be the edge itself.
             value = self.beside(gap[1], gap[0]) if stood == 2 else self.middle(*gap)
-            if value in self.results or (self.probe(value) and value not in self.results):
+            before = len(self.results)
+            self.probe(value)
+            if len(self.results) == before:
                 return
 
     def guessed(self) -> tuple[str | None, Result | None]:
@@ -271,7 +289,8 @@ class _Search:
         with contextlib.suppress(ValueError):
             self.probe(Fraction(guess))
             return guess, self.results.get(Fraction(guess))
-        return guess, self.check(self.variant(guess), True)
+        adopted = (self._at(guess, witness_values(known), known) for known in self.witnesses)
+        return guess, next(filter(None, adopted), None) or self.check(self.variant(guess), True)
 
 
 def sharpen(

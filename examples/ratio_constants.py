@@ -15,6 +15,10 @@ x, s = lm.optimisers.adagrad(g, lm.zeros(d), eta, eps)
 y = lm.optimisers.gradient_descent(g, lm.zeros(d), eta, name="y")
 r = lm.let("r", abs((x[k + 1] - x[k])[i] / (y[k + 1] - y[k])[i]))
 
+# In many dimensions the two methods can start out nearly at right angles. The search does not come across that.
+wide = "block([[1, zeros(100).T, {}], [0, (ones(100)/10).T, {}], [0, zeros(100).T, 0.00001]])"
+rest = {"eta": "0.049", "eps": 1, "delta": 1, "k": 1, "i": 101}
+
 claim = lm.Claim(
     "ratio-constants",
     title="Adagrad's step against that of gradient descent, in one coordinate",
@@ -23,4 +27,8 @@ claim = lm.Claim(
         k * eta * lm.norm(A) * lm.max(lm.norm(c), lm.sqrt(d)) <= delta / 2,
     ],
     then=[low / lm.sqrt(k * (9 * c[i] ** 2 / 4 + eps)) <= r, r <= high / lm.sqrt(k * (c[i] ** 2 / 4 + eps))],
+    example=[
+        {"A": wide.format(-0.0004, 0.0009), "b": "[10, 0.001, 500]", **rest},
+        {"A": wide.format(0.0004, -0.0009), "b": "[10, 0.001, -300]", **rest},
+    ],
 )

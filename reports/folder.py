@@ -86,7 +86,7 @@ def write_report(results: Result | Sequence[Result], folder: str | Path, options
     prepare(folder)
     with _writing(folder):
         earlier, sheets = _earlier_scripts(folder), sheets_of(listed, lambda name: _is_free(folder / name))
-    scripts = {sheet.script_path: sheet.script for sheet in sheets if sheet.script}
+    scripts = {sheet.script_path: sheet.script for sheet in sheets if sheet.script and sheet.script_path}
     pages = dict(zip(_REPORT, (write(sheets, options) for write in (to_json, to_markdown, to_html)), strict=True))
     write_files(folder, scripts | pages)
     written = [folder / name for name in scripts]

@@ -12,7 +12,9 @@ from xml.etree import ElementTree
 
 from markupsafe import Markup
 
-from lemmata.checks import Curves, Result, curves_of
+from lemmata.checks import Curves, Result
+
+from .sheets import Sheet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -132,9 +134,9 @@ def _drawn(result: Result, lines: list[Curves]) -> Iterator[Plot]:
         yield _margins(counts)
 
 
-def plots(result: Result, salt: str) -> list[Plot]:
-    """`salt` keeps the ids inside one claim's plots apart from another's."""
-    lines = curves_of(result)
+def plots(sheet: Sheet) -> list[Plot]:
+    # The salt keeps the ids inside one plot apart from another's.
+    result, lines, salt = sheet.result, sheet.curves, sheet.anchor
     if not (lines or result.graphs or result.evidence.get("margins")):
         return []
     import matplotlib.style

@@ -35,7 +35,7 @@ def document(entries: list[dict[str, Any]], options: Options | None, **findings:
 
 
 def to_json(sheets: Sequence[Sheet], options: Options | None) -> str:
-    return document([entry(sheet.result, sheet.script_path or None) for sheet in sheets], options)
+    return document([entry(sheet.result, sheet.script_path) for sheet in sheets], options)
 
 
 def read_results(path: Path) -> list[dict[str, Any]]:

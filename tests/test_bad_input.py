@@ -64,6 +64,32 @@ def refusal(then, **more):
         ("True", "True", "condition"),
         ("sum(x[j] for j in x) > 0", "sum(x[j] for j in x)", "range(0, n)"),
         ("x[t] > 0", "t", "natural"),
+        ("norm(x)^2_2 > 0", "2_2", "norm(x, 2)**2"),
+        ("norm(x)_1 > 0", "_1", "norm(x, 2)"),
+        ("x.T*y > 0", "x.T*y", "x @ y"),
+        ("∇f(x) == 0", "∇", "grad(f, x)"),
+        ("f'(x) == 0", "f'", "grad(f, x)"),
+        ("norm(y - x*) > 0", "*", "argmin(f)"),
+        ("A^+ == A", "^+", "pinv(A)"),
+        ("lambda_max(A) > 0", "lambda_max", "eigmax(A)"),
+        ("σ_min(A) > 0", "σ_min", "min(svals(A))"),
+        ("a <= O(1/b)", "O", "sharpen"),
+        ("a << b", "<<", "C*b"),
+        ("e^a > 0", "e", "exp(a)"),
+        ("log a > 0", "log ", "log(a)"),
+        ("log(a, 2) > 0", "log(a, 2)", "log(a)/log(2)"),
+        ("sin^2(a) < 1", "sin", "after the bracket"),
+        ("x[0] + ... + x[d] > 0", "...", "range(0, n)"),
+        ("sum_i x[i] > 0", "sum_i", "range(0, n)"),
+        ("sum(x[i], i, 1, d) > 0", "sum(x[i], i, 1, d)", "for j in range"),
+        ("x[i] > 0 for i in range(d)", "x[i] > 0 for i in range", "all("),
+        ("a in [0, 1]", "in [0, 1]", "0 <= a <= 1"),
+        ("x -> 0", "->", "limit(x)"),
+        ("a > 0 iff b > 0", "iff", "each direction"),
+        ("A is psd", "is psd", "is_psd(A)"),
+        ("A == [1 2; 3 4]", "[1 2; 3 4]", "[[1, 2], [3, 4]]"),
+        ("A ⊗ A == 0", "⊗", "kron"),
+        ("a >= b.", ".", "Drop it"),
     ],
 )
 def test_a_mistake_is_marked_and_has_a_fix(text, marked, fix):
@@ -74,7 +100,18 @@ def test_a_mistake_is_marked_and_has_a_fix(text, marked, fix):
 
 
 def test_a_function_word_with_no_function_is_a_mistake():
-    assert "function class" in refusal("argmin(x) > 0").cause
+    assert 'f = "convex(d)"' in refusal("argmin(x) > 0").fix
+
+
+def test_a_transposed_factor_is_refused_in_python_too():
+    x = lm.vector("x", "d")
+    with pytest.raises(lm.ClaimError, match="two readings"):
+        lm.Claim("c", then=x.T * x >= 0)
+
+
+@pytest.mark.parametrize(("typed", "read"), [("A^⊤ == A⊤", "A.T == A.T"), ("a ÷ 2 ≦ 1_000 ∗ b", "a/2 <= 1000*b")])
+def test_signs_from_a_pdf_are_read(typed, read):
+    assert str(from_table({"id": "c", "for": FOR, "then": typed}).statement.then) == read
 
 
 def test_text_is_never_run(tmp_path):
@@ -128,6 +165,12 @@ HEAD = '[[claim]]\nid = "bad"\n'
         ('then = "a > 2a" #!\n[claim.for]\na = "real"', "2*x"),
         ('given = [\n"1 > 0",\n"1 = 0", #!\n]\nthen = "1 > 0"', "=="),
         ('then = "a > 0"\n[claim.for]\na = "reel" #!', "`real`"),
+        ('then = "1 > 0"\n[claim.for]\nx = "R^d" #!', "vector(d)"),
+        ('then = "1 > 0"\n[claim.for]\nA = "ℝ^(n×d)" #!', "matrix(n, d)"),
+        ('then = "1 > 0"\n[claim.for]\na = "> 0" #!', "Write positive"),
+        ('then = "1 > 0"\n[claim.for]\n"a, b" = "real" #!', "a line of its own"),
+        ('then = "1 > 0"\nassume = "1 > 0" #!', "`given`"),
+        ('then = "s[1] > 0"\n[claim.sequence.s]\nstart = "0"\nnext = "s[t+1] = s[t]/2" #!', "only the right side"),
         ('then = "a > 0"\n[claim.for]\na = real #!', "in quotes"),
         ('then = "w > 0"\n[claim.let]\nv = "1"\nw = "v + u" #!', "unknown name `u`"),
         ('then = "1 > 0"\n[claim.let]\nunused = "u" #!', "unknown name `u`"),

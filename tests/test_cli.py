@@ -1,9 +1,12 @@
 """check, list, show and replay, as a user runs them."""
 
 import json
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -55,7 +58,12 @@ def test_expected_verdicts_exit_0_and_write_the_report(cli):
     assert run.status == 0
     assert "1 violated, 1 proved. All as expected." in run.out
     assert "[2/2]" in run.err
-    assert {path.name for path in Path("lemmata-report").iterdir()} == {"report.html", "report.md", "results.json"}
+    assert {path.name for path in Path("lemmata-report").iterdir()} == {
+        "report.html",
+        "report.md",
+        "results.json",
+        "witnesses",
+    }
 
 
 @pytest.mark.parametrize("others", [[], [FALSE]])
@@ -90,6 +98,35 @@ def test_the_cache_is_used_unless_it_is_turned_off(cli, cache_folder):
     assert not cached("--no-cache")
     assert list(cache_folder.iterdir()) == []
     assert [cached(), cached(), cached("--no-cache"), cached("--seed", "1")] == [False, True, False, False]
+
+
+def test_junit_fails_the_claims_that_fail_the_run(cli):
+    write("c.toml", FALSE, TRUE + 'expect = "violated"', LIKELY)
+    for more, failing in (([], ["true"]), (["--require", "proved"], ["true", "likely"])):
+        assert cli("check", "c.toml", "--junit", "ci/junit.xml", *more, *QUICK).status == 1
+        suite = ElementTree.parse("ci/junit.xml").find("testsuite")
+        assert (suite.get("tests"), suite.get("failures")) == ("3", str(len(failing)))
+        assert [case.get("name") for case in suite.findall("testcase[failure]")] == failing
+    assert "Witness: d = 1" in suite.findtext("testcase/system-out")
+    before = Path("c.toml").read_text()
+    assert (cli("check", "c.toml", "--junit", "c.toml").status, Path("c.toml").read_text()) == (2, before)
+
+
+@pytest.mark.parametrize(
+    "source", [["my claims.toml"], ["ratio-lower-printed"], ["-e", "-a > 0", "--for", "a: real"], None]
+)
+def test_the_command_in_a_report_repeats_its_result(cli, source):
+    """The last source is Python, whose claim is read back from the report."""
+    write("my claims.toml", FALSE.replace('"false"', '"-it\'s [false]"'), TRUE)
+    if source:
+        cli("check", *source, "--out", ".", "--seed", 3, *QUICK)
+    else:
+        lm.write_report(lm.check_all(lm.loads(FALSE + TRUE), seed=3, effort="quick"), ".")
+    first = stored(".")["results"][0]
+    program, *arguments = shlex.split(re.search("```sh\n(.*)", Path("report.md").read_text())[1])
+    cli(*arguments, "--out", "again", "--no-cache")
+    assert program == "lemmata"
+    assert [entry | {"seconds": 0} for entry in stored("again")["results"]] == [first | {"seconds": 0}]
 
 
 def ids(run):
@@ -136,6 +173,7 @@ def test_show_prints_the_statement_and_a_file_to_copy(cli):
     for part in (claim.labels.source, claim.labels.note, str(claim.statement.then), "Corrected form: ratio-bounds"):
         assert part in shown
     assert lm.loads(cli("show", claim.id, "--toml").out) == [claim]
+    assert r"\le r" in cli("show", claim.id, "--latex").out
 
 
 @pytest.fixture(scope="module")
@@ -153,8 +191,7 @@ then = "min_norm([[1, 1]], [a], inf)[0] <= 0"
 for.a = "real"
 [[claim]]
 id = "unknown"
-then = "f(0) > 0"
-for.f = "convex(1)"
+then = "sum(j for j in range(10**12)) > 0"
 """
     folder = tmp_path_factory.mktemp("report")
     lm.write_report(lm.check_all(lm.loads(FALSE + TRUE + LIKELY + more), effort="quick"), folder)
@@ -167,6 +204,13 @@ def test_replay_accepts_what_check_wrote(cli, genuine):
     assert run.status == 0
     assert "5 accepted, 0 refused" in run.out
     assert cli("replay", "r") == run
+
+
+def test_replay_needs_none_of_the_fields_that_were_added_to_the_format(cli, genuine):
+    document = json.loads(genuine)
+    first = ("id", "verdict", "claim", "witness", "instance", "sizes", "evidence", "certificate")
+    document["results"] = [{key: entry[key] for key in first} for entry in document["results"]]
+    assert "5 accepted, 0 refused" in cli("replay", write("results.json", json.dumps(document))).out
 
 
 @pytest.mark.parametrize(

@@ -84,10 +84,8 @@ def test_a_file_that_cannot_be_read_says_why(tmp_path, content, message):
     assert caught.value.place.startswith(str(path))
 
 
-def test_a_claim_with_a_function_class_loads_and_is_unknown():
+def test_a_claim_with_a_function_class_loads_and_is_decided():
     text = '[[claim]]\nid = "f"\nthen = "f(x) >= f(argmin(f))"\n[claim.for]\nf = "convex(d)"\nx = "vector(d)"\n'
     claims = lm.loads(text + TEXT)
-    result = lm.check(claims[0])
     assert [claim.id for claim in claims] == ["f", "descent"]
-    assert result.verdict == "unknown"
-    assert "`convex`" in result.reason
+    assert lm.check(claims[0], effort="quick").verdict == "proved"

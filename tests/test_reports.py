@@ -1,5 +1,6 @@
-"""The three files of a report, and the terminal."""
+"""The files of a report, JUnit, LaTeX, and the terminal."""
 
+import ast
 import json
 import re
 from html.parser import HTMLParser
@@ -9,8 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 import lemmata as lm
-from lemmata.checks import Options
-from lemmata.reports import terminal
+from lemmata.checks import Options, illustrate
+from lemmata.reports import terminal, to_junit
 from lemmata.reports.mathml import mathml
 from lemmata.theorems import VERDICTS, from_table, statement_latex, to_latex
 
@@ -28,7 +29,7 @@ def results():
         lm.Claim("root", then=lm.sqrt(a) >= 0),
         lm.Claim("closed", then=lm.pi > 3),
         lm.Claim("empty", given=lm.pi > 4, then=lm.pi > 5),
-        from_table({"id": "function", "for": {"f": "convex(1)"}, "then": "f(0) > 0"}),
+        lm.Claim("far", then=lm.sum(lambda j: j, 0, 10**12) > 0),
     ]
     return lm.check_all(claims, effort="quick")
 
@@ -71,11 +72,12 @@ def test_results_json_has_the_promised_fields(results, tmp_path):
 def test_both_pages_show_every_verdict_and_their_links_lead_somewhere(results, tmp_path):
     assert {result.verdict for result in results} == set(VERDICTS)
     _, markdown, html = written(results, tmp_path, Options(seed=3, effort="quick"))
+    scripts = {f"witnesses/{path.name}" for path in (tmp_path / "witnesses").iterdir()}
     for page in (rendered(markdown), Page(html)):
         for part in (*map(str.capitalize, VERDICTS), "x = [1, 1, 1, 1, 1]", "norm(x, 1) = 5", "Seed 3, quick effort"):
             assert part in page.text
         anchors = {f"#{value}" for name, value in page.attributes if name == "id"}
-        assert {value for name, value in page.attributes if name in ("href", "src")} <= anchors
+        assert {value for name, value in page.attributes if name in ("href", "src")} <= anchors | scripts
 
 
 def test_a_report_states_no_options_that_it_was_not_given(results, tmp_path):
@@ -89,21 +91,51 @@ MARKUP = "<script>x</script> <i>&amp; [link](page) ![i](p) **b** `c` a|b ~~s~~ [
 
 def marked_up(text):
     labels = dict.fromkeys(("title", "source", "note", "tags", "corrected"), text)
-    unread = from_table({"id": "u", "for": {"f": "convex(1)"}, "then": f"```\n{text}"})
+    hinted = lm.Claim("u", then=a > 0, proof={"steps": f"```\n{text}"}, **labels)
     claim = lm.Claim(text if text.isprintable() else "c", then=a > 0, **labels)
-    return [lm.check(claim, at={a: 0}), lm.check(unread), lm.Result("unknown", "it crashed: ```<i>`", claim=unread)]
+    return [
+        lm.check(claim, at={a: 0}),
+        lm.check(hinted, at={a: 1}),
+        lm.Result("unknown", "it crashed: ```<i>`", claim=hinted),
+    ]
 
 
 def test_users_text_stays_text(tmp_path, capsys):
     results = marked_up(MARKUP)
     _, markdown, html = written(results, tmp_path)
     for page in (rendered(markdown), Page(html)):
-        assert page.tags.isdisjoint({"script", "i", "img", "s"})
+        assert page.tags.isdisjoint({"i", "img", "s"})
         assert ("href", "page") not in page.attributes
         assert page.text.count(MARKUP) >= 7
+    assert (html.count("<script"), "script" in rendered(markdown).tags) == (1, False)
     terminal.print_results(results)
     terminal.print_claim(results[0].claim)
     assert capsys.readouterr().out.count(MARKUP) >= 6
+    assert ElementTree.fromstring(to_junit(results)).find("*/testcase").get("name") == MARKUP
+    assert [path.name for path in (tmp_path / "witnesses").iterdir()] == [
+        "show-script-x-script-i-amp-link-page-i-p-b-c-a-b-s-bold-red-r-7-7-m.py"
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MARKUP,
+        "\\input{x} }% ^_#\n\\end{document}",
+        "'''\"\"\"\rexit()\x0c\nexit()",
+        "coding: utf-7 +AAo-exit()",
+        "\0\uffff",
+    ],
+    ids=range(5),
+)
+def test_users_text_is_no_code_in_scripts_latex_or_xml(text):
+    plain, results = marked_up("plain")[0], marked_up(text)
+    assert ast.dump(ast.parse(results[0].script().encode())) == ast.dump(ast.parse(plain.script()))
+    assert len(ElementTree.fromstring(to_junit(results).encode()).findall("*/testcase")) == 3
+    heading = lm.to_latex(results[0].claim).partition("\n\\[")[0]
+    bare = re.sub(r"\\(noindent|text\w+|ensuremath|texttt|[%#$&_{}])", "", heading)
+    assert not re.search(r"[\\%#$&_^\n]", bare)
+    assert bare.count("{") == bare.count("}")
 
 
 def test_control_characters_are_shown_and_not_obeyed(tmp_path, capsys):
@@ -139,8 +171,63 @@ def test_a_report_never_replaces_a_file_that_it_did_not_write(results, tmp_path,
 
 def test_a_report_replaces_an_earlier_one(results, tmp_path):
     written(results, tmp_path)
-    assert all("norms" not in text for text in written(results[1:], tmp_path))
+    assert all("norms" not in text for text in written(results[1:3], tmp_path))
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(FILES)
+
+
+def test_scripts_replace_only_those_of_the_earlier_report(results, tmp_path):
+    norms, root = lm.write_report(results, tmp_path)
+    norms.with_name("copy.py").write_text(norms.read_text())
+    root.write_text("mine")
+    (again,) = lm.write_report(results[3], tmp_path)
+    assert {path.name for path in root.parent.iterdir()} == {"copy.py", root.name, again.name}
+    assert (root.read_text(), again.name) == ("mine", "show-root-2.py")
+
+
+def test_a_failed_step_is_kept_apart_and_a_supplied_witness_is_called_so(tmp_path, capsys):
+    step = lm.check(lm.Claim("c", then=a < 7, tags="step", example={a: 8}, expect="violated"), effort="quick")
+    stored, markdown, html = written(step, tmp_path)
+    terminal.print_results([step])
+    alone = capsys.readouterr().out
+    terminal.print_results([step, step])
+    for text in (markdown, html, alone, capsys.readouterr().out, to_junit([step]), step._repr_latex_()):
+        assert re.search("proof step|step of a proof", text)
+        assert "supplied" in text.lower()
+        assert not re.search(r"\d violated|False\. The kernel", text)
+    assert all("This step of" in text for text in (step.script(), lm.to_latex(step)))
+    assert json.loads(stored)["results"][0]["failed_step"] is True
+
+
+def test_a_corrected_form_is_set_against_the_printed_one(results, tmp_path):
+    _, markdown, html = written(results[:2], tmp_path)
+    assert "- then   norm(x, 1) <= 2*norm(x)\n+ for    a: real\n+ then   a*a + 1 > a\n" in markdown
+    assert re.search(r"As printed\s+violated.*Corrected\s+proved", Page(html).text, re.DOTALL)
+
+
+def test_the_curves_of_a_plot_are_the_two_sides():
+    k, s = lm.natural("k"), lm.sequence("s", start=a, next=lambda s, t: 2 * s[t])
+    (curves,) = illustrate(lm.check(lm.Claim("c", given=k >= 1, then=s[k] <= 3 * k), at={a: 1, k: 4}))[1]
+    assert (curves.axis, curves.failure, curves.outside, curves.steps[:6]) == ("k", 4, [0], [0, 1, 2, 3, 4, 5])
+    assert {name: line[:6] for name, line in curves.lines.items()} == {
+        "s[k]": [1, 2, 4, 8, 16, 32],
+        "3*k": [0, 3, 6, 9, 12, 15],
+    }
+
+
+def test_margins_are_counted_where_they_lie(search_alone):
+    """Whatever x is, the sides are 1 to 1.001, which is a margin of 0.0005."""
+    result = lm.check(lm.Claim("c", given=lm.norm(x) > 0, then=lm.norm(x) <= 1.001 * lm.norm(x)), effort="quick")
+    ((power, count),) = result.evidence["margins"]
+    assert (power, count > 100) == (-3.5, True)
+
+
+def test_latex_spells_out_what_pdflatex_cannot_read():
+    eta = lm.vector("η", 12)
+    text = lm.to_latex(lm.check(lm.Claim("c", title="η ≤ 1", then=eta[0] > 0), at={eta: [0] * 12}))
+    assert text.isascii()
+    assert r"\eta \in \mathbb{R}^{12}" in text
+    wide = lm.matrix("W", 1, 12)
+    assert r"{MaxMatrixCols}{12}" in lm.to_latex(lm.check(lm.Claim("c", then=wide[0, 0] > 0), at={wide: [[0] * 12]}))
 
 
 def test_a_file_in_place_of_the_folder_is_bad_input(results, tmp_path):
@@ -172,5 +259,5 @@ def test_a_formula_can_break_after_a_sign_and_only_tall_brackets_stretch():
 def test_the_whole_catalogue_is_typeset(tmp_path):
     html = written([lm.Result("unknown", claim=claim) for claim in lm.catalog().values()], tmp_path)[2]
     formulas = re.findall("<math.*?</math>", html)
-    assert "<details open" not in html
+    assert 'source" open' not in html
     assert [f for f in formulas if re.search(r"[\\&]", "".join(ElementTree.fromstring(f).itertext()))] == []

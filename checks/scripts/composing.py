@@ -28,7 +28,7 @@ from lemmata.theorems import (
 from ..explain import shown_terms
 from ..kernel import LADDER, Multipliers, Outcome
 from ..results import Result
-from ..revisiting import Revisited, revisit
+from ..revisiting import Revisited
 from . import MARK, certifying
 from .borrowing import borrowed
 from .translating import NoScriptError, Translator
@@ -178,12 +178,8 @@ class _Script:
         return "\n\n".join(parts) + "\n"
 
 
-def script(result: Result) -> str | None:
-    """None for a result that has no witness, or one that a script cannot show."""
-    # The rows of a table come from the kernel's enclosures, which must be good to every digit of the script.
-    seen = revisit(result, 1024 if "table" in str(result.certificate.get("functions")) else 0)
-    if seen is None:
-        return None
+def script(result: Result, seen: Revisited) -> str | None:
+    """None for a witness that a script cannot show."""
     # Python's own parser gives up on brackets that nest deeply.
     unsayable = (NoScriptError, UndecidedError, ExhaustedError, SyntaxError, RecursionError, MemoryError)
     with LADDER[seen.finding.rung].active(), contextlib.suppress(*unsayable):

@@ -90,13 +90,14 @@ def extreme(pick: Any, items: Any) -> Any:
 
 
 def root(coefficients: Any, index: Any) -> Any:
-    """The distinct real roots count from 0, smallest first."""
+    """The distinct real roots count from 0, smallest first. Rounding splits a multiple root, but keeps its mean."""
     c = list(coefficients)
     while c and not gap(c[0], 0):
         c.pop(0)
     found = mp.polyroots(c, maxsteps=20 * mp.mp.dps, extraprec=4 * mp.mp.prec) if c[1:] else []
-    real = sorted(mp.re(z) for z in found if not gap(mp.im(z), 0))
-    real = [x for i, x in enumerate(real) if i == 0 or gap(x, real[i - 1])]
+    clusters = ([w for w in found if abs(w - z) < TIE**0.4] for z in found)
+    means = sorted(mp.re(mean) for c in clusters if not gap(mp.im(mean := mp.fsum(c) / len(c)), 0))
+    real = [x for i, x in enumerate(means) if i == 0 or gap(x, means[i - 1])]
     return real[inside(index, len(real))]
 
 
