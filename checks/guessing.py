@@ -9,7 +9,7 @@ from fractions import Fraction
 _CONSTANTS = {"pi": math.pi, "pi**2": math.pi**2, "exp(1)": math.e, "log(2)": math.log(2), "sqrt(pi)": math.pi**0.5}
 _SURDS = (2, 3, 5, 6, 7, 10, 11, 13, 17)
 # A form counts only if it is this many times shorter than the forms that would hit the interval by chance.
-_SURPRISE = 30
+_SURPRISE = 200
 
 
 def simplest(low: Fraction, high: Fraction) -> Fraction:

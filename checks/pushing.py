@@ -6,6 +6,7 @@ The search stops at any violation, and near the edge it seldom finds one afresh.
 from __future__ import annotations
 
 import contextlib
+import itertools
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -19,14 +20,16 @@ from .search.families import BUILDER, FAMILIES, rationalised, to_value
 from .search.screen import margin_of
 
 _FLOATS = Floats()
-_MOST_ENTRIES, _WORK, _SLACK, _STEP = 400, 6e9, 2e-8, 1e-6
+_MOST_ENTRIES, _WORK, _SLACK, _STEP = 400, 8e9, 2e-8, 1e-6
 _DIGITS = (1, 2, 3, 4, 6, 8, 10, 12, 15)
 
 
 class _Problem:
     """A point is a vector of offsets from the witness: relative ones, or logarithms for positive variables."""
 
-    def __init__(self, statement: Statement, instance: Instance, constant: str, allowance: float) -> None:
+    def __init__(
+        self, statement: Statement, instance: Instance, constant: str, allowance: float, entrywise: bool
+    ) -> None:
         self.statement, self.instance, self.allowance = statement, instance, allowance
         held = statement.depends_on(*(h for h in statement.hypotheses if is_apply(h, "eq")))
         moving = {n: x for n, x in statement.variables.items() if x.type.kind is Kind.REAL and n not in held}
@@ -40,6 +43,8 @@ class _Problem:
             self.start[name] = (vectors * np.sqrt(abs(values)))[..., None]
         self.size = sum(x.size for x in self.start.values())
         self.constant = constant
+        # Entry by entry, zeros and signs stay as they are. By the largest entry, they can change.
+        self.scales = {n: abs(x) if entrywise and x.ndim > 1 else abs(x).max() or 1 for n, x in self.start.items()}
         self.is_usable = constant in self.families and self.size <= _MOST_ENTRIES
         self.is_usable &= all(np.isfinite(x).all() for x in self.start.values())
 
@@ -49,7 +54,7 @@ class _Problem:
         found = {}
         for (name, x), piece in zip(self.start.items(), pieces, strict=True):
             offset = piece.reshape(*x.shape[:-1], -1)
-            found[name] = x * np.exp(offset) if self.families[name] == "positive" else x + offset * (abs(x).max() or 1)
+            found[name] = x * np.exp(offset) if self.families[name] == "positive" else x + offset * self.scales[name]
         return found
 
     def measure(self, points: Array) -> Array:
@@ -107,41 +112,41 @@ class _Problem:
         exact: dict[str, Any] = {}
         with BUILDER.active():
             for name, x in self.parameters(point[:, None]).items():
-                # An entry far below the largest of its array is noise, unless many digits are kept.
-                kept = np.where(abs(x) > 10.0**-digits * abs(x).max(), x, 0)
+                kept = np.where(abs(x) > 10.0**-digits * self.scales[name] * (x.ndim > 1), x, 0)
                 short = np.array([float(f"{entry:.{digits}g}") for entry in kept.flat]).reshape(x.shape)
                 exact[name] = to_value(FAMILIES[self.families[name]](rationalised(short))[..., 0])
         return None if any(value is None for value in exact.values()) else self.instance | exact
 
 
 def _neighbours(statement: Statement, instance: Instance) -> list[Instance]:
-    """The instance itself, and those that differ from it in one step or index."""
+    """Those that differ from an instance in one step or index."""
     shapes = {name for x in statement.variables.values() for size in x.shape for name in size.free}
     counts = {name: k for name, k in instance.items() if isinstance(k, int) and name not in shapes}
     changes = ({name: other} for name, k in counts.items() for other in sorted({1, k // 2, k - 1, k + 1, 2 * k} - {k}))
-    return [instance, *(instance | change for change in changes if min(change.values()) >= 0)]
+    return [instance | change for change in changes if min(change.values()) >= 0]
 
 
 def _climb(
     statement: Statement, instance: Instance, constant: str, limit: float
 ) -> list[tuple[float, _Problem, Array]]:
-    """Each run starts from the best witness so far, or from a neighbour of it. The furthest come first."""
+    """Each turn starts from the best witness so far, and from its neighbours. The furthest come first."""
     rng, allowance, origin = np.random.default_rng(0), _WORK, float(np.asarray(instance[constant])[()])
     found: list[tuple[float, _Problem, Array]] = []
-    starts, reached = list[tuple[Instance, float]](), origin
-    while allowance > 0:
+    reached = origin
+    for turn in itertools.count():
         # A nudge takes a witness off the symmetries and corners that shrinking has put it on.
-        starts = starts or [*((start, 1e-3) for start in _neighbours(statement, instance)), *[(instance, 0.3)] * 2]
-        start, spread = starts.pop(0)
-        if not (problem := _Problem(statement, start, constant, allowance)).is_usable:
-            break
-        points = problem.witnesses(origin, limit, rng.normal(0, spread, problem.size))
-        found += [(value, problem, point) for value, point in points]
+        starts = [(instance, 1e-5, True), (instance, 1e-3, False)]
+        if turn % 2 == 0:
+            starts += [*((other, 1e-3, False) for other in _neighbours(statement, instance)), (instance, 0.3, False)]
+        for start, spread, entrywise in starts:
+            if allowance > 0 and (problem := _Problem(statement, start, constant, allowance, entrywise)).is_usable:
+                points = problem.witnesses(origin, limit, rng.normal(0, spread, problem.size))
+                found += [(value, problem, point) for value, point in points]
+                allowance = problem.allowance
         found.sort(key=lambda item: -abs(item[0] - origin))
-        allowance = problem.allowance
         if found and abs(found[0][0] - reached) > 1e-7 * (abs(reached) or 1):
-            reached, instance, starts = found[0][0], found[0][1].rounded(found[0][2], 15) or instance, []
-        elif not starts:
+            reached, instance = found[0][0], found[0][1].rounded(found[0][2], 15) or instance
+        elif turn % 2 == 0:
             break
     return found
 

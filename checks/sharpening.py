@@ -253,7 +253,7 @@ class _Search:
         return next((gap for gap in gaps if abs(gap[0] - gap[1]) > least), None)
 
     def narrow(self) -> None:
-        stretched, hoped, previous, stood = set[Fraction](), False, None, 0
+        stretched, hoped, stood = set[Fraction](), False, dict[Fraction, int]()
         while self.checks < _MOST_CHECKS and (ends := self.ends()):
             bad, good = ends
             if self.thorough and good in self.doubted:
@@ -273,9 +273,10 @@ class _Search:
                         hoped = True
                         self.probe(self.beside(best, gap[1]))
                 continue
-            previous, stood, hoped = good, stood + 1 if good == previous else 0, False
-            # If violations keep creeping up on one value, it may be the edge itself.
-            value = self.beside(gap[1], gap[0]) if stood == 2 else self.middle(*gap)
+            stood, hoped = {end: stood.get(end, 0) + 1 for end in gap}, False
+            # If the other side keeps creeping up on one value, that may be the edge itself.
+            steady = [(end, other) for end, other in (gap, gap[::-1]) if stood[end] == 3]
+            value = self.beside(*steady[0]) if steady else self.middle(*gap)
             before = len(self.results)
             self.probe(value)
             if len(self.results) == before:

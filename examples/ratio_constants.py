@@ -29,6 +29,6 @@ claim = lm.Claim(
     then=[low / lm.sqrt(k * (9 * c[i] ** 2 / 4 + eps)) <= r, r <= high / lm.sqrt(k * (c[i] ** 2 / 4 + eps))],
     example=[
         {"A": wide.format(-0.0004, 0.0009), "b": "[10, 0.001, 500]", **rest},
-        {"A": wide.format(0.0004, -0.0009), "b": "[10, 0.001, -300]", **rest},
+        {"A": wide.format(0.0009, -0.0004), "b": "[10, 0.001, -800]", **rest},
     ],
 )

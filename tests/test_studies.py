@@ -12,7 +12,7 @@ from lemmata.checks import sharpening
 from lemmata.checks.guessing import closed_form
 from lemmata.checks.pushing import pushed
 from lemmata.targets import find
-from lemmata.theorems import as_instance, from_table, statement_table
+from lemmata.theorems import as_instance, from_table, instance_text, statement_table
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 QUICK = ("--effort", "quick")
@@ -49,7 +49,7 @@ def test_new_refuses_what_cannot_name_a_file(cli, name):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
 def test_an_example_says_the_same_in_both_spellings(path):
     def plain(claims):
-        return [(c.labels, statement_table(c.statement), str(c.examples)) for c in claims]
+        return [(c.labels, statement_table(c.statement), [*map(instance_text, c.examples)]) for c in claims]
 
     assert plain(find([str(path)])) == plain(lm.load(path.with_suffix(".toml")))
 
@@ -127,7 +127,7 @@ def test_a_closed_form_is_guessed(value, form):
 
 def test_numbers_with_no_closed_form_seldom_get_one():
     starts = (Fraction(math.sin(n) + 2) for n in range(1, 101))
-    assert sum(closed_form(low, low + Fraction(1, 2 * 10**6)) is not None for low in starts) <= 15
+    assert sum(closed_form(low, low + Fraction(1, 2 * 10**6)) is not None for low in starts) <= 3
 
 
 def test_ablate_tells_what_is_needed_and_what_can_go_together(cli):
