@@ -66,7 +66,7 @@ def _claim(sheet: Sheet, sheets: Sequence[Sheet]) -> list[str]:
     name, values = wording.point(result)
     if values:
         parts += [f"{name}:", _block("\n".join(f"{key} = {value}" for key, value in values.items()))]
-    lines = [*map(_prose, wording.remarks(result))]
+    lines = [*map(_prose, wording.marked_remarks(result))]
     lines += [f"[A script]({sheet.script_path}) shows the failure with mpmath alone."] * bool(sheet.script)
     parts += ["\n".join(f"- {line}" for line in lines)] * bool(lines)
     parts += _correction(sheet, sheets) if labels.corrected else []

@@ -147,6 +147,12 @@ def remarks(result: Result) -> list[str]:
     return [*result.details, *_coverage(result), *step]
 
 
+def marked_remarks(result: Result) -> list[str]:
+    """With the values of the sides in backticks, like other terms."""
+    sides = result.failure.get("sides", {})
+    return [f"`{line}`" if line.partition(" = ")[0] in sides else line for line in remarks(result)]
+
+
 def finding(result: Result) -> list[str]:
     name, values = point(result)
     return [sentence(result.reason), *[f"{name}: {assignments(values)}"] * bool(values), *remarks(result)]
