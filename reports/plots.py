@@ -89,7 +89,7 @@ def _lines(curves: Curves, at_witness: bool) -> Plot:
     axes.broken_barh(outside, (0, 1), transform=axes.get_xaxis_transform(), color=_COLOURS["line"], alpha=0.5, lw=0)
     if is_log:
         axes.set_yscale("log")
-        axes.yaxis.set(major_locator=LogLocator(numticks=5), minor_locator=NullLocator(), major_formatter="{x:.0e}")
+        axes.yaxis.set(major_locator=LogLocator(numticks=5), minor_locator=NullLocator(), major_formatter="{x:g}")
     axes.set_xlabel(curves.axis)
     where = "at the witness" if at_witness else "at the closest call"
     words = [f"The run {where}." if curves.is_run else f"The two sides against `{curves.axis}`, {where}."]

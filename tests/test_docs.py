@@ -2,6 +2,10 @@
 
 import json
 import re
+import shlex
+import shutil
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -45,6 +49,45 @@ def test_python_snippets_run(page, tmp_path, monkeypatch):
         exec(compile(snippet, page.name, "exec"), names)
     results = [value for value in names.values() if isinstance(value, lm.Result)]
     assert "unknown" not in [result.verdict for result in results]
+
+
+@pytest.mark.parametrize("page", pages_with("console"))
+def test_console_sessions_print_what_they_show(page, cli):
+    """A session may leave lines out. A TOML snippet that starts with a file's name is that file."""
+    shutil.copytree(ROOT / "examples", "examples")
+    for snippet in snippets(page, "toml"):
+        if named := re.match(r"# (\S+\.toml)\n", snippet):
+            Path(named[1]).write_text(snippet, encoding="utf-8")
+    for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(snippets(page, "console")), re.MULTILINE):
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "pip":
+            # The tests run in the installation that this makes.
+            assert arguments == ["install", "."]
+            continue
+        if arguments[:1] == ["reproduce"]:
+            # A full run takes minutes, so only its options are read here. It has tests of its own.
+            assert typer.main.get_command(app).commands["reproduce"].make_context("reproduce", arguments[1:]).params
+            continue
+        if program == "lemmata":
+            run = cli(*arguments)
+            status, printed = run.status, run.out
+        else:
+            command = [sys.executable, *["-m", program] * (program != "python"), *arguments]
+            done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+            status, printed = done.returncode, done.stdout
+        assert status in (0, "violated" in shown), line
+        rest = iter(printed.splitlines())
+        assert [text for text in shown.splitlines() if text and not any(x.startswith(text) for x in rest)] == [], line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*\]\([^`\n]*`", "", page.read_text(encoding="utf-8"))
+    for path, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def test_the_two_spellings_of_the_first_example_agree():
