@@ -15,7 +15,7 @@ def illustrate(result: Result) -> tuple[str | None, list[Curves]]:
 
     try:
         seen = revisit(result)
-        return seen and script(result, seen), curves_of(result, seen)
+        return script(result, seen) if seen else None, curves_of(result, seen)
     except Exception as error:
         why = f"{type(error).__name__}: {error}"
         warnings.warn(

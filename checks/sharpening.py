@@ -282,6 +282,20 @@ class _Search:
             if len(self.results) == before:
                 return
 
+    def plainest(self, bad: Fraction, good: Fraction) -> Fraction:
+        """A violated value within the tolerance, with as short a witness as can be had. Optimised ones are long."""
+        value = self.beside(good, bad)
+        if self.whole or abs(bad - good) > self.tolerance:
+            return bad
+        found = [self._at(value, witness_values(known), known) for known in self.witnesses]
+        if value not in self.results and len(str(witness_values(self.results[bad]))) > 80:
+            found.append(self.check(self.variant(value), False))
+        violated = [result for result in found if result and result.verdict == "violated"]
+        if not violated:
+            return bad
+        self.results[value] = min(violated, key=lambda result: len(str(witness_values(result))))
+        return value
+
     def guessed(self) -> tuple[str | None, Result | None]:
         if not (ends := self.ends()) or self.whole:
             return None, None
@@ -324,13 +338,13 @@ def sharpen(
             if search.ends():
                 break
     guess, at_guess = search.guessed()
-    probes = {value: Probe(value, result) for value, result in search.results.items()}
     if ends := search.ends():
         bad, good = ends
         beyond = (value for value in search.having("proved") if (value - bad) * (good - bad) > 0)
-        chosen = [bad, good, min(beyond, key=lambda value: abs(value - bad), default=None)]
+        chosen = [search.plainest(bad, good), good, min(beyond, key=lambda value: abs(value - bad), default=None)]
     else:
         groups = (search.having("violated"), search.having(*_TRUE), search.having("proved"))
         chosen = [next(iter(group), None) for group in groups]
+    probes = {value: Probe(value, result) for value, result in search.results.items()}
     violated, holding, proved = (None if value is None else probes[value] for value in chosen)
     return Sharpened(claim, name, search.tolerance, violated, holding, proved, guess, at_guess, (*probes.values(),))
