@@ -69,6 +69,10 @@ CASES = {
         ),
         {"a": 1},
     ),
+    "outside": (
+        claim("C(x) == 0", {"C": "indicator(d)"} | VECTOR),
+        {"x": [3], "C": {"family": "box", "below": "[1]", "above": "[1]"}},
+    ),
     "input": (claim("g[k] <= g[k + 1]", {"g": "sequence(real)", "k": "natural"}), {"g": [0, 1], "k": 1}),
 }
 
@@ -89,7 +93,10 @@ def run(code):
 def test_a_script_shows_the_failure_and_imports_only_mpmath(name, capsys):
     result = result_of(name)
     run(script := result.script())
-    ending = {"violated": ("is false here.", "meet the conclusion."), "undefined": ("it divides by zero",)}
+    ending = {
+        "violated": ("is false here.", "meet the conclusion."),
+        "undefined": ("it divides by zero", "C(x) is outside its domain"),
+    }
     assert capsys.readouterr().out.strip().endswith(ending[result.verdict])
     nodes = list(ast.walk(ast.parse(script)))
     imported = {node.names[0].name for node in nodes if isinstance(node, ast.Import)}

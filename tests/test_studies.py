@@ -54,7 +54,9 @@ def test_an_example_says_the_same_in_both_spellings(path):
     assert plain(find([str(path)])) == plain(lm.load(path.with_suffix(".toml")))
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(path.with_suffix(".toml") for path in EXAMPLES.glob("*.py")), ids=lambda path: path.stem
+)
 def test_an_example_gets_the_verdicts_that_it_expects(path):
     assert [result for result in lm.check_all(lm.load(path), effort="quick") if not result.as_expected] == []
 

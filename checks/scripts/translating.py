@@ -1,6 +1,6 @@
 """Translates terms into Python over mpmath. A vector is a matrix of one column, and an integer is an int.
 
-Only names, digits and this module's templates reach the code, so nothing that a user wrote is ever run.
+Only names, digits, quoted strings and this module's templates reach the code, so nothing that a user wrote is run.
 """
 
 from __future__ import annotations
@@ -217,6 +217,9 @@ class Translator:
 
     def _applied(self, term: Apply) -> str:
         op, parts = term.op, term.parts
+        if op in ("value", "prox", "input") and parts[0].type.kind not in (Kind.FUNCTION, Kind.INPUT):
+            # What a realised statement keeps of a query in the branch where it has no value.
+            return f"need(False, {f'{term!s:.100} is outside its domain'!r})"
         if is_function(term):
             return self._function(term)
         if op in ("all", "any"):
