@@ -57,8 +57,8 @@ def _usable(value: Any, floats: bool) -> Any:
 def instances(claim: Claim, *, floats: bool = False, seed: int = 0) -> SearchStrategy[dict[str, Any]]:
     """Points that the kernel has certified to meet the hypotheses, as dicts by name, with the sizes.
 
-    The values are ints, Fractions and numpy arrays of Fractions, or a term where one is irrational. `floats` rounds
-    them, after which a hypothesis that is tight may miss by a rounding error.
+    The values are ints, Fractions and numpy arrays of Fractions, or terms where the hypotheses force irrational ones.
+    `floats` rounds them, after which a hypothesis that is tight may miss by a rounding error.
     """
     from hypothesis import strategies
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lemmata.theorems import Example, Instance, Realisation, Statement, apply, is_apply, number
+from lemmata.theorems import Example, Instance, Realisation, Statement, Term, apply, is_apply, number
 
 from .options import EFFORTS
 from .search import rounds
@@ -65,6 +65,10 @@ class _Gathering(Arena):
         share_out(self, (rounds.sampling, rounds.equations, rounds.edges), done)
 
 
+def _is_irrational(instance: Instance) -> bool:
+    return any(isinstance(value, Term) for value in instance.values())
+
+
 @dataclass(frozen=True)
 class Candidate:
     """An instance that floats admit. The kernel sees it only if it is drawn."""
@@ -72,6 +76,7 @@ class Candidate:
     arena: Arena
     lead: Lead
     realisation: Realisation | None
+    rational: bool = False  # an irrational instance is passed over
 
     def __repr__(self) -> str:
         return "an instance"
@@ -82,7 +87,9 @@ class Candidate:
 
     def certified(self) -> Instance | None:
         instance = self.lead.instance()
-        if instance is None or not self.arena.referee.examine(instance).admissible:
+        if instance is None or (self.rational and _is_irrational(instance)):
+            return None
+        if not self.arena.referee.examine(instance).admissible:
             return None
         if self.realisation is None:
             return instance
@@ -103,5 +110,8 @@ def admitted(statement: Statement, seed: int = 0) -> list[Candidate]:
         arena = _Gathering(own.statement if own else statement, seed)
         arena.gather()
         found += [Candidate(arena, item, own) for item in arena.leads]
-    sample = found[:: math.ceil(len(found) / 50) or 1]
-    return sorted(found, key=Candidate.plainness) if any(c.certified() is not None for c in sample) else []
+    certified = (candidate.certified() for candidate in found[:: math.ceil(len(found) / 30) or 1])
+    irrational = [_is_irrational(instance) for instance in certified if instance is not None]
+    # Users' code can compute with fractions, so other numbers come only where the hypotheses leave little else.
+    rational = 3 * sum(irrational) <= 2 * len(irrational)
+    return [replace(c, rational=rational) for c in sorted(found, key=Candidate.plainness)] if irrational else []

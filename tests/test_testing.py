@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from hypothesis import find, given, settings
+from hypothesis.errors import NoSuchExample
 
 import lemmata as lm
 from lemmata.reports.mathml import mathml
@@ -108,6 +109,18 @@ def test_instances_shrink_and_come_as_floats_on_request():
     points = lm.instances(lm.Claim("c", given=x > 0, then=x < 0), floats=True)
     point = find(points, lambda point: point["d"] >= 2, settings=FEW)
     assert (point["d"], point["x"].dtype, (point["x"] > 0).all()) == (2, np.float64, True)
+
+
+def test_instances_are_irrational_only_where_they_must_be():
+    few = settings(FEW, max_examples=200)
+    with pytest.raises(NoSuchExample):
+        find(
+            lm.instances(lm.Claim("c", given=a * a <= 2, then=a > 0)),
+            lambda p: type(p["a"]) is not Fraction,
+            settings=few,
+        )
+    root = lm.instances(lm.Claim("c", given=lm.eq(a * a, 2), then=a > 0), floats=True)
+    assert find(root, lambda point: point["a"] > 0, settings=FEW)["a"] == pytest.approx(2**0.5)
 
 
 def test_instances_of_a_function_can_be_handed_back():
