@@ -12,7 +12,7 @@ from lemmata.checks import sharpening
 from lemmata.checks.guessing import closed_form
 from lemmata.checks.pushing import pushed
 from lemmata.targets import find
-from lemmata.theorems import as_instance, from_table, instance_text, statement_table
+from lemmata.theorems import as_instance, from_table, instance_text, restated, statement_table
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 QUICK = ("--effort", "quick")
@@ -179,3 +179,9 @@ def test_a_witness_is_pushed_to_the_edge():
     far, point = list(pushed(stated, start, "C", 10))[7]
     assert 2.9999 < far < 3
     assert lm.check(lm.Claim("c", then=stated), at=point | {"C": "2.999"}).verdict == "violated"
+
+
+def test_the_wide_examples_break_the_ratio_constants_that_small_matrices_leave():
+    (stated,) = lm.load(EXAMPLES / "ratio_constants.toml")
+    for example, constant in zip(stated.examples, ({"low": "0.49"}, {"high": "2.05"}), strict=True):
+        assert lm.check(restated(stated, let=stated.statement.lets | constant), at=example).verdict == "violated"
