@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -142,15 +143,22 @@ class _Search:
         except ClaimError:
             return
         if not any(self._adopt(value, witness_values(known), known) for known in self.witnesses):
-            self.checks += 1
-            self._record(value, self.check(variant, self.thorough))
+            self._record(value, self._checked(variant, self.thorough))
 
     def _record(self, value: Fraction, result: Result) -> None:
-        """No value may stay supported that a witness of this run breaks, so each is held against them all."""
         self.results[value] = result
         self.doubted.discard(value)
         if result.verdict in ("supported", "unknown") and not self.thorough:
             self.doubted.add(value)
+        self._learn(result)
+
+    def _checked(self, variant: Claim, thorough: bool) -> Result:
+        self.checks += 1
+        self._learn(result := self.check(variant, thorough))
+        return result
+
+    def _learn(self, result: Result) -> None:
+        """No value may stay supported that a witness of this run breaks, so each is held against them all."""
         values = witness_values(result)
         if result.verdict == "violated" and all(values != witness_values(known) for known in self.witnesses):
             self.witnesses.insert(0, result)
@@ -180,13 +188,10 @@ class _Search:
             self.probe(value)
         return self.ends()
 
-    def between(self, one: Fraction, other: Fraction, near: Fraction, far: Fraction) -> Fraction:
-        """A plain number, from the share `near` to the share `far` of the way from one to the other."""
-        value = simplest(*sorted(one + (other - one) * share for share in (near, far)))
-        return Fraction(round(value)) if self.whole else value
-
     def middle(self, one: Fraction, other: Fraction) -> Fraction:
-        return self.between(one, other, Fraction(1, 3), Fraction(2, 3))
+        """The plainest number in the middle third."""
+        value = simplest(*sorted(((2 * one + other) / 3, (one + 2 * other) / 3)))
+        return Fraction(round(value)) if self.whole else value
 
     def beside(self, end: Fraction, other: Fraction, reach: Fraction | None = None) -> Fraction:
         """A short decimal within the tolerance of one end, towards the other."""
@@ -289,23 +294,47 @@ class _Search:
             return bad
         found = [self._at(value, witness_values(known), known) for known in self.witnesses]
         if value not in self.results and len(str(witness_values(self.results[bad]))) > 80:
-            found.append(self.check(self.variant(value), False))
+            found.append(self._checked(self.variant(value), False))
         violated = [result for result in found if result and result.verdict == "violated"]
         if not violated:
             return bad
         self.results[value] = min(violated, key=lambda result: len(str(witness_values(result))))
         return value
 
-    def guessed(self) -> tuple[str | None, Result | None]:
-        if not (ends := self.ends()) or self.whole:
+    def guessed(self, ends: tuple[Fraction, Fraction]) -> tuple[str | None, Result | None]:
+        if self.whole or (guess := closed_form(*sorted(ends))) is None:
             return None, None
-        if (guess := closed_form(*sorted(ends))) is None:
-            return None, None
-        with contextlib.suppress(ValueError):
+        if re.fullmatch(r"[-\d/]+", guess):
             self.probe(Fraction(guess))
             return guess, self.results.get(Fraction(guess))
         adopted = (self._at(guess, witness_values(known), known) for known in self.witnesses)
-        return guess, next(filter(None, adopted), None) or self.check(self.variant(guess), True)
+        return guess, next(filter(None, adopted), None) or self._checked(self.variant(guess), True)
+
+    def close_in(self, thorough: bool) -> None:
+        """A better witness may break every value that held, and then there is a new side to find."""
+        self.thorough = thorough
+        while self.checks < _MOST_CHECKS and self.bracket():
+            self.narrow()
+            if self.ends():
+                return
+
+    def found(self) -> Sharpened:
+        guess, at_guess = None, None
+        sides = [next(iter(self.having(*verdicts)), None) for verdicts in (["violated"], _TRUE, ["proved"])]
+        if ends := self.ends():
+            guess, at_guess = self.guessed(ends)
+            bad, good = self.ends() or ends
+            beyond = (value for value in self.having("proved") if (value - bad) * (good - bad) > 0)
+            sides = [self.plainest(bad, good), good, min(beyond, key=lambda value: abs(value - bad), default=None)]
+            if any(self.results[value].verdict not in _TRUE for value in (ends[1], good)):
+                # These last checks have moved the edge.
+                self.close_in(True)
+                return self.found()
+        probes = {value: Probe(value, result) for value, result in self.results.items()}
+        bad_side, holding, proved = (None if value is None else probes[value] for value in sides)
+        return Sharpened(
+            self.claim, self.name, self.tolerance, bad_side, holding, proved, guess, at_guess, (*probes.values(),)
+        )
 
 
 def sharpen(
@@ -330,21 +359,6 @@ def sharpen(
         importlib.import_module(".provers.prove", __package__)
 
     search = _Search(claim, name, Fraction(str(tolerance)), check)
-    for thorough in (options.effort == "quick", True):
-        search.thorough = thorough
-        # A better witness may break every value that held, and then there is a new side to find.
-        while search.checks < _MOST_CHECKS and search.bracket():
-            search.narrow()
-            if search.ends():
-                break
-    guess, at_guess = search.guessed()
-    if ends := search.ends():
-        bad, good = ends
-        beyond = (value for value in search.having("proved") if (value - bad) * (good - bad) > 0)
-        chosen = [search.plainest(bad, good), good, min(beyond, key=lambda value: abs(value - bad), default=None)]
-    else:
-        groups = (search.having("violated"), search.having(*_TRUE), search.having("proved"))
-        chosen = [next(iter(group), None) for group in groups]
-    probes = {value: Probe(value, result) for value, result in search.results.items()}
-    violated, holding, proved = (None if value is None else probes[value] for value in chosen)
-    return Sharpened(claim, name, search.tolerance, violated, holding, proved, guess, at_guess, (*probes.values(),))
+    search.close_in(options.effort == "quick")
+    search.close_in(True)
+    return search.found()
