@@ -18,6 +18,7 @@ from .results import Decision, Result
 # The search, the pool and the cache load on first use: replay must not load the first, and needs neither other.
 if TYPE_CHECKING:
     from .decide import Task
+    from .sampling import Candidate
 
 # A fork starts at once, with everything imported. Other systems cannot fork safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -81,6 +82,13 @@ def _in_workers(
         pool.join()
 
 
+def candidates(claim: Claim, seed: int) -> list[Candidate]:
+    """Instances that probably meet the hypotheses, each of which the kernel can be asked about."""
+    from .sampling import admitted
+
+    return admitted(claim.statement, Options(seed).seed)
+
+
 def run(
     claims: Sequence[Claim],
     options: Options,
@@ -101,7 +109,8 @@ def run(
         store = Cache(options)
 
     def finish(position: int, decision: Decision, cached: bool = False) -> None:
-        results[position] = Result(**decision.data(), claim=claims[position], cached=cached)
+        searched = options if at is None else None
+        results[position] = Result(**decision.data(), claim=claims[position], cached=cached, options=searched)
         on_result(results[position])
 
     waiting: dict[int, Claim] = {}
