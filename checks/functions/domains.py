@@ -8,7 +8,7 @@ import numpy as np
 
 from lemmata.numerics import Array
 
-_DRAWS = 3000
+_DRAWS, _MORE_DRAWS = 3000, 8
 
 
 def _drawn(rng: np.random.Generator, signed: Array, constants: Sequence[float], spread: float) -> Array:
@@ -35,6 +35,9 @@ def points_in(
     """
     points = _drawn(rng, signed, constants, spread)
     inside = points[:, admits(points)]
+    for _ in range(_MORE_DRAWS):
+        if inside.shape[1] < count:  # a thin region
+            inside = np.hstack([inside, (more := _drawn(rng, signed, constants, spread))[:, admits(more)]])
     if not inside.size:
         return inside[:, :1], inside[:, :0]
     # One coordinate at a time is moved, so that the others keep their values.

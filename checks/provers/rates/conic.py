@@ -18,6 +18,7 @@ from .region import Region
 
 # What a shortfall costs, and what the unknowns do where they have no price, so that they stay bounded.
 _PENALTY, _LEAST = 1e4, 1e-4
+_QUIET, _NOISY = 5e-8, 1e-6  # shortfalls that may be rounding errors
 
 
 @dataclass(frozen=True)
@@ -162,5 +163,13 @@ def solve(
     return Solution(x[0] - abs(found.obj_val - found.obj_val_dual), x[1 : 1 + count], weights)
 
 
-def fits(found: Solution | None, tolerance: float = 5e-8) -> bool:
-    return found is not None and found.shortfall < tolerance
+class Judge:
+    """Says whether a program has a solution. The first that it sees is the widest, and shows how noisy they are."""
+
+    def __init__(self) -> None:
+        self.tolerance = 0.0
+
+    def __call__(self, found: Solution | None) -> bool:
+        if found is not None and not self.tolerance:
+            self.tolerance = float(np.clip(10 * found.shortfall, _QUIET, _NOISY))
+        return found is not None and found.shortfall < self.tolerance

@@ -21,7 +21,7 @@ from ...hints import STEP
 from ...kernel.proofs.spelling import rational, summed
 from ..scope import Scope
 from .ansatz import Ansatz, Shape
-from .conic import Program, Solution, fits, program, solve, table
+from .conic import Judge, Program, Solution, program, solve, table
 from .offers import offers, prepare
 from .quadratics import layout, need_quadratic, parameters
 from .region import Region
@@ -90,6 +90,7 @@ class _Coefficients:
 
     def __init__(self, scope: Scope, programs: list[Program], costs: Array) -> None:
         self.programs, self.costs, self.spend = programs, costs, scope.root.ground.spend
+        self.fits = Judge()
 
     def _solved(self, fixed: Mapping[int, Fraction], left: list[int], **aims: Array) -> Solution | None:
         """With some coefficients fixed, those that are `left` unknown, and the others 0."""
@@ -102,7 +103,7 @@ class _Coefficients:
 
     def _sparse(self) -> dict[int, float] | None:
         left, values = list(range(len(self.costs))), np.ones(len(self.costs))
-        if not fits(self._solved({}, left)):
+        if not self.fits(self._solved({}, left)):
             return None
         for _ in range(2):
             sizes = self.costs[left] / (abs(values[left]) / abs(values[left]).max(initial=1e-9) + 0.2) / 100
@@ -110,12 +111,14 @@ class _Coefficients:
                 return None
             values[left] = found.coefficients
             lists = ([j for j in left if abs(values[j]) > share * abs(values[left]).max()] for share in (1e-2, 1e-4))
-            left = next((used for used in lists if used == left or fits(self._solved({}, used))), left)
+            left = next((used for used in lists if used == left or self.fits(self._solved({}, used))), left)
         return {j: values[j] for j in left} if len(left) <= 20 else None
 
     def _rounded(self, values: Mapping[int, float]) -> dict[int, Fraction] | None:
         tries = ({j: _simplest(x - by * abs(x), x + by * abs(x)) for j, x in values.items()} for by in _ROUNDING)
-        return next((own for own in tries if all(map(_is_simple, own.values())) and fits(self._solved(own, []))), None)
+        return next(
+            (own for own in tries if all(map(_is_simple, own.values())) and self.fits(self._solved(own, []))), None
+        )
 
     def _one_by_one(self, left: list[int]) -> dict[int, Fraction] | None:
         """Each takes the simplest value in the range that those before it leave."""
@@ -128,7 +131,7 @@ class _Coefficients:
             inset, error = (high - low) / 20, 2e-3 * min(abs(low), abs(high)) + 1e-6
             options = dict.fromkeys((_simplest(low - error, high + error), _simplest(low + inset, high - inset)))
             short = (c for c in options if c.denominator <= 100 or abs(c.numerator) <= 3)
-            if (value := next((c for c in short if fits(self._solved(fixed | {j: c}, left))), None)) is None:
+            if (value := next((c for c in short if self.fits(self._solved(fixed | {j: c}, left))), None)) is None:
                 return None
             fixed[j] = value
         return fixed
@@ -140,7 +143,7 @@ class _Coefficients:
             return rounded
         left = list(values)
         for j in sorted(left, key=lambda j: abs(values[j]) / self.costs[j]):
-            if fits(self._solved({}, fewer := [i for i in left if i != j])):
+            if self.fits(self._solved({}, fewer := [i for i in left if i != j])):
                 left = fewer
         return self._one_by_one(sorted(left, key=lambda j: -self.costs[j]))
 

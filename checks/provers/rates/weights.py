@@ -18,7 +18,7 @@ from lemmata.numerics import Array
 
 from ...kernel.proofs.forms import Atom
 from ..scope import Scope
-from .conic import Program, Solution, fits, program, solve, table
+from .conic import Judge, Program, Solution, program, solve, table
 from .offers import Offer
 from .quadratics import Layout, Measure, Quadratic, layout, pair, parameters
 from .ratios import Field, Ratio
@@ -74,7 +74,7 @@ def program_of(target: Quadratic, offers: Sequence[Offer], region: Region) -> Pr
 class _Search:
     def __init__(self, scope: Scope, target: Quadratic, region: Region, samples: list[int]) -> None:
         self.algebra, self.target, self.region, self.samples = scope.algebra, target, region, samples
-        self.tries = _TRIES
+        self.tries, self.fits = _TRIES, Judge()
         self.missed: int | None = None
 
     def solved(self, own: Program, prices: Array | None = None) -> Solution | None:
@@ -83,7 +83,7 @@ class _Search:
     def needed(self, offers: list[Offer]) -> list[Offer] | None:
         """Some that suffice, with none to spare."""
         whole, prices = program_of(self.target, offers, self.region), np.ones(len(offers))
-        if not fits(self.solved(whole)):
+        if not self.fits(self.solved(whole)):
             return None
         kept, used = list(range(len(offers))), prices
         for _ in range(2):
@@ -91,9 +91,9 @@ class _Search:
                 used = abs(found.weights[0]).max(axis=0, initial=0) / max(abs(found.weights[0]).max(initial=0), 1e-9)
                 prices = 0.1 / (used + 0.03)
         lists = ([j for j in kept if used[j] > least] for least in (1e-2, 1e-4))
-        kept = next((own for own in lists if fits(self.solved(whole.using(own)))), kept)
+        kept = next((own for own in lists if self.fits(self.solved(whole.using(own)))), kept)
         for j in sorted(kept, key=lambda j: used[j]) if len(kept) <= 20 else ():
-            if fits(self.solved(whole.using(fewer := [i for i in kept if i != j]))):
+            if self.fits(self.solved(whole.using(fewer := [i for i in kept if i != j]))):
                 kept = fewer
         return [offers[j] for j in kept] if len(kept) <= 16 else None
 
@@ -147,7 +147,7 @@ class _Search:
             narrower = own.with_equation(constant, slopes)
             if any(map(self.field.unknowns_in, after.weights)):
                 self.tries -= 1
-                if not fits(self.solved(narrower)):
+                if not self.fits(self.solved(narrower)):
                     continue
             if (found := self._pinned(after, narrower)) is not None:
                 return found
@@ -194,7 +194,7 @@ def weighings(scope: Scope, target: Quadratic, offers: list[Offer]) -> Iterator[
     region = Region(scope, parameters(scope.algebra, [target, *(offer.quadratic for offer in offers)]))
     samples = list(range(min(_SAMPLES, region.count)))
     lists = [[offer for offer in offers if offer.grade != grade] for grade in ("strong", "weak")]
-    if not fits(_Search(scope, target, region, samples).solved(program_of(target, lists[1], region))):
+    if not Judge()(_Search(scope, target, region, samples).solved(program_of(target, lists[1], region))):
         return
     for listed in [*lists, offers] if len(lists[1]) < len(offers) else [offers]:
         for _ in range(3):
