@@ -44,11 +44,13 @@ def _by_regimes(scope: Scope, goal: Term, depth: int) -> Fact | None:
     choices = [node for node in outside_loops(goal) if _is_choice(scope, node)]
     if not 0 < len(choices) <= 3 or not scope.once("regime", choices[0]):
         return None
+    return logic.in_branches(scope, goal, choices[0], lambda inner: inner.show(goal, depth))
 
-    def prove(inner: Scope) -> Fact | None:
-        return inner.plain(goal) if inner.add(by_z3(inner, ABSURD, 0)) else inner.show(goal, depth)
 
-    return logic.in_branches(scope, goal, choices[0], prove)
+def _by_an_empty_case(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """A case that no parameters meet has no samples to find weights at."""
+    is_case = bool(scope.assumptions) and any(is_apply(node, "abs", "min", "max", "if") for node in outside_loops(goal))
+    return scope.plain(goal) if is_case and scope.add(by_z3(scope, ABSURD, 0)) else None
 
 
 def _by_hinted_potential(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -73,6 +75,7 @@ def _by_arithmetic(scope: Scope, goal: Term, depth: int) -> Fact | None:
 
 # The least depth, the share of the work that is left, and the tactic.
 _TACTICS: list[tuple[int, float, Tactic]] = [
+    (1, 0.1, _by_an_empty_case),
     (1, 0.9, _by_squaring),
     (2, 0.9, _by_regimes),
     (3, 0.5, _by_potential_first),
