@@ -317,6 +317,10 @@ def optimum(claim, name, of, x="y"):
     return step(claim, "optimum", name=name, of=of, x=x)
 
 
+def between(share, claim=None, given=("x in C", "y in C")):
+    return case(step(claim or f"x + ({share})*(y - x) in C", "between", x="x", y="y", share=share), given=given)
+
+
 def valued(term):
     return step(f"{term} == {term}")
 
@@ -336,6 +340,10 @@ GUARDS = {
         case(tangent("f")),
         case(step("norm(grad(f, y))**2 <= M**2", "class", name="the Lipschitz bound", f="f", x="x", y="y")),
     ),
+    "a point past the far end": (between("1"), between("3/2")),
+    "a point before the near end": (between("0"), between("-1/2")),
+    "an end outside the set": (between("1/2"), between("1/2", given=["x in C"])),
+    "a point off the segment": (between("1/2", "(x + y)/2 in C"), between("1/2", "(x - y)/2 in C")),
     "the class of a multiple": (case(tangent("g[k]")), case(tangent("(b*f)"))),
     "a member at a negative index": (case(tangent("g[r]"), given=["r >= 0"]), case(tangent("g[r]"))),
     "a point with no value": (case(tangent("f", x="x/h")), case(tangent("f", x="x/a"))),
@@ -516,7 +524,7 @@ def test_a_damaged_certificate_is_refused_or_still_a_proof(name):
     assert refused >= len(fields) / 3
 
 
-@pytest.mark.parametrize("rule", ["class", "optimum", "jensen", "sort"])
+@pytest.mark.parametrize("rule", ["class", "optimum", "jensen", "between", "sort"])
 def test_no_term_of_any_type_crashes_a_rule(rule):
     """A crash inside a rule would be reported as a malformed proof."""
     uses = {"class": tangent("f"), "optimum": LEAST, "jensen": jensen(), "sort": step("0 < 1", "sort", of="w[k]")}

@@ -296,7 +296,9 @@ def checked(claim, proof):
 
 
 def test_every_rule_is_covered():
-    assert ACCEPTED.keys() == REFUSED.keys() == rules.RULES.keys()
+    """Those about functions have a file of their own."""
+    general = {name for name, rule in rules.RULES.items() if not rule.__module__.endswith("functions")}
+    assert ACCEPTED.keys() == REFUSED.keys() == general
 
 
 @pytest.mark.parametrize(("rule", "place"), [(rule, i) for rule, uses in ACCEPTED.items() for i in range(len(uses))])

@@ -12,13 +12,14 @@ from lemmata.checks.proving import sampled
 from lemmata.theorems import from_table, to_table
 
 FOLDER = Path(__file__).parent / "claims"
-FILES = ("literature", "pitfalls", "functions_tuned", "rates_tuned")
+FILES = ("literature", "pitfalls", "functions_tuned", "functions_checked", "rates_tuned")
 KNOWN = {c.id: c for name in FILES for c in lm.load(FOLDER / f"{name}.toml") if c.statement.abstract}
 SHARED = [c.id for name in FILES[:2] for c in lm.load(FOLDER / f"{name}.toml") if c.statement.abstract]
 # Each needs another part of the provers.
 PROVED = """descent-lemma-two-sided lipschitz-values polyak-step-approaches sign-descent-one-step
     pl-from-strong-convexity subgradient-averaged-iterate nonconvex-least-gradient-norm descent-distance-exponential
     online-descent-shrinking-steps online-linear-losses adagrad-norm-bounded-iterates projected-gradient-rate
+    clipped-step-descends alternating-projections-rate tseng-accelerated-projected
     nesterov-constant-momentum five-steps-strongly-convex descent-varying-steps"""
 
 
