@@ -241,7 +241,7 @@ def _evidence(arena: Arena, certified: list[Finding], confirmed: list[tuple[Find
         ((hypothesis, count),) = tally.rejected.most_common(1)
         evidence["most_rejecting"] = {"hypothesis": str(hypothesis), "rejected": count}
     measured = [(view.margin, finding) for finding, view in confirmed if view.margin >= 0]
-    if measured and not any(is_apply(part, "eq", "converges") for part in statement.conclusions):
+    if measured and not any(is_apply(part, "eq", "converges", "eventually") for part in statement.conclusions):
         margin, finding = min(measured, key=lambda pair: (pair[0], len(str(instance_text(pair[1].instance)))))
         evidence |= {"smallest_margin": margin, "closest": instance_text(finding.instance), "attained": margin == 0}
     return evidence

@@ -53,6 +53,7 @@ def _sides(finding: Finding, part: Term) -> list[str]:
 def explain(statement: Statement, finding: Finding) -> tuple[str, list[str]]:
     """A one-line reason, and lines of detail."""
     details = [f"{limit.account}." for limit in finding.limits.values()]
+    details += dict.fromkeys(finding.evaluator.accounts)
     details += [f"{key} is taken to be {value_text(s.x)}." for key, s in finding.solutions.items() if len(key) < 300]
     if finding.outcome is not Outcome.VIOLATED or statement.exists:
         return finding.reason, details

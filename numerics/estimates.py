@@ -1,22 +1,23 @@
-"""Guesses limits and minimisers, in the rounded arithmetics. No verdict rests on a guess."""
+"""Guesses limits, what holds eventually, and minimisers, in the rounded arithmetics. No verdict rests on a guess."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 
-from lemmata.theorems import Recurrence
+from lemmata.theorems import Over, Recurrence
 
 from .arithmetic import Arithmetic
-from .evaluator import Evaluator
+from .evaluator import Evaluator, Scope
 from .meanings import entries, same_lanes
 from .simplex import corner
-from .truth import Array, UndecidedError
-from .values import DIVERGENT, UNSETTLED, Value, faults_of, worst
+from .truth import FALSE, TRUE, UNDECIDED, Array, UndecidedError
+from .values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of, worst
 
-_FIRST_LOOK = 8
+_FIRST_LOOK = _WINDOW = 8
 
 
 class Estimator(Evaluator):
@@ -51,6 +52,29 @@ class Estimator(Evaluator):
             if steps >= self.steps or not (open_lanes & (~hopeless | self.patient)).any():
                 return Value(limit, worst(fault))
             steps *= 2
+
+    def eventually(self, loop: Over, scope: Scope) -> Value:
+        """Looks at the middle and the end of the run. A condition that fails, but is gaining, is left open.
+
+        The guess has no margin, since a near miss at one step says nothing of the later ones.
+        """
+        if self.steps < 8 * _WINDOW:
+            raise UndecidedError("the run is too short to tell what holds eventually")
+        (early, before), (late, after) = (self._window(loop, scope, last) for last in (self.steps // 2, self.steps))
+        lasting = (early == FALSE) & (late == FALSE) & ~(after > before).astype(bool)
+        settled = lasting | ((early == TRUE) & (late == TRUE))
+        return Value(np.where(lasting, FALSE, TRUE).astype(np.int8), worst(np.where(settled, 0, UNSETTLED)))
+
+    def _window(self, loop: Over, scope: Scope, last: int) -> tuple[Array, Array]:
+        """Whether the body holds at each of a few steps, and its least margin there."""
+        home = scope.home(loop.free)
+        states, margins = [], []
+        for k in range(last - _WINDOW, last):
+            value = self.value(loop.body, Scope(home, loop.index.name, k))
+            fault = faults_of(value)
+            states.append(np.select([fault >= NO_VALUE, fault != 0], [FALSE, UNDECIDED], value.data))
+            margins.append(np.where(fault != 0, -1.0, 0.0 if value.margin is None else value.margin))
+        return reduce(np.minimum, states), reduce(np.fmin, margins)
 
     def _corner(self, A: Array, b: Array, p: Array | None, weights: Array, side: int) -> Array:
         if not self.arithmetic.batched or (p is not None and (p != 1).any()):

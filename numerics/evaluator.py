@@ -294,6 +294,10 @@ class Evaluator:
         """The limit of a sequence; its fault is DIVERGENT where there is none."""
         raise UndecidedError("a limit is not known")
 
+    def eventually(self, loop: Over, scope: Scope) -> Value:
+        """Whether the body has a value and is true at every large index."""
+        raise UndecidedError("what holds eventually is not known")
+
     def minimiser(self, A: Array, b: Array, p: Array | None, weights: Array) -> Array:
         """One solution of a feasible minimum-norm problem. `p` is None for the maximum norm."""
         raise UndecidedError("a minimum-norm problem is not solved")

@@ -40,7 +40,7 @@ class Folded(Evaluator):
     def _one_by_one(self, term: Term) -> bool:
         sizes = (size for part in term.parts for size in part.shape)
         moves = any(not x.free.isdisjoint(self.names) for x in (*integer_operands(term), *sizes))
-        return moves or not isinstance(term, Apply) or is_apply(term, "min_norm", "unique", "E")
+        return moves or not isinstance(term, Apply) or is_apply(term, "min_norm", "unique", "E", "eventually")
 
     def _tiled(self, x: Array) -> Array:
         return x if x.shape[-1] == 1 else np.tile(x, len(self.points))

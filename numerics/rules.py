@@ -247,6 +247,7 @@ RULES: dict[str, Callable[[Evaluator, Any, Scope], Value]] = {
     "array": lambda evaluator, term, scope: stack(evaluator, term, _operands(evaluator, term, scope)),
     "limit": lambda evaluator, term, scope: evaluator.limit(bare(term.parts[0]).name),
     "converges": logic.converges,
+    "eventually": lambda evaluator, term, scope: evaluator.eventually(term.parts[0], scope),
     "over": over,
     "norm": _norm,
     "pow": _power,

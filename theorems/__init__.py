@@ -34,7 +34,7 @@ from .instances import (
 )
 from .latex import name_latex, statement_latex, to_latex
 from .limits import MAX_ENTRIES, MAX_RUNS, MAX_STEPS
-from .operations import OPERATIONS, Need
+from .operations import OPERATIONS, UNENDING, Need
 from .realising import PLACEMENT, TABLE, Choice, Realisation
 from .sequences import circular, recurrence, reference, sequences_in
 from .shapes import RING, constant, same_shape
@@ -82,6 +82,7 @@ __all__ = [
     "QUERIES",
     "RING",
     "TABLE",
+    "UNENDING",
     "VERDICTS",
     "Apply",
     "Choice",

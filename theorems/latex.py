@@ -46,6 +46,8 @@ def _bracketed(text: str) -> str:
 def _binding(term: Term) -> Binding:
     if isinstance(term, Over) and term.op != "array":
         return Binding.NOT if term.op in ("all", "any") else Binding.SUM
+    if is_apply(term, "eventually"):
+        return Binding.IF
     if isinstance(term, Number) and "e" in decimal_text(term.value):
         return Binding.PRODUCT
     if is_apply(term, "div") and is_apply(term.parts[0], "neg"):
@@ -163,6 +165,8 @@ def _applied(term: Apply) -> str:
             return rf"\left\|{to_latex(parts[0])}\right\|" + (f"_{{{named}}}" if named else "")
         case "outer":
             return rf"{to_latex(parts[0], Binding.ATOM)}\, {{{to_latex(parts[1], Binding.ATOM)}}}^{{\top}}"
+        case "eventually":
+            return rf"\text{{for all large }} {to_latex(parts[0].index)}:\; {to_latex(parts[0].body)}"
         case "assuming":
             return to_latex(parts[0])
     if term.op in _INFIX_WORDS:

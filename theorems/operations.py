@@ -174,6 +174,7 @@ _ALL = [
     Operation("loewner", "A B", _SQUARE_TO_TRUTH, r"#0 \preceq #1", ((0, Need.SYMMETRIC), (1, Need.SYMMETRIC))),
     Operation("limit", "x", iteration.limit, r"\lim_{t \to \infty}\, {#0}_{t}"),
     Operation("converges", "x", iteration.converges),
+    Operation("eventually", "loop", iteration.eventually),
     Operation("min_norm", "A b p? w?", matrices.min_norm),
     Operation("unique", "program", matrices.unique),
     _syntax("value", "f x", functions.value),
@@ -188,4 +189,6 @@ _ALL = [
 
 OPERATIONS = {operation.name: operation for operation in _ALL}
 FUNCTIONS = [operation.name for operation in _ALL if operation.callable]
+# What no finite part of a run settles.
+UNENDING = ("limit", "converges", "eventually")
 REDUCTIONS = ("sum", "prod", "min", "max", "all", "any")

@@ -11,8 +11,9 @@ from .convert import decimal, too_long
 from .errors import ClaimError, did_you_mean
 from .limits import MAX_TEXT
 from .operations import FUNCTIONS, OPERATIONS, REDUCTIONS
+from .signatures.iteration import LATE, LATE_SPELLING
 from .source import Source, clean_name
-from .terms import Kind, Term, apply, number, over, subscript
+from .terms import Kind, Number, Term, apply, is_apply, number, over, subscript
 
 _BINARY = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"},
@@ -218,6 +219,10 @@ class Reader:
             raise self.source.blame(self._not_a_function(name), node.func)
         arguments = [*arguments, *self._keywords(name, node)]
         match arguments:
+            case [ast.GeneratorExp() as loop] if name == "eventually":
+                if loop.generators[1:]:
+                    raise ClaimError("`eventually` takes one `for`", LATE_SPELLING)
+                return apply(name, self._over(LATE, loop.elt, loop.generators))
             case [ast.GeneratorExp() | ast.ListComp() as loop] if name in REDUCTIONS:
                 if isinstance(loop, ast.GeneratorExp) or name in ("all", "any"):
                     return self._over(name, loop.elt, loop.generators)
@@ -252,6 +257,8 @@ class Reader:
                 start, stop = [number(0), *self._all(ends)][-2:]
             case _:
                 raise ClaimError("a loop runs over range(a, b)", "Write sum(x[j] for j in range(0, n)).")
+        if op == LATE and not (isinstance(start, Number) and start.type.kind is Kind.INTEGER and is_apply(stop, "inf")):
+            raise ClaimError("`eventually` runs from a whole number to `inf`", LATE_SPELLING)
         if loop.ifs and op not in _FILTERS:
             raise ClaimError("`if` cannot filter this loop", "Narrow the range, or write `a if c else b`.")
 
@@ -269,5 +276,6 @@ _FILTERS: dict[str, Callable[[Term, Term], Term]] = {
     "sum": lambda condition, term: apply("if", condition, term, 0),
     "prod": lambda condition, term: apply("if", condition, term, 1),
     "all": lambda condition, term: ~condition | term,
+    LATE: lambda condition, term: ~condition | term,
     "any": lambda condition, term: condition & term,
 }

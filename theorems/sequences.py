@@ -22,6 +22,8 @@ def reference(name: str, first: Term) -> Sequence:
 
 def recurrence(name: str, start: list[Term], following: Term) -> Recurrence:
     need_numbers(*start, following)
+    if any(is_apply(node, "eventually") for node in walk(*start, following)):
+        raise ClaimError(f"the sequence `{name}` cannot be defined by `eventually`", "Put it in `given` or `then`.")
     for term in (*start[1:], following):
         if not same_shape(start[0].shape, term.shape):
             raise ClaimError(

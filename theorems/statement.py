@@ -12,6 +12,7 @@ from sympy.core.symbol import Str
 
 from .classes import CLASSES
 from .errors import ClaimError
+from .operations import UNENDING
 from .readings import readable_text, refuse_hidden_words, refuse_second_t
 from .sequences import refuse_circles
 from .signatures.operands import need_truths
@@ -256,8 +257,8 @@ def _check_randomness(statement: Statement) -> None:
             "Write the mean over the latest draw as a sum.",
         )
     for node in (node for node in statement.terms if is_apply(node, "E")):
-        if any(is_apply(inner, "limit", "converges") for inner in statement.reach(node)):
-            raise ClaimError("`E` sums over finitely many draws, so it cannot hold a limit")
+        if any(is_apply(inner, *UNENDING) for inner in statement.reach(node)):
+            raise ClaimError("`E` sums over finitely many draws, so it cannot hold a limit or `eventually`")
     sorts = (part for x in (*statement.declared.values(), *statement.exists.values()) for part in x.parts)
     for node in _outside_expectations(*statement.given, statement.then, *sorts) if statement.random else ():
         own = statement.depends_on(node) if isinstance(node, Sequence | Variable) else frozenset()

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from .operations import OPERATIONS, Binding
 from .signatures.arithmetic import COMPARISONS
+from .signatures.iteration import LATE
 from .terms import Apply, Let, Number, Over, Term, is_apply
 
 
@@ -57,7 +58,7 @@ def _text(term: Term) -> str:
         return f"{term.name}({_listed(term.arguments)})" if term.arguments else term.name
     if isinstance(term, Over):
         inside = f"{to_text(term.body)} for {term.index} in range({_listed((term.start, term.stop))})"
-        return f"[{inside}]" if term.op == "array" else f"{term.op}({inside})"
+        return f"[{inside}]" if term.op == "array" else inside if term.op == LATE else f"{term.op}({inside})"
     if isinstance(term, Apply):
         return _applied(term)
     return str(term.name).partition("#")[0]

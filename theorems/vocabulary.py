@@ -17,6 +17,7 @@ from .native import from_sympy
 from .operations import OPERATIONS
 from .readings import printed_parts, readable_text
 from .sequences import recurrence, reference
+from .signatures.iteration import LATE, LATE_SPELLING
 from .sorts import per_step
 from .source import clean_name
 from .statement import check_name
@@ -42,6 +43,7 @@ __all__ = [
     "eigvals",
     "entries",
     "eq",
+    "eventually",
     "exp",
     "expm",
     "eye",
@@ -205,6 +207,13 @@ is_psd, is_pd, loewner = map(_word, ("is_psd", "is_pd", "loewner"))
 limit, converges, min_norm, unique = map(_word, ("limit", "converges", "min_norm", "unique"))
 
 grad, argmin, prox, proj, member, E = map(_word, ("grad", "argmin", "prox", "proj", "member", "E"))
+
+
+def eventually(condition: Callable[[Term], Any]) -> Term:
+    """`eventually(lambda k: p)` says that p has a value and is true for all large k."""
+    if not _is_function(condition) or len(names := _parameters(condition)) != 1:
+        raise ClaimError("`eventually` needs a condition and its step", LATE_SPELLING)
+    return apply("eventually", over(LATE, names[0], as_term(0), inf, lambda k: as_term(condition(k))))
 
 
 def ifelse(condition: Any, chosen: Any, otherwise: Any) -> Term:

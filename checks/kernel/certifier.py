@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,24 +13,29 @@ from lemmata.numerics import (
     Array,
     Evaluator,
     Exact,
+    Scope,
     Table,
     Tables,
     UndecidedError,
     Value,
     elimination,
 )
-from lemmata.theorems import Instance, Recurrence
+from lemmata.theorems import Instance, Over, Recurrence
 
 from . import programs
 from .alternatives import Multipliers, System
 from .eventual import Eventual
+from .late import decide_late
 from .limits import Limit, by_continuity, by_cycle, by_spectrum
 from .programs import Program, Solution
 from .residual import by_residual
+from .summable import by_summable_steps
 from .tail import SlowError, by_tail_bound
 from .trapping import by_escape, by_trapping
 
 _LIMIT_RULES = (by_spectrum, by_continuity, by_tail_bound, by_cycle, by_escape, by_residual, by_trapping)
+# For a recurrence that depends on t only through powers, once those are sequences of their own.
+_POWER_RULES = (by_spectrum, by_cycle, by_summable_steps, by_trapping)
 
 
 class Advice:
@@ -57,6 +63,7 @@ class Certifier(Evaluator):
         self.solutions: dict[str, Solution] = {}
         self.programs: dict[str, Program] = {}
         self.limits: dict[str, Limit] = {}
+        self.accounts: list[str] = []  # of what does or does not hold eventually
         self.slow = False
         self._found: dict[str, Value | None] = {}
 
@@ -70,18 +77,27 @@ class Certifier(Evaluator):
             raise UndecidedError(f"no rule decides the limit of `{name}`")
         return value
 
+    def eventually(self, loop: Over, scope: Scope) -> Value:
+        if self.tables is not None:
+            raise UndecidedError("a table of a function says nothing of late steps")
+        truth, account = decide_late(self, self.limits, loop, scope)
+        self.accounts.append(account)
+        return Value(np.array([truth], dtype=np.int8))
+
+    def _rules_for(self, name: str, steps: int) -> Iterator[tuple[Callable[..., Limit], Eventual]]:
+        with suppress(UndecidedError):
+            if (eventual := Eventual(self, name)).since <= 16 * steps:
+                yield from ((rule, eventual) for rule in _LIMIT_RULES)
+                if eventual.timed and not (eventual := Eventual(self, name, with_powers=True)).timed:
+                    yield from ((rule, eventual) for rule in _POWER_RULES if eventual.since <= 16 * steps)
+
     def _undefined_term(self, name: str, last: int) -> Value | None:
         terms = (self.term_of(name, k) for k in range(last + 1))
         return next((term for term in terms if term.fault is not None and term.fault[0] >= NO_VALUE), None)
 
     def _certified_limit(self, name: str) -> Value | None:
         steps = self.arithmetic.bits // 2
-        try:
-            eventual = Eventual(self, name)
-            rules = _LIMIT_RULES if eventual.since <= 16 * steps else ()
-        except UndecidedError:
-            rules = ()
-        for rule in rules:
+        for rule, eventual in self._rules_for(name, steps):
             try:
                 limit = rule(eventual, name, self.arithmetic, steps)
             except UndecidedError as error:

@@ -1,7 +1,8 @@
 """Reads a recurrence as it stands for all large t, at one instance.
 
 The limit rules need to know how far back a step looks, and whether it depends on t. Spelling hides both:
-max(0, t - J) is just t - J in the end, and a sum over the whole past is one more sequence.
+max(0, t - J) is just t - J in the end, and a sum over the whole past is one more sequence. So is a
+power such as β**t, if that is asked for.
 """
 
 from __future__ import annotations
@@ -65,8 +66,9 @@ class Eventual:
     evaluated at T with ELAPSED = t − T, and with term T + i of a moving sequence read as term t + i.
     """
 
-    def __init__(self, evaluator: Evaluator, name: str) -> None:
-        self.evaluator = evaluator
+    def __init__(self, evaluator: Evaluator, name: str, *, with_powers: bool = False) -> None:
+        self.evaluator, self._with_powers = evaluator, with_powers
+        self.powers: dict[str, Term] = {}  # term k of each of these added sequences is its base to the k
         self.steps: dict[str, Term] = {}
         self.since = 0
         self.memory = 0  # no step looks further back than t − memory
@@ -77,7 +79,7 @@ class Eventual:
         while self._waiting:
             name, following = self._waiting.popitem()
             self.steps[name] = following
-            if name not in self._sums:
+            if name in evaluator.sequences:
                 self.since = max(self.since, len(evaluator.sequences[name].start))
             try:
                 self.steps[name] = self._rewrite(following, {"t": Line(1, 0, 0)})
@@ -87,6 +89,8 @@ class Eventual:
 
     def term(self, name: str, k: int) -> Value:
         """The true term k of a sequence in `steps`."""
+        if name in self.powers:
+            return self.evaluator.value(self.powers[name] ** number(k))
         if name not in self._sums:
             return self.evaluator.term_of(name, k)
         total = self._sums[name]
@@ -157,7 +161,20 @@ class Eventual:
             return self._moving(bare(term.parts[0]).name, term, term.parts[1], bound)
         if isinstance(term, Over):
             return self._range(term, bound)
+        if self._with_powers and is_apply(term, "pow") and not term.shape and term.parts[0].free.isdisjoint(bound):
+            exponent = self._line(term.parts[1], bound)
+            if exponent is not None and exponent.slope == 1:
+                return self._power(term, bound)
         return term.with_parts(self._rewrite(part, bound) for part in term.parts)
+
+    def _power(self, term: Term, bound: Bound) -> Term:
+        """`since` is at least `memory`, so the exponent is never negative from there on."""
+        base, exponent = bare(term.parts[0]), term.parts[1]
+        name = next((name for name, known in self.powers.items() if known is base), f"#power{len(self.powers)}")
+        if name not in self.powers:
+            self.powers[name] = base
+            self._waiting[name] = base * reference(name, term)[step()]
+        return self._moving(name, term, exponent, bound)
 
     def _moving(self, name: str, term: Term, index: Term, bound: Bound) -> Term:
         line = self._line(index, bound)
@@ -165,7 +182,7 @@ class Eventual:
             raise UndecidedError("a recurrence looks back by a varying number of steps")
         if line.slope == 0:
             return term
-        if name not in self.steps and name not in self._sums:
+        if name not in self.steps and name in self.evaluator.sequences:
             self._waiting[name] = self.evaluator.sequences[name].next
         self.memory = max(self.memory, -line.low)
         return reference(MOVING + name, term)[index]

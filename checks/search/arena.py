@@ -7,7 +7,7 @@ from collections import deque
 import numpy as np
 
 from lemmata.numerics import meter
-from lemmata.theorems import Instance, Statement, Term
+from lemmata.theorems import UNENDING, Instance, Statement, Term
 
 from ..options import Effort
 from .batch import Batch
@@ -30,7 +30,7 @@ class Arena:
         self.sampler, self.tally = Sampler(self.space, self.rng), Tally(self.space)
         existential = Existential(statement, self.rng) if statement.exists else None
         self.referee = Referee(statement, max(effort.work / 2, 2e9), existential)
-        self.has_limits = statement.uses("limit", "converges")
+        self.has_limits = statement.uses(*UNENDING)
         # Floats only guess a limit, and cannot look for the values of `exists`.
         self.exact_only = self.has_limits or bool(statement.exists)
         self.needs_kernel = self.exact_only or statement.uses("min_norm")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from lemmata.theorems import Instance, Statement
+from lemmata.theorems import UNENDING, Instance, Statement
 
 from ..kernel import LADDER, Finding, Outcome, examine
 from ..opinion import contradicts, fails, holds_with_more_digits
@@ -48,7 +48,7 @@ class Referee:
         finding = self.examine(instance, rungs[:1])
         if finding.outcome is Outcome.UNDECIDED and rungs[1:]:
             # Algebraic numbers settle ties, but make a long run crawl; a limit needs more steps instead.
-            if finding.admissible and self.statement.uses("limit", "converges") and rungs == QUICK:
+            if finding.admissible and self.statement.uses(*UNENDING) and rungs == QUICK:
                 rungs = LONGER if suspected and not finding.evaluator.slow else () if finding.limits else rungs[1:]
             finding = self.examine(instance, [rung for rung in rungs if rung]) if rungs else finding
         if finding.outcome is Outcome.UNDECIDED and suspected and not finding.evaluator.slow and not self.suspect:

@@ -13,6 +13,7 @@ from lemmata.numerics import FALSE, NO_VALUE, Evaluator, ExhaustedError, Floats,
 from lemmata.theorems import (
     COMPARISONS,
     MAX_ENTRIES,
+    UNENDING,
     Kind,
     Number,
     Statement,
@@ -61,9 +62,7 @@ class Space:
         self.sizes = [name for name in self.fixed if any(name in size.free for size in shaping)]
         self.equations = equations_in(statement.hypotheses)
         on_integers = [h for h in statement.hypotheses if statement.depends_on(h) <= set(integers)]
-        self._on_integers = [
-            h for h in on_integers if not any(is_apply(node, "limit", "converges") for node in walk(h))
-        ]
+        self._on_integers = [h for h in on_integers if not any(is_apply(node, *UNENDING) for node in walk(h))]
 
     @cached_property
     def constants(self) -> list[float]:

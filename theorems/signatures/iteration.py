@@ -7,7 +7,10 @@ from ..shapes import describe
 from ..terms import Kind, Over, Term, Type, is_apply, number
 from .arithmetic import connective
 from .functions import is_function, repeated
-from .operands import TRUTH, ambiguous, has_matrix, need_integer, need_numbers, need_rank
+from .operands import TRUTH, WORD, ambiguous, has_matrix, need_integer, need_numbers, need_rank
+
+LATE = "late"  # the loop inside `eventually`, which has no end
+LATE_SPELLING = "Write eventually(x[k] > 0 for k in range(0, inf)), or lm.eventually(lambda k: x[k] > 0)."
 
 
 def _need_sequence(x: Term) -> None:
@@ -34,7 +37,17 @@ def converges(x: Term) -> Type:
     return TRUTH
 
 
+def eventually(loop: Term) -> Type:
+    if not isinstance(loop, Over) or loop.op != LATE:
+        raise ClaimError("`eventually` needs a condition and its step", LATE_SPELLING)
+    return TRUTH
+
+
 def over_range(term: Over) -> Type:
+    if term.op == LATE:
+        # Not a truth value by itself, so that nothing can mistake it for a loop that ends.
+        connective(term.body)
+        return WORD
     need_integer(term.start, "the start of a range")
     need_integer(term.stop, "the end of a range")
     body = term.body
