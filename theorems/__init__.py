@@ -1,7 +1,7 @@
 """State: terms, sorts, claims, their two spellings, and the catalogue."""
 
 from . import optimisers, vocabulary
-from .catalog import catalog_claims
+from .catalog import catalog_claims, catalog_parts
 from .claim import VERDICTS, Claim, Labels
 from .classes import CLASSES, FunctionClass
 from .convert import as_term
@@ -111,6 +111,7 @@ __all__ = [
     "as_term",
     "bare",
     "catalog_claims",
+    "catalog_parts",
     "checked_values",
     "circular",
     "class_of",

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from .. import vocabulary as lm
 from ..claim import Claim
-from ..optimisers import adagrad
-from .setting import THESIS, A, b, eps, eta, g, no_zero_in_c, origin, underdetermined
+from .contraction import G, x
+from .setting import STEP, THESIS, A, b, eps, eta, full_row_rank, g, k, n, no_zero_in_c, underdetermined
 
-x, _ = adagrad(g, origin, eta, eps)
+from_zero, from_one = (
+    lm.sequence("P", start=[lm.eye(n)] * count, next=lambda P, t: (lm.eye(n) - A @ G(t) @ A.T) @ P[t])
+    for count in (1, 2)
+)
 reaches_a_minimiser = [lm.converges(x), lm.eq(g(lm.limit(x)), 0)]
 
 CLAIMS = [
@@ -44,5 +47,27 @@ CLAIMS = [
         then=lm.eq(A @ lm.limit(x), b),
         expect="violated",
         corrected="adagrad-converges",
+    ),
+    Claim(
+        "residual-product-printed",
+        title="The residual is the first one times the factors from step 1 on",
+        source=f"{THESIS}, the product in the proof of Lemma 5.3.3",
+        note="P is the product of the factors 1 to k − 1, with later ones on the left. The factor of step 0 is missing.",
+        tags=STEP,
+        variables=[A, b, eta, eps, k],
+        given=[underdetermined, no_zero_in_c, full_row_rank, k >= 2],
+        then=lm.eq(A @ x[k] - b, from_one[k] @ -b),
+        expect="violated",
+        corrected="residual-product",
+    ),
+    Claim(
+        "residual-product",
+        title="The residual is the first one times the factors from step 0 on",
+        source=f"{THESIS}, the product in the proof of Lemma 5.3.3, corrected",
+        note="P is the product of the factors 0 to k − 1, with later ones on the left.",
+        tags=STEP,
+        variables=[A, b, eta, eps, k],
+        given=[no_zero_in_c],
+        then=lm.eq(A @ x[k] - b, from_zero[k] @ -b),
     ),
 ]

@@ -29,6 +29,17 @@ CLAIMS = [
         corrected="precond-limit",
     ),
     Claim(
+        "precond-converges-printed",
+        title="Preconditioned descent converges, whatever the step",
+        source=f"{THESIS}, Theorem 5.2.1, with no bound on the step",
+        note="The other reading, to the letter: the theorem names no η, and says that the iterates converge.",
+        variables=[A, b, G, eta],
+        given=[underdetermined, full_row_rank],
+        then=lm.converges(x),
+        expect="violated",
+        corrected="precond-limit",
+    ),
+    Claim(
         "precond-closed-form",
         title="The iterates of preconditioned descent, in closed form",
         source=f"{THESIS}, Theorem 5.2.1, corrected",

@@ -7,6 +7,7 @@ from ..optimisers import least_squares_gradient
 
 THESIS = "Rambidis, Algorithmic Behaviours of Adagrad in Underdetermined Linear Regression (Waterloo, 2023)"
 SHAH = "Shah, Kyrillidis and Sanghavi, arXiv:1811.07055"
+RECONSTRUCTED = "The formulas are reconstructed: the copy of the paper that was read had lost them."
 
 n, d = lm.sizes("n d")
 A, b = lm.matrix("A", n, d), lm.vector("b", n)
@@ -17,4 +18,7 @@ origin = lm.zeros(d)
 
 underdetermined = n < d
 full_row_rank = lm.eq(lm.rank(A), n)
+full_column_rank = lm.eq(lm.rank(A), d)
 no_zero_in_c = abs(c) > 0
+
+STEP = "step"  # the tag of a line of a proof, whose verdict is not that of its theorem

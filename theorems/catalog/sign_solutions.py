@@ -1,75 +1,137 @@
-"""Lemma 5.6.1, and Proposition 3 of Shah et al.: adaptive methods that stay on one line."""
+"""Lemma 5.6.1, from Wilson et al.: adaptive methods that stay on the line through sign(c)."""
 
 from __future__ import annotations
 
 from .. import vocabulary as lm
 from ..claim import Claim
-from ..optimisers import adagrad, windowed_variant
-from .setting import SHAH, THESIS, A, b, c, eps, eta, g, k, no_zero_in_c, origin, underdetermined
+from ..optimisers import adagrad, adam, rmsprop
+from ..terms import Term
+from .setting import THESIS, A, b, c, eps, eta, g, k, no_zero_in_c, origin, underdetermined
 
-gamma, J = lm.real("gamma"), lm.natural("J")
-
+gamma, beta, beta1, beta2 = lm.real("gamma"), *map(lm.nonnegative, ("beta", "beta1", "beta2"))
 signs = lm.let("v", lm.sign(c))
 on_signs = [underdetermined, no_zero_in_c, lm.eq(A @ signs, gamma * b)]
+labels = lm.eq(abs(b), 1)
+
 x_damped, _ = adagrad(g, origin, eta, eps)
 x_plain, _ = adagrad(g, origin, eta)
+x_rmsprop, _ = rmsprop(g, origin, eta, beta, squares="s")
+x_adam, *_ = adam(g, origin, eta, beta1, beta2, squares="s")
+x_averaged, _ = rmsprop(g, origin, eta, beta, squares="s", rest_at_zero=True)
+x_moments, *_ = adam(g, origin, eta, beta1, beta2, squares="s", rest_at_zero=True)
+fairest = "Read with ε = 0, as Wilson et al. have it, with labels ±1, and with no zero in c."
 
-v = lm.let("v", lm.sign(c) / abs(c) ** 3)
-on_v = [underdetermined, no_zero_in_c, lm.eq(A @ v, gamma * b)]
-x = windowed_variant(g, origin, eta, J)
-reconstructed = (
-    "The formulas are reconstructed: the copy of the paper that was read had lost them. The variant divides "
-    "by the square of the sum of the last J + 1 squared gradients, with ε = 0, and a coordinate whose "
-    "window sums to 0 is left where it is."
-)
+
+# At x = a·v the gradient is (γa − 1)c, and each of these methods cancels the size of an entry of c.
+def along(a: Term) -> Term:
+    gradient: Term = gamma * a - 1
+    return gradient
+
+
+a_rmsprop, _ = rmsprop(along, 0, eta, beta, name="a", squares="s")
+a_adam, *_ = adam(along, 0, eta, beta1, beta2, name="a", squares="s")
+on_the_line = "The iterates are a·v, where a is the same method run on γa − 1. So this is the lemma with"
+ON_LINE = ["x[t] == x[t][0]/v[0]*v", "g(x[t]) == (gamma*x[t][0]/v[0] - 1)*c"]
+SQUARES = "s[t] == s[t][0]*(c/c[0])**2"
 
 CLAIMS = [
     Claim(
-        "sign-solution-printed",
-        title="Adagrad tends to the solution proportional to sign(c)",
-        source=f"{THESIS}, Lemma 5.6.1",
-        note="Read for Adagrad with the thesis's update (5.5), so with ε > 0, and with no zero in c. That "
-        "makes γ nonzero, and the solution v/γ. The lemma comes from Wilson et al., who take ε = 0.",
-        variables=[A, b, gamma, eta, eps],
-        given=on_signs,
-        then=lm.eq(lm.limit(x_damped), signs / gamma),
-        expect="violated",
-        corrected="sign-solution",
-    ),
-    Claim(
         "sign-solution",
         title="With ε = 0, Adagrad tends to the solution proportional to sign(c)",
-        source=f"{THESIS}, Lemma 5.6.1, corrected",
-        note="The printed lemma for Adagrad alone, with ε = 0 and no zero in c.",
+        source=f"{THESIS}, Lemma 5.6.1, for Adagrad",
+        note="The main reading for Adagrad: the section points to (4.12), which has no ε. With no zero in c, the "
+        "first step is defined and γ is not 0. The labels need not be ±1.",
         variables=[A, b, gamma, eta],
         given=on_signs,
         then=lm.eq(lm.limit(x_plain), signs / gamma),
     ),
     Claim(
-        "variant-sign-ray",
-        title="The Adagrad variant stays on the line through sign(c)/|c|³",
-        source=f"{SHAH}, Proposition 3, the part that holds",
-        note=reconstructed,
-        variables=[A, b, gamma, eta, J, k],
-        given=on_v,
-        then=lm.eq(x[k], x[k][0] / v[0] * v),
-        proof={
-            "invariant": [
-                "t == 0 or all(S(t - 1)[i] == S(t - 1)[0]*(c[i]/c[0])**2 for i in range(0, d))",
-                "x[t] == x[t][0]/v[0]*v",
-                "g(x[t]) == (gamma*x[t][0]/v[0] - 1)*c",
-            ]
-        },
+        "sign-solution-printed",
+        title="With the thesis's ε, Adagrad tends to the solution proportional to sign(c)",
+        source=f"{THESIS}, Lemma 5.6.1, with the update (5.5)",
+        note="The other reading: the Adagrad of the rest of the chapter, to which the section applies the lemma. "
+        "With ε > 0 the iterates leave the line.",
+        variables=[A, b, gamma, eta, eps],
+        given=[*on_signs, labels],
+        then=lm.eq(lm.limit(x_damped), signs / gamma),
+        expect="violated",
+        corrected="sign-solution",
     ),
     Claim(
-        "variant-sign-limit",
-        title="The Adagrad variant tends to the solution on that line",
-        source=f"{SHAH}, Proposition 3",
-        note=f"{reconstructed} The paper's window is not known, so the claim is read for every J >= 0.",
-        variables=[A, b, gamma, eta, J],
-        given=on_v,
-        then=lm.eq(lm.limit(x), v / gamma),
+        "sign-solution-exists-printed",
+        title="Under the lemma's hypothesis, a multiple of sign(c) solves Ax = b",
+        source=f"{THESIS}, Lemma 5.6.1, where γ = 0",
+        note="The lemma speaks of the solution on the line, but lets its scalar γ be 0. That happens when c = 0, "
+        "and then no multiple of v is a solution, as Av = 0. γ is the lemma's c.",
+        variables=[A, b, gamma],
+        given=[underdetermined, labels, lm.eq(A @ signs, gamma * b)],
+        then=lm.ne(A @ signs, 0),
         expect="violated",
-        corrected="variant-sign-ray",
+        corrected="sign-solution",
+    ),
+    Claim(
+        "rmsprop-sign-printed",
+        title="RMSProp tends to the solution proportional to sign(c)",
+        source=f"{THESIS}, Lemma 5.6.1, for RMSProp",
+        note=f"{fairest} The step is constant, as in (4.23). Near the solution the average decays, and the steps "
+        "stay as long as ever.",
+        variables=[A, b, gamma, eta, beta],
+        given=[*on_signs, labels, beta < 1],
+        then=lm.eq(lm.limit(x_rmsprop), signs / gamma),
+        expect="violated",
+        corrected="rmsprop-sign-ray",
+    ),
+    Claim(
+        "rmsprop-sign-recommended",
+        title="At the recommended decay 0.9, RMSProp tends to that solution",
+        source=f"{THESIS}, Lemma 5.6.1, for RMSProp on the line",
+        note=f"{on_the_line} the decay that the thesis recommends, which shows that the fault is not one of β = 0.",
+        variables=[gamma, eta, beta],
+        given=[gamma > 0, lm.eq(beta, 0.9)],
+        then=lm.eq(lm.limit(a_rmsprop), 1 / gamma),
+        expect="violated",
+        corrected="rmsprop-sign-ray",
+    ),
+    Claim(
+        "rmsprop-sign-ray",
+        title="RMSProp stays on the line through sign(c)",
+        source=f"{THESIS}, Lemma 5.6.1, for RMSProp, corrected",
+        note="This much is what Wilson et al. prove. 0/0 is read as 0.",
+        variables=[A, b, gamma, eta, beta, k],
+        given=[*on_signs, beta < 1],
+        then=lm.eq(x_averaged[k], x_averaged[k][0] / signs[0] * signs),
+        proof={"invariant": [SQUARES, *ON_LINE]},
+    ),
+    Claim(
+        "adam-sign-printed",
+        title="Adam tends to the solution proportional to sign(c)",
+        source=f"{THESIS}, Lemma 5.6.1, for Adam",
+        note=f"{fairest} The step is constant, as in (4.36), and both decays range over [0, 1), as in Algorithm 8.",
+        variables=[A, b, gamma, eta, beta1, beta2],
+        given=[*on_signs, labels, beta1 < 1, beta2 < 1],
+        then=lm.eq(lm.limit(x_adam), signs / gamma),
+        expect="violated",
+        corrected="adam-sign-ray",
+    ),
+    Claim(
+        "adam-sign-averaging",
+        title="With both decays positive, Adam tends to that solution",
+        source=f"{THESIS}, Lemma 5.6.1, for Adam on the line",
+        note=f"{on_the_line} positive decays that meet the condition of Theorem 4.4.1.",
+        variables=[gamma, eta, beta1, beta2],
+        given=[gamma > 0, beta1 > 0, beta2 < 1, beta1**2 < lm.sqrt(beta2)],
+        then=lm.eq(lm.limit(a_adam), 1 / gamma),
+        expect="violated",
+        corrected="adam-sign-ray",
+    ),
+    Claim(
+        "adam-sign-ray",
+        title="Adam stays on the line through sign(c)",
+        source=f"{THESIS}, Lemma 5.6.1, for Adam, corrected",
+        note="This much is what Wilson et al. prove. 0/0 is read as 0.",
+        variables=[A, b, gamma, eta, beta1, beta2, k],
+        given=[*on_signs, beta1 < 1, beta2 < 1],
+        then=lm.eq(x_moments[k], x_moments[k][0] / signs[0] * signs),
+        proof={"invariant": [SQUARES, "m[t] == m[t][0]/c[0]*c", *ON_LINE]},
     ),
 ]

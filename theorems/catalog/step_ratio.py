@@ -8,7 +8,7 @@ from .. import vocabulary as lm
 from ..claim import Claim
 from ..optimisers import adagrad, gradient_descent
 from ..terms import Term
-from .setting import THESIS, A, b, c, d, eps, eta, g, k, no_zero_in_c, origin, underdetermined
+from .setting import STEP, THESIS, A, b, c, d, eps, eta, g, k, no_zero_in_c, origin, underdetermined
 
 delta, i = lm.positive("delta"), lm.natural("i")
 x, s = adagrad(g, origin, eta, eps)
@@ -37,10 +37,10 @@ reading = (
 # The proof of the corrected theorem, in pieces. u and w stand for the two gradients in coordinate i.
 z, ci, u, w, S = lm.vector("z", d), lm.real("ci"), lm.real("u"), lm.real("w"), lm.real("S")
 tau, ratio = lm.nonnegative("theta"), lm.real("r")
-step_of_proof = f"A step of the proof of {THESIS}, Theorem 5.4.3, corrected"
+step_of_proof = f"{THESIS}, in the corrected proof of Theorem 5.4.3"
 
 
-def near(gradient: Term, start: Term, share: Term) -> Term:
+def near(gradient: Term, start: Term, share: Any) -> Term:
     close: Term = abs(gradient + start) <= share * abs(start)
     return close
 
@@ -68,6 +68,7 @@ LEMMAS = [
         "adagrad-drift",
         title="An Adagrad step moves each coordinate by at most η",
         source=step_of_proof,
+        tags=STEP,
         note="The sum under the root includes the square of the gradient that it divides.",
         variables=[A, b, eta, eps, k],
         given=[no_zero_in_c],
@@ -78,6 +79,7 @@ LEMMAS = [
         "descent-drift",
         title="A step of gradient descent is no longer than the first",
         source=step_of_proof,
+        tags=STEP,
         note="A step multiplies the gradient by I − ηAᵀA, whose norm is at most 1.",
         variables=[A, b, eta, k],
         given=[eta * lm.norm(A) ** 2 <= 2],
@@ -88,6 +90,7 @@ LEMMAS = [
         "gradient-near-start",
         title="Near the start, a coordinate of the gradient is near its first value",
         source=step_of_proof,
+        tags=STEP,
         note="z stands for an iterate of either method.",
         variables=[A, b, z, delta, tau, i],
         given=[i < d, abs(c[i]) >= delta * lm.norm(A[:, i]), lm.norm(A) * lm.norm(z) <= tau * delta],
@@ -98,6 +101,7 @@ LEMMAS = [
         "adagrad-sum-bounds",
         title="Adagrad's sum of squares, while the gradients stay near the first",
         source=step_of_proof,
+        tags=STEP,
         note="The first gradient is −c exactly.",
         variables=[A, b, eta, eps, tau, k, i],
         given=[i < d, k >= 1, no_zero_in_c, tau <= 1, lm.all(lambda j: near(g(x[j])[i], c[i], tau), 0, k + 1)],
@@ -107,6 +111,7 @@ LEMMAS = [
         "ratio-core",
         title="The scalar core of the ratio bound",
         source=step_of_proof,
+        tags=STEP,
         note="u and w are the gradients of Adagrad and of gradient descent in one coordinate, and S is Adagrad's sum "
         "of the earlier squares.",
         variables=[ci, u, w, S, ratio, tau, eps, k],

@@ -1,0 +1,89 @@
+"""Propositions 1 and 2 of Shah et al.: a preconditioner that changes at each step."""
+
+from __future__ import annotations
+
+from .. import vocabulary as lm
+from ..claim import Claim
+from ..optimisers import preconditioned_descent
+from .closed_forms import H, K, least_squares, tall, wide
+from .setting import RECONSTRUCTED, SHAH, A, b, c, d, eta, g, k, n, origin
+
+D = lm.sequence(lm.pd("D", d))
+x = preconditioned_descent(g, origin, eta, D)
+P = lm.sequence("P", start=lm.eye(d), next=lambda P, t: (lm.eye(d) - eta * H @ D[t]) @ P[t])
+Q = lm.sequence("P", start=lm.eye(n), next=lambda P, t: (lm.eye(n) - eta * A @ D[t] @ A.T) @ P[t])
+products = f"{RECONSTRUCTED} P is the product of the factors so far, with later ones on the left."
+
+r, floor = lm.positive("r"), lm.positive("m")
+fading = preconditioned_descent(g, origin, eta, lambda t: r**t * lm.eye(d))
+contracting = [r <= 1, eta * lm.norm(A) ** 2 < 1]
+stalls = (
+    f"{RECONSTRUCTED} The paper allows any positive definite preconditioners, with a step so short that each factor "
+    "has norm below 1. Here they are rᵗ·I. Such factors need not multiply to 0."
+)
+bounded = [
+    lm.all(lambda j: lm.loewner(floor * lm.eye(d), D[j]) & lm.loewner(eta * A @ D[j] @ A.T, lm.eye(n)), 0, k),
+]
+repair = f"{RECONSTRUCTED} Preconditioners that stay above m·I give a linear rate, and so the paper's limit."
+error = lm.let("error", lambda v: lm.norm(A @ (v - least_squares)) ** 2)
+
+CLAIMS = [
+    Claim(
+        "varying-tall-closed-form",
+        title="A changing preconditioner in closed form, with no fewer rows than columns",
+        source=f"{SHAH}, Proposition 1",
+        note=products,
+        variables=[A, b, D, eta, k],
+        given=tall,
+        then=lm.eq(x[k], lm.inv(H) @ (lm.eye(d) - P[k]) @ c),
+    ),
+    Claim(
+        "varying-tall-limit-printed",
+        title="There it tends to the least-squares solution",
+        source=f"{SHAH}, after Proposition 1",
+        note=stalls,
+        variables=[A, b, eta, r],
+        given=[*tall, *contracting],
+        then=lm.eq(lm.limit(fading), least_squares),
+        expect="violated",
+        corrected="varying-tall-rate",
+    ),
+    Claim(
+        "varying-tall-rate",
+        title="If the preconditioners do not fade, the error falls geometrically",
+        source=f"{SHAH}, after Proposition 1, corrected",
+        note=repair,
+        variables=[A, b, D, eta, floor, k],
+        given=[*tall, *bounded],
+        then=error(x[k]) <= (1 - eta * floor * lm.eigmin(H)) ** k * error(origin),
+    ),
+    Claim(
+        "varying-wide-predictions",
+        title="Its predictions in closed form, with fewer rows than columns",
+        source=f"{SHAH}, Proposition 2",
+        note=products,
+        variables=[A, b, D, eta, k],
+        given=[n < d],
+        then=lm.eq(A @ x[k], (lm.eye(n) - Q[k]) @ b),
+    ),
+    Claim(
+        "varying-wide-limit-printed",
+        title="There it ends by fitting the data",
+        source=f"{SHAH}, after Proposition 2",
+        note=stalls,
+        variables=[A, b, eta, r],
+        given=[*wide, *contracting],
+        then=lm.eq(A @ lm.limit(fading), b),
+        expect="violated",
+        corrected="varying-wide-rate",
+    ),
+    Claim(
+        "varying-wide-rate",
+        title="If the preconditioners do not fade, the residual falls geometrically",
+        source=f"{SHAH}, after Proposition 2, corrected",
+        note=repair,
+        variables=[A, b, D, eta, floor, k],
+        given=[*wide, *bounded],
+        then=lm.norm(A @ x[k] - b) ** 2 <= (1 - eta * floor * lm.eigmin(K)) ** k * lm.norm(b) ** 2,
+    ),
+]
