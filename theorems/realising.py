@@ -231,7 +231,8 @@ class Realisation:
         if x.sort == RANDOM:
             return [x.parts[0] >= 1]
         if x.name not in self.original.functions:
-            whole = [apply("eq", apply("floor", self._array(x)), self._array(x))] * (item.type.kind is Kind.INTEGER)
+            is_whole = item.type.kind is Kind.INTEGER
+            whole = [apply("eq", apply("floor", self._array(x)), self._array(x))] if is_whole else []
             bounds = SORTS[x.item_sort].conditions(self._array(x)) if not x.shape else None
             return whole + (self._throughout(x, item_membership(item)) if bounds is None else bounds)
         needs = [x.shape[0] >= 1, *(stated(x, need) for need in class_of(x).needs)]

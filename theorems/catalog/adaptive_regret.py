@@ -131,9 +131,9 @@ CLAIMS = [
         note=f"{boxed} The theorem cites (4.13), which takes the diagonal of the matrix root, where (4.20) takes the "
         "root of the diagonal. Its steps are up to √d times longer, which shows only in dozens of coordinates.",
         variables=[g, R, eps, T],
-        given=[lm.any(lambda j: lm.eq(lm.norm(x_literal[j] - corner(g), lm.inf), R), 0, T)],
+        given=[eps > 0, lm.any(lambda j: lm.eq(lm.norm(x_literal[j] - corner(g), lm.inf), R), 0, T)],
         then=linear_regret(g, x_literal) <= 2 * R * lm.sum(lm.sqrt(lm.sum(lambda j: g[j] ** 2, 0, T))),
-        example={"g": [[-1] * 25, [1] * 25], "R": 1, "eps": "1e-4", "T": 18},
+        example={"g": [[-1] * 36, [1] * 36], "R": 1, "eps": "1e-4", "T": 18},
         expect="violated",
         corrected="adagrad-diagonal-regret",
     ),
