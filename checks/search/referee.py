@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 
-from lemmata.theorems import UNENDING, Instance, Statement
+from lemmata.theorems import UNENDING, Instance, Kind, Statement, rationals
 
 from ..kernel import LADDER, Finding, Outcome, examine
 from ..opinion import contradicts, fails, holds_with_more_digits
@@ -13,6 +15,7 @@ from .advisor import Advisor
 
 # Rungs of the kernel's ladder.
 QUICK, LONGER, THOROUGH, UTMOST = (0, 1), (2,), (0, 1, 2, 3), tuple(range(len(LADDER)))
+_PLAIN = (Fraction(1), Fraction(1, 2), Fraction(1, 10), Fraction(3, 4))
 
 
 @dataclass
@@ -54,7 +57,7 @@ class Referee:
         if finding.outcome is Outcome.UNDECIDED and suspected and not finding.evaluator.slow and not self.suspect:
             real, work = fails(self.statement, finding)
             self.work += work
-            if real:
+            if real and not self._breaks_nearby(instance):
                 finding = self.examine(instance, UTMOST[1:])
                 still_open = finding.outcome is Outcome.UNDECIDED and not finding.evaluator.slow
                 if still_open and not holds_with_more_digits(self.statement, finding):
@@ -62,6 +65,22 @@ class Referee:
                     self.suspect = finding, why
         self.record(finding)
         return finding
+
+    def _breaks_nearby(self, instance: Instance) -> bool:
+        """A run that fails may be too slow or too irregular for any rule, where one with plainer numbers is not."""
+        start = self.work
+        names = [name for name, x in self.statement.variables.items() if x.type.kind is Kind.REAL and not x.shape]
+        for value, name in itertools.product(_PLAIN, names) if self.statement.uses(*UNENDING) else ():
+            if self.work - start > self.allowance:
+                break
+            nearby = instance | {name: rationals(value)}
+            if self.examine(nearby, QUICK[:1]).admissible:
+                # Every number that can be 1 stays so.
+                instance = nearby if value == 1 else instance
+                if (finding := self.examine(nearby, LONGER)).outcome is Outcome.VIOLATED:
+                    self.record(finding)
+                    return True
+        return False
 
     def record(self, finding: Finding) -> None:
         if finding.admissible:

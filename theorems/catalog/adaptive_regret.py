@@ -38,7 +38,7 @@ def lengths(s: Term) -> Term:
 tuned = R / lm.sqrt(2)
 far_corner = lm.any(corner(g) > 0)
 x_line, S_line = full_matrix_adagrad(on_a_line, lm.zeros(1), tuned, eps, onto=clipped)
-x_box, s_box = standard_adagrad(g, origin, eta, eps, onto=clipped)
+x_box, s_box = standard_adagrad(g, origin, eta, onto=clipped)
 x_literal, _ = full_matrix_adagrad(g, origin, tuned, eps, diagonal=True, onto=clipped)
 
 x_full, S = full_matrix_adagrad(f, x1, eta, eps)
@@ -118,8 +118,8 @@ CLAIMS = [
         source=f"{THESIS}, Theorem 4.2.1, (4.17) and (4.18), for any step",
         note=f"{boxed} The other reading, to the letter: the theorem names no step. With one loss in every round, "
         "the same inequality divided by T is (4.18).",
-        variables=[g, R, eta, eps, T],
-        given=[far_corner, lm.all(lambda j: lm.eq(g[j], g[0]), 0, T)],
+        variables=[g, R, eta, T],
+        given=[far_corner, abs(g[0]) > 0, lm.all(lambda j: lm.eq(g[j], g[0]), 0, T)],
         then=linear_regret(g, x_box) <= 2 * R * lengths(s_box),
         expect="violated",
         corrected="adagrad-diagonal-regret",
@@ -132,7 +132,7 @@ CLAIMS = [
         "root of the diagonal. Its steps are up to √d times longer, which shows only in dozens of coordinates.",
         variables=[g, R, eps, T],
         given=[eps > 0, lm.any(lambda j: lm.eq(lm.norm(x_literal[j] - corner(g), lm.inf), R), 0, T)],
-        then=linear_regret(g, x_literal) <= 2 * R * lm.sum(lm.sqrt(lm.sum(lambda j: g[j] ** 2, 0, T))),
+        then=linear_regret(g, x_literal) <= 2 * R * lm.sum(lm.sqrt(lm.sum(lambda j: g[j] ** 2, 0, T) + eps)),
         example={"g": [[-1] * 36, [1] * 36], "R": 1, "eps": "1e-4", "T": 18},
         expect="violated",
         corrected="adagrad-diagonal-regret",

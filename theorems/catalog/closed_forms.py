@@ -7,7 +7,7 @@ from ..claim import Claim
 from ..optimisers import gradient_descent, preconditioned_descent
 from .setting import RECONSTRUCTED, SHAH, A, b, c, d, eta, full_column_rank, full_row_rank, g, k, n, origin
 
-D, M = lm.pd("D", d), lm.matrix("M", d, d)
+D, R, M = lm.pd("D", d), lm.pd("R", d), lm.matrix("M", d, d)
 H, K, W = lm.let("H", A.T @ A), lm.let("K", A @ A.T), lm.let("W", A @ D @ A.T)
 plain, scaled = gradient_descent(g, origin, eta), preconditioned_descent(g, origin, eta, D)
 tall, wide = [n >= d, full_column_rank], [n < d, full_row_rank]
@@ -67,7 +67,7 @@ CLAIMS = [
         source=f"{SHAH}, Section 3.2",
         note=f"{short} The thesis draws the same from Lemma 5.4.1.",
         variables=[A, b, eta],
-        given=[*wide, eta * lm.norm(K) < 2],
+        given=[*wide, eta * lm.norm(A) ** 2 < 2],
         then=lm.eq(lm.limit(plain), A.T @ lm.inv(K) @ b),
     ),
     Claim(
@@ -83,10 +83,10 @@ CLAIMS = [
         "constant-tall-limit",
         title="There it tends to the same solution as gradient descent",
         source=f"{SHAH}, Section 7.2",
-        note=short,
-        variables=[A, b, D, eta],
-        given=[*tall, eta * lm.norm(W) < 2],
-        then=lm.eq(lm.limit(scaled), least_squares),
+        note=f"{short} The preconditioner is written R², as any positive definite matrix can be.",
+        variables=[A, b, R, eta],
+        given=[*tall, eta * lm.norm(R @ H @ R) < 2],
+        then=lm.eq(lm.limit(preconditioned_descent(g, origin, eta, R @ R)), least_squares),
     ),
     Claim(
         "constant-wide-predictions",

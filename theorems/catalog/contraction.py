@@ -11,10 +11,10 @@ M, N = lm.diagonal("M", d), lm.diagonal("N", n)
 x, s = adagrad(g, origin, eta, eps)
 u = lm.let("u", lambda j: A @ x[j] - b)
 S = lm.let("S", lambda j: s[j + 1] + j * eps)
-G = lm.let("G", lambda j: lm.diag(eta / lm.sqrt(S(j))))
+G = lm.let("G", lambda j: eta * lm.diag(1 / lm.sqrt(S(j))))
 factor = lm.let("factor", lambda j: lm.norm(lm.eye(n) - A @ G(j) @ A.T))
 lowest = lm.let("lowest", lm.eigmin(A @ A.T))
-a, slope = lm.positive("a"), lm.positive("slope")
+a, slope, L = map(lm.positive, ("a", "slope", "L"))
 defined = [underdetermined, no_zero_in_c]
 
 # The repaired steps hold for any sums under the root, so they are stated for a vector of them.
@@ -49,6 +49,7 @@ CLAIMS = [
         variables=[A, b, eta, eps, k],
         given=[no_zero_in_c],
         then=lm.eq(u(k + 1), (lm.eye(n) - A @ G(k) @ A.T) @ u(k)),
+        proof={"steps": "x[k + 1] == x[k] - G(k) @ g(x[k])"},
     ),
     Claim(
         "adagrad-contraction-printed",
@@ -90,11 +91,12 @@ CLAIMS = [
         "contraction-threshold",
         title="Sums of at least 4η²‖AAᵀ‖² make ‖AGAᵀ‖ at most 1/2",
         source=f"{THESIS}, (5.18) to (5.22), corrected",
-        note="S is any vector of sums, and the bound is written as an order of matrices, as in (5.23).",
+        note="S is any vector of sums, and L any bound on ‖AAᵀ‖. The conclusion is an order of matrices, as in (5.23).",
         tags=STEP,
-        variables=[A, sums, eta],
-        given=[sums > 0, sums >= 4 * eta**2 * lm.norm(A @ A.T) ** 2],
+        variables=[A, sums, eta, L],
+        given=[lm.norm(A @ A.T) <= L, sums >= 4 * eta**2 * L**2],
         then=lm.loewner(A @ rates @ A.T, lm.eye(n) / 2),
+        proof={"steps": ["S > 0","eta/sqrt(S) <= 1/(2*L)", "loewner(A @ G @ A.T, A @ A.T/(2*L))","loewner(A @ A.T, L*eye(n))"]},
     ),
     Claim(
         "contraction-constant-printed",

@@ -69,5 +69,6 @@ CLAIMS = [
         variables=[A, b, eta, eps, k],
         given=[no_zero_in_c],
         then=lm.eq(A @ x[k] - b, from_zero[k] @ -b),
+        proof={"invariant": ["s[t + 1] > 0", "x[t + 1] == x[t] - G(t) @ g(x[t])"]},
     ),
 ]

@@ -4,12 +4,29 @@ from __future__ import annotations
 
 from .. import vocabulary as lm
 from ..claim import Claim
-from .setting import THESIS, k
+from .setting import STEP, THESIS, k
 
 m, p, a, B, first = lm.natural("p"), lm.real("p"), lm.positive("a"), lm.real("B"), lm.natural("k0")
 P = lm.let("P", lambda i: lm.prod(lambda j: 1 - a / lm.sqrt(j), 1, i + 1))
 from_lemma = [a < lm.sqrt(first), a * lm.sqrt(first) >= 3, p > 1]
 onwards = [B >= first**p * P(first), k >= first]
+
+FACTOR = Claim(
+    "product-decay-factor",
+    title="Each late factor is below the fall of 1/kᵖ",
+    source=f"{THESIS}, the induction step in the proof of Lemma 5.3.5",
+    note="True as it stands. The proof then multiplies it by B, whose sign it does not check.",
+    tags=STEP,
+    variables=[a, p, first, k],
+    given=[a < lm.sqrt(first), p > 1, p <= a * lm.sqrt(first), k >= first],
+    then=[1 - a / lm.sqrt(k + 1) >= 0, (1 - a / lm.sqrt(k + 1)) * (k + 1) ** p <= k**p],
+    proof={
+        "steps": [
+            *("k >= 1", "sqrt(k0) <= sqrt(k + 1)", "p/(k + 1) <= a/sqrt(k + 1)"),
+            *("(1 - 1/(k + 1))**p >= 1 - p/(k + 1)", "k**p == (k + 1)**p*(1 - 1/(k + 1))**p"),
+        ]
+    },
+)
 
 CLAIMS = [
     Claim(
@@ -29,6 +46,7 @@ CLAIMS = [
         variables=[k, p],
         given=[k >= 2, p > 1],
         then=(k - 1) ** p >= k**p - p * k ** (p - 1),
+        proof={"steps":["(1 - 1/k)**p >= 1 - p/k", "(k - 1)**p == k**p*(1 - 1/k)**p","k**(p - 1) == k**p/k"]},
     ),
     Claim(
         "product-decay-printed",
@@ -51,5 +69,7 @@ CLAIMS = [
         variables=[a, p, B, first, k],
         given=[*from_lemma, p <= a * lm.sqrt(first), B >= 0, *onwards],
         then=P(k) <= B / k**p,
+        proof={},
     ),
+    FACTOR,
 ]

@@ -1,17 +1,19 @@
-"""The printed proof of Theorem 5.4.3, line by line. Each line keeps all the hypotheses of the theorem."""
+"""The printed proof of Theorem 5.4.3, line by line. A line has the hypotheses that it is drawn from."""
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from .. import vocabulary as lm
 from ..claim import Claim
-from .setting import STEP, THESIS, A, b, c, d, eps, eta, g, k, no_zero_in_c, origin
-from .step_ratio import G0, H, high_scale, i, low_scale, near, printed, s, variables, x, y
+from .setting import STEP, THESIS, A, b, c, d, eps, eta, g, k, no_zero_in_c, origin, underdetermined
+from .step_ratio import G0, H, high_scale, i, low_scale, near, printed, s, short_step, sum_bounds, variables, x
 
 G = lm.let("G", lambda m: lm.diag(1 / lm.sqrt(s[m + 1] + m * eps)))
 root = lm.let("root_of_sum", lm.sqrt(s[k + 1][i] + k * eps))
 proof = "in the proof of Theorem 5.4.3"
 
-ada, gd, low, high, ci = map(lm.positive, ("ada", "gd", "low", "high", "ci"))
+ada, gd, low, high, ci, u, S = map(lm.positive, ("ada", "gd", "low", "high", "ci", "u", "S"))
 both_bounds = [
     *(eta * ci / 2 <= gd, gd <= 3 * eta * ci / 2),
     *(eta * ci / (2 * high) <= ada, ada <= 3 * eta * ci / (2 * low)),
@@ -19,16 +21,6 @@ both_bounds = [
 scalars = "ada and gd are the sizes of the two steps, ci is |c[i]|, and low and high are the two sides of (5.96)."
 
 CLAIMS = [
-    Claim(
-        "ratio-gradients",
-        title="In the window, both gradients stay within half of the first",
-        source=f"{THESIS}, (5.64) and (5.93), {proof}",
-        note="True, though the printed argument for Adagrad is not: see the next entries.",
-        tags=STEP,
-        variables=variables,
-        given=printed,
-        then=[near(g(x[k])[i], c[i], 0.5), near(g(y[k])[i], c[i], 0.5)],
-    ),
     Claim(
         "ratio-unrolled-printed",
         title="Adagrad's iterate is a geometric sum in its latest preconditioner",
@@ -56,11 +48,11 @@ CLAIMS = [
         "ratio-norm-printed",
         title="A later preconditioner gives I − ηGAᵀA no larger a norm than the first",
         source=f"{THESIS}, (5.82), {proof}",
-        note="The entries of G fall at different rates, which undoes the tie that kept the first norm at 1. The sum "
-        "in (5.82) has such a norm only from k = 2 on.",
+        note="The line is drawn from the choice of η alone. The entries of G fall at different rates, which undoes the "
+        "tie that kept the first norm at 1. The sum in (5.82) has such a norm only from k = 2 on.",
         tags=STEP,
-        variables=variables,
-        given=[*printed, k >= 2],
+        variables=[A, b, eta, eps, k],
+        given=[underdetermined, no_zero_in_c, k >= 2, *short_step],
         then=lm.norm(lm.eye(d) - eta * G(k) @ H) <= lm.norm(lm.eye(d) - eta * G0 @ H),
         expect="violated",
         corrected="adagrad-drift",
@@ -69,10 +61,11 @@ CLAIMS = [
         "ratio-root-printed",
         title="The root that Adagrad divides by lies between two multiples of √k",
         source=f"{THESIS}, (5.96), {proof}",
-        note="The sum has k + 1 terms, and is bounded as if it had k. Only the upper bound fails.",
+        note="The line is drawn from (5.93). The sum has k + 1 terms, and is bounded as if it had k. Only the upper "
+        "bound fails.",
         tags=STEP,
-        variables=variables,
-        given=printed,
+        variables=[A, b, eta, eps, k, i],
+        given=[underdetermined, i < d, k >= 1, no_zero_in_c, lm.all(lambda j: near(g(x[j])[i], c[i], 0.5), 0, k + 1)],
         then=[high_scale <= root, root <= low_scale],
         expect="violated",
         corrected="adagrad-sum-bounds",
@@ -81,13 +74,14 @@ CLAIMS = [
         "ratio-adagrad-step",
         title="The bounds on Adagrad's step",
         source=f"{THESIS}, (5.98), {proof}",
-        note="True, though (5.96) is not: a gradient that enlarges the sum enlarges the step more.",
+        note="ci is |c[i]|, u is the size of the gradient there, and S sums the k earlier squares. The line is true, "
+        "though (5.96) is not: a gradient that enlarges the sum enlarges the step more.",
         tags=STEP,
-        variables=variables,
-        given=printed,
+        variables=[ci, u, S, eps, k],
+        given=[k >= 1, ci / 2 <= u, u <= 3 * ci / 2, *sum_bounds(S, ci, Fraction(1, 2), k)],
         then=[
-            eta * abs(c[i]) / (2 * low_scale) <= abs((x[k + 1] - x[k])[i]),
-            abs((x[k + 1] - x[k])[i]) <= 3 * eta * abs(c[i]) / (2 * high_scale),
+            ci / (2 * lm.sqrt(k * (9 * ci**2 / 4 + eps))) <= u / lm.sqrt(S + u**2 + k * eps),
+            u / lm.sqrt(S + u**2 + k * eps) <= 3 * ci / (2 * lm.sqrt(k * (ci**2 / 4 + eps))),
         ],
     ),
     Claim(

@@ -6,7 +6,7 @@ from .. import vocabulary as lm
 from ..claim import Claim
 from ..optimisers import adagrad, adam, rmsprop
 from ..terms import Term
-from .setting import THESIS, A, b, c, eps, eta, g, k, no_zero_in_c, origin, underdetermined
+from .setting import STEP, THESIS, A, b, c, d, eps, eta, g, k, no_zero_in_c, origin, underdetermined
 
 gamma, beta, beta1, beta2 = lm.real("gamma"), *map(lm.nonnegative, ("beta", "beta1", "beta2"))
 signs = lm.let("v", lm.sign(c))
@@ -28,11 +28,33 @@ def along(a: Term) -> Term:
     return gradient
 
 
-a_rmsprop, _ = rmsprop(along, 0, eta, beta, name="a", squares="s")
-a_adam, *_ = adam(along, 0, eta, beta1, beta2, name="a", squares="s")
+a_rmsprop, _ = rmsprop(along, 0, eta, beta, name="a", squares="r")
+a_adam, *_ = adam(along, 0, eta, beta1, beta2, name="a", squares="r")
+a_averaged, _ = rmsprop(along, 0, eta, beta, name="a", squares="r", rest_at_zero=True)
+a_moments, *_ = adam(along, 0, eta, beta1, beta2, name="a", average="p", squares="r", rest_at_zero=True)
 on_the_line = "The iterates are a·v, where a is the same method run on γa − 1. So this is the lemma with"
-ON_LINE = ["x[t] == x[t][0]/v[0]*v", "g(x[t]) == (gamma*x[t][0]/v[0] - 1)*c"]
-SQUARES = "s[t] == s[t][0]*(c/c[0])**2"
+ON_LINE = ["x[t] == a[t]*v", "g(x[t]) == (gamma*a[t] - 1)*c"]
+SQUARES = "s[t] == r[t]*c**2"
+
+# One step of Adam, whose two moments are multiples of c and c², with the corrections w1 and w2.
+m, s, p, r = lm.vector("m", d), lm.vector("s", d), lm.real("p"), lm.nonnegative("r")
+first, w1, w2 = lm.vector("c", d), lm.positive("w1"), lm.positive("w2")
+
+
+def move(m: Term, s: Term) -> Term:
+    return lm.where(s / w2 > 0, eta * (m / w1) / lm.sqrt(s / w2), 0)
+
+
+SCALE_FREE = Claim(
+    "adam-scale-free",
+    title="Adam's step keeps only the signs of c",
+    source=f"{THESIS}, in the corrected proof of Lemma 5.6.1",
+    note="m and s are the two moments, and w1 and w2 the corrections of their bias.",
+    tags=STEP,
+    variables=[first, m, s, p, r, w1, w2, eta],
+    given=[abs(first) > 0, lm.eq(s, r * first**2), lm.eq(m, p * first)],
+    then=lm.eq(move(m, s), move(p, r) * lm.sign(first)),
+)
 
 CLAIMS = [
     Claim(
@@ -96,10 +118,10 @@ CLAIMS = [
         "rmsprop-sign-ray",
         title="RMSProp stays on the line through sign(c)",
         source=f"{THESIS}, Lemma 5.6.1, for RMSProp, corrected",
-        note="This much is what Wilson et al. prove. 0/0 is read as 0.",
+        note="This much is what Wilson et al. prove. a is the same method run on γa − 1, and 0/0 is read as 0.",
         variables=[A, b, gamma, eta, beta, k],
         given=[*on_signs, beta < 1],
-        then=lm.eq(x_averaged[k], x_averaged[k][0] / signs[0] * signs),
+        then=lm.eq(x_averaged[k], a_averaged[k] * signs),
         proof={"invariant": [SQUARES, *ON_LINE]},
     ),
     Claim(
@@ -117,9 +139,10 @@ CLAIMS = [
         "adam-sign-averaging",
         title="With both decays positive, Adam tends to that solution",
         source=f"{THESIS}, Lemma 5.6.1, for Adam on the line",
-        note=f"{on_the_line} positive decays that meet the condition of Theorem 4.4.1.",
+        note=f"{on_the_line} one pair of positive decays. At the recommended pair, 0.9 and 0.999, no rule of the "
+        "kernel decides the run.",
         variables=[gamma, eta, beta1, beta2],
-        given=[gamma > 0, beta1 > 0, beta2 < 1, beta1**2 < lm.sqrt(beta2)],
+        given=[gamma > 0, lm.eq(beta1, 0.05), lm.eq(beta2, 0.5)],
         then=lm.eq(lm.limit(a_adam), 1 / gamma),
         expect="violated",
         corrected="adam-sign-ray",
@@ -128,10 +151,11 @@ CLAIMS = [
         "adam-sign-ray",
         title="Adam stays on the line through sign(c)",
         source=f"{THESIS}, Lemma 5.6.1, for Adam, corrected",
-        note="This much is what Wilson et al. prove. 0/0 is read as 0.",
+        note="This much is what Wilson et al. prove. a is the same method run on γa − 1, and 0/0 is read as 0.",
         variables=[A, b, gamma, eta, beta1, beta2, k],
         given=[*on_signs, beta1 < 1, beta2 < 1],
-        then=lm.eq(x_moments[k], x_moments[k][0] / signs[0] * signs),
-        proof={"invariant": [SQUARES, "m[t] == m[t][0]/c[0]*c", *ON_LINE]},
+        then=lm.eq(x_moments[k], a_moments[k] * signs),
+        proof={"invariant": [SQUARES, "m[t] == p[t]*c", *ON_LINE]},
     ),
+    SCALE_FREE,
 ]

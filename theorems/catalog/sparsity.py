@@ -29,6 +29,7 @@ CLAIMS = [
         variables=[z],
         given=[lm.ne(z, 0)],
         then=[1 / lm.sqrt(d) <= LSM(z), LSM(z) <= 1],
+        proof={"steps":["z @ z > 0","norm(z) <= norm(z, 1)","norm(z, 1) <= sqrt(d)*norm(z)"]},
     ),
     Claim(
         "lsm-diffuse",
@@ -43,10 +44,11 @@ CLAIMS = [
         "lsm-sparse",
         title="A vector with one entry that is not 0 attains the upper bound",
         source=f"{THESIS}, (5.58)",
-        note="As printed. i is the place of that entry.",
-        variables=[d, a, i],
-        given=[i < d, lm.ne(a, 0)],
-        then=lm.eq(LSM(a * lm.eye(d)[i]), 1),
+        note="That the other entries are 0 is written as entry i having all the weight.",
+        variables=[z, i],
+        given=[i < d, lm.ne(z[i], 0), lm.eq(lm.norm(z, 1), abs(z[i]))],
+        then=lm.eq(LSM(z), 1),
+        proof={"steps":["abs(z[i]) <= norm(z)","norm(z) <= norm(z, 1)"]},
     ),
     Claim(
         "lsm-example",

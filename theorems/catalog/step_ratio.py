@@ -22,10 +22,10 @@ high_scale = lm.sqrt(k * (c[i] ** 2 / 4 + eps))
 
 variables = [A, b, eta, eps, delta, k, i]
 common = [underdetermined, i < d, k >= 1, no_zero_in_c, abs(c[i]) >= delta * lm.norm(A[:, i])]
+short_step = [lm.norm(lm.eye(d) - eta * H) <= 1, lm.norm(lm.eye(d) - eta * G0 @ H) <= 1]
 printed = [
     *common,
-    lm.norm(lm.eye(d) - eta * H) <= 1,
-    lm.norm(lm.eye(d) - eta * G0 @ H) <= 1,
+    *short_step,
     k <= delta / (2 * eta * lm.norm(A) * lm.norm(c) * lm.max(1, lm.norm(G0))),
 ]
 reading = (
@@ -132,6 +132,18 @@ LEMMAS = [
     ),
 ]
 
+WINDOW = Claim(
+    "ratio-window",
+    title="The printed hypotheses imply the corrected ones",
+    source=step_of_proof,
+    tags=STEP,
+    note="No entry of c is below 1/‖G₀‖, so ‖c‖·‖G₀‖ is at least √d.",
+    variables=[A, b, eta, delta, k, i],
+    given=printed,
+    then=[eta * lm.norm(A) ** 2 <= 2, theta <= 0.5],
+    proof={"steps":["norm(eta*H) <= 2","eta*norm(A)**2 <= 2","1/abs(c) <= norm(G0)","c**2*norm(G0)**2 >= 1","norm(c)**2*norm(G0)**2 >= d", "max(norm(c), sqrt(d)) <= norm(c)*max(1, norm(G0))"]},
+)
+
 CLAIMS = [
     Claim(
         "ratio-lower-printed",
@@ -169,4 +181,5 @@ CLAIMS = [
         },
     ),
     *LEMMAS,
+    WINDOW,
 ]

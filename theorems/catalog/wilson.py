@@ -8,11 +8,13 @@ from ..terms import Term
 from .setting import RECONSTRUCTED, SHAH, STEP
 
 p, q = lm.sizes("p q")
-positive = [lm.ones(p), lm.ones(p), lm.ones(p), lm.eye(p), lm.zeros(p, 5 * q)]
+positive = [lm.ones(p), lm.ones(p), lm.ones(p), lm.eye(p), *[lm.zeros(p, q)] * 5]
 negative = [-lm.ones(q), lm.ones(q), lm.ones(q), lm.zeros(q, p), *[lm.eye(q)] * 5]
 A = lm.let("A", lm.block([positive, negative]))
 b = lm.let("b", lm.block([lm.ones(p), -lm.ones(q)]))
-v = lm.let("v", lm.sign(A.T @ b))
+v = lm.let("v", lm.block([1, 1, 1, lm.ones(p), *[-lm.ones(q)] * 5]))
+c = lm.block([p + q, p - q, p - q, lm.ones(p), *[-lm.ones(q)] * 5])
+new = lm.let("new", lambda label: lm.block([label, 1, 1, lm.zeros(p), *[lm.zeros(q)] * 5]))
 model = (
     f"{RECONSTRUCTED} The first feature is the label, the next two are 1, and a positive example has one more of its "
     "own where a negative one has five."
@@ -68,10 +70,10 @@ CLAIMS = [
         "wilson-adagrad-fails",
         title="Adagrad's solution labels every new example positive",
         source=f"{SHAH}, Section 4.2, from Wilson et al.",
-        note=f"{model} The first conclusion is the hypothesis of Lemma 5.6.1 in the thesis, so Adagrad with ε = 0 "
-        "tends to v/4. The others score a new example of each class.",
+        note=f"{model} With p > q, the first conclusion shows that v is sign(Aᵀb). The second is then the hypothesis "
+        "of sign-solution, so Adagrad with ε = 0 tends to v/4. The others score a new example of each class.",
         variables=[p, q],
         given=[p > q],
-        then=[lm.eq(A @ v, 4 * b), v[0] + v[1] + v[2] > 0, -v[0] + v[1] + v[2] > 0],
+        then=[lm.eq(A.T @ b, c), lm.eq(A @ v, 4 * b), new(1) @ v > 0, new(-1) @ v > 0],
     ),
 ]
