@@ -8,8 +8,10 @@ from .setting import STEP, THESIS, k
 
 m, p, a, B, first = lm.natural("p"), lm.real("p"), lm.positive("a"), lm.real("B"), lm.natural("k0")
 P = lm.let("P", lambda i: lm.prod(lambda j: 1 - a / lm.sqrt(j), 1, i + 1))
+later = lm.natural("m")
+Q = lm.sequence("Q", start=P(first), next=lambda Q, t: Q[t] * (1 - a / lm.sqrt(first + t + 1)))
 from_lemma = [a < lm.sqrt(first), a * lm.sqrt(first) >= 3, p > 1]
-onwards = [B >= first**p * P(first), k >= first]
+at_first = B >= first**p * P(first)
 
 FACTOR = Claim(
     "product-decay-factor",
@@ -56,7 +58,7 @@ CLAIMS = [
         "such pair does, for A = [1, 1] and some b and η. The range of p is lost in the copy that was read, and is "
         "taken as 1 < p <= 3, where the proof's last line holds. The early factors can be negative, and B with them.",
         variables=[a, p, B, first, k],
-        given=[*from_lemma, p <= 3, *onwards],
+        given=[*from_lemma, p <= 3, at_first, k >= first],
         then=P(k) <= B / k**p,
         expect="violated",
         corrected="product-decay",
@@ -65,11 +67,11 @@ CLAIMS = [
         "product-decay",
         title="With B >= 0, the product of 1 − a/√j stays below B/kᵖ",
         source=f"{THESIS}, Lemma 5.3.5, corrected",
-        note="The printed lemma with B >= 0, and for every p up to a√k0.",
-        variables=[a, p, B, first, k],
-        given=[*from_lemma, p <= a * lm.sqrt(first), B >= 0, *onwards],
-        then=P(k) <= B / k**p,
-        proof={},
+        note="The printed lemma with B >= 0, and for every p up to a√k0. Q[m] is the product up to k = k0 + m.",
+        variables=[a, p, B, first, later],
+        given=[*from_lemma, p <= a * lm.sqrt(first), B >= 0, at_first],
+        then=Q[later] <= B / (first + later) ** p,
+        proof={"lemmas": FACTOR, "steps": "k0 >= 1", "invariant": ["1 - a/sqrt(k0 + t + 1) >= 0","(1 - a/sqrt(k0 + t + 1))*(k0 + t + 1)**p <= (k0 + t)**p","Q[t]*(k0 + t)**p <= B"]},
     ),
     FACTOR,
 ]

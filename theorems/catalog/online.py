@@ -16,12 +16,13 @@ inside = [lm.member(x1, V), lm.member(u, V)]
 counted = "Rounds count from 0 here, so the start x[0] is the thesis's x₁."
 
 
-def regret(f: Term, x: Term) -> Term:
-    return lm.sum(lambda j: f[j](x[j]) - f[j](u), 0, T)
+def regret(f: Term, x: Term, rounds: Term = T) -> Term:
+    return lm.sum(lambda j: f[j](x[j]) - f[j](u), 0, rounds)
 
 
 x, varying = online_descent(f, x1, eta, onto=V), online_descent(f, x1, rates, onto=V)
 squares = lm.let("squares", lm.sum(lambda j: lm.norm(lm.grad(f[j], x[j])) ** 2, 0, T))
+fixed_step_bound = regret(f, x) <= lm.norm(u - x1) ** 2 / (2 * eta) + eta / 2 * squares
 tuned = online_descent(bounded, x1, eta, onto=V)
 
 theta = lm.sequence(lm.real("theta"))
@@ -29,6 +30,10 @@ _, average = momentum(theta, 0, 1, beta, average="V")
 
 A, S = lm.pd("A", d), lm.pd("S", d)
 scaled = preconditioned_descent(f, x1, eta, lm.inv(A))
+apart = lm.let("apart", lambda v: (v - u) @ A @ (v - u))
+dual_squares = lm.let(
+    "dual_squares", lambda m: lm.sum(lambda j: lm.grad(f[j], scaled[j]) @ lm.inv(A) @ lm.grad(f[j], scaled[j]), 0, m)
+)
 cost = lm.let("cost", lambda M: lm.trace(S @ lm.inv(M) @ S))
 gram = "S is the root of the summed outer products of the gradients, taken to be invertible."
 
@@ -54,7 +59,7 @@ CLAIMS = [
         note=f"{counted} The losses need not be differentiable.",
         variables=[f, V, x1, u, eta, T],
         given=inside,
-        then=regret(f, x) <= lm.norm(u - x1) ** 2 / (2 * eta) + eta / 2 * squares,
+        then=fixed_step_bound,
     ),
     Claim(
         "ogd-best-step",
@@ -64,6 +69,7 @@ CLAIMS = [
         variables=[f, V, x1, u, eta, T],
         given=[*inside, lm.eq(eta * lm.sqrt(squares), lm.norm(x1 - u))],
         then=regret(f, x) <= lm.norm(x1 - u) * lm.sqrt(squares),
+        proof={"steps": [lm.eq(eta**2 * squares, lm.norm(x1 - u) ** 2), fixed_step_bound]},
     ),
     Claim(
         "ogd-root-regret",
@@ -73,6 +79,7 @@ CLAIMS = [
         variables=[L, bounded, V, x1, u, eta, D, T],
         given=[*inside, lm.norm(x1 - u) <= D, lm.eq(D, eta * L * lm.sqrt(T))],
         then=regret(bounded, tuned) <= D * L * lm.sqrt(T),
+        proof={"steps": regret(bounded, tuned) <= lm.norm(u - x1) ** 2 / (2 * eta) + eta * L**2 * T / 2},
     ),
     Claim(
         "moving-average",
@@ -90,9 +97,13 @@ CLAIMS = [
         note=f"{counted} A is read as positive definite, since it is inverted. There is no constraint, as the "
         "language has no projection in the norm of A.",
         variables=[f, A, x1, u, eta, T],
-        then=regret(f, scaled)
-        <= (u - x1) @ A @ (u - x1) / (2 * eta)
-        + eta / 2 * lm.sum(lambda j: lm.grad(f[j], scaled[j]) @ lm.inv(A) @ lm.grad(f[j], scaled[j]), 0, T),
+        then=regret(f, scaled) <= apart(x1) / (2 * eta) + eta / 2 * dual_squares(T),
+        proof={
+            "invariant": [
+                "f[t](x[t]) - f[t](u) <= grad(f[t], x[t]) @ (x[t] - u)",
+                lambda t: 2 * eta * regret(f, scaled, t) + apart(scaled[t]) <= apart(x1) + eta**2 * dual_squares(t),
+            ]
+        },
     ),
     Claim(
         "best-metric",

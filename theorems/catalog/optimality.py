@@ -9,7 +9,7 @@ from .max_norm import x_inf
 from .setting import STEP, THESIS, A, b, d, full_row_rank, n, underdetermined
 
 f, h, x, z = lm.convex("f", d), lm.convex("h", d), lm.vector("x", d), lm.vector("z", d)
-nu, w, G = lm.nonnegative("nu"), lm.vector("w", n), lm.diagonal("G", d)
+w, G = lm.vector("w", n), lm.diagonal("G", d)
 
 lam, mu = lm.vector("lam", d), lm.vector("mu", d)
 top = lm.let("top", lm.norm(x_inf, lm.inf))
@@ -30,14 +30,11 @@ CLAIMS = [
         "kkt-sufficient",
         title="A point that meets the KKT conditions is optimal",
         source=f"{THESIS}, Fact 5.5.1",
-        note="One half of the fact, with one convex constraint: the maximum of several is one. That the conditions "
-        "are necessary cannot be stated, as it asks for some subgradient and `grad` is any.",
-        variables=[f, h, A, x, z, nu, w],
-        given=[
-            lm.eq(lm.grad(f, x) + nu * lm.grad(h, x) + A.T @ w, 0),
-            *(lm.eq(nu * h(x), 0), h(x) <= 0),
-            *(h(z) <= 0, lm.eq(A @ z, A @ x)),
-        ],
+        note="One half of the fact. h is the sum of the convex constraints times their multipliers, so it is 0 at x by "
+        "slackness, and at most 0 at any feasible z. Stationarity is taken along z − x, where the affine constraints "
+        "drop out. That the conditions are necessary asks for some subgradient, and `grad` stands for any.",
+        variables=[f, h, x, z],
+        given=[lm.eq((lm.grad(f, x) + lm.grad(h, x)) @ (z - x), 0), lm.eq(h(x), 0), h(z) <= 0],
         then=f(x) <= f(z),
     ),
     Claim(

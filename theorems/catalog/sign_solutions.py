@@ -34,6 +34,7 @@ a_averaged, _ = rmsprop(along, 0, eta, beta, name="a", squares="r", rest_at_zero
 a_moments, *_ = adam(along, 0, eta, beta1, beta2, name="a", average="p", squares="r", rest_at_zero=True)
 on_the_line = "The iterates are a·v, where a is the same method run on γa − 1. So this is the lemma with"
 ON_LINE = ["x[t] == a[t]*v", "g(x[t]) == (gamma*a[t] - 1)*c"]
+LAST_MOVE = "where({1}[t]/(1 - beta2**t) > 0, eta*({0}[t]/(1 - beta1**t))/sqrt({1}[t]/(1 - beta2**t)), 0)"
 SQUARES = "s[t] == r[t]*c**2"
 
 # One step of Adam, whose two moments are multiples of c and c², with the corrections w1 and w2.
@@ -142,7 +143,7 @@ CLAIMS = [
         note=f"{on_the_line} one pair of positive decays. At the recommended pair, 0.9 and 0.999, no rule of the "
         "kernel decides the run.",
         variables=[gamma, eta, beta1, beta2],
-        given=[gamma > 0, lm.eq(beta1, 0.05), lm.eq(beta2, 0.5)],
+        given=[gamma > 0, lm.eq(beta1, 0.1), lm.eq(beta2, 0.8)],
         then=lm.eq(lm.limit(a_adam), 1 / gamma),
         expect="violated",
         corrected="adam-sign-ray",
@@ -155,7 +156,14 @@ CLAIMS = [
         variables=[A, b, gamma, eta, beta1, beta2, k],
         given=[*on_signs, beta1 < 1, beta2 < 1],
         then=lm.eq(x_moments[k], a_moments[k] * signs),
-        proof={"invariant": [SQUARES, "m[t] == p[t]*c", *ON_LINE]},
+        proof={
+            "lemmas": SCALE_FREE,
+            "invariant": [
+                *("t == 0 or beta1**t < 1", "t == 0 or beta2**t < 1", "r[t] >= 0", SQUARES, "m[t] == p[t]*c"),
+                f"t == 0 or {LAST_MOVE.format('m', 's')} == {LAST_MOVE.format('p', 'r')}*v",
+                *ON_LINE,
+            ],
+        },
     ),
     SCALE_FREE,
 ]

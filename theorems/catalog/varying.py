@@ -21,11 +21,21 @@ stalls = (
     f"{RECONSTRUCTED} The paper allows any positive definite preconditioners, with a step so short that each factor "
     "has norm below 1. Here they are rᵗ·I. Such factors need not multiply to 0."
 )
-bounded = [
-    lm.all(lambda j: lm.loewner(floor * lm.eye(d), D[j]) & lm.loewner(eta * A @ D[j] @ A.T, lm.eye(n)), 0, k),
+E, z = lm.pd("D", d), lm.vector("z", d)
+y = preconditioned_descent(g, z, eta, E)
+W = lm.let("W", eta * A @ E @ A.T)
+bounded = [lm.loewner(floor * lm.eye(d), E), lm.loewner(W, lm.eye(n))]
+repair = (
+    f"{RECONSTRUCTED} This is one step, from any point z. If all the preconditioners stay above one m·I, it gives a "
+    "linear rate, and so the paper's limit."
+)
+error = lm.let("u", lambda j: A @ (y[j] - least_squares))
+residual = lm.let("u", lambda j: A @ y[j] - b)
+SHORTER = [
+    *("is_psd(W)", "loewner(W @ W, W)", "u(1) == u(0) - W @ u(0)"),
+    "m*norm(A.T @ u(0))**2 <= (A.T @ u(0)) @ D @ (A.T @ u(0))",
+    "norm(u(1))**2 <= norm(u(0))**2 - eta*m*norm(A.T @ u(0))**2",
 ]
-repair = f"{RECONSTRUCTED} Preconditioners that stay above m·I give a linear rate, and so the paper's limit."
-error = lm.let("error", lambda v: lm.norm(A @ (v - least_squares)) ** 2)
 
 CLAIMS = [
     Claim(
@@ -50,12 +60,13 @@ CLAIMS = [
     ),
     Claim(
         "varying-tall-rate",
-        title="If the preconditioners do not fade, the error falls geometrically",
+        title="A preconditioner above m·I shrinks the error by a fixed share",
         source=f"{SHAH}, after Proposition 1, corrected",
         note=repair,
-        variables=[A, b, D, eta, floor, k],
+        variables=[A, b, z, E, eta, floor],
         given=[*tall, *bounded],
-        then=error(x[k]) <= (1 - eta * floor * lm.eigmin(H)) ** k * error(origin),
+        then=lm.norm(error(1)) ** 2 <= (1 - eta * floor * lm.eigmin(H)) * lm.norm(error(0)) ** 2,
+        proof={"steps": [*SHORTER, "is_psd(H @ H - eigmin(H)*H)", "eigmin(H)*norm(u(0))**2 <= norm(A.T @ u(0))**2"]},
     ),
     Claim(
         "varying-wide-predictions",
@@ -79,11 +90,12 @@ CLAIMS = [
     ),
     Claim(
         "varying-wide-rate",
-        title="If the preconditioners do not fade, the residual falls geometrically",
+        title="A preconditioner above m·I shrinks the residual by a fixed share",
         source=f"{SHAH}, after Proposition 2, corrected",
         note=repair,
-        variables=[A, b, D, eta, floor, k],
+        variables=[A, b, z, E, eta, floor],
         given=[*wide, *bounded],
-        then=lm.norm(A @ x[k] - b) ** 2 <= (1 - eta * floor * lm.eigmin(K)) ** k * lm.norm(b) ** 2,
+        then=lm.norm(residual(1)) ** 2 <= (1 - eta * floor * lm.eigmin(K)) * lm.norm(residual(0)) ** 2,
+        proof={"steps": [*SHORTER, "eigmin(K)*norm(u(0))**2 <= norm(A.T @ u(0))**2"]},
     ),
 ]
