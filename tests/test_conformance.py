@@ -56,7 +56,7 @@ TERMS = {family: [parse(text.strip(), Fixed(NAMES)) for text in texts.split(";")
 TERMS["ring"].append(apply("magnitude", NAMES["R"]))
 
 # Limits and programs need more than an arithmetic, and `assuming` is gone before evaluation.
-ELSEWHERE = {"limit", "converges", "min_norm", "unique", "assuming", "defined"}
+ELSEWHERE = {"limit", "converges", "eventually", "min_norm", "unique", "assuming", "defined"}
 REFERENCE = Exact(300, algebraic=True)
 # Few values, so that ties, zeros and singular matrices are common.
 ENTRIES = [fmpq(top, 2) for top in (-4, -2, -1, 0, 0, 0, 1, 2, 2, 2, 4, 6)]
