@@ -60,7 +60,9 @@ def _row(result: Result) -> str:
 def _witness(result: Result) -> dict[str, str]:
     values = wording.point(result)[1]
     for name, function in result.certificate.get("functions", {}).items():
-        values[name] = f"{function['family']}({wording.assignments({k: v for k, v in function.items() if k != 'family'})})"
+        values[name] = (
+            f"{function['family']}({wording.assignments({k: v for k, v in function.items() if k != 'family'})})"
+        )
     return {name: text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…" for name, text in values.items()}
 
 

@@ -11,7 +11,7 @@ _CHAPTER_5 = "preconditioning contraction decay convergence nonconvex sparsity s
 _CHAPTER_5 += " optimality sign_solutions"
 PARTS = {
     "Rambidis, chapter 5": _CHAPTER_5.split(),
-    "Rambidis, chapters 3 and 4": ["descent", "stochastic", "online", "adaptive_regret"],
+    "Rambidis, chapters 3 and 4": ["descent", "stochastic", "online", "adagrad_regret", "adam_regret"],
     "Shah, Kyrillidis and Sanghavi": ["closed_forms", "varying", "wilson", "variant"],
 }
 

@@ -87,7 +87,15 @@ CLAIMS = [
         variables=[A, b, R, eta],
         given=[*tall, eta * lm.norm(R @ H @ R) < 2],
         then=lm.eq(lm.limit(preconditioned_descent(g, origin, eta, R @ R)), least_squares),
-        proof={"steps":["is_pd(H)", "loewner(eigmin(H)*R @ R, R @ H @ R)","is_pd(R @ R)","eigmin(H) > 0","is_pd(R @ H @ R)"]},
+        proof={
+            "steps": [
+                "is_pd(H)",
+                "loewner(eigmin(H)*R @ R, R @ H @ R)",
+                "is_pd(R @ R)",
+                "eigmin(H) > 0",
+                "is_pd(R @ H @ R)",
+            ]
+        },
     ),
     Claim(
         "constant-wide-predictions",

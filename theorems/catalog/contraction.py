@@ -96,7 +96,14 @@ CLAIMS = [
         variables=[A, sums, eta, L],
         given=[lm.norm(A @ A.T) <= L, sums >= 4 * eta**2 * L**2],
         then=lm.loewner(A @ rates @ A.T, lm.eye(n) / 2),
-        proof={"steps": ["S > 0","eta/sqrt(S) <= 1/(2*L)", "loewner(A @ G @ A.T, A @ A.T/(2*L))","loewner(A @ A.T, L*eye(n))"]},
+        proof={
+            "steps": [
+                "S > 0",
+                "eta/sqrt(S) <= 1/(2*L)",
+                "loewner(A @ G @ A.T, A @ A.T/(2*L))",
+                "loewner(A @ A.T, L*eye(n))",
+            ]
+        },
     ),
     Claim(
         "contraction-constant-printed",

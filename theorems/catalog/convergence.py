@@ -52,7 +52,7 @@ CLAIMS = [
         "residual-product-printed",
         title="The residual is the first one times the factors from step 1 on",
         source=f"{THESIS}, the product in the proof of Lemma 5.3.3",
-        note="P is the product of the factors 1 to k − 1, with later ones on the left. The factor of step 0 is missing.",
+        note="P is the product of the factors 1 to k − 1, with later ones on the left. That of step 0 is missing.",
         tags=STEP,
         variables=[A, b, eta, eps, k],
         given=[underdetermined, no_zero_in_c, full_row_rank, k >= 2],

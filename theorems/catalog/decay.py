@@ -11,7 +11,7 @@ P = lm.let("P", lambda i: lm.prod(lambda j: 1 - a / lm.sqrt(j), 1, i + 1))
 later = lm.natural("m")
 Q = lm.sequence("Q", start=P(first), next=lambda Q, t: Q[t] * (1 - a / lm.sqrt(first + t + 1)))
 from_lemma = [a < lm.sqrt(first), a * lm.sqrt(first) >= 3, p > 1]
-at_first = B >= first**p * P(first)
+at_first = first**p * P(first) <= B
 
 FACTOR = Claim(
     "product-decay-factor",
@@ -48,7 +48,7 @@ CLAIMS = [
         variables=[k, p],
         given=[k >= 2, p > 1],
         then=(k - 1) ** p >= k**p - p * k ** (p - 1),
-        proof={"steps":["(1 - 1/k)**p >= 1 - p/k", "(k - 1)**p == k**p*(1 - 1/k)**p","k**(p - 1) == k**p/k"]},
+        proof={"steps": ["(1 - 1/k)**p >= 1 - p/k", "(k - 1)**p == k**p*(1 - 1/k)**p", "k**(p - 1) == k**p/k"]},
     ),
     Claim(
         "product-decay-printed",
@@ -71,7 +71,15 @@ CLAIMS = [
         variables=[a, p, B, first, later],
         given=[*from_lemma, p <= a * lm.sqrt(first), B >= 0, at_first],
         then=Q[later] <= B / (first + later) ** p,
-        proof={"lemmas": FACTOR, "steps": "k0 >= 1", "invariant": ["1 - a/sqrt(k0 + t + 1) >= 0","(1 - a/sqrt(k0 + t + 1))*(k0 + t + 1)**p <= (k0 + t)**p","Q[t]*(k0 + t)**p <= B"]},
+        proof={
+            "lemmas": FACTOR,
+            "steps": "k0 >= 1",
+            "invariant": [
+                "1 - a/sqrt(k0 + t + 1) >= 0",
+                "(1 - a/sqrt(k0 + t + 1))*(k0 + t + 1)**p <= (k0 + t)**p",
+                "Q[t]*(k0 + t)**p <= B",
+            ],
+        },
     ),
     FACTOR,
 ]

@@ -23,13 +23,13 @@ def best(f: Term) -> Term:
     return minimiser
 
 
-def decrease(f: Term, gain: Any) -> Term:
-    return f(y - eta * lm.grad(f, y)) <= f(y) - gain * lm.norm(lm.grad(f, y)) ** 2  # type: ignore[no-any-return]
+def decrease(f: Term, gain: Any) -> Any:
+    return f(y - eta * lm.grad(f, y)) <= f(y) - gain * lm.norm(lm.grad(f, y)) ** 2
 
 
-def convex_rate(f: Term) -> Term:
+def convex_rate(f: Term) -> Any:
     x = gradient_descent(f, x0, eta)
-    return f(x[k]) - f(best(f)) <= lm.norm(x0 - best(f)) ** 2 / (2 * eta * k)  # type: ignore[no-any-return]
+    return f(x[k]) - f(best(f)) <= lm.norm(x0 - best(f)) ** 2 / (2 * eta * k)
 
 
 contracting = gradient_descent(smooth_strong, x0, 1 / L)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .. import vocabulary as lm
 from ..claim import Claim
 from ..optimisers import standard_adagrad
@@ -13,8 +15,8 @@ N, x0, f = lm.natural("N"), lm.vector("x0", d), lm.smooth("f", d, L)
 weight = lm.let("weight", lambda j: 1 - beta ** (N - j))
 
 
-def rate(gap: Term, d: Term | int) -> Term:
-    bound: Term = 2 * R * gap / (alpha * lm.sqrt(N))
+def rate(gap: Term, d: Any) -> Any:
+    bound = 2 * R * gap / (alpha * lm.sqrt(N))
     return bound + (4 * d * R**2 + alpha * d * R * L) * lm.log(1 + N * R**2 / eps) / lm.sqrt(N)
 
 

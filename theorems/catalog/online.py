@@ -113,7 +113,7 @@ CLAIMS = [
         variables=[S, A, C],
         given=[lm.trace(A) <= C],
         then=lm.trace(S) ** 2 / C <= cost(A),
-        proof={"steps":"trace((C*S - trace(S)*A) @ inv(A) @ (C*S - trace(S)*A)) >= 0"},
+        proof={"steps": "trace((C*S - trace(S)*A) @ inv(A) @ (C*S - trace(S)*A)) >= 0"},
     ),
     Claim(
         "best-metric-any-scale",

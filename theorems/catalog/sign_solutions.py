@@ -16,9 +16,9 @@ labels = lm.eq(abs(b), 1)
 x_damped, _ = adagrad(g, origin, eta, eps)
 x_plain, _ = adagrad(g, origin, eta)
 x_rmsprop, _ = rmsprop(g, origin, eta, beta, squares="s")
-x_adam, *_ = adam(g, origin, eta, beta1, beta2, squares="s")
+x_adam, _, _ = adam(g, origin, eta, beta1, beta2, squares="s")
 x_averaged, _ = rmsprop(g, origin, eta, beta, squares="s", rest_at_zero=True)
-x_moments, *_ = adam(g, origin, eta, beta1, beta2, squares="s", rest_at_zero=True)
+x_moments, _, _ = adam(g, origin, eta, beta1, beta2, squares="s", rest_at_zero=True)
 fairest = "Read with ε = 0, as Wilson et al. have it, with labels ±1, and with no zero in c."
 
 
@@ -29,9 +29,9 @@ def along(a: Term) -> Term:
 
 
 a_rmsprop, _ = rmsprop(along, 0, eta, beta, name="a", squares="r")
-a_adam, *_ = adam(along, 0, eta, beta1, beta2, name="a", squares="r")
+a_adam, _, _ = adam(along, 0, eta, beta1, beta2, name="a", squares="r")
 a_averaged, _ = rmsprop(along, 0, eta, beta, name="a", squares="r", rest_at_zero=True)
-a_moments, *_ = adam(along, 0, eta, beta1, beta2, name="a", average="p", squares="r", rest_at_zero=True)
+a_moments, _, _ = adam(along, 0, eta, beta1, beta2, name="a", average="p", squares="r", rest_at_zero=True)
 on_the_line = "The iterates are a·v, where a is the same method run on γa − 1. So this is the lemma with"
 ON_LINE = ["x[t] == a[t]*v", "g(x[t]) == (gamma*a[t] - 1)*c"]
 LAST_MOVE = "where({1}[t]/(1 - beta2**t) > 0, eta*({0}[t]/(1 - beta1**t))/sqrt({1}[t]/(1 - beta2**t)), 0)"

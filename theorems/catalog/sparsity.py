@@ -29,7 +29,7 @@ CLAIMS = [
         variables=[z],
         given=[lm.ne(z, 0)],
         then=[1 / lm.sqrt(d) <= LSM(z), LSM(z) <= 1],
-        proof={"steps":["z @ z > 0","norm(z) <= norm(z, 1)","norm(z, 1) <= sqrt(d)*norm(z)"]},
+        proof={"steps": ["z @ z > 0", "norm(z) <= norm(z, 1)", "norm(z, 1) <= sqrt(d)*norm(z)"]},
     ),
     Claim(
         "lsm-diffuse",
@@ -48,7 +48,7 @@ CLAIMS = [
         variables=[z, i],
         given=[i < d, lm.ne(z[i], 0), lm.eq(lm.norm(z, 1), abs(z[i]))],
         then=lm.eq(LSM(z), 1),
-        proof={"steps":["abs(z[i]) <= norm(z)","norm(z) <= norm(z, 1)"]},
+        proof={"steps": ["abs(z[i]) <= norm(z)", "norm(z) <= norm(z, 1)"]},
     ),
     Claim(
         "lsm-example",

@@ -23,11 +23,7 @@ high_scale = lm.sqrt(k * (c[i] ** 2 / 4 + eps))
 variables = [A, b, eta, eps, delta, k, i]
 common = [underdetermined, i < d, k >= 1, no_zero_in_c, abs(c[i]) >= delta * lm.norm(A[:, i])]
 short_step = [lm.norm(lm.eye(d) - eta * H) <= 1, lm.norm(lm.eye(d) - eta * G0 @ H) <= 1]
-printed = [
-    *common,
-    *short_step,
-    k <= delta / (2 * eta * lm.norm(A) * lm.norm(c) * lm.max(1, lm.norm(G0))),
-]
+printed = [*common, *short_step, k <= delta / (2 * eta * lm.norm(A) * lm.norm(c) * lm.max(1, lm.norm(G0)))]
 reading = (
     "k starts at 1, since the bound divides by √k. G₀ is diag(1/|c|), without η, so c has no zero. The "
     "thesis asks for η <= η₁, η₂, two steps at which the two norms are at most 1; a norm is convex in the "
@@ -141,7 +137,16 @@ WINDOW = Claim(
     variables=[A, b, eta, delta, k, i],
     given=printed,
     then=[eta * lm.norm(A) ** 2 <= 2, theta <= 0.5],
-    proof={"steps":["norm(eta*H) <= 2","eta*norm(A)**2 <= 2","1/abs(c) <= norm(G0)","c**2*norm(G0)**2 >= 1","norm(c)**2*norm(G0)**2 >= d", "max(norm(c), sqrt(d)) <= norm(c)*max(1, norm(G0))"]},
+    proof={
+        "steps": [
+            "norm(eta*H) <= 2",
+            "eta*norm(A)**2 <= 2",
+            "1/abs(c) <= norm(G0)",
+            "c**2*norm(G0)**2 >= 1",
+            "norm(c)**2*norm(G0)**2 >= d",
+            "max(norm(c), sqrt(d)) <= norm(c)*max(1, norm(G0))",
+        ]
+    },
 )
 
 CLAIMS = [
@@ -164,6 +169,7 @@ CLAIMS = [
         variables=variables,
         given=printed,
         then=r <= 3 / high_scale,
+        proof={"lemmas": ["ratio-window", "ratio-bounds"]},
     ),
     Claim(
         "ratio-bounds",

@@ -1,4 +1,4 @@
-"""Theorems 4.2.1 and 4.4.1 of the thesis: the regret of Adagrad and of Adam."""
+"""Theorem 4.2.1 of the thesis, quoted from Duchi et al.: the regret of Adagrad."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from typing import Any
 
 from .. import vocabulary as lm
 from ..claim import Claim
-from ..optimisers import adam, full_matrix_adagrad, standard_adagrad
-from ..terms import Term
+from ..optimisers import full_matrix_adagrad, standard_adagrad
+from ..terms import Term, step
+from .diagonal_metrics import ROUND, above_tangent, clipped, one_round
 from .online import T, counted, f, regret, u, x1
 from .setting import THESIS, d, eta, origin
 
@@ -16,10 +17,6 @@ R, eps = lm.positive("R"), lm.nonnegative("eps")
 # The counterexamples have linear losses g[t] @ x on the box [0, R]^d. Its best corner is at most R from any point.
 g, on_a_line = lm.sequence(lm.vector("g", d)), lm.sequence(lm.vector("g", 1))
 boxed = "The losses are linear, the set is the box from 0 to R, and the run starts at 0."
-
-
-def clipped(y: Term) -> Term:
-    return lm.min(lm.max(y, 0), R)
 
 
 def corner(g: Term) -> Term:
@@ -44,40 +41,16 @@ x_literal, _ = full_matrix_adagrad(g, origin, tuned, eps, diagonal=True, onto=cl
 x_full, S = full_matrix_adagrad(f, x1, eta, eps)
 x_diagonal, s = standard_adagrad(f, x1, eta, eps, onto=clipped)
 
-G, D = lm.positive("G"), lm.positive("D")
-beta1, beta2, decay = lm.nonnegative("beta1"), lm.positive("beta2"), lm.positive("decay")
-losses = lm.sequence(lm.lipschitz_convex("f", d, G))
-gamma = lm.let("gamma", beta1**2 / lm.sqrt(beta2))
-x, _, v = adam(losses, origin, lambda t: eta / lm.sqrt(t + 1), beta1, beta2, eps, decay=decay)
-spread = lm.let("spread", lm.max(u, lm.max(lambda j: x[j], 0, T)) - lm.min(u, lm.min(lambda j: x[j], 0, T)))
-adam_variables = [G, losses, u, eta, beta1, beta2, decay, eps, D, T]
-adam_hypotheses = [
-    *(T > 1, beta1 < 1, beta2 < 1, gamma < 1, decay < 1),
-    lm.eq(lm.sum(lambda j: lm.grad(losses[j], u), 0, T), 0),
-    lm.norm(spread) <= D,
-]
-adam_reading = (
-    f"{counted} u minimises the total loss. The thesis does not ask that it lie within D of the iterates, but that "
-    "is granted. G and D serve for both norms, and decay is λ."
-)
 
+def diagonal_invariants(x: Term, t: Term) -> list[Any]:
+    g, h, H = lm.grad(f[t], x[t]), lm.sqrt(s[t] + eps), lm.sqrt(s[t + 1] + eps)
+    return [
+        *(s[t] >= 0, x[t] >= 0, x[t] <= R, above_tangent(f[t], x[t]), h <= H),
+        *(g**2 / H <= 2 * (H - h), lm.sum(g**2 / H) <= 2 * (lm.sum(H) - lm.sum(h))),
+        one_round(x[t], x[t + 1], g, h, H, R),
+        2 * eta * regret(f, x, t) + lm.sum(h * (x[t] - u) ** 2) <= (R**2 + 2 * eta**2) * lm.sum(h),
+    ]
 
-def adam_bound(moments: Term, gradients: Term) -> Term:
-    first = D**2 / (2 * eta * (1 - beta1)) * moments
-    second = eta * (1 + beta1) * G / ((1 - beta1) * lm.sqrt(1 - beta2) * (1 - gamma) ** 2) * gradients
-    bound: Term = first + second + d * D**2 * G * lm.sqrt(1 - beta2) / (2 * eta * (1 - beta1) * (1 - gamma) ** 2)
-    return bound
-
-
-def drifting(rounds: int) -> dict[str, Any]:
-    """One steep loss and two mild ones in turn. Adam all but forgets the steep one, and moves the wrong way."""
-    huber = {"family": "huber", "curvature": "[16, 4, 4]", "width": "[1/4, 1/4, 1/4]", "centre": "[[-1], [1], [1]]"}
-    numbers = {"eta": "1/2", "beta1": 0, "beta2": "1/100", "decay": "1/10", "eps": 0, "G": 4, "D": "5/2"}
-    return {"f": huber, "u": "[-7/8]", "T": rounds, **numbers}
-
-
-x_plain, _, v_plain = adam(f, origin, lambda t: eta / lm.sqrt(t + 1), 0, beta2, eps)
-scale = lm.let("scale", lambda i: lm.sqrt(i + 1) * lm.sqrt(v_plain[i + 1] / (1 - beta2 ** (i + 1)) + eps))
 
 CLAIMS = [
     Claim(
@@ -111,6 +84,7 @@ CLAIMS = [
         variables=[f, x1, u, eta, eps, R, T],
         given=[eps > 0, x1 >= 0, x1 <= R, u >= 0, u <= R],
         then=regret(f, x_diagonal) <= (R**2 / (2 * eta) + eta) * lm.sum(lm.sqrt(s[T] + eps)),
+        proof={"lemmas": ROUND, "invariant": diagonal_invariants(x_diagonal, step())},
     ),
     Claim(
         "adagrad-diagonal-regret-printed",
@@ -137,49 +111,5 @@ CLAIMS = [
         expect="violated",
         corrected="adagrad-diagonal-regret",
     ),
-    Claim(
-        "adam-regret-printed",
-        title="Adam's regret bound",
-        source=f"{THESIS}, Theorem 4.4.1",
-        note=f"{adam_reading} The regret can grow in proportion to T, so no other constants would do.",
-        variables=adam_variables,
-        given=adam_hypotheses,
-        then=regret(losses, x)
-        <= adam_bound(
-            lm.sum(lm.sqrt(T * v[T] / (1 - beta2**T))),
-            lm.sum(lm.sqrt(lm.sum(lambda j: lm.grad(losses[j], x[j]) ** 2, 0, T))),
-        ),
-        example=drifting(300),
-        expect="violated",
-        corrected="adam-regret",
-    ),
-    Claim(
-        "adam-average-regret-printed",
-        title="Adam's regret grows no faster than √T",
-        source=f"{THESIS}, Corollary 4.4.1.1",
-        note=f"{adam_reading} (4.38) says that the regret is bounded, and is read as the weaker R(T)/T = O(1/√T) that "
-        "it stands for. No finite run refutes an O, so its constant is taken from the theorem, with G for each gradient.",
-        variables=adam_variables,
-        given=adam_hypotheses,
-        then=regret(losses, x) <= adam_bound(d * G * lm.sqrt(T), d * G * lm.sqrt(T)),
-        example=drifting(900),
-        expect="violated",
-        corrected="adam-regret",
-    ),
-    Claim(
-        "adam-regret",
-        title="Adam's regret, along a run whose rates do not rise",
-        source=f"{THESIS}, Theorem 4.4.1, corrected",
-        note=f"{counted} The proof needs η/scale not to rise in any coordinate, which Adam does not ensure. This is "
-        "the bound under that hypothesis, without momentum.",
-        variables=[f, u, eta, beta2, eps, D, T],
-        given=[
-            *(T >= 1, beta2 < 1, eps > 0),
-            lm.all(lambda j: scale(j) <= scale(j + 1), 0, T - 1),
-            lm.all(lambda j: abs(x_plain[j] - u) <= D, 0, T),
-        ],
-        then=regret(f, x_plain)
-        <= D**2 / (2 * eta) * lm.sum(scale(T - 1))
-        + eta / 2 * lm.sum(lambda j: lm.sum(lm.grad(f[j], x_plain[j]) ** 2 / scale(j)), 0, T),
-    ),
+    ROUND,
 ]
