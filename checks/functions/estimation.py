@@ -22,7 +22,7 @@ from .domains import points_in
 from .horizon import scaled_names
 from .model import Model
 from .multipliers import Worst, settle
-from .tabling import tabled
+from .tabling import as_families, tabled
 
 _HORIZONS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
 _REAL = 1e-6  # an excess that rounding cannot explain
@@ -44,6 +44,7 @@ class Estimation:
     solved: int = 0  # choices at which floats found no counterexample
     violation: tuple[Example, Finding] | None = None
     suspect: str = ""
+    is_spent: bool = False  # a program was too large, and those of later horizons would be larger
     integers: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -64,7 +65,8 @@ class Estimation:
         return dict.fromkeys(scaled_names(self.statement), np.array(reals.ONE))
 
     def _certify(self, model: Model, worst: Worst) -> None:
-        for values in itertools.islice(tabled(model, worst), 8):
+        tables = itertools.islice(tabled(model, worst), 8)
+        for values in (own for table in tables for own in (*as_families(model, table), table)):
             with contextlib.suppress(ClaimError):
                 finding = examined(example := as_example(self.statement, values), 20 * self.allowance)
                 self.work += finding.work
@@ -91,12 +93,16 @@ class Estimation:
             if (problem := self._problem(values)) is None:
                 return None
             room = np.inf
-            with contextlib.suppress(UndecidedError, ExhaustedError):
+            try:
                 for case in problem.cases():
-                    found = settle(model := Model(problem, case), exactly=False)
+                    found = settle(model := Model(problem, case, self.allowance), exactly=False)
                     if isinstance(found, Worst) and not self.violation:
                         self._certify(model, found)
                     room = min(room, found if isinstance(found, float) else 0 if found is None else -1)
+            except ExhaustedError:
+                self.is_spent = True
+            except UndecidedError:
+                pass
             self.solved += int(0 <= room < np.inf)
             self.work += meter.collect()
             return room
@@ -148,7 +154,7 @@ class Estimation:
     def search(self) -> Iterator[None]:
         """Yields after each program. Short horizons get more choices of the other numbers, since they cost less."""
         formless = 0
-        for integers in self._horizons():
+        for integers in itertools.takewhile(lambda _: not self.is_spent, self._horizons()):
             fixed, longest = self.scaled | integers, max(integers.values(), default=0)
             if self.room_at(fixed) is not None:
                 yield
@@ -159,7 +165,7 @@ class Estimation:
             for values in (
                 self._parameters(fixed, count) if any(not self.statement.variables[n].shape for n in free) else ()
             ):
-                if self.room_at(values) is None and not tried:
+                if self.room_at(values) is None and not tried or self.is_spent:
                     break
                 tried = True
                 yield
