@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,8 @@ from .search.smallest import smallest
 
 if TYPE_CHECKING:
     from .provers.prove import Found
+
+_BY_ITSELF = 20  # times the usual work on one instance
 
 
 def _point(statement: Statement, finding: Finding, role: str) -> dict[str, Any]:
@@ -58,7 +61,7 @@ def _has_floats(instance: Instance) -> bool:
 
 def one_instance(arena: Arena, instance: Instance) -> Decision:
     statement, referee = arena.statement, arena.referee
-    referee.allowance *= 20
+    referee.allowance *= _BY_ITSELF
     finding = referee.consider(instance, suspected=True, rungs=THOROUGH[: 3 if arena.has_limits else 4])
     view = (
         opinion(statement, finding, steps=4096) if finding.outcome is Outcome.UNDECIDED and finding.admissible else None
@@ -89,7 +92,9 @@ def one_instance(arena: Arena, instance: Instance) -> Decision:
 
 def try_given(arena: Arena, instances: Sequence[Instance], rungs: Sequence[int], work: float) -> list[Finding]:
     """Returns those that meet the hypotheses. Only the kernel can tell whether they belong to their sorts."""
-    findings, start = [], arena.work
+    findings, start, allowance = [], arena.work, arena.referee.allowance
+    # An example is there because the search cannot reach it, so it gets the work of an instance checked by itself.
+    arena.referee.allowance *= _BY_ITSELF if work == math.inf else 1
     for instance in instances:
         if arena.referee.violation or arena.work - start > work:
             break
@@ -97,6 +102,7 @@ def try_given(arena: Arena, instances: Sequence[Instance], rungs: Sequence[int],
         if (finding := arena.referee.consider(instance, suspected=True, rungs=rungs)).admissible:
             arena.count(instance)
             findings.append(finding)
+    arena.referee.allowance = allowance
     return findings
 
 

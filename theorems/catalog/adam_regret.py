@@ -7,8 +7,8 @@ from typing import Any
 from .. import vocabulary as lm
 from ..claim import Claim
 from ..optimisers import adam
-from ..terms import Term, step
-from .diagonal_metrics import ROUND, above_tangent, clipped, one_round
+from ..terms import Term
+from .diagonal_metrics import clipped
 from .online import T, counted, f, regret, u
 from .setting import THESIS, d, eta, origin
 
@@ -49,25 +49,7 @@ x_plain, _, v_plain = adam(f, origin, lambda t: eta / lm.sqrt(t + 1), 0, beta2, 
 scale = lm.sequence(
     "scale", start=origin, next=lambda _, t: lm.sqrt(t + 1) * lm.sqrt(v_plain[t + 1] / (1 - beta2 ** (t + 1)) + eps)
 )
-
-
-def within_bound(x: Term, rounds: Term, spare: Term | None = None) -> Any:
-    squares = lm.sum(lambda j: lm.sum(lm.grad(f[j], x[j]) ** 2 / scale[j + 1]), 0, rounds)
-    paid = 2 * eta * regret(f, x, rounds)
-    return (paid if spare is None else paid + spare) <= D**2 * lm.sum(scale[rounds]) + eta**2 * squares
-
-
-def invariants(x: Term, t: Term) -> list[Any]:
-    g = lm.grad(f[t], x[t])
-    return [
-        *(v_plain[t] >= 0, beta2 ** (t + 1) < 1, scale[t + 1] > 0, above_tangent(f[t], x[t])),
-        *(x[t] >= 0, x[t] <= D),
-        lm.eq(x[t + 1], clipped(x[t] - eta * g / scale[t + 1], D)),
-        (t >= T) | (scale[t] <= scale[t + 1]),
-        (t >= T) | one_round(x[t], x[t + 1], g, scale[t], scale[t + 1], D),
-        within_bound(x, t, lm.sum(scale[t] * (x[t] - u) ** 2)),
-    ]
-
+squares = lm.sum(lambda j: lm.sum(lm.grad(f[j], x_plain[j]) ** 2 / scale[j + 1]), 0, T)
 
 CLAIMS = [
     Claim(
@@ -104,10 +86,10 @@ CLAIMS = [
         title="Adam's regret, along a run whose rates do not rise",
         source=f"{THESIS}, Theorem 4.4.1, corrected",
         note=f"{counted} The proof needs η/scale not to rise in any coordinate, which Adam does not ensure. This is "
-        "the bound under that hypothesis, without momentum, on the box from 0 to D.",
+        "the bound under that hypothesis, without momentum, on the box from 0 to D. It is the sum of "
+        "diagonal-round over the rounds.",
         variables=[f, u, eta, beta2, eps, D, T],
         given=[*(beta2 < 1, eps > 0, u >= 0, u <= D), lm.all(lambda j: scale[j] <= scale[j + 1], 0, T)],
-        then=within_bound(x_plain, T),
-        proof={"lemmas": ROUND, "invariant": invariants(x_plain, step())},
+        then=regret(f, x_plain) <= D**2 / (2 * eta) * lm.sum(scale[T]) + eta / 2 * squares,
     ),
 ]

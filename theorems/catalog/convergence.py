@@ -18,7 +18,7 @@ CLAIMS = [
         "adagrad-converges-printed",
         title="Adagrad converges to a least-squares solution",
         source=f"{THESIS}, Theorem 5.3.6, with the update (5.5)",
-        note="(5.5) adds kε under the root, which is 0 at the first step, and the thesis gives 0/0 no "
+        note="To the letter: (5.5) adds kε under the root, which is 0 at the first step, and the thesis gives 0/0 no "
         "meaning. A least-squares solution is read as a zero of the gradient.",
         variables=[A, b, eta, eps],
         given=[underdetermined],
@@ -30,8 +30,8 @@ CLAIMS = [
         "adagrad-converges",
         title="With no zero in c, Adagrad converges to a least-squares solution",
         source=f"{THESIS}, Theorem 5.3.6, corrected",
-        note="The printed theorem, wherever its first step is defined. A may have any rank, and Ax = b "
-        "need not have a solution.",
+        note="The main reading: the printed theorem, wherever its first step is defined. A may have any rank, and "
+        "Ax = b need not have a solution.",
         variables=[A, b, eta, eps],
         given=[underdetermined, no_zero_in_c],
         then=reaches_a_minimiser,
