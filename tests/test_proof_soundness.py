@@ -155,7 +155,9 @@ def broken_mutants(table, wanted, tries):
 def originals():
     """Each claim that should be true, with the others of its file."""
     files = sorted((HERE / "claims").glob("*.toml"))
-    loaded = {"catalog": list(lm.catalog().values())}
+    # The catalogue's proofs take seconds each, so an ordinary run keeps to those of its main theorems.
+    main = ("precond-", "linf-precond", "ratio-bounds", "ratio-core", "variant-", "adagrad-drift", "descent-drift")
+    loaded = {"catalog": [claim for claim in lm.catalog().values() if THOROUGH or claim.id.startswith(main)]}
     loaded |= {f.stem: lm.load(f) for f in files if THOROUGH or f.stem in ("literature", "pitfalls", "true_tuned")}
     found = []
     for name, claims in loaded.items():
