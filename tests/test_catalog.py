@@ -19,7 +19,7 @@ VERDICTS = {name: verdict for name, (verdict, _) in recorded(PAGE).items()}
 STALE = f"reports/catalog.md is out of date: run `{COMMAND}`"
 
 THOROUGH = os.environ.get("LEMMATA_THOROUGH") == "1"
-# Seconds each. Like those that stay supported, they get their full effort only in a thorough run.
+# Seconds each. They are decided only in a thorough run, which also gives the supported ones their full effort.
 SLOW = """
 adagrad-diagonal-of-root adagrad-diagonal-regret adagrad-nonconvex-rate-literal adagrad-sum-bounds adagrad-unrolled
 adam-average-regret-printed adam-sign-ray constant-tall-limit contraction-constant convex-local-global descent-drift
@@ -27,9 +27,14 @@ descent-tall-limit gd-descent-lemma linf-construction-printed linf-precond metri
 ogd-best-step ogd-falling-steps ogd-root-regret power-tangent-real product-decay product-decay-factor
 product-decay-printed ratio-core ratio-upper-printed ratio-window rmsprop-sign-ray subgradient-lipschitz
 subgradient-rate subgradient-strong variant-damped-limit variant-sign-ray varying-tall-closed-form
+sgd-falling-step
 """
 CORE = re.compile(r"Theorem 5\.(2\.1|3\.6|4\.3|5\.2|5\.3)|Lemma 5\.6\.1|Proposition 3")
-CORE_FAULTS = [name for name, c in CATALOG.items() if c.expect == "violated" and CORE.search(c.labels.source)]
+CORE_FAULTS = [
+    name
+    for name, c in CATALOG.items()
+    if c.expect == "violated" and CORE.search(c.labels.source) and "step" not in c.labels.tags
+]
 NAMES = {"A": "X", "b": "labels", "eta": "α", "eps": "floor_", "n": "rows", "d": "p", "x": "w", "k": "T", "G": "Q"}
 
 
@@ -57,9 +62,9 @@ def test_the_verdicts_are_those_expected_and_most_are_certain():
 @pytest.mark.parametrize("name", CATALOG)
 def test_the_recorded_verdict_is_todays(name):
     claim, verdict = CATALOG[name], VERDICTS[name]
-    hurried = not THOROUGH and (name in SLOW.split() or verdict in ("supported", "undefined"))
-    if hurried and verdict in ("proved", "violated"):
+    if name in SLOW.split() and not THOROUGH:
         pytest.skip("its fingerprint is checked, and LEMMATA_THOROUGH=1 decides it again")
+    hurried = verdict in ("supported", "undefined") and not THOROUGH
     result = lm.check(claim, effort="quick" if hurried else "normal")
     assert result.verdict == verdict, STALE
     assert bool(result.evidence.get("supplied")) == bool(claim.examples)
@@ -135,7 +140,7 @@ def test_two_steps_fail_even_under_all_the_hypotheses_of_their_theorem(name, A, 
     assert lm.check(CATALOG[name], at=own).verdict == "violated"
 
 
-@pytest.mark.parametrize("name", [name for name in CORE_FAULTS if "step" not in CATALOG[name].labels.tags])
+@pytest.mark.parametrize("name", CORE_FAULTS)
 def test_a_renamed_copy_is_violated_too(name):
     assert lm.check(copy(name), seed=1).verdict == "violated"
 

@@ -57,6 +57,8 @@ TERMS["ring"].append(apply("magnitude", NAMES["R"]))
 
 # Limits and programs need more than an arithmetic, and `assuming` is gone before evaluation.
 ELSEWHERE = {"limit", "converges", "eventually", "min_norm", "unique", "assuming", "defined"}
+# These ask a function or an input, which test_function_rules.py gives them.
+ELSEWHERE |= {"value", "grad", "argmin", "prox", "proj", "member", "input", "E"}
 REFERENCE = Exact(300, algebraic=True)
 # Few values, so that ties, zeros and singular matrices are common.
 ENTRIES = [fmpq(top, 2) for top in (-4, -2, -1, 0, 0, 0, 1, 2, 2, 2, 4, 6)]

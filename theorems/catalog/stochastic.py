@@ -18,7 +18,9 @@ noise = (
     "The stochastic gradient is μ∇f ± z, by the toss of a coin. That meets the moment limits with M = ‖z‖² and "
     "M_G = μ², but is not the most general noise that does."
 )
-from_one = "The main reading starts at k = 1, as the source does, and takes the mean of f(w₁), which is random."
+from_one = (
+    "The main reading starts at k = 1, from which the bound is measured, and takes the mean of f(w₁), which is random."
+)
 from_zero = "The other reading: the thesis counts 0 among the naturals, and Algorithm 3 starts at w₀."
 
 
