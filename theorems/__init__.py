@@ -8,7 +8,7 @@ from .convert import as_term
 from .errors import ClaimError, did_you_mean
 from .examples import Example, as_example, checked_values
 from .families import FAMILIES
-from .files import dumps, load, loads, read_text
+from .files import dumps, linked, load, loads, read_text
 from .functions import (
     QUERIES,
     class_needs,
@@ -33,7 +33,7 @@ from .instances import (
     shape_of,
     value_text,
 )
-from .latex import name_latex, statement_latex, to_latex
+from .latex import displayed, name_latex, statement_latex, to_latex
 from .limits import MAX_ENTRIES, MAX_RUNS, MAX_STEPS
 from .operations import OPERATIONS, UNENDING, Need
 from .realising import PLACEMENT, TABLE, Choice, Realisation
@@ -46,7 +46,7 @@ from .signatures.matrices import order_of
 from .sorts import item_membership, membership, plain, sort_text
 from .statement import Statement, conjuncts
 from .structure import Structure
-from .tables import from_table, read_statement, statement_table, term_reader, to_table
+from .tables import from_table, read_statement, restated, statement_table, term_reader, to_table
 from .terms import (
     Apply,
     Kind,
@@ -70,6 +70,7 @@ from .terms import (
     variable,
     walk,
 )
+from .text import chains, statement_text
 
 __all__ = [
     "CLASSES",
@@ -113,6 +114,7 @@ __all__ = [
     "bare",
     "catalog_claims",
     "catalog_parts",
+    "chains",
     "checked_values",
     "circular",
     "class_needs",
@@ -121,6 +123,7 @@ __all__ = [
     "constant",
     "declared",
     "did_you_mean",
+    "displayed",
     "distributed",
     "dumps",
     "from_table",
@@ -133,6 +136,7 @@ __all__ = [
     "is_row",
     "is_sum",
     "item_membership",
+    "linked",
     "load",
     "loads",
     "mask_shape",
@@ -154,6 +158,7 @@ __all__ = [
     "read_value",
     "recurrence",
     "reference",
+    "restated",
     "rewrite",
     "same_shape",
     "sequences_in",
@@ -163,6 +168,7 @@ __all__ = [
     "stated",
     "statement_latex",
     "statement_table",
+    "statement_text",
     "step",
     "substitute",
     "template",
