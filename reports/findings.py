@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lemmata.checks import Options, Result, run
-from lemmata.theorems import Claim, catalog_parts, to_table
+from lemmata.theorems import Claim, catalog_parts, statement_text, to_table
 
 from . import wording
 
@@ -70,7 +70,7 @@ def _finding(result: Result, results: Mapping[str, Result]) -> list[str]:
     labels = result.claim.labels
     scope = " This is a step of a proof: the verdict is not that of the theorem." * _is_step(result)
     parts = [f"### {result.id}", f"{_place(result)}: **{result.verdict}**.{scope}", _text(labels.note)]
-    parts.append(f"```text\n{wording.statement_text(to_table(result.claim))}\n```")
+    parts.append(f"```text\n{statement_text(to_table(result.claim))}\n```")
     if witness := _witness(result):
         supplied = result.evidence.get("supplied")
         origin = "The witness comes from an example that the entry supplied" if supplied else "The search found"

@@ -45,7 +45,7 @@ def witness(statement):
         patch.setitem(EFFORTS, "quick", BRIEF)
         patch.setattr(Proving, "settles", lambda *_: False)
         patch.setattr(Proving, "partial", lambda *_: None)
-        patch.setattr("lemmata.checks.decide.smallest", lambda arena, found: found)
+        patch.setattr("lemmata.checks.concluding.smallest", lambda arena, found: found)
         decision = decide(Task(statement, Options(0, "quick")))
     return decision if decision.verdict in ("violated", "undefined") else None
 
