@@ -108,6 +108,7 @@ def _failure(finding: Finding, place: Place) -> tuple[dict[str, Any], list[str]]
 def explain(statement: Statement, finding: Finding) -> tuple[str, list[str], dict[str, Any]]:
     """A one-line reason, lines of detail, and the place of a violation as data."""
     details = [f"{limit.account}." for limit in finding.limits.values()]
+    details += dict.fromkeys(finding.evaluator.accounts)
     details += [f"{key} is taken to be {value_text(s.x)}." for key, s in finding.solutions.items() if len(key) < 300]
     if finding.outcome is not Outcome.VIOLATED or statement.exists:
         return finding.reason, details, {}

@@ -1,7 +1,7 @@
 """State: terms, sorts, claims, their two spellings, and the catalogue."""
 
 from . import optimisers, vocabulary
-from .catalog import catalog_claims
+from .catalog import catalog_claims, catalog_parts
 from .claim import VERDICTS, Claim, Labels
 from .classes import CLASSES, FunctionClass
 from .convert import as_term
@@ -35,7 +35,7 @@ from .instances import (
 )
 from .latex import displayed, name_latex, statement_latex, to_latex
 from .limits import MAX_ENTRIES, MAX_RUNS, MAX_STEPS
-from .operations import OPERATIONS, Need
+from .operations import OPERATIONS, UNENDING, Need
 from .realising import PLACEMENT, TABLE, Choice, Realisation
 from .sequences import circular, recurrence, reference, sequences_in
 from .shapes import RING, constant, same_shape
@@ -84,6 +84,7 @@ __all__ = [
     "QUERIES",
     "RING",
     "TABLE",
+    "UNENDING",
     "VERDICTS",
     "Apply",
     "Choice",
@@ -112,6 +113,7 @@ __all__ = [
     "as_term",
     "bare",
     "catalog_claims",
+    "catalog_parts",
     "chains",
     "checked_values",
     "circular",
