@@ -528,6 +528,7 @@ def test_a_damaged_certificate_is_refused_or_still_a_proof(name):
 def test_no_term_of_any_type_crashes_a_rule(rule):
     """A crash inside a rule would be reported as a malformed proof."""
     uses = {"class": tangent("f"), "optimum": LEAST, "jensen": jensen(), "sort": step("0 < 1", "sort", of="w[k]")}
+    uses["between"] = step("x in C", "between", x="x", y="y", share="0")
     claim, _ = case(LEAST, given=[WEIGHED], z=("x", "z[t]"))
     odd = ["C", "g", "z", "b", "eye(d)", "b > 0", "inf", '"fro"', summed("f"), "all(j > 0 for j in range(0, k))"]
     statement = read_statement(claim)

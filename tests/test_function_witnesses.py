@@ -121,7 +121,7 @@ def test_a_family_lies_in_its_class_with_its_gradient(name, sort):
     holds_at_random(SORTS | {"f": sort}, choices, **near_and_far(DEFINITIONS[sort], "x"))
 
 
-@pytest.mark.parametrize(("name", "sort"), [pair for pair in OFFERED if pair[1] != "smooth(d, L)"])
+@pytest.mark.parametrize(("name", "sort"), [(f, s) for f, s in OFFERED if s != "smooth(d, L)" and FAMILIES[f].proximal])
 def test_the_proximal_point_of_a_family_is_optimal(name, sort):
     truth = "h*w*(f(y) - f(prox(w*f, x, h))) >= (x - prox(w*f, x, h)) @ (y - prox(w*f, x, h))"
     choices = {"f": Choice(name, ("centre", "tilt"))}

@@ -67,7 +67,7 @@ def test_a_verdict_for_every_step_does_not_depend_on_units(scale, constant, verd
 
 
 def test_a_rate_with_no_potential_is_proved_step_by_step():
-    result = lm.check(KNOWN["proximal-point-rate"], effort="quick")
+    result = lm.check(KNOWN["proximal-point-tight-rate"], effort="quick")
     assert result.verdict == "supported"
     assert result.evidence["proved_up_to"]["k"] >= 5
     assert replayed(result)
