@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test lint bench
+.PHONY: report findings test lint bench
 
 report: .venv/installed
 	$(BIN)/lemmata check
+
+findings: .venv/installed
+	$(BIN)/python -m lemmata.reports.findings reports/catalog.md
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto

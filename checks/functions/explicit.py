@@ -40,13 +40,16 @@ def _families(f: Variable) -> list[str]:
     return [name for name in order if FAMILIES[name].fits(class_of(f), is_indicator(f))]
 
 
-def _placed(statement: Statement, f: Variable, freely: bool) -> tuple[str, ...]:
+def _placed(statement: Statement, f: Variable, turn: int, freely: bool) -> tuple[str, ...]:
     """A function is left at the origin unless that may hide something."""
     sums = [term.parts[0] for term in statement.terms if is_apply(term, "argmin")]
     inside = [F for F in sums if f in map(declared, members(F))]
     shared = Realisation.has_one_centre(statement)
     balanced = any(len(members(F)) > 1 or members(F)[0] is not f for F in inside) and shared
-    tilted = balanced or (not inside and (freely or f.sort != f.item_sort))
+    # Few draws balance the tilts of a sequence, so every other family does without them.
+    tilted = (balanced and (f.sort == f.item_sort or turn % 2 == 0)) or (
+        not inside and (freely or f.sort != f.item_sort)
+    )
     anchored = any(r.start[0].shape and r.start[0].free <= statement.sizes.keys() for r in statement.sequences.values())
     first = f.name == next(iter(statement.functions))
     centred = (freely or anchored or not first or f.sort != f.item_sort) and (first or not shared)
@@ -58,7 +61,7 @@ def realisation(statement: Statement, turn: int, freely: bool) -> Realisation | 
     choices = {}
     for name, f in statement.functions.items():
         families = _families(f)
-        choices[name] = Choice(families[turn % len(families)], _placed(statement, f, freely))
+        choices[name] = Choice(families[turn % len(families)], _placed(statement, f, turn, freely))
     with contextlib.suppress(ClaimError):
         return Realisation(statement, choices)
     return None

@@ -39,7 +39,7 @@ def fixed_problem(statement: Statement, allowance: float) -> tuple[list[str], Pr
 
 
 def dual_proof(statement: Statement, allowance: float, vacuous: bool = False) -> DualProof | Worst | None:
-    """A worst case says that there is no such proof."""
+    """A worst case says that the claim is false in floats, with every hypothesis taken into account."""
     if (fixed := fixed_problem(statement, allowance)) is None:
         return None
     names, problem = fixed
@@ -49,7 +49,7 @@ def dual_proof(statement: Statement, allowance: float, vacuous: bool = False) ->
     with ARITHMETIC.active(), contextlib.suppress(UndecidedError, ExhaustedError, ClaimError):
         for case in problem.cases(vacuous):
             if not isinstance(found := settle(Model(problem, case, 8 * allowance)), dict):
-                return found if isinstance(found, Worst) else None
+                return found if isinstance(found, Worst) and not problem.dropped else None
             certificate["cases"].append(found)
         return DualProof(verdict_of(problem, certificate), certificate, problem)
     return None

@@ -11,7 +11,7 @@ from lemmata.theorems import Over, Term, apply, class_of, is_apply, is_function,
 
 from ...hints import STEP
 from ...kernel.proofs import forms
-from ...kernel.proofs.forms import Atom, Monomial
+from ...kernel.proofs.forms import Atom, Monomial, RefusalError
 from ...kernel.proofs.spelling import rational, spell, summed
 from ..guesses import sequences_of
 from ..reading import gap_of, outside_loops
@@ -89,6 +89,8 @@ class _State:
         closed = [x for x in points if x.free <= names and not sequences_of(self.scope, x)]
         fixed = [a.term for m in self.gap if m[1:] for a in m if not _moves(a)]
         options = [*map(self.scope.root.tidy, closed), *fixed, *starts]
+        if not options:
+            raise RefusalError("there is no point to measure from")
         return min(options, key=lambda x: (not is_apply(x, "argmin"), x in starts))
 
     def _at_rest(self, measure: Measure) -> Term:
