@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from ..decide import Task
     from ..provers.samples import Admitted
 
-_ONE_SEARCH = 1e9
 _FIRST = ((0, False), (1, False))
 _LATER = (*((turn, False) for turn in (2, 1, 0, 3, 4, 5)), (2, True), (0, True))
 
@@ -214,12 +213,6 @@ class _Run:
             lambda: None if isinstance(dual, Worst) or self.estimation.suspect else self.in_general(2, False),
             lambda: self.estimates(0.3),
             lambda: self.families(_LATER, 0.7),
-            # Shared among the families, the work may have been too little to meet the hypotheses at all.
-            lambda: (
-                None
-                if self._with(lambda arena: arena.tally.admissible)
-                else self.families(_FIRST[1:], _ONE_SEARCH / self.effort.work)
-            ),
         )
         return next(filter(None, (turn() for turn in turns)), None) or self.unsettled()
 
