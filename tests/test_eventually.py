@@ -114,6 +114,34 @@ def test_an_index_of_a_range_around_it_is_read():
     assert [find(f"all({inner} for j in range(0, {n}))").outcome for n in (2, 3)] == [HOLDS, VIOLATED]
 
 
+def test_an_index_around_it_is_not_refused_as_a_literal_would_be():
+    inner = "eventually({}norm([1, 2], j) < k for k in range(0, inf))"
+    outcomes = [find(f"all({inner.format(guard)} for j in range(0, 2))").outcome for guard in ("j == 0 or ", "")]
+    assert outcomes == [HOLDS, VIOLATED]
+
+
+coin = lm.uniform("i", 2)
+heads = lm.sequence("heads", start=0, next=lambda heads, t: heads[t] + coin[t])
+
+
+def has_variance(k):
+    moments = lm.E(lm.array([coin[k], coin[k] * coin[k]]))
+    return moments[1] > moments[0] ** 2
+
+
+@pytest.mark.parametrize(
+    ("condition", "allowed"),
+    [
+        (lambda k: lm.E(0 * lm.sqrt(5 - k)) >= 0, ("violated", "unknown")),  # it has no value from step 6 on
+        (has_variance, ("supported", "unknown")),
+        (lambda k: lm.E(heads[2]) * k > 7, ("proved", "supported")),
+        (lambda k: (1 - lm.E(heads[2])) * k > 7, ("violated",)),
+    ],
+)
+def test_an_expectation_inside_it(condition, allowed):
+    assert lm.check(lm.Claim("c", then=lm.eventually(condition)), at={}).verdict in allowed
+
+
 @settings(seeded, max_examples=40)
 @given(st.lists(st.lists(small, min_size=3, max_size=3), min_size=2, max_size=2), st.booleans(), quarters)
 def test_a_norm_is_bounded_below_whatever_the_weights_are(rows, singular, level):

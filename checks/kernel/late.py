@@ -22,6 +22,7 @@ from lemmata.numerics import (
     Exact,
     Form,
     Real,
+    Run,
     Scope,
     UndecidedError,
     Value,
@@ -31,7 +32,7 @@ from lemmata.numerics import (
     one_lane,
     reals,
 )
-from lemmata.theorems import UNENDING, Kind, Over, Term, bare, is_apply, number, substitute, variable, walk
+from lemmata.theorems import UNENDING, Kind, Over, Term, bare, is_apply, substitute, variable, walk
 
 from .eventual import sound
 from .limits import Limit
@@ -114,6 +115,12 @@ class _Late(Evaluator):
     def term_of(self, name: str, k: int) -> Value:
         return self.concrete.term_of(name, k)
 
+    def in_run(self, run: Run, term: Term, scope: Scope) -> Value:
+        """An unknown is one number, so it cannot stand for a part that differs from one outcome to the next."""
+        if _STEP.name in term.free:
+            raise UndecidedError("an expectation moves with the step")
+        return self.concrete.in_run(run, term, scope)
+
     def limit(self, name: str) -> Value:
         return self.concrete.limit(name)
 
@@ -165,28 +172,26 @@ class _ByLimits(_Late):
         return Value(each(lambda x: reals.ball(x) + self.arithmetic.near_zero, limit))
 
 
-def _condition(loop: Over, scope: Scope) -> Term:
-    """The body, about `_STEP`, with the indices of the ranges around it written in."""
-    values = {loop.index.name: _STEP}
-    while scope.parent is not None:
-        values.setdefault(scope.name, number(scope.index))
-        scope = scope.parent
-    return substitute(loop.body, values)
+def _indices(scope: Scope) -> dict[str, int]:
+    """Of the ranges around a term. An inner one hides an outer one of the same name."""
+    return {} if scope.parent is None else {**_indices(scope.parent), scope.name: scope.index}
 
 
 def decide_late(concrete: Evaluator, limits: Mapping[str, Limit], loop: Over, scope: Scope) -> tuple[int, str]:
     """TRUE or FALSE, and why. `limits` is where `concrete` records the limits that it certifies."""
-    condition, what = _condition(loop, scope), f"For all large {loop.index}, `{loop.body}`"
+    condition, indices = substitute(loop.body, {loop.index.name: _STEP}), _indices(scope)
+    what = f"For all large {loop.index}, `{loop.body}`"
     # A comparison with a divergent limit is false, so no unknown can stand for one of its sides.
     if not any(is_apply(node, *UNENDING) for node in walk(condition, *concrete.sequences.values())):
-        value = (by_unknowns := _ByUnknowns(concrete)).value(condition)
+        by_unknowns = _ByUnknowns(concrete)
+        value = by_unknowns.value(condition, by_unknowns.scope(indices))
         if value.fault is None and value.data[0] == FALSE:
             return FALSE, f"{what} fails, whatever the terms of the sequences are."
         if value.fault is None and value.data[0] == TRUE and not by_unknowns.unknowns:
             return TRUE, f"{what} holds."
     by_limits = _ByLimits(concrete)
     by_limits.limits = limits
-    value = by_limits.value(condition)
+    value = by_limits.value(condition, by_limits.scope(indices))
     if value.fault is not None and value.fault[0] >= NO_VALUE:
         return FALSE, f"{what} has no value."
     if value.fault is not None or value.data[0] == UNDECIDED:
