@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Tests run in a process for each core, so BLAS threads only get in the way.
+export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: report findings test lint bench
+.PHONY: report findings test thorough lint bench
 
 report: .venv/installed
 	$(BIN)/lemmata check
@@ -11,6 +13,9 @@ findings: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto
+
+thorough: .venv/installed-dev
+	LEMMATA_THOROUGH=1 $(BIN)/python -m pytest -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -59,11 +59,9 @@ def test_the_verdicts_are_those_expected_and_most_are_certain():
     assert (counts["proved"] >= 25, counts["violated"] >= 20, counts["unknown"] <= 2) == (True, True, True)
 
 
-@pytest.mark.parametrize("name", CATALOG)
+@pytest.mark.parametrize("name", [name for name in CATALOG if THOROUGH or name not in SLOW.split()])
 def test_the_recorded_verdict_is_todays(name):
     claim, verdict = CATALOG[name], VERDICTS[name]
-    if name in SLOW.split() and not THOROUGH:
-        pytest.skip("its fingerprint is checked, and LEMMATA_THOROUGH=1 decides it again")
     hurried = verdict in ("supported", "undefined") and not THOROUGH
     result = lm.check(claim, effort="quick" if hurried else "normal")
     assert result.verdict == verdict, STALE

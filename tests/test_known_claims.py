@@ -1,14 +1,18 @@
 """The claims with known verdicts: no wrong certain verdict, and the false ones fall."""
 
+import os
 from pathlib import Path
 
 import pytest
 
 import lemmata as lm
-from lemmata.theorems import Claim
 
 FOLDER = Path(__file__).parent / "claims"
-CLAIMS = {c.id: c for path in sorted(FOLDER.glob("*.toml")) for c in lm.load(path) if isinstance(c, Claim)}
+FILES = {path.stem: lm.load(path) for path in sorted(FOLDER.glob("*.toml"))}
+CLAIMS = {c.id: c for claims in FILES.values() for c in claims}
+# All of them take ten minutes of one core.
+STRIDE = 1 if os.environ.get("LEMMATA_THOROUGH") == "1" else 8
+SWEPT = [c for name, claims in FILES.items() for c in claims[:: 1 if name in ("literature", "pitfalls") else STRIDE]]
 # Each needs a different part of the search, and more than quick effort.
 HARD = [
     *("shapiro-20", "adam-lemma-10.3", "hardy-2.5", "bmv-word-trace", "matrix-abs-lipschitz-1.41", "vasc-strict"),
@@ -18,9 +22,8 @@ HARD = [
 ]
 
 
-@pytest.mark.parametrize("name", CLAIMS)
-def test_no_certain_verdict_is_wrong(name):
-    claim = CLAIMS[name]
+@pytest.mark.parametrize("claim", SWEPT, ids=lambda claim: claim.id)
+def test_no_certain_verdict_is_wrong(claim):
     result = lm.check(claim, effort="quick")
     assert not result.interrupted, result.reason
     # A violation can hide behind a point with no value, but a true claim has neither.
