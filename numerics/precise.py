@@ -30,6 +30,13 @@ def _bounded(x: Any) -> Any:
     return x
 
 
+def _decomposed(method: Callable[..., Any], A: Array, **options: bool) -> Any:
+    try:
+        return method(_matrix(A), **options)
+    except RuntimeError:
+        raise UndecidedError("the eigenvalues did not converge") from None
+
+
 class Precise(Arithmetic):
     """One instance at a time. Two sides that agree to `digits` digits count as equal."""
 
@@ -115,7 +122,7 @@ class Precise(Arithmetic):
             raise UndecidedError("a matrix is singular to this precision") from None
 
     def pinv(self, A: Array) -> Array:
-        U, values, V = mp.svd_r(_matrix(A))
+        U, values, V = _decomposed(mp.svd_r, A)
         inverted = [1 / x if x > self.tolerance * max(values) else 0 for x in values]
         return one_lane((V.T * mp.diag(inverted) * U.T).tolist())
 
@@ -127,13 +134,13 @@ class Precise(Arithmetic):
         return [x if abs(x) > largest * mp.eps * 1e6 else mp.zero for x in values]
 
     def eigvals(self, A: Array) -> Array:
-        return one_lane(sorted(self._cleaned(mp.eigsy(_matrix(A), eigvals_only=True))))
+        return one_lane(sorted(self._cleaned(_decomposed(mp.eigsy, A, eigvals_only=True))))
 
     def svals(self, A: Array) -> Array:
-        return one_lane(sorted(self._cleaned(mp.svd_r(_matrix(A), compute_uv=False)), reverse=True))
+        return one_lane(sorted(self._cleaned(_decomposed(mp.svd_r, A, compute_uv=False)), reverse=True))
 
     def spectral(self, A: Array, exponent: Array | None) -> Array:
-        values, Q = mp.eigsy(_matrix(A))
+        values, Q = _decomposed(mp.eigsy, A)
         clipped = np.array([abs(x) for x in self._cleaned(values)], dtype=object)
         f: Callable[[Array], Array] = (
             (lambda x: self.function("log", x)) if exponent is None else (lambda x: self.power(x, exponent))
@@ -146,10 +153,7 @@ class Precise(Arithmetic):
     @staticmethod
     def _eigenvalues(A: Array) -> list[Any]:
         charge(len(A) ** 3 * (100_000 + 100 * mp.prec))
-        try:
-            return [mp.mpf(A[0, 0, 0])] if len(A) == 1 else list(mp.eig(_matrix(A), right=False))
-        except RuntimeError:
-            raise UndecidedError("the eigenvalues did not converge") from None
+        return [mp.mpf(A[0, 0, 0])] if len(A) == 1 else list(_decomposed(mp.eig, A, right=False))
 
     def spectral_radius(self, A: Array) -> Array:
         return one_lane(max(abs(z) for z in self._eigenvalues(A)))

@@ -239,7 +239,7 @@ def test_the_instances_break_what_is_false():
         ("strong", "f(x) >= f(y) + grad(f, y) @ (x - y) + mu*norm(x - y)**2"),
     ]:
         statement, read = about(f=CLASSES[sort])
-        assert outcomes(replace(statement, then=read(false)), lambda f: ("centre",), kinds=12)[Outcome.VIOLATED], false
+        assert outcomes(replace(statement, then=read(false)), lambda f: ("centre",), kinds=24)[Outcome.VIOLATED], false
 
 
 # Normal forms and conditions

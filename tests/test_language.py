@@ -141,6 +141,7 @@ def test_the_tables_above_use_every_word_and_each_is_typeset():
     f, C, i = lm.convex("f", n), lm.indicator("C", n), lm.uniform("i", 2)
     # These have no value at a point of numbers, so the tests of functions give their meanings.
     terms += [lm.grad(f, lm.argmin(f)), lm.prox(f, lm.proj(C, lm.zeros(n)), 1), lm.E(i[0])]
+    terms += [lm.eventually(lambda k: k > 0)]
     words = {name for name, operation in OPERATIONS.items() if operation.callable}
     assert words <= set(vocabulary.__all__)
     assert words <= {node.op for node in walk(*terms) if isinstance(node, Apply)}

@@ -109,7 +109,7 @@ def parts(law):
     """Each conclusion by itself, so that a tie hides nothing, and what the kernel reads from its having a value."""
     needed = conditions(Algebra(Ground(law, 0, float("inf"))), law.then)
     plain = [c for c in needed if not any(is_apply(node, "defined") for node in walk(c))]
-    opened = replace(law, variables=law.variables | law.exists, exists={})
+    opened = replace(law, declared=law.variables | law.exists, exists={})
     return [replace(opened, then=part) for part in (*conjuncts(law.then), *plain)]
 
 

@@ -51,7 +51,7 @@ class Region:
 
         if self.free:
             signed = np.array([not atom.signs <= NONNEGATIVE for atom in self.free])
-            constants = [abs(float(c)) for piece in bounds if piece.kind == "sign" for _, c in piece.parts[0]]
+            constants = sorted(abs(float(c)) for own in bounds if own.kind == "sign" for _, c in own.parts[0])
             inside, edge = points_in(admits, signed, constants, np.random.default_rng(0), _COUNT, 1.5, 0.01)
             if not inside.size:
                 raise RefusalError("no parameters were found that meet the facts")

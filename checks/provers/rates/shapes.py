@@ -157,6 +157,9 @@ class _State:
         scalars = [x[STEP] for x in self.sequences if not x.shape and not self.statement.depends_on(x)] or [STEP]
         weights = (form for m, form in self.gap.items() if not is_geometric or any(map(_moves, m)))
         seen = [spell(forms.single(_moving(monomial))) for form in weights for monomial, _ in form]
+        if scalars != [STEP]:
+            # Such a sequence stands in for t, and with both, floats fit many combinations that are no potential.
+            seen = [clock for clock in seen if sequences_of(self.scope, clock) or clock.free != STEP.free]
         return list(dict.fromkeys([number(1), *([] if is_geometric else (*scalars, *(x**2 for x in scalars))), *seen]))
 
 
