@@ -45,12 +45,23 @@ Timeout = Annotated[
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one for each core.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write cached results.")]
+Memory = Annotated[float | None, typer.Option(metavar="GB", help="A cap on the memory for each worker. Default: 4.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler, not here.")
+]
+Searches = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, help="Searches of each claim, which workers share. Default: 1, or 4 if deep."),
+]
 
 
-def options_of(seed: int, effort: Effort, timeout: float | None) -> "Options":
+def options_of(
+    seed: int, effort: Effort, timeout: float | None, memory: float | None, searches: int | None = None
+) -> "Options":
     from lemmata.checks import Options
 
-    return Options(seed, effort.value, _TIMEOUTS[effort] if timeout is None else timeout)
+    timeout = _TIMEOUTS[effort] * (searches or 1) if timeout is None else timeout
+    return Options(seed, effort.value, timeout, Options.memory if memory is None else memory, searches)
 
 
 def cores() -> int:

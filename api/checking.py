@@ -33,13 +33,21 @@ def check(
 
 
 def check_all(
-    claims: Iterable[Claim], *, seed: int = 0, effort: str = "normal", timeout: float | None = None, jobs: int = 1
+    claims: Iterable[Claim],
+    *,
+    seed: int = 0,
+    effort: str = "normal",
+    timeout: float | None = None,
+    memory: float = Options.memory,
+    searches: int | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
 ) -> list[Result]:
-    """Decides each claim, in `jobs` processes."""
+    """Decides each claim, in `jobs` processes or on the Dask cluster whose `scheduler` has that address."""
     listed = list(claims) if isinstance(claims, Iterable) else [claims]
     for claim in listed:
         need_claim(claim)
-    return run(listed, Options(seed, effort, timeout), jobs=jobs)
+    return run(listed, Options(seed, effort, timeout, memory, searches), jobs=jobs, scheduler=scheduler)
 
 
 def sharpen(

@@ -14,10 +14,13 @@ from .arguments import (
     REPORT,
     Effort,
     Jobs,
+    Memory,
     NoCache,
     Only,
     Out,
     Required,
+    Scheduler,
+    Searches,
     Seed,
     Target,
     Targets,
@@ -27,6 +30,7 @@ from .arguments import (
     options_of,
 )
 from .reproducing import reproduce
+from .stopping import INTERRUPTED, finishing, interruptible
 
 app = typer.Typer(
     help="Check theorems in optimisation and linear algebra.",
@@ -67,8 +71,11 @@ def check(
     only: Only = None,
     seed: Seed = 0,
     effort: Work = Effort.normal,
+    searches: Searches = None,
     timeout: Timeout = None,
+    memory: Memory = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     no_cache: NoCache = False,
     require: Annotated[
         Required | None, typer.Option(help="Fail where a claim that should hold is only supported.")
@@ -77,7 +84,7 @@ def check(
     """Decide claims, and write a report. Exits 0 if every verdict is as expected, and 1 if not."""
     # Imports make many objects and no garbage, and frozen objects stay shared with forked workers.
     gc.disable()
-    from lemmata.checks import run
+    from lemmata.checks import Interrupted, run
     from lemmata.reports import complaint, prepare, terminal, to_junit, write_files, write_report
     from lemmata.theorems import ClaimError
 
@@ -91,7 +98,7 @@ def check(
         )
     if not expression and (declarations or given):
         raise ClaimError("--for and --given go with -e")
-    options = options_of(seed, effort, timeout)
+    options = options_of(seed, effort, timeout, memory, searches)
     claims = (
         [from_expression(expression[0], declarations or [], given or [])] if expression else find(targets or [], only)
     )
@@ -100,12 +107,20 @@ def check(
         prepare(junit.parent, [junit.name], "--junit")
     if folder:
         prepare(folder)
-    with terminal.progress(len(claims)) as advance:
-        results = run(claims, options, jobs=jobs or cores(), cache=not (no_cache or expression), on_result=advance)
+    cache, interrupted = not (no_cache or expression), False
     try:
-        if junit:
-            write_files(junit.parent, {junit.name: to_junit(results, bool(require))}, "--junit")
-        scripts = write_report(results, folder, options) if folder else []
+        with terminal.progress(len(claims)) as advance:
+            results = run(claims, options, jobs=jobs or cores(), scheduler=scheduler, cache=cache, on_result=advance)
+    except Interrupted as stop:
+        results, interrupted = stop.results, True
+    if interrupted and all(result.interrupted and result.verdict == "unknown" for result in results):
+        terminal.say("Interrupted before any claim had finished. Nothing was written.")
+        raise typer.Exit(INTERRUPTED)
+    try:
+        with finishing():
+            scripts = write_report(results, folder, options) if folder else []
+            if junit:
+                write_files(junit.parent, {junit.name: to_junit(results, bool(require))}, "--junit")
     finally:
         terminal.print_results(results)
     if scripts:
@@ -118,6 +133,9 @@ def check(
     unproved = [result.id for result in results if require and result.verdict == "supported"]
     if unproved:
         terminal.say(f"Required to be proved, but only supported: {', '.join(unproved)}")
+    if interrupted:
+        terminal.say(f"Interrupted.{' The same command goes on from here.' * cache}")
+        raise typer.Exit(INTERRUPTED)
     raise typer.Exit(1 if any(complaint(result, bool(require)) for result in results) else 0)
 
 
@@ -131,7 +149,9 @@ def sharpen(
     seed: Seed = 0,
     effort: Work = Effort.normal,
     timeout: Timeout = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Has no effect: each check decides the next.")] = None,
+    memory: Memory = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     no_cache: NoCache = False,
 ) -> None:
     """Find the best value of a constant. Exits 1 unless it finds a value that holds and one that does not."""
@@ -140,11 +160,20 @@ def sharpen(
 
     from .targets import find_with_constant
 
-    options, claim = options_of(seed, effort, timeout), find_with_constant(target, only, constant)
+    options, claim = options_of(seed, effort, timeout, memory), find_with_constant(target, only, constant)
     checks.first_value(claim, constant)
     prepare(out, ["sharpen.json"])
     with terminal.progress(None) as advance:
-        found = checks.sharpen(claim, constant, options, tolerance=tolerance, cache=not no_cache, on_result=advance)
+        found = checks.sharpen(
+            claim,
+            constant,
+            options,
+            tolerance=tolerance,
+            jobs=jobs or cores(),
+            scheduler=scheduler,
+            cache=not no_cache,
+            on_result=advance,
+        )
     studies.print_sharpened(found)
     write_files(out, {"sharpen.json": studies.sharpen_json(found, options)})
     terminal.say(f"Certificates: {out / 'sharpen.json'}")
@@ -160,7 +189,9 @@ def ablate(
     seed: Seed = 0,
     effort: Work = Effort.normal,
     timeout: Timeout = None,
+    memory: Memory = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     no_cache: NoCache = False,
 ) -> None:
     """Drop each hypothesis in turn, and say which are needed. Exits 1 if a claim fails with all of them."""
@@ -169,12 +200,18 @@ def ablate(
 
     from .targets import find
 
-    options, claims, found = options_of(seed, effort, timeout), find([target], only), []
+    options, claims, found = options_of(seed, effort, timeout, memory), find([target], only), []
     prepare(out, ["ablate.json"])
     for claim in claims:
         with terminal.progress(None) as advance:
             study = checks.ablate(
-                claim, options, sorts=not keep_sorts, jobs=jobs or cores(), cache=not no_cache, on_result=advance
+                claim,
+                options,
+                sorts=not keep_sorts,
+                jobs=jobs or cores(),
+                scheduler=scheduler,
+                cache=not no_cache,
+                on_result=advance,
             )
         studies.print_ablation(study)
         terminal.say("")
@@ -220,13 +257,18 @@ def show(
 
 
 @app.command()
-def replay(path: Annotated[Path, typer.Argument(metavar="RESULTS.json")]) -> None:
+def replay(
+    path: Annotated[Path, typer.Argument(metavar="RESULTS.json")],
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="A hard cap for each certificate.")] = 120,
+    memory: Memory = None,
+    jobs: Jobs = None,
+) -> None:
     """Recheck every certificate, with no search and no float solver. Exits 1 if one is refused."""
-    from lemmata.checks import replay_entry
+    from lemmata.checks import replay_all
     from lemmata.reports import read_results, terminal
 
     entries = read_results(path / "results.json" if path.is_dir() else path)
-    replays = [replay_entry(entry) for entry in entries]
+    replays = replay_all(entries, options_of(0, Effort.normal, timeout, memory), jobs or cores())
     words = {True: "accepted", False: "refused", None: "none"}
     rows = (
         (str(e.get("id")), words[r.accepted], str(e.get("verdict")), r.reason)
@@ -249,7 +291,8 @@ def main() -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="lemmata")
+        with interruptible():
+            app(prog_name="lemmata")
     except ValueError as error:
         from lemmata.reports import printable
         from lemmata.theorems import ClaimError

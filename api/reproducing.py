@@ -1,12 +1,11 @@
 """The command that reruns the publications' tables. Heavy imports wait until it runs."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-_FOLDER = Path("lemmata-report")
+from .arguments import REPORT, Jobs, cores
 
 
 def reproduce(
@@ -14,10 +13,10 @@ def reproduce(
         list[str] | None,
         typer.Argument(metavar="[TABLE]...", help="6.1 to 6.7, figure-6.3, shah-1. Default: all.", show_default=False),
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the page and tables.json go.")] = _FOLDER,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the page and tables.json go.")] = REPORT,
     repeats: Annotated[int, typer.Option(min=2, max=1000, help="Runs for each cell. More make a stricter test.")] = 5,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same runs.")] = 0,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one for each core.")] = None,
+    jobs: Jobs = None,
 ) -> None:
     """Rerun the publications' tables, and set each printed value beside ours."""
     from lemmata.checks.experiments import chosen, reproduce
@@ -26,9 +25,8 @@ def reproduce(
 
     experiments = chosen(tables or [])
     prepare(out, [experiment.id for experiment in experiments])
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with progress() as advance:
-        reproduction = reproduce(experiments, repeats=repeats, seed=seed, jobs=jobs or cores, on_progress=advance)
+        reproduction = reproduce(experiments, repeats=repeats, seed=seed, jobs=jobs or cores(), on_progress=advance)
     print_tables(reproduction)
     write_tables(reproduction, out)
     terminal.say(f"Report: {out / 'tables.html'}")

@@ -88,11 +88,12 @@ def ablate(
     *,
     sorts: bool = True,
     jobs: int = 1,
+    scheduler: str | None = None,
     cache: bool = False,
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> Ablation:
     def check(*claims: Claim) -> list[Result]:
-        return run(claims, options, jobs=jobs, cache=cache, on_result=on_result)
+        return run(claims, options, jobs=jobs, scheduler=scheduler, cache=cache, on_result=on_result)
 
     (whole,) = check(claim)
     if whole.witness is not None:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lemmata.numerics import elimination
+from lemmata.numerics import elimination, meter
 from lemmata.theorems import Instance, Statement, instance_text, is_apply
 
 from .explain import explain
 from .kernel import Finding, Outcome, certificate_of, verdict_of
 from .opinion import DIGITS, Opinion, contradicts, opinion
-from .results import Decision
+from .results import Decision, contradiction
 from .sampling import margins
 from .search.arena import Arena
 from .search.hunt import certify_spread
@@ -122,8 +122,7 @@ def proved(
 ) -> Decision:
     """`found` meets the hypotheses, and `refuted` says that the search has an instance against the claim."""
     if refuted or (found and (found.refutes or proof.verdict == "vacuous")):
-        advice = "This is a fault in lemmata, not in the claim."
-        return Decision("unknown", "the kernel accepts both a proof and an instance against it", details=[advice])
+        return contradiction()
     point: dict[str, Any] = _point(statement, found, "instance") if found else {}
     point["certificate"] = proof.certificate | ({"instance": point["certificate"]} if point else {})
     what = "the hypotheses contradict each other" if proof.verdict == "vacuous" else "it holds for all values"
@@ -139,17 +138,25 @@ def proved(
     )
 
 
-def concluded(arena: Arena, supplied: Sequence[Finding] = (), drawn: Sequence[Finding] = ()) -> Decision:
-    """At the end of a search that has no proof."""
+def concluded(
+    arena: Arena,
+    supplied: Sequence[Finding] = (),
+    drawn: Sequence[Finding] = (),
+    keep: Callable[[Decision], None] = lambda decision: None,
+) -> Decision:
+    """At the end of a search that has no proof. `keep` gets a witness before it is shrunk, which may take long."""
     statement, referee = arena.statement, arena.referee
     certified = certify_spread(arena)
     confirmed = _confirm(arena, [*supplied, *drawn, *(certified or referee.holding)]) if not referee.violation else []
     evidence = _evidence(arena, certified, confirmed)
     if found := referee.violation or (None if referee.suspect else referee.undefined):
+        evidence |= {"confirmed": len(confirmed) + 1, "admissible": max(1, evidence["admissible"])}
+        evidence |= {"supplied": True} if any(found is f for f in supplied) else {}
+        with meter.unmetered():
+            keep(certain(statement, found, evidence))
         small = smallest(arena, found)
         small = found if small.outcome is Outcome.VIOLATED and contradicts(statement, small) else small
-        evidence |= {"confirmed": len(confirmed) + 1, "admissible": max(1, evidence["admissible"])}
-        return certain(statement, small, evidence | ({"supplied": True} if any(found is f for f in supplied) else {}))
+        return certain(statement, small, evidence)
     if referee.suspect:
         return _suspected(arena, evidence)
     if referee.admissible is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -21,6 +21,10 @@ from .search.hunt import hunt
 from .search.referee import QUICK, THOROUGH
 
 
+def _forget(decision: Decision) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Task:
     """All that the engine sees of a claim. With `at`, only that instance is examined, and reported as given."""
@@ -31,6 +35,8 @@ class Task:
     drawn: Sequence[Instance] = ()  # from the claim's own strategy
     at: Instance | None = None
     hints: Hints = field(default_factory=Hints)
+    proves: bool = True  # of several searches, only the first gives the provers their turns
+    keep: Callable[[Decision], None] = _forget  # hears of a certain verdict while its witness is still being shrunk
 
 
 def decide(task: Task) -> Decision:
@@ -71,8 +77,8 @@ def _searched(arena: Arena, task: Task, proving: Proving) -> Decision:
     if not referee.violation:
         # Most false claims have fallen by the first pause, and most proofs take a small part of the budget.
         shares = ((0.01, 1),) if task.hints != Hints() else ((0.01, 0.2), (0.15, 0.8))
-        hunt(arena, [(after, partial(proving.settles, share)) for after, share in shares])
+        hunt(arena, [(after, partial(proving.settles, share)) for after, share in shares if task.proves])
     if proving.found:
         return _proved(arena, proving)
-    decision = concluded(arena, supplied, drawn)
-    return with_partial(decision, proving.partial()) if decision.verdict == "supported" else decision
+    decision = concluded(arena, supplied, drawn, task.keep)
+    return with_partial(decision, proving.partial()) if decision.verdict == "supported" and task.proves else decision

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from lemmata.theorems import (
+    MAX_LEMMAS,
     Claim,
     ClaimError,
     Kind,
@@ -51,7 +53,9 @@ def _about_the_step(statement: Statement, term: Term) -> Term:
     return substitute(term, {counters[0]: STEP}) if counters and STEP.name not in term.free else term
 
 
-def read_hints(claim: Claim, others: Iterable[Claim] = (), citing: tuple[str, ...] = ()) -> Hints:
+def read_hints(
+    claim: Claim, others: Iterable[Claim] = (), citing: tuple[str, ...] = (), count: Iterator[int] | None = None
+) -> Hints:
     """A lemma is looked for in the claim's own file, then among the others of the run, then in the catalogue."""
     if not claim.proof:
         return Hints()
@@ -73,14 +77,19 @@ def read_hints(claim: Claim, others: Iterable[Claim] = (), citing: tuple[str, ..
     invariants, potentials = terms("invariant", True, STEP), terms("potential", False, STEP)
     others, lemmas = list(others), {}
     known = {other.id: other for other in others} | claim.lemmas
+    count = count or itertools.count(1)
     for name in _listed(claim, "lemmas"):
+        # Lemmas that cite each other can be reached in more ways than could ever be read.
+        if next(count) > MAX_LEMMAS:
+            notes.append(f"Some lemmas were not used: a claim may rest on {MAX_LEMMAS:,} at most.")
+            break
         known = known if name in known else {entry.id: entry for entry in catalog_claims()} | known
         if name in (chain := (*citing, claim.id)) or len(chain) > _DEEPEST:
             notes.append(
                 f"The lemma `{name}` was not used: {' cites '.join((*chain, name))}, which is circular or too deep."
             )
         elif isinstance(lemma := known.get(name), Claim):
-            lemmas[name] = lemma.statement, read_hints(lemma, others, chain)
+            lemmas[name] = lemma.statement, read_hints(lemma, others, chain, count)
             notes += lemmas[name][1].notes
         else:
             notes.append(f"The lemma `{name}` was not found. {did_you_mean(name, known)}".strip())

@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from lemmata.theorems import VERDICTS, ClaimError, Statement, from_table
 
+from .calls import Call
 from .kernel import Outcome, recheck, verdict_of
+from .options import Options
+from .pools import open_pool
 
 
 @dataclass(frozen=True)
 class Replay:
     accepted: bool | None  # None where the verdict needs no certificate
     reason: str
+
+
+def _replayed(text: str, keep: object) -> Replay:
+    return replay_entry(json.loads(text))
+
+
+def replay_all(entries: Sequence[Mapping[str, Any]], limits: Options, jobs: int = 1) -> list[Replay]:
+    """In workers, since a stranger's certificate may ask for any time or memory. One that does is refused."""
+    with open_pool(jobs, len(entries), limited=True) as pool:
+        # As text, since pickle cannot nest as deeply as JSON.
+        calls = (Call(_replayed, (json.dumps(entry),), limits.timeout, limits.memory) for entry in entries)
+        endings = [future.result() for future in [*map(pool.submit, calls)]]
+    return [Replay(False, f"{end.lost.reason}. {end.lost.advice}") if end.lost else end.value for end in endings]
 
 
 def replay_entry(entry: Mapping[str, Any]) -> Replay:

@@ -10,6 +10,7 @@ from lemmata.theorems import Claim
 from .options import Options
 
 FORMAT = 1
+OUR_FAULT = "This is a fault in lemmata, not in the claim."
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Decision:
 
     def data(self) -> dict[str, Any]:
         return {part.name: getattr(self, part.name) for part in fields(Decision)}
+
+
+def contradiction() -> Decision:
+    return Decision("unknown", "the kernel accepts both a proof and an instance against it", details=[OUR_FAULT])
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

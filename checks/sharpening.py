@@ -343,6 +343,8 @@ def sharpen(
     options: Options,
     *,
     tolerance: float = 1e-6,
+    jobs: int = 1,
+    scheduler: str | None = None,
     cache: bool = False,
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> Sharpened:
@@ -350,9 +352,8 @@ def sharpen(
         raise ClaimError("the tolerance must be a positive number")
 
     def check(variant: Claim, thorough: bool) -> Result:
-        return run(
-            [variant], options if thorough else replace(options, effort="quick"), cache=cache, on_result=on_result
-        )[0]
+        own = options if thorough else replace(options, effort="quick")
+        return run([variant], own, jobs=jobs, scheduler=scheduler, cache=cache, on_result=on_result)[0]
 
     if options.timeout is not None:
         # Each check then has a process of its own, which would otherwise load the provers anew.

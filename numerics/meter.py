@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 _owed: ContextVar[int] = ContextVar("owed", default=0)
@@ -16,3 +18,13 @@ def collect() -> int:
     if owed := _owed.get():
         _owed.set(0)
     return owed
+
+
+@contextmanager
+def unmetered() -> Iterator[None]:
+    """For an aside that must not change how the work around it goes on."""
+    token = _owed.set(0)
+    try:
+        yield
+    finally:
+        _owed.reset(token)

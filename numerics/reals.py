@@ -20,6 +20,7 @@ ZERO: Real = fmpq(0)
 ONE: Real = fmpq(1)
 # A rational is enclosed once it is this many times longer than the precision.
 _RATIONAL_ROOM = 16
+_SMALL_POWER = 16  # up to here, the cost of an operation covers its few products
 _RATIONAL_AT = {"exp": (0, 1), "log": (1, 0), "sin": (0, 0), "cos": (0, 1), "tanh": (0, 0)}
 
 
@@ -101,6 +102,10 @@ def whole_power(x: Real, n: int) -> Real:
     result = x
     for bit in bin(n)[3:]:
         result = tidy(result * result * x if bit == "1" else result * result)
+    if n > _SMALL_POWER:
+        # Along a recurrence, a ball's exponent becomes a long number itself.
+        exponent = result.abs_upper().man_exp()[1] if isinstance(result, arb) and result.is_finite() else 0
+        charge(n.bit_length() * (1000 + ctx.prec + exponent.bit_length() // 16))
     return result
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -29,22 +30,22 @@ def _writing(folder: Path, option: str = "--out") -> Iterator[None]:
         ) from None
 
 
-def _is_free(path: Path, kind: str = "") -> bool:
-    if not path.exists():
-        return True
+def _is_free(path: Path, mark: bytes = b"") -> bool:
+    if not path.is_file():
+        return not os.path.lexists(path)
     with path.open("rb") as file:
         start = file.read(400)
-    return not start or _MARKS[kind or path.suffix] in start
+    return not start or (mark or _MARKS[path.suffix]) in start
 
 
-def prepare(folder: Path, names: Sequence[str] = _REPORT, option: str = "--out") -> None:
-    """Fails before a long run rather than after it."""
+def prepare(folder: Path, names: Sequence[str] = _REPORT, option: str = "--out", mark: bytes = b"") -> None:
+    """Fails before a long run rather than after it. A file that starts with `mark`, or near it, is one of ours."""
     with _writing(folder, option):
         folder.mkdir(parents=True, exist_ok=True)
         if not os.access(folder, os.W_OK):
             raise PermissionError(13, "Permission denied")
         for name in names:
-            if not _is_free(folder / name, ".xml" * (option == "--junit")):
+            if not _is_free(folder / name, _MARKS[".xml"] if option == "--junit" else mark):
                 raise ClaimError(
                     f"{name} is there already, and lemmata did not write it as it stands",
                     f"Move it, or choose another place with {option}.",
@@ -52,14 +53,17 @@ def prepare(folder: Path, names: Sequence[str] = _REPORT, option: str = "--out")
                 )
 
 
-def write_files(folder: Path, texts: Mapping[str, str], option: str = "--out") -> None:
+def write_files(folder: Path, texts: Mapping[str, str | bytes], option: str = "--out") -> None:
     """A failure leaves the earlier files as they were."""
-    drafts = {name: folder / f".draft-{os.getpid()}-{number}" for number, name in enumerate(texts)}
+    drafts = {name: folder / f".draft-{uuid.uuid4().hex}" for name in texts}
     with _writing(folder, option):
         try:
             for name, draft in drafts.items():
                 (folder / name).parent.mkdir(exist_ok=True)
-                draft.write_text(texts[name], encoding="utf-8", newline="\n")
+                with draft.open("xb") as file:
+                    file.write(text.encode() if isinstance(text := texts[name], str) else text)
+                    file.flush()
+                    os.fsync(file.fileno())  # some file systems report a full disk only now
             for name, draft in drafts.items():
                 draft.replace(folder / name)
         finally:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lemmata.checks import FORMAT, Options, Result
-from lemmata.theorems import ClaimError, read_text, to_table
+from lemmata.theorems import MAX_RESULTS_FILE, ClaimError, read_text, to_table
 
 from .sheets import Sheet
 
@@ -40,7 +40,7 @@ def to_json(sheets: Sequence[Sheet], options: Options | None) -> str:
 
 def read_results(path: Path) -> list[dict[str, Any]]:
     try:
-        stored = json.loads(read_text(path))
+        stored = json.loads(read_text(path, MAX_RESULTS_FILE))
     except json.JSONDecodeError as error:
         raise ClaimError(f"this is not valid JSON: {error.msg}", place=f"{path}:{error.lineno}") from None
     except (RecursionError, ValueError) as error:

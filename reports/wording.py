@@ -79,9 +79,9 @@ def command(result: Result) -> str:
     if result.options is None:
         return "lemmata replay results.json"
     origin = result.claim.origin or ("results.json", f"--only={result.id}", "--out", "repeated")
-    return shlex.join(
-        ["lemmata", "check", *origin, "--seed", str(result.options.seed), "--effort", result.options.effort]
-    )
+    options = result.options
+    searches = ["--searches", str(options.searches)] if options.searches else []
+    return shlex.join(["lemmata", "check", *origin, "--seed", str(options.seed), "--effort", options.effort, *searches])
 
 
 def settings(options: Options | None) -> str:

@@ -87,7 +87,7 @@ def test_results_repeat_whatever_the_number_of_jobs(cli):
         cli("check", write("c.toml", LIKELY, FALSE), "--effort", "quick", "--seed", 7, "--jobs", jobs, "--no-cache")
         runs.append([entry | {"seconds": 0} for entry in stored()["results"]])
     assert runs[0] == runs[1]
-    assert stored()["options"] == {"seed": 7, "effort": "quick", "timeout": 120}
+    assert stored()["options"] == {"seed": 7, "effort": "quick", "timeout": 120, "memory": 4, "searches": None}
 
 
 def test_the_cache_is_used_unless_it_is_turned_off(cli, cache_folder):
@@ -119,7 +119,7 @@ def test_the_command_in_a_report_repeats_its_result(cli, source):
     """The last source is Python, whose claim is read back from the report."""
     write("my claims.toml", FALSE.replace('"false"', '"-it\'s [false]"'), TRUE)
     if source:
-        cli("check", *source, "--out", ".", "--seed", 3, *QUICK)
+        cli("check", *source, "--out", ".", "--seed", 3, "--searches", 2, *QUICK)
     else:
         lm.write_report(lm.check_all(lm.loads(FALSE + TRUE), seed=3, effort="quick"), ".")
     first = stored(".")["results"][0]

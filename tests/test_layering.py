@@ -55,10 +55,10 @@ def test_the_kernel_imports_no_search_and_no_float_solver():
 
 
 def loaded_by(folder, *arguments):
-    """The output of a command, and the modules that its process had loaded by the end."""
-    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from lemmata.cli import main; main()"
-    run = subprocess.run([sys.executable, "-c", script, *arguments], cwd=folder, capture_output=True, encoding="utf-8")
-    return run.stdout, run.stdout.splitlines()[-1].split()
+    """The output of a command, and the modules that it and its forked workers have loaded."""
+    command = [sys.executable, "-X", "importtime", "-m", "lemmata", *arguments]
+    run = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+    return run.stdout, [line.split("|")[-1].strip() for line in run.stderr.splitlines()]
 
 
 def test_replay_loads_no_search_and_no_float_solver(tmp_path):
@@ -71,6 +71,7 @@ def test_replay_loads_no_search_and_no_float_solver(tmp_path):
     lm.write_report([program, limit, proof], tmp_path)
     out, modules = loaded_by(tmp_path, "replay", "results.json")
     assert "3 accepted" in out
+    assert "z3" in modules
     assert [
         name for name in modules if within(name, *FLOAT_SOLVERS, "lemmata.checks.search", "lemmata.checks.provers")
     ] == []
@@ -84,3 +85,9 @@ def test_a_small_check_loads_nothing_heavy(tmp_path):
         for name in modules
         if within(name, "cvxpy", "scipy", "jinja2", "diskcache", "hypothesis", "z3", "lemmata.checks.provers")
     ] == []
+
+
+def test_help_loads_no_mathematics(tmp_path):
+    out, modules = loaded_by(tmp_path, "--help")
+    assert "replay" in out
+    assert [name for name in modules if within(name, "numpy", "sympy", "rich", "lemmata.theorems")] == []

@@ -34,7 +34,7 @@ from .instances import (
     value_text,
 )
 from .latex import displayed, name_latex, statement_latex, to_latex
-from .limits import MAX_ENTRIES, MAX_RUNS, MAX_STEPS
+from .limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STEPS
 from .operations import OPERATIONS, Need
 from .realising import PLACEMENT, TABLE, Choice, Realisation
 from .sequences import circular, recurrence, reference, sequences_in
@@ -77,6 +77,8 @@ __all__ = [
     "COMPARISONS",
     "FAMILIES",
     "MAX_ENTRIES",
+    "MAX_LEMMAS",
+    "MAX_RESULTS_FILE",
     "MAX_RUNS",
     "MAX_STEPS",
     "OPERATIONS",

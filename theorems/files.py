@@ -12,9 +12,12 @@ import tomli_w
 
 from .claim import Claim
 from .errors import ClaimError, did_you_mean
+from .limits import MAX_CLAIM_FILE, MAX_KEY
 from .tables import from_table, to_table
 
 _CLAIM_HEADER = re.compile(r"\s*\[\[?\s*claim\s*\]\]?")
+_STRING = re.compile(r""""(?:[^"\\]|\\.?)*+"?|'[^']*+'?""")
+_LONG_KEY = re.compile(rf"(?:\.\s*+[\w-]++\s*+){{{MAX_KEY}}}")
 _TOML_FIXES = [
     (r"^\s*(```|~~~)", "Remove the lines of the Markdown code fence."),
     (r"^[^\"'#]*[\xa0\u2000-\u200b\u202f\u3000]", "Replace the no-break or invisible space with a plain one."),
@@ -31,9 +34,16 @@ _TOML_FIXES = [
 ]
 
 
-def read_text(path: Path) -> str:
+def _within(text: str, most: int, place: str) -> str:
+    if len(text) > most:
+        raise ClaimError(f"this file has more than {most:,} characters", "Split it into several.", place=place)
+    return text
+
+
+def read_text(path: Path, most: int = MAX_CLAIM_FILE) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            return _within(file.read(most + 1), most, str(path))
     except UnicodeDecodeError:
         raise ClaimError("this file is not UTF-8 text", "Save it as UTF-8.", place=str(path)) from None
     except OSError as error:
@@ -47,8 +57,12 @@ def load(path: str | Path) -> list[Claim]:
 
 def loads(text: str, name: str = "<text>") -> list[Claim]:
     """The claims of TOML text. `name` stands for the file in messages."""
-    text = text.removeprefix("\ufeff")
+    text = _within(text.removeprefix("\ufeff"), MAX_CLAIM_FILE, name)
     lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
+        # tomllib takes time and memory in the square of a key's length.
+        if line.count(".") >= MAX_KEY and _LONG_KEY.search(_STRING.sub("s", line)):
+            raise ClaimError(f"a key has more than {MAX_KEY} parts", place=f"{name}:{number}")
     try:
         document = tomllib.loads(text, parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:

@@ -62,6 +62,8 @@ def rationals(values: Any) -> NDArray[Any]:
     if np.ma.is_masked(values):
         raise ClaimError("the array has masked entries")
     array = np.array(values, dtype=object)
+    if array.ndim > 3:
+        raise ClaimError("the array is nested too deeply")
     if array.size > MAX_ENTRIES:
         raise ClaimError(f"an array may have at most {MAX_ENTRIES:,} entries")
     return np.array([_rational(entry) for entry in array.flat], dtype=object).reshape(array.shape)

@@ -50,13 +50,22 @@ def polynomial(size: Term) -> Any:
     if isinstance(size, Number):
         return size.args[0]
     if isinstance(size, Apply) and size.op in RING:
-        return sympy.expand(RING[size.op](*map(polynomial, size.parts)))
+        operands = [*map(polynomial, size.parts)]
+        if size.op != "mul" or _is_small_product(operands):
+            return sympy.expand(RING[size.op](*operands))
     if is_apply(size, "min", "max") and size.parts[1:]:
         return _extremum(size)
     folded = _folded(size.op, *map(polynomial, size.parts)) if is_apply(size, "pow", "abs", "mod") else None
     if is_apply(size, "floor") and (value := constant(size.parts[0])) is not None:
         folded = sympy.Integer(math.floor(value))
     return sympy.Symbol(str(size)) if folded is None else folded
+
+
+def _is_small_product(factors: list[Any]) -> bool:
+    """Each product may square the number of terms and double the digits, so a short text could fill the memory."""
+    coefficients = [factor.as_coefficients_dict().values() for factor in factors]
+    bits = sum(max(max(abs(c.p), c.q).bit_length() for c in own) for own in coefficients)
+    return math.prod(map(len, coefficients)) <= 256 and bits <= 14_000
 
 
 def _folded(op: str, a: Any, b: Any = None) -> Any:

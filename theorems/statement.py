@@ -12,6 +12,7 @@ from sympy.core.symbol import Str
 
 from .classes import CLASSES
 from .errors import ClaimError
+from .limits import MAX_PARTS
 from .readings import readable_text, refuse_hidden_words, refuse_second_t
 from .sequences import refuse_circles
 from .signatures.operands import need_truths
@@ -102,7 +103,10 @@ class Statement:
 
 def conjuncts(term: Term) -> list[Term]:
     term = bare(term)
-    return [c for part in term.parts for c in conjuncts(part)] if is_apply(term, "and") else [term]
+    found = [c for part in term.parts for c in conjuncts(part)] if is_apply(term, "and") else [term]
+    if len(found) > MAX_PARTS:
+        raise ClaimError(f"a condition may have at most {MAX_PARTS:,} parts", "Write all(c for j in range(a, b)).")
+    return found
 
 
 def check_name(name: object) -> str:
@@ -159,6 +163,8 @@ def assemble(
     )
     for term in (*given, then, *(part for r in statement.sequences.values() for part in r.parts)):
         readable_text(term)
+    for condition in (*given, then):
+        conjuncts(condition)  # refuses one that has too many
     _check_scopes(statement)
     _check_randomness(statement)
     refuse_hidden_words(named, statement.terms)

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import multiprocessing
-import signal
 import time
 import zlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from concurrent.futures import Future, as_completed
+from concurrent.futures import as_completed
 from dataclasses import dataclass
 
 import numpy as np
 
 from lemmata.theorems import ClaimError
 
-from ..runner import START_METHOD
+from ..calls import Call
+from ..pools import open_pool
 from . import thesis, thesis_claims
 from .outcomes import Experiment, Reproduction, Rerun, Runs
 from .shah import Shah
@@ -48,7 +47,7 @@ class _Piece:
     repeats: range
     seed: int
 
-    def run(self) -> tuple[Runs, float]:
+    def run(self, keep: object) -> tuple[Runs, float]:
         start = time.process_time()
         generators = [generator(self.seed, self.experiment.id, self.setting, repeat) for repeat in self.repeats]
         return self.experiment.run(self.setting, generators), time.process_time() - start
@@ -56,23 +55,14 @@ class _Piece:
 
 def _finished(pieces: list[_Piece], jobs: int) -> Iterator[tuple[_Piece, tuple[Runs, float]]]:
     if jobs == 1:
-        yield from ((piece, piece.run()) for piece in pieces)
+        yield from ((piece, piece.run(None)) for piece in pieces)
         return
-    import pebble
-
-    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
-    context = multiprocessing.get_context(START_METHOD)
-    pool = pebble.ProcessPool(min(jobs, len(pieces)), 0, signal.signal, ignore_ctrl_c, context)
-    try:
-        futures: dict[Future[tuple[Runs, float]], _Piece] = {pool.schedule(piece.run): piece for piece in pieces}
-        yield from ((futures[future], future.result()) for future in as_completed(futures))
-    except pebble.ProcessExpired as error:
-        raise ClaimError(
-            f"a worker died with exit code {error.exitcode}", "It may have run out of memory: lower --jobs."
-        ) from None
-    finally:
-        pool.stop()  # type: ignore[no-untyped-call]
-        pool.join()
+    with open_pool(jobs, len(pieces)) as pool:
+        futures = {pool.submit(Call(piece.run, ())): piece for piece in pieces}
+        for future in as_completed(futures):
+            if (ending := future.result()).lost:
+                raise ClaimError(f"a run was lost: {ending.lost.reason}", "Lower --jobs.")
+            yield futures[future], ending.value
 
 
 def reproduce(

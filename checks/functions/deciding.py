@@ -81,7 +81,9 @@ class _Run:
 
     def _concluded(self, hunted: Hunted, supplied: Sequence[Finding] = ()) -> Decision:
         hunted.arena.effort = replace(self.effort, work=self.effort.work / 2)
-        decision = concluding.concluded(hunted.arena, supplied)
+        decision = concluding.concluded(
+            hunted.arena, supplied, keep=lambda early: self.task.keep(lifted(early, hunted.realisation))
+        )
         return lifted(replace(decision, evidence=self._counts(decision.evidence)), hunted.realisation)
 
     def _from_tables(self, example: Example, finding: Finding, **evidence: Any) -> Decision:

@@ -5,47 +5,25 @@ from __future__ import annotations
 import base64
 import json
 import math
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from lemmata.checks.experiments import ORDER_TEST, Reproduction
-from lemmata.theorems import ClaimError
 
+from .. import folder as files
 from . import wording
 from .wording import MARK
 
 FORMAT = 1
 
 
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ClaimError(
-            f"cannot write the tables: {error.strerror}", "Choose another folder with --out.", place=str(folder)
-        ) from None
-
-
 def prepare(folder: Path, tables: Sequence[str]) -> None:
     """Fails before a long run rather than after it, and never lets a file replace someone else's."""
     names = ["tables.json", "tables.md", "tables.html"]
     names += [wording.plot_file(table, plot) for table in tables for plot in wording.PLOTS]
-    with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        if not os.access(folder, os.W_OK):
-            raise PermissionError(13, "Permission denied")
-        for path in (folder / name for name in names):
-            if os.path.lexists(path) and not (path.is_file() and MARK.encode() in path.read_bytes()[:400]):
-                raise ClaimError(
-                    f"{path.name} is there already, and lemmata did not write it as it stands",
-                    "Move it, or choose another folder with --out.",
-                    place=str(folder),
-                )
+    files.prepare(folder, names, mark=MARK.encode())
 
 
 def _finite(value: Any) -> Any:
@@ -100,13 +78,4 @@ def write_tables(reproduction: Reproduction, folder: Path) -> None:
     """Nothing is replaced until everything is written, so a failure leaves the earlier files as they were."""
     contents = _contents(reproduction)
     prepare(folder, [rerun.experiment.id for rerun in reproduction.reruns])
-    drafts = {folder / f".{name}.{os.getpid()}": name for name in contents}
-    with _writing(folder):
-        try:
-            for draft, name in drafts.items():
-                draft.write_bytes(contents[name])
-            for draft, name in drafts.items():
-                draft.replace(folder / name)
-        finally:
-            for draft in drafts:
-                draft.unlink(missing_ok=True)
+    files.write_files(folder, contents)

@@ -47,6 +47,7 @@ from .points import Function, Unknowns, Weighted
 
 ARITHMETIC = Exact(512)
 MOST_VECTORS = 400
+_NODE_WORK, _MEMBER_WORK = 5000, 30_000
 
 
 def _indices(scope: Scope) -> dict[str, int]:
@@ -98,7 +99,16 @@ class Lowering:
             self.evaluator.spend(10_000 + 300 * self.unknowns.vectors)
             if self.unknowns.vectors > MOST_VECTORS:
                 raise NotLinearError(f"there are more than {MOST_VECTORS} unknown vectors")
-        return scope.memory[key]
+        return self._walked(scope.memory[key])
+
+    def _walked(self, value: Any) -> Any:
+        """Each use of a min or a max goes through all of it."""
+        if isinstance(value, Extreme):
+            self.evaluator.spend(_NODE_WORK * value.nodes)
+        return value
+
+    def _total(self, items: list[Any], term: Term) -> Any:
+        return total(items, Vector({}) if term.shape else reals.ZERO, self._walked)
 
     def _number(self, term: Term, scope: Scope) -> Real:
         if not is_known(value := self.value(term, scope)):
@@ -156,7 +166,7 @@ class Lowering:
                 items.append(scaled(value, self._run.chance))
         finally:
             self._run = outer
-        return total(items, Vector({}) if term.shape else reals.ZERO)
+        return self._total(items, term)
 
     def _compute(self, term: Term, scope: Scope) -> Any:
         if isinstance(term, Variable):
@@ -164,7 +174,7 @@ class Lowering:
         if isinstance(term, Over):
             items = [self.value(term.body, inner) for inner in self._range(term, scope)]
             if term.op == "sum" and (items or not term.shape):
-                return total(items, Vector({}) if term.shape else reals.ZERO)
+                return self._total(items, term)
             if term.op in ("min", "max") and items and not term.shape:
                 return Extreme(term.op == "max", tuple(items))
             raise NotLinearError(f"`{term}` is not linear")
@@ -214,8 +224,13 @@ class Lowering:
         return self.functions[key]
 
     def _sum(self, F: Term, scope: Scope) -> Weighted:
+        def integer(j: Term) -> int:
+            self.evaluator.spend(_MEMBER_WORK)  # an inner sum may be empty, and then has no member to pay for it
+            return self._integer(j, scope)
+
         weights: dict[tuple[str, int], Real] = {}
-        for member, key, weight in weighted(F, lambda j: self._integer(j, scope), lambda w: self._number(w, scope)):
+        for member, key, weight in weighted(F, integer, lambda w: self._number(w, scope)):
+            self.evaluator.spend(_MEMBER_WORK * is_sum(F))
             self._function(member, key)
             weights[key] = weights.get(key, reals.ZERO) + self._number(weight, scope)
         if not (found := [(self.functions[key], w) for key, w in sorted(weights.items()) if reals.sign(w)]):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NoReturn, TypeVar
 
 import sympy
@@ -72,11 +72,17 @@ class Extreme:
     options: tuple[Any, ...]
 
     def __post_init__(self) -> None:
-        if self.size() > _MOST_OPTIONS:
+        if self.size > _MOST_OPTIONS:
             raise NotLinearError("there are too many cases")
 
+    @cached_property
     def size(self) -> int:
-        return sum(option.size() if isinstance(option, Extreme) else 1 for option in self.options)
+        return sum(option.size if isinstance(option, Extreme) else 1 for option in self.options)
+
+    @cached_property
+    def nodes(self) -> int:
+        """What a walk over it visits."""
+        return 1 + sum(option.nodes if isinstance(option, Extreme) else 1 for option in self.options)
 
     def mapped(self, increasing: Callable[[Any], Any]) -> Extreme:
         return Extreme(self.is_max, tuple(map(increasing, self.options)))
@@ -158,10 +164,11 @@ def minus(x: Any, y: Any) -> Any:
     return Vector({}) if x is y and isinstance(x, Vector) else added(x, scaled(y, -ONE))
 
 
-def total(items: Iterable[Any], zero: Any) -> Any:
+def total(items: Iterable[Any], zero: Any, meter: Callable[[Any], object] = lambda so_far: None) -> Any:
     result = zero
     for item in items:
         result = added(item, result) if result is zero else added(result, item)
+        meter(result)
     return result
 
 

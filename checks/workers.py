@@ -1,0 +1,187 @@
+"""Runs a call in another process, which is killed from outside when it takes too long or grows too large.
+
+The standard pools cannot end one call without breaking the others, and import the user's script again when they spawn.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import IO, NoReturn
+
+import psutil
+
+from .calls import Call, Ending, Lost
+
+# A fork starts at once, with everything imported. Other systems cannot fork safely.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+_SPAWNED = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as w; w.serve_standard_streams(int(sys.argv[1]))"
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_POLL, _START_UP = 0.02, 60.0
+_PR_SET_PDEATHSIG = 1
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed has no chance to stop its workers."""
+    if sys.platform == "linux":
+        # Unlike the thread, this works while native code holds the interpreter.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+    def watch() -> None:
+        while psutil.pid_exists(parent):
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _serve(parent: int, calls: IO[bytes], answers: IO[bytes]) -> NoReturn:
+    def send(kind: str, value: object = None) -> None:
+        answers.write(pickle.dumps((kind, value)))
+        answers.flush()
+
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        _end_with(parent)
+        while True:
+            function, arguments = pickle.load(calls)
+            send("started")
+            try:
+                send("returned", function(*arguments, lambda value: send("kept", value)))
+            except Exception as error:
+                send("raised", error)
+    finally:
+        # A fork must never return into its parent's code.
+        os._exit(1)
+
+
+def serve_standard_streams(parent: int) -> NoReturn:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a solver prints must not pass for an answer
+    _serve(parent, sys.stdin.buffer, answers)
+
+
+@dataclass
+class _Watch:
+    deadline: float
+    started: float | None = None
+    verdict: Lost | None = None
+
+
+class Worker:
+    """A process that takes one call after another, so that it imports the solvers once."""
+
+    def __init__(self, process: psutil.Process, calls: IO[bytes], answers: IO[bytes]) -> None:
+        self.process, self.calls, self.answers = process, calls, answers
+        self.alive = True
+
+    @classmethod
+    def spawned(cls) -> Worker:
+        command = [sys.executable, "-c", _SPAWNED, str(os.getpid()), *map(str, sys.path)]
+        # In a session of its own, Ctrl-C cannot reach it while it is still importing.
+        process = psutil.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_ONE_THREAD | os.environ, start_new_session=True
+        )
+        return cls(process, process.stdin, process.stdout)
+
+    @classmethod
+    def forked(cls) -> Worker:
+        (their_calls, calls), (answers, their_answers), parent = os.pipe(), os.pipe(), os.getpid()
+        if not (pid := os.fork()):
+            os.close(calls)
+            _serve(parent, os.fdopen(their_calls, "rb"), os.fdopen(their_answers, "wb"))
+        os.close(their_calls)
+        os.close(their_answers)
+        return cls(psutil.Process(pid), os.fdopen(calls, "wb"), os.fdopen(answers, "rb"))
+
+    def stop(self) -> int | None:
+        """Returns its exit code."""
+        self.alive = False
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self.process.kill()
+        for stream in (self.calls, self.answers):
+            with contextlib.suppress(OSError):
+                stream.close()
+        code: int | None = self.process.wait()
+        return code
+
+    def _guard(self, call: Call, watch: _Watch, over: threading.Event, cancelled: Callable[[], bool]) -> None:
+        with contextlib.suppress(psutil.Error):
+            # A fork counts its parent's pages as its own, so only growth is held against it.
+            most = self.process.memory_info().rss + call.memory * 1e9
+            while not watch.verdict and not over.wait(_POLL):
+                if cancelled():
+                    watch.verdict = Lost.stopped()
+                elif time.monotonic() > watch.deadline:
+                    watch.verdict = Lost.timed_out(call.timeout or 0)
+                elif self.process.memory_info().rss > most:
+                    watch.verdict = Lost(f"it needed more than {call.memory:g} GB of memory", "Raise --memory.")
+            if watch.verdict:
+                self.process.kill()
+
+    def run(self, call: Call, cancelled: Callable[[], bool]) -> Ending:
+        timeout = float("inf") if call.seconds is None else call.seconds
+        watch, over = _Watch(time.monotonic() + _START_UP + timeout), threading.Event()
+        request, kind, value, kept = pickle.dumps((call.function, call.arguments)), "", None, None
+        guard = threading.Thread(target=self._guard, args=(call, watch, over, cancelled), daemon=True)
+        guard.start()
+        with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+            self.calls.write(request)
+            self.calls.flush()
+            while kind not in ("returned", "raised"):
+                kind, value = pickle.load(self.answers)
+                if kind == "started":
+                    watch.started = time.monotonic()
+                    watch.deadline = watch.started + timeout
+                elif kind == "kept":
+                    kept = value
+        over.set()
+        guard.join()
+        answered = kind in ("returned", "raised")
+        code = self.stop() if watch.verdict or not answered else None
+        if kind == "raised":
+            assert isinstance(value, Exception)
+            raise value
+        seconds = 0.0 if watch.started is None else time.monotonic() - watch.started
+        if answered:
+            return Ending(value, None, seconds)
+        how = f"was killed by signal {-int(code)}" if code and code < 0 else f"died with exit code {code}"
+        return Ending(kept, watch.verdict or Lost(f"its worker {how}", "It may have run out of memory."), seconds)
+
+
+class Workers:
+    """Lends a worker to each thread that has a call to run."""
+
+    def __init__(self, ready: int = 0) -> None:
+        # Only here is it safe to fork: later, another thread may hold a lock that the child would wait on for ever.
+        forks = START_METHOD == "fork" and multiprocessing.get_start_method(allow_none=True) in (None, "fork")
+        self._idle = [Worker.forked() for _ in range(ready if forks else 0)]
+
+    def run(self, call: Call, cancelled: Callable[[], bool]) -> Ending:
+        try:
+            worker, fresh = self._idle.pop(), False
+        except IndexError:
+            worker, fresh = Worker.spawned(), True
+        try:
+            ending = worker.run(call, cancelled)
+        finally:
+            if worker.alive:
+                self._idle.append(worker)
+        # One that died while it was idle is no fault of this call.
+        return self.run(call, cancelled) if ending.lost and not (ending.seconds or fresh or cancelled()) else ending
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().stop()
