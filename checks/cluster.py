@@ -28,6 +28,7 @@ def _workers() -> Workers:
 def _remotely(call: bytes, source: str) -> Ending:
     from distributed import get_worker
 
+    # A worker may have joined since the run began.
     if source != engine():
         raise ClaimError("a worker has another version of lemmata", "Install the same one there.", place="--scheduler")
     worker: Any = get_worker()

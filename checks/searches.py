@@ -113,7 +113,11 @@ class Searches:
     def result(self, lost: Lost | None = None) -> Result:
         """`lost` says why some searches have not ended."""
         missing = _cut_short(None, lost or Lost.stopped())
-        decision = merged([self._decisions.get(number, missing) for number in range(self.count)])
+        decisions = [self._decisions.get(number, missing) for number in range(self.count)]
+        if decisions[-1].verdict in ("proved", "vacuous"):
+            # No later search can have a witness unless the kernel is wrong, which must not go unseen.
+            decisions += [other for other in self._decisions.values() if other.witness is not None]
+        decision = merged(decisions)
         cached = not decision.interrupted and self._computed.isdisjoint(range(self.count))
         options = self.task.options if self.task.at is None else None
         return Result(**decision.data(), claim=self.claim, cached=cached, options=options)

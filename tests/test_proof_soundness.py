@@ -35,6 +35,7 @@ from lemmata.theorems import VERDICTS, Claim, ClaimError, from_table, to_table
 THOROUGH = os.environ.get("LEMMATA_THOROUGH") == "1"
 HERE = Path(__file__).parent
 STORED = {entry["id"]: entry for entry in read_results(HERE / "stored" / "proofs.json")}
+SAMPLES = STORED | {entry["id"]: entry for entry in read_results(HERE / "stored" / "kinds.json")}
 ALLOWANCE, GROUPS = 3e8, 5
 BRIEF = Effort(work=2e7, admissible=5, exact=2, confirmed=1, size=8, steps=32, proof=0)
 
@@ -200,19 +201,22 @@ def test_a_broken_mutant_has_no_proof(group):
 # Stored certificates, whole and damaged
 
 
-@pytest.mark.parametrize("name", STORED)
+@pytest.mark.parametrize("name", SAMPLES)
 def test_a_stored_result_still_replays(name):
-    replay = replay_entry(STORED[name])
+    replay = replay_entry(SAMPLES[name])
     assert replay.accepted, replay.reason
 
 
 def test_the_stored_results_have_every_rule_and_kind():
-    held = [(path[-1], value) for entry in STORED.values() for path, value in paths(entry["certificate"])]
+    held = [(path[-1], value) for entry in SAMPLES.values() for path, value in paths(entry["certificate"])]
     assert {value for key, value in held if key == "rule"} == RULES.keys()
     assert {value for key, value in held if key == "name"} >= set(ENGINES)
     assert {key for key, value in held if value} >= {"lemmas", "entries", "partial", "for", "modulo", "values"}
-    assert {entry["verdict"] for entry in STORED.values()} >= {"proved", "vacuous", "supported"}
-    assert {name for entry in STORED.values() for name in entry["trusts"]} >= {"Arb", "z3"}
+    assert {entry["verdict"] for entry in SAMPLES.values()} == set(VERDICTS) - {"unknown"}
+    assert {value for key, value in held if key == "kind"} >= {"instance", "proof", "dual"}
+    assert {key for key, value in held if value} >= {"programs", "farkas", "exists", "functions", "scaled", "vacuous"}
+    assert {value == "table" for key, value in held if key == "family"} == {True, False}
+    assert {name for entry in SAMPLES.values() for name in entry["trusts"]} >= {"Arb", "z3"}
 
 
 def field_of(path):
