@@ -110,7 +110,15 @@ def check(
     cache, interrupted = not (no_cache or expression), False
     try:
         with terminal.progress(len(claims)) as advance:
-            results = run(claims, options, jobs=jobs or cores(), scheduler=scheduler, cache=cache, on_result=advance)
+            results = run(
+                claims,
+                options,
+                jobs=jobs or cores(),
+                scheduler=scheduler,
+                cache=cache,
+                for_report=bool(folder),
+                on_result=advance,
+            )
     except Interrupted as stop:
         results, interrupted = stop.results, True
     if interrupted and all(result.interrupted and result.verdict == "unknown" for result in results):

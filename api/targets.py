@@ -8,7 +8,8 @@ import re
 import runpy
 import sys
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from lemmata.reports import read_results
@@ -78,7 +79,7 @@ def _matching(claims: Mapping[str, Claim], pattern: str) -> list[Claim]:
     return [claim for name, claim in claims.items() if fnmatch.fnmatchcase(name, pattern)]
 
 
-def _from_target(target: str) -> list[Claim]:
+def _from_target(target: str, catalog: Callable[[], dict[str, Claim]]) -> list[Claim]:
     path = Path(target)
     # Unlike Path, os.path answers no for an empty name and for one that is too long.
     if os.path.isdir(target):
@@ -105,8 +106,9 @@ def _from_target(target: str) -> list[Claim]:
 def find(targets: Sequence[str], only: Sequence[str] | None = None) -> list[Claim]:
     """With no target, the catalogue. A claim that is named twice counts once."""
     found: dict[str, Claim] = {}
+    read_once = cache(catalog)
     for target in targets:
-        for claim in _from_target(target):
+        for claim in _from_target(target, read_once):
             if found.setdefault(claim.id, claim) != claim:
                 raise ClaimError(f"two different claims have the id `{claim.id}`", "Rename one of them.", place=target)
     found = found if targets else catalog()

@@ -39,11 +39,15 @@ class Cache:
         self._warned = False
 
     @staticmethod
-    def key(claim: Claim, hints: Hints, options: Options) -> str | None:
+    def digest(*parts: object) -> str:
+        return hashlib.sha256(json.dumps([engine(), *parts]).encode()).hexdigest()
+
+    @classmethod
+    def key(cls, claim: Claim, hints: Hints, options: Options) -> str | None:
         """No key can say what a strategy would draw."""
         examples = [instance_text(example) for example in claim.examples]
-        parts = [engine(), statement_table(claim.statement), examples, hints.data(), options.seed, options.effort]
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest() if claim.strategy is None else None
+        parts = [statement_table(claim.statement), examples, hints.data(), options.seed, options.effort]
+        return cls.digest(*parts) if claim.strategy is None else None
 
     def _use(self, method: str, *arguments: Any) -> Any:
         try:
@@ -58,15 +62,21 @@ class Cache:
             self._warned = True
             return None
 
+    def read(self, key: str) -> Any:
+        return self._use("get", key)
+
+    def write(self, key: str, value: object) -> None:
+        self._use("set", key, value)
+
     def get(self, key: str, search: int) -> Decision | None:
         """The caller has to replay it."""
-        stored = self._use("get", f"{key}/{search}")
+        stored = self.read(f"{key}/{search}")
         fits = isinstance(stored, dict) and stored.keys() == Decision("unknown").data().keys()
         return Decision(**stored) if fits else None
 
     def put(self, key: str, search: int, decision: Decision) -> None:
         if not decision.interrupted:
-            self._use("set", f"{key}/{search}", decision.data())
+            self.write(f"{key}/{search}", decision.data())
 
     def close(self) -> None:
         if self._store is not None:

@@ -79,7 +79,7 @@ class Cluster(Pool):
         if not slots:
             raise PoolError(f"the cluster had no worker for {PATIENCE:g} s")
         self._slots, self._counted = slots, time.monotonic()
-        return self._slots
+        return int(self._slots)
 
     def submit(self, call: Call) -> Future[Ending]:
         try:

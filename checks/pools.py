@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from weakref import WeakKeyDictionary
 
 from lemmata.theorems import ClaimError
 
-from .calls import Call, Ending
+from .calls import Call, Ending, Lost
 
 
 class PoolError(Exception):
@@ -35,6 +35,18 @@ class Pool:
 
     def close(self) -> None:
         """Ends every call, and every process that the pool started."""
+
+
+def ending_of(future: Future[Ending], pool: Pool) -> Ending:
+    """Waits for it. Only bad input is raised, and a PoolError if there is nothing left to run it."""
+    while not wait([future], 1).done:
+        pool.slots()
+    try:
+        return future.result()
+    except ClaimError:
+        raise
+    except (Exception, CancelledError) as error:
+        return Ending(None, Lost(f"its worker was lost ({type(error).__name__}: {error})", "Run it again."))
 
 
 class _Local(Pool):

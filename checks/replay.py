@@ -12,7 +12,7 @@ from lemmata.theorems import VERDICTS, ClaimError, Statement, from_table
 from .calls import Call
 from .kernel import Outcome, recheck, verdict_of
 from .options import Options
-from .pools import open_pool
+from .pools import ending_of, open_pool
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def replay_all(entries: Sequence[Mapping[str, Any]], limits: Options, jobs: int 
     with open_pool(jobs, len(entries), limited=True) as pool:
         # As text, since pickle cannot nest as deeply as JSON.
         calls = (Call(_replayed, (json.dumps(entry),), limits.timeout, limits.memory) for entry in entries)
-        endings = [future.result() for future in [*map(pool.submit, calls)]]
+        endings = [ending_of(future, pool) for future in [*map(pool.submit, calls)]]
     return [Replay(False, f"{end.lost.reason}. {end.lost.advice}") if end.lost else end.value for end in endings]
 
 

@@ -51,6 +51,7 @@ class Result(Decision):
     claim: Claim
     cached: bool = False
     options: Options | None = None  # of the search that repeats it; None where one instance was examined
+    illustration: dict[str, Any] | None = None  # its script and curves, if they were made ahead of the report
 
     @property
     def id(self) -> str:

@@ -5,15 +5,16 @@ from __future__ import annotations
 import contextlib
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import TYPE_CHECKING
 
-from lemmata.theorems import Claim, ClaimError, Instance
+from lemmata.theorems import Claim, Instance
 
 from .calls import Ending, Lost
 from .hints import read_hints
+from .illustrating import illustrated
 from .options import Options
-from .pools import Pool, PoolError, open_pool
+from .pools import Pool, PoolError, ending_of, open_pool
 from .results import Result
 
 # The search and the cache load on first use: replay must not load the first, and does not need the other.
@@ -37,15 +38,6 @@ def candidates(claim: Claim, seed: int) -> list[Candidate]:
     return admitted(claim.statement, Options(seed).seed)
 
 
-def _ending(future: Future[Ending]) -> Ending:
-    try:
-        return future.result()
-    except ClaimError:
-        raise
-    except (Exception, CancelledError) as error:
-        return Ending(None, Lost(f"its worker was lost ({type(error).__name__}: {error})", "Run it again."))
-
-
 def _work(pool: Pool, claims: Sequence[Searches], on_result: Callable[[Result], None]) -> None:
     # Most claims end with their first search, so the others start only on workers that would be idle.
     waiting = deque([*((own, 0) for own in claims), *((own, n) for own in claims for n in range(1, own.count))])
@@ -60,7 +52,7 @@ def _work(pool: Pool, claims: Sequence[Searches], on_result: Callable[[Result], 
             # The wait ends now and then, since a cluster may have gained or lost workers.
             for future in wait(running, 1, FIRST_COMPLETED).done:
                 own, number = running.pop(future)
-                if result := own.end(number, _ending(future)):
+                if result := own.end(number, ending_of(future, pool)):
                     on_result(result)
             for future, (own, number) in [*running.items()]:
                 if not own.needs(number):
@@ -83,6 +75,7 @@ def run(
     jobs: int = 1,
     scheduler: str | None = None,
     cache: bool = False,
+    for_report: bool = False,
     at: Instance | None = None,
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> list[Result]:
@@ -100,8 +93,9 @@ def run(
         try:
             with open_pool(jobs, calls, limited=limited, scheduler=scheduler) as pool:
                 _work(pool, searches, on_result)
+                results = [own.result() for own in searches]
+                return illustrated(results, pool, options, store) if for_report else results
         except KeyboardInterrupt:
             raise Interrupted([own.result(Lost.stopped()) for own in searches]) from None
         except PoolError as error:
             return [own.result(Lost(str(error), Lost.stopped().advice)) for own in searches]
-    return [own.result() for own in searches]

@@ -183,3 +183,15 @@ def test_a_bad_address_exits_2(cli, address):
 def test_a_cluster_without_dask_names_the_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "[cluster]" in cli("check", "-e", "1 > 0", "--scheduler", "").err
+
+
+def test_a_report_from_the_cache_has_its_scripts_and_plots_without_making_them_again(cli, tmp_path, monkeypatch):
+    k, s = lm.natural("k"), lm.sequence("s", start=1, next=lambda s, t: 2 * s[t])
+    (tmp_path / "c.toml").write_text(lm.dumps(lm.Claim("c", then=s[k] <= 10)))
+    cli("check", "c.toml", "--out", "first")
+    monkeypatch.setattr(workers, "START_METHOD", "fork")
+    monkeypatch.setattr("lemmata.checks.illustrating.revisit", None)
+    cli("check", "c.toml", "--out", "second")
+    first, second = ((tmp_path / name / "witnesses/show-c.py").read_text() for name in ("first", "second"))
+    assert first == second
+    assert "is ringed" in (tmp_path / "second/report.html").read_text(encoding="utf-8")
