@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -158,7 +159,8 @@ def concluded(
     if found := referee.violation or (None if referee.suspect else referee.undefined):
         evidence |= {"confirmed": len(confirmed) + 1, "admissible": max(1, evidence["admissible"])}
         evidence |= {"supplied": True} if any(found is f for f in supplied) else {}
-        with meter.unmetered():
+        # A witness that is too unwieldy to explain may still shrink to one that is not.
+        with meter.unmetered(), contextlib.suppress(Exception):
             keep(certain(statement, found, evidence))
         small = smallest(arena, found)
         small = found if small.outcome is Outcome.VIOLATED and contradicts(statement, small) else small

@@ -137,7 +137,8 @@ class Worker:
         request, kind, value, kept = pickle.dumps((call.function, call.arguments)), "", None, None
         guard = threading.Thread(target=self._guard, args=(call, watch, over, cancelled), daemon=True)
         guard.start()
-        with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+        # Whatever cuts an answer short or garbles it, the worker is lost.
+        with contextlib.suppress(Exception):
             self.calls.write(request)
             self.calls.flush()
             while kind not in ("returned", "raised"):
