@@ -10,6 +10,7 @@ from lemmata.theorems import Claim
 from .options import Options
 
 FORMAT = 1
+OUR_FAULT = "This is a fault in lemmata, not in the claim."
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,16 @@ class Decision:
         return {part.name: getattr(self, part.name) for part in fields(Decision)}
 
 
+def contradiction() -> Decision:
+    return Decision("unknown", "the kernel accepts both a proof and an instance against it", details=[OUR_FAULT])
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result(Decision):
     claim: Claim
     cached: bool = False
     options: Options | None = None  # of the search that repeats it; None where one instance was examined
+    illustration: dict[str, Any] | None = None  # its script and curves, if they were made ahead of the report
 
     @property
     def id(self) -> str:
