@@ -165,7 +165,7 @@ class _Run:
     def in_general(self, share: float, vacuity: bool) -> Decision | None:
         from ..provers.prove import Prover
 
-        if self.statement.random or self._with(lambda arena: arena.referee.undefined):
+        if not self.task.proves or self.statement.random or self._with(lambda arena: arena.referee.undefined):
             return None
         prover = Prover(self.statement, self.task.hints, self._samples, share * self.effort.proof)
         found = prover.refute_hypotheses() if vacuity else prover.prove()
@@ -197,7 +197,7 @@ class _Run:
     def _partial(self) -> dict[str, Any] | None:
         from ..provers.partial import partial_proof
 
-        return partial_proof(self.statement, self.effort.proof)
+        return partial_proof(self.statement, self.effort.proof) if self.task.proves else None
 
     def decide(self) -> Decision:
         if decision := self.examples():

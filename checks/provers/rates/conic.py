@@ -50,6 +50,13 @@ class Program:
         targets, facts = np.concatenate([row[:, :1], self.targets], 2), np.concatenate([row[:, 1:], self.facts], 2)
         return replace(self, targets=targets, facts=facts, zero=self.zero + 1)
 
+    def traces(self) -> Array:
+        """Of each target's matrix, by sample."""
+        found: Array = self.targets[:, :, self.zero + len(self.layout.signed) :] @ _is_diagonal(
+            len(self.layout.vectors)
+        )
+        return found
+
     def shortfall(self, weights: Array) -> Array:
         """At each sample, how far these weights are from fitting."""
         left = self.targets[:, 0] - np.einsum("sf,sfm->sm", np.nan_to_num(weights), self.facts)

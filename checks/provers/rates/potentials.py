@@ -101,13 +101,11 @@ class _Coefficients:
 
         return solve([*map(narrowed, self.programs)], self.spend, **aims)
 
-    def _sparse(self) -> dict[int, float] | None:
+    def _sparse(self, gains: Array) -> dict[int, float] | None:
         left, values = list(range(len(self.costs))), np.ones(len(self.costs))
-        if not self.fits(self._solved({}, left)):
-            return None
         for _ in range(2):
             sizes = self.costs[left] / (abs(values[left]) / abs(values[left]).max(initial=1e-9) + 0.2) / 100
-            if (found := self._solved({}, left, sizes=sizes)) is None:
+            if (found := self._solved({}, left, sizes=sizes, gains=gains[left])) is None:
                 return None
             values[left] = found.coefficients
             lists = ([j for j in left if abs(values[j]) > share * abs(values[left]).max()] for share in (1e-2, 1e-4))
@@ -137,10 +135,15 @@ class _Coefficients:
         return fixed
 
     def found(self) -> dict[int, Fraction] | None:
-        if (values := self._sparse()) is None:
+        """A potential that takes up the whole budget at the start has the least freedom, and so round numbers."""
+        if not self.fits(self._solved({}, list(range(len(self.costs))))):
             return None
-        if (rounded := self._rounded(values)) is not None:
-            return rounded
+        traces = -self.programs[1].traces()[:, 1:].mean(axis=0)
+        for gains in (traces / max(abs(traces).max(initial=0), 1e-9), 0 * traces):
+            if (values := self._sparse(gains)) is not None and (rounded := self._rounded(values)) is not None:
+                return rounded
+        if values is None:
+            return None
         left = list(values)
         for j in sorted(left, key=lambda j: abs(values[j]) / self.costs[j]):
             if self.fits(self._solved({}, fewer := [i for i in left if i != j])):
@@ -149,7 +152,7 @@ class _Coefficients:
 
 
 def invariant(shape: Shape, stages: Sequence[Stage], without: str) -> Term | None:
-    """The first stage is the step. The inequalities of one grade are left out."""
+    """The stages are the step, the start and the end. The inequalities of one grade are left out."""
     step, *others = [_Sampled(stage, shape, without) for stage in stages]
     ansatz = shape.ansatz(step.scope, stages[0].steps[0][0], step.quadratics)
     programs = [own.program(shape, ansatz) for own in (step, *others)]

@@ -52,6 +52,8 @@ class Region:
         if self.free:
             signed = np.array([not atom.signs <= NONNEGATIVE for atom in self.free])
             constants = sorted(abs(float(c)) for own in bounds if own.kind == "sign" for _, c in own.parts[0])
+            # A parameter may have to keep up with the step.
+            constants += _STEPS[-3:] if any(atom.whole for atom in self.free) else ()
             inside, edge = points_in(admits, signed, constants, np.random.default_rng(0), _COUNT, 1.5, 0.01)
             if not inside.size:
                 raise RefusalError("no parameters were found that meet the facts")
