@@ -238,7 +238,7 @@ class Lowering:
         return found
 
     def _name(self, term: Term, scope: Scope) -> points.Name:
-        return lambda: str(substitute(term, {name: number(j) for name, j in _indices(scope).items()}))
+        return cache(lambda: str(substitute(term, {name: number(j) for name, j in _indices(scope).items()})))
 
     def _query(self, term: Apply, scope: Scope) -> Any:
         F, *rest = term.parts
