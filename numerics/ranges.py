@@ -41,7 +41,7 @@ def _empty(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
     if term.op in ("min", "max"):
         return evaluator.no_value(term, "runs over an empty range", scope)
     if term.op in ("all", "any"):
-        return Value(np.array([TRUE if term.op == "all" else FALSE], dtype=np.int8), margin=None)
+        return Value(np.array([TRUE if term.op == "all" else FALSE], dtype=np.int8))
     lengths, fault = evaluator.lengths(term, scope, term.body.shape) if term.body.shape else ([], None)
     if fault is not None or min(lengths, default=0) < 0:
         raise UndecidedError("the shape of an empty sum is not known")

@@ -190,7 +190,7 @@ class _Query:
         if term.op == "argmin":
             return Value(self.minimiser(F))
         if term.op == "member":
-            return Value(np.array([1 if self.contains(operands[0], self.data(F)) else -1], dtype=np.int8))
+            return Value(np.array([TRUE if self.contains(operands[0], self.data(F)) else FALSE], dtype=np.int8))
         x, h = self.data(operands[0]), self.data(operands[1]) if operands[1:] else evaluator.one
         if term.op in ("value", "grad") and is_sum(F):
             return evaluator.value(spread(term), self.scope)

@@ -37,7 +37,7 @@ from .latex import displayed, name_latex, statement_latex, to_latex
 from .limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STEPS
 from .operations import OPERATIONS, UNENDING, Need
 from .realising import PLACEMENT, TABLE, Choice, Realisation
-from .sequences import circular, recurrence, reference, sequences_in
+from .sequences import circular, recurrence, reference
 from .shapes import RING, constant, same_shape
 from .signatures.arithmetic import COMPARISONS, infinity_sign, mask_shape
 from .signatures.arrays import is_row
@@ -163,7 +163,6 @@ __all__ = [
     "restated",
     "rewrite",
     "same_shape",
-    "sequences_in",
     "shape_of",
     "sort_text",
     "spread",

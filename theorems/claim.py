@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from .convert import as_term
+from .convert import as_term, is_callable
 from .errors import ClaimError, did_you_mean
 from .mistakes import OTHER_KEYS
 from .statement import Statement, assemble
@@ -147,7 +147,7 @@ def _hint(statement: Statement, value: Any) -> str | list[str]:
         return node.value if isinstance(node, Let) and statement.lets.get(node.header) != node.definition else node
 
     def text(item: Any) -> str:
-        item = item(step()) if callable(item) and not isinstance(item, Term) else item
+        item = item(step()) if is_callable(item) else item
         return item.id if isinstance(item, Claim) else str(rewrite(item, spelt_out) if isinstance(item, Term) else item)
 
     return [*map(text, value)] if isinstance(value, list | tuple) else text(value)

@@ -47,6 +47,11 @@ def as_term(value: Any) -> Term:
     raise ClaimError(f"{value!r:.60} cannot be part of a claim", fix)
 
 
+def is_callable(value: Any) -> bool:
+    """A term can be called too, but that gives the value of a function variable."""
+    return callable(value) and not isinstance(value, Term)
+
+
 def too_long() -> ClaimError:
     return ClaimError(f"a number may have at most {MAX_DIGITS:,} digits, and an exponent up to the same")
 

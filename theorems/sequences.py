@@ -33,10 +33,6 @@ def recurrence(name: str, start: list[Term], following: Term) -> Recurrence:
     return Recurrence(Str(name), following, *start)
 
 
-def sequences_in(*terms: Term) -> list[str]:
-    return list(dict.fromkeys(node.name for node in walk(*terms) if isinstance(node, Sequence)))
-
-
 def _uses(term: Term) -> Iterator[tuple[str, float]]:
     """Each sequence that `term` is sure to ask for, and how far past t + 1.
 

@@ -11,7 +11,7 @@ import sympy
 from sympy.core.symbol import Str
 
 from .classes import CLASSES
-from .convert import as_term
+from .convert import as_term, is_callable
 from .errors import ClaimError
 from .native import from_sympy
 from .operations import OPERATIONS
@@ -113,7 +113,7 @@ __all__ = [
     "vector",
     "where",
     "zeros",
-]  # fmt: skip
+]
 
 Word = Callable[..., Term]
 
@@ -171,15 +171,11 @@ def _parameters(function: Callable[..., Any]) -> list[str]:
     return [name for name, p in inspect.signature(function).parameters.items() if p.default is p.empty]
 
 
-def _is_function(value: Any) -> bool:
-    return callable(value) and not isinstance(value, Term)
-
-
 def _ranged(op: str) -> Word:
     def word(first: Any, *rest: Any) -> Term:
         if inspect.isgenerator(first):
             first = list(first)
-        if not _is_function(first):
+        if not is_callable(first):
             if op in ("all", "any") and isinstance(first, list | tuple) and first and not rest:
                 return apply("and" if op == "all" else "or", *first) if first[1:] else as_term(first[0])
             return as_term(first) if op == "array" and not rest else apply(op, first, *rest)
@@ -211,7 +207,7 @@ grad, argmin, prox, proj, member, E = map(_word, ("grad", "argmin", "prox", "pro
 
 def eventually(condition: Callable[[Term], Any]) -> Term:
     """`eventually(lambda k: p)` says that p has a value and is true for all large k."""
-    if not _is_function(condition) or len(names := _parameters(condition)) != 1:
+    if not is_callable(condition) or len(names := _parameters(condition)) != 1:
         raise ClaimError("`eventually` needs a condition and its step", LATE_SPELLING)
     return apply("eventually", over(LATE, names[0], as_term(0), inf, lambda k: as_term(condition(k))))
 
@@ -231,7 +227,7 @@ def block(rows: list[Any]) -> Term:
 def let(name: str, value: Any) -> Any:
     """An abbreviation that prints as `name`. A function gives one with arguments."""
     name = _name(name)
-    if not _is_function(value):
+    if not is_callable(value):
         return Let(Str(name), Str(readable_text(as_term(value))), as_term(value))
     parameters = [*map(_name, _parameters(value))]
     if not parameters:
@@ -284,7 +280,7 @@ def sequences(*, start: Mapping[str, Any], next: Mapping[str, Callable[..., Any]
     references = [reference(_name(name), terms[0]) for name, terms in firsts.items()]
     definitions = []
     for x, (name, terms) in zip(references, firsts.items(), strict=True):
-        if not _is_function(next[name]) or len(_parameters(next[name])) != len(references) + 1:
+        if not is_callable(next[name]) or len(_parameters(next[name])) != len(references) + 1:
             raise ClaimError(f"`next` of `{name}` must be a function", f"Write lambda {', '.join(start)}, t: ....")
         t = fresh_index("t")
         try:

@@ -7,18 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import vocabulary as lm
-from ..convert import as_term
+from ..convert import as_term, is_callable
 from ..errors import ClaimError
 from ..shapes import describe, same_shape
 from ..signatures.functions import is_function
 from ..terms import Kind, Term
 
 Gradient = Callable[..., Term]
-
-
-def _is_callable(value: Any) -> bool:
-    """A term can be called too, but that gives the value of a function variable."""
-    return callable(value) and not isinstance(value, Term)
 
 
 def _is_per_step(value: Any) -> bool:
@@ -43,7 +38,7 @@ def _called(function: Callable[..., Any], what: str, first: Term, second: Term) 
 
 def at_step(value: Any, t: Term) -> Term:
     """A step size or another parameter, which may change with t."""
-    if not _is_callable(value):
+    if not is_callable(value):
         return value[t] if _is_per_step(value) else as_term(value)
     if sum(p.default is p.empty for p in inspect.signature(value).parameters.values()) != 1:
         raise ClaimError("a parameter that changes takes the step alone", "Write lambda t: 1 / (t + 1).")
@@ -52,7 +47,7 @@ def at_step(value: Any, t: Term) -> Term:
 
 def gradient_at(g: Any, x: Term, index: Term) -> Term:
     """The gradient at x, of the loss of step or sample `index` if there are several."""
-    if _is_callable(g):
+    if is_callable(g):
         found = _called(g, "a gradient", x, index)
     elif _is_per_step(g):
         found = lm.grad(g[index], x) if is_function(g[index]) else g[index]
@@ -72,7 +67,7 @@ def projected(onto: Any, y: Term, metric: Term | None = None) -> Term:
     """y brought back to the set. An adaptive method gives its `metric`, for a projection that takes two arguments."""
     if onto is None:
         return y
-    if _is_callable(onto):
+    if is_callable(onto):
         return as_term(onto(y)) if metric is None else _called(onto, "a projection", y, metric)
     if metric is not None:
         raise ClaimError(

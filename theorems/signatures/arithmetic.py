@@ -85,6 +85,7 @@ def entrywise(name: str, on_matrices: str = "", *, integer: bool | None = False)
 
 
 def power(base: Term, exponent: Term) -> Type:
+    """2**k has the type of an integer, so that it can be an index or a size. Where k is negative, it is not whole."""
     on_matrices = "mpow(A, k) or inv(A) for a matrix power, hadamard(A, A) for squares"
     return entrywise("**", on_matrices, integer=None if (constant(exponent) or 0) >= 0 else False)(base, exponent)
 

@@ -8,7 +8,7 @@ from ..classes import CLASSES, INDICATOR
 from ..errors import ClaimError
 from ..shapes import describe, same_shape
 from ..structure import Structure
-from ..terms import Kind, Over, Term, Type, Variable, bare, is_apply
+from ..terms import Kind, Term, Type, Variable, bare, is_apply
 from .operands import SCALAR, TRUTH, misfit, need_integer, need_numbers, need_rank
 
 
@@ -88,7 +88,7 @@ def gradient(F: Term, x: Term) -> Type:
 
 def minimiser(F: Term) -> Type:
     _need_function(F)
-    scaled = (piece for piece in pieces(F) if is_apply(piece, "mul", "div") and not isinstance(piece, Over))
+    scaled = (piece for piece in pieces(F) if is_apply(piece, "mul", "div"))
     for weight in (part for piece in scaled for part in piece.parts if not is_function(part)):
         if not Structure({}).nonnegative(weight):
             raise ClaimError(
