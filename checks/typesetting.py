@@ -10,17 +10,17 @@ from lemmata.theorems import ClaimError, displayed, name_latex, parse_value, sta
 
 from .results import Result
 
-LONGEST = 600  # characters of a value that is still worth typesetting
+_LONGEST = 600  # characters of a value that is still worth typesetting
 
 
 def assignment(name: str, value: str) -> str | None:
-    if len(value) <= LONGEST:
+    if len(value) <= _LONGEST:
         with contextlib.suppress(ClaimError):
             return f"{name_latex(name)} = {to_latex(parse_value(value))}"
     return None
 
 
-def point_formulas(values: dict[str, Any]) -> list[str]:
+def _point_formulas(values: dict[str, Any]) -> list[str]:
     return [
         assignment(name, value) or rf"{name_latex(name)} \text{{ is too long to show}}"
         for name, value in values.items()
@@ -30,7 +30,7 @@ def point_formulas(values: dict[str, Any]) -> list[str]:
 def _functions(result: Result) -> list[str]:
     formulas = []
     for name, parts in result.certificate.get("functions", {}).items() if result.witness is not None else ():
-        own = point_formulas({key: text for key, text in parts.items() if key != "family"})
+        own = _point_formulas({key: text for key, text in parts.items() if key != "family"})
         family = re.sub(r"\W", "", parts["family"])
         formulas += [rf"{name_latex(name)} \text{{ ({family})}}", *own]
     return formulas
@@ -38,7 +38,7 @@ def _functions(result: Result) -> list[str]:
 
 def witness_parts(result: Result) -> dict[str, list[str]]:
     point = result.witness if result.witness is not None else result.suspect
-    formulas = [] if point is None else [*point_formulas(result.sizes | point), *_functions(result)]
+    formulas = [] if point is None else [*_point_formulas(result.sizes | point), *_functions(result)]
     label = (
         "suspect" if result.witness is None else "supplied witness" if result.evidence.get("supplied") else "witness"
     )

@@ -34,10 +34,6 @@ def _text(text: str) -> str:
     return re.sub(r"[\\*_\[\]|<]", r"\\\g<0>", text)
 
 
-def _is_step(result: Result) -> bool:
-    return "step" in result.claim.labels.tags
-
-
 def _holds(result: Result) -> bool:
     return result.verdict in ("proved", "supported")
 
@@ -50,7 +46,7 @@ def _place(result: Result) -> str:
 def _row(result: Result) -> str:
     name = f"`{result.id}`" if _holds(result) else f"[`{result.id}`](#{result.id})"
     verdict = result.verdict if _holds(result) else f"**{result.verdict}**"
-    remarks = ["a step, not the theorem"] * _is_step(result)
+    remarks = ["a step, not the theorem"] * result.claim.labels.is_step
     remarks += ["example supplied"] * bool(result.evidence.get("supplied"))
     verdict += f" ({'; '.join(remarks)})" if remarks else ""
     title = f"{_text(result.claim.labels.title)} <!-- {fingerprint(result.claim)} -->"
@@ -68,7 +64,7 @@ def _witness(result: Result) -> dict[str, str]:
 
 def _finding(result: Result, results: Mapping[str, Result]) -> list[str]:
     labels = result.claim.labels
-    scope = " This is a step of a proof: the verdict is not that of the theorem." * _is_step(result)
+    scope = " This is a step of a proof: the verdict is not that of the theorem." * labels.is_step
     parts = [f"### {result.id}", f"{_place(result)}: **{result.verdict}**.{scope}", _text(labels.note)]
     parts.append(f"```text\n{statement_text(to_table(result.claim))}\n```")
     if witness := _witness(result):
@@ -85,8 +81,8 @@ def _finding(result: Result, results: Mapping[str, Result]) -> list[str]:
 
 def to_findings(parts: Mapping[str, Sequence[Result]], options: Options) -> str:
     results = {result.id: result for group in parts.values() for result in group}
-    steps = [result for result in results.values() if _is_step(result)]
-    statements = [result for result in results.values() if not _is_step(result)]
+    steps = [result for result in results.values() if result.claim.labels.is_step]
+    statements = [result for result in results.values() if not result.claim.labels.is_step]
     page = [
         "# Findings",
         f"The verdicts on the {len(results)} claims of [the catalogue](../docs/catalog.md). "

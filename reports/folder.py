@@ -39,7 +39,7 @@ def _is_free(path: Path, mark: bytes = b"") -> bool:
 
 
 def prepare(folder: Path, names: Sequence[str] = _REPORT, option: str = "--out", mark: bytes = b"") -> None:
-    """Fails before a long run rather than after it. A file that starts with `mark`, or near it, is one of ours."""
+    """Fails before a long run rather than after it. A file with `mark` near its start is one of ours."""
     with _writing(folder, option):
         folder.mkdir(parents=True, exist_ok=True)
         if not os.access(folder, os.W_OK):

@@ -22,7 +22,7 @@ class Sheet:
     script_path: str | None  # inside the report's folder
 
 
-def sheets_of(results: Sequence[Result], is_free: Callable[[str], bool] = lambda path: True) -> list[Sheet]:
+def sheets_of(results: Sequence[Result], is_free: Callable[[str], bool]) -> list[Sheet]:
     sheets, taken = [], set[str]()
     for number, result in enumerate(results, 1):
         (script, curves), path = illustrate(result), None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -15,6 +16,9 @@ from lemmata.checks import Result
 from lemmata.theorems import Claim, statement_text, to_table
 
 from . import wording
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _COLOURS = {
     **dict.fromkeys(("violated", "refused"), "red"),
@@ -54,6 +58,15 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         say("".join(segment.text for segment in line).rstrip())
 
 
+def progress_bar(activity: str, console: Console) -> Progress:
+    """It vanishes when it ends. Its task's description says what finished last."""
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    latest = TextColumn("{task.description}", markup=False)
+    columns = (TextColumn(activity), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), latest)
+    return Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
+
+
 @contextmanager
 def progress(total: int | None) -> Iterator[Callable[[Result], None]]:
     """A bar on a terminal; elsewhere, a line on standard error for each of several claims. None is an open count."""
@@ -68,11 +81,7 @@ def progress(total: int | None) -> Iterator[Callable[[Result], None]]:
 
         yield log
         return
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-    latest = TextColumn("{task.description}", markup=False)
-    columns = (TextColumn("checking"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), latest)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
+    with progress_bar("checking", console) as bar:
         task = bar.add_task("", total=total)
         yield lambda result: bar.update(
             task, advance=1, description=wording.printable(f"{result.id}: {wording.verdict(result)}")

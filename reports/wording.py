@@ -100,9 +100,9 @@ def assignments(values: dict[str, str]) -> str:
 
 
 def summary(result: Result) -> str:
-    if not result.witness:
-        return result.reason
-    return "supplied: " * bool(result.evidence.get("supplied")) + assignments(point(result)[1])
+    """A witness that is only a function has no values to list, so the reason stands in."""
+    text = assignments(point(result)[1]) if result.witness else result.reason
+    return "supplied: " * bool(result.evidence.get("supplied")) + text
 
 
 def _coverage(result: Result) -> list[str]:

@@ -198,6 +198,14 @@ def test_a_failed_step_is_kept_apart_and_a_supplied_witness_is_called_so(tmp_pat
     assert json.loads(stored)["results"][0]["failed_step"] is True
 
 
+def test_the_table_calls_a_witness_supplied_even_if_it_is_only_a_function(capsys):
+    f, huber = lm.smooth_convex("f", 1, 2), {"family": "huber", "curvature": 1, "width": 1, "level": 0}
+    result = lm.check(lm.Claim("c", then=2 * f(lm.ones(1)) < 1, example={"f": huber}), effort="quick")
+    assert result.witness == {}
+    terminal.print_results([result, result])
+    assert capsys.readouterr().out.count("supplied: ") == 2
+
+
 def test_a_corrected_form_is_set_against_the_printed_one(results, tmp_path):
     _, markdown, html = written(results[:2], tmp_path)
     assert "- then   norm(x, 1) <= 2*norm(x)\n+ for    a: real\n+ then   a*a + 1 > a\n" in markdown

@@ -11,8 +11,6 @@ from typing import Any
 
 import mpmath as mp
 
-__all__ = ["cache"]
-
 TIE: Any = mp.mpf(10) ** -(mp.mp.dps * 2 // 3)
 RUNS: Any = [{}]
 

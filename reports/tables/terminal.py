@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from lemmata.checks.experiments import Reproduction
 
-from ..terminal import print_table, say
+from ..terminal import print_table, progress_bar, say
 from . import wording
 
 
@@ -21,8 +20,7 @@ def progress() -> Iterator[Callable[[int, int, str], None]]:
     if not console.is_terminal:
         yield lambda done, total, table: console.print(f"[{done}/{total}] {table}", markup=False) if done else None
         return
-    columns = (TextColumn("reproducing"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}")
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
+    with progress_bar("reproducing", console) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total, table: bar.update(task, completed=done, total=total, description=table)
 
