@@ -103,6 +103,8 @@ def check(
         [from_expression(expression[0], declarations or [], given or [])] if expression else find(targets or [], only)
     )
     folder = out or (None if expression else REPORT)
+    if folder and only and (folder / "results.json").resolve() in (Path(target).resolve() for target in targets or []):
+        raise ClaimError("the new report would replace the one it reads, and lose the other claims", "Give --out DIR.")
     if junit:
         prepare(junit.parent, [junit.name], "--junit")
     if folder:

@@ -1,5 +1,6 @@
 """Worst cases over function classes, beside PEPit: whether they agree, and how long a fixed horizon takes."""
 
+import gc
 import math
 import statistics
 import time
@@ -104,11 +105,19 @@ class _Run:
         return self.terms[k]
 
 
+def _clear_heap():
+    """So that neither tool pays for the collector's walks over what the other has left."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+
+
 def pepit(pair, N, solver=None):
     """Its worst case, and the seconds from an empty problem to that."""
     from PEPit import PEP, functions
     from PEPit.primitive_steps import proximal_step
 
+    _clear_heap()
     began, problem = time.perf_counter(), PEP()
     declare = problem.declare_function
     sorts = {
@@ -144,11 +153,14 @@ def agreement():
 
 def _timed(pair, N):
     """Against the quicker of PEPit's default solver and Clarabel."""
-    (value, seconds), (_, default) = pepit(pair, N, "CLARABEL"), pepit(pair, N)
+    # The short runs are repeated, since they are the noisy ones.
+    runs = [[pepit(pair, N, solver) for _ in range(3 if N < 20 else 1)] for solver in ("CLARABEL", None)]
+    value, theirs = runs[0][0][0], min(statistics.median(seconds for _, seconds in own) for own in runs)
     own = claim(pair, N, pair.tight or f"{value * (1 + _SLACK):.8f}")
-    results = [lm.check(own) for _ in range(3)]
-    ours, theirs = statistics.median(result.seconds for result in results), min(seconds, default)
-    return f"{ours:.3f} / {theirs:.2f} = 1/{theirs / ours:.0f}" if results[0].verdict == "proved" else "no proof"
+    _clear_heap()
+    results = [lm.check(own) for _ in range(5)]
+    ours = statistics.median(result.seconds for result in results)
+    return f"{ours:.3f} / {theirs:.2f} = 1/{theirs / ours:.1f}" if results[0].verdict == "proved" else "no proof"
 
 
 def decided() -> None:

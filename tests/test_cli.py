@@ -266,3 +266,10 @@ def test_replay_of_another_kind_of_file_exits_2(cli, text, message):
     run = cli("replay", write("results.json", text))
     assert run.status == 2
     assert message in run.err
+
+
+def test_a_report_is_not_replaced_by_a_part_of_itself(cli, genuine):
+    stored, first = write("r/results.json", genuine), json.loads(genuine)["results"][0]["id"]
+    run = cli("check", stored, "--only", first, "--out", "r")
+    assert (run.status, Path(stored).read_text()) == (2, genuine)
+    assert "lose the other claims" in run.err
