@@ -14,7 +14,7 @@ from lemmata.theorems import ClaimError, Statement, parameters_of
 from ..kernel.gram.duals import Problem, scaled_problem, verdict_of
 from ..kernel.gram.lowering import ARITHMETIC
 from ..kernel.gram.scaling import scalable
-from .model import Model
+from .model import Model, failing_constraints
 from .multipliers import Worst, settle
 
 
@@ -72,7 +72,7 @@ def narrated(proof: DualProof) -> list[dict[str, Any]]:
         for name in certificate["scaled"]
     ]
     for case, multipliers in zip(problem.cases(proof.verdict == "vacuous"), certificate["cases"], strict=True):
-        first, failing = len(lines) + 1, {own for cases in problem.failing for own in cases}
+        first, failing = len(lines) + 1, failing_constraints(problem)
         for label, weight in multipliers.items():
             if label.isdigit():
                 own = case[int(label)]

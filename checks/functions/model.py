@@ -94,6 +94,11 @@ def _family(f: Function, kind: str, vectors: int, numbers: int) -> _Family | Non
     return _Family(f, kind, np.array(pairs), *_form(constraint.measure, 4, 2), rows, values)
 
 
+def failing_constraints(problem: Problem) -> set[Constraint]:
+    """Those that come from denying the conclusion, and not from a hypothesis."""
+    return {constraint for case in problem.failing for constraint in case}
+
+
 class Model:
     """Constraint i is <A[i], G> + b[i] @ F >= 0, where G is a Gram matrix and F has the numbers and then 1.
 

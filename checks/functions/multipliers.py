@@ -18,7 +18,7 @@ from lemmata.numerics import Array, Cone, ExhaustedError, Floats, Real, eliminat
 
 from ..kernel.gram.constraints import Constraint
 from ..kernel.gram.measures import Vector
-from .model import Model
+from .model import Model, failing_constraints
 
 _floats = Floats().convert
 _ROUNDS, _FACES, _STEPS = 12, 5, 20
@@ -55,14 +55,11 @@ class _Solved:
 
 def _goal(model: Model) -> Array:
     """The multipliers that add up to 1: of the strict constraints, else of all of the case's own."""
-    strict = [constraint.strict and constraint in _failing(model) for constraint in model.case]
+    failing = failing_constraints(model.problem)
+    strict = [constraint.strict and constraint in failing for constraint in model.case]
     strict = strict if any(strict) else [constraint.strict for constraint in model.case]
     own = strict if any(strict) else [True] * len(strict)
     return np.array(own + [False] * (len(model.labels) - len(own)), dtype=float)
-
-
-def _failing(model: Model) -> set[Constraint]:
-    return {constraint for case in model.problem.failing for constraint in case}
 
 
 def _equations(model: Model, face: _Face) -> Array:

@@ -15,7 +15,7 @@ from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, read_
 from ..kernel.gram.measures import Vector, as_measure
 from ..kernel.gram.points import Function
 from ..search.families import BUILDER, to_value
-from .model import Model
+from .model import Model, failing_constraints
 from .multipliers import Worst, sharpened, simplest
 
 
@@ -41,7 +41,7 @@ def _fitted(model: Model, V: Array, F: Array, wanted: Array) -> tuple[Array, Arr
 
 def _factors(model: Model, worst: Worst, most: int) -> Iterator[tuple[Array, Array]]:
     """Coordinates for the unknown vectors, and the numbers, by rising dimension."""
-    failing = {own for case in model.problem.failing for own in case}
+    failing = failing_constraints(model.problem)
     broken = np.array([own in failing for own in model.case] + [False] * (len(model.labels) - len(model.case)))
     given = (np.arange(len(broken)) < len(model.case)) & ~broken
     size = worst.F[-1] if model.b[:, -1].any() else np.trace(worst.G) or 1.0

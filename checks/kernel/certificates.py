@@ -1,4 +1,4 @@
-"""Certificates as plain data, and the verdict that the kernel draws from one."""
+"""The certificate of an instance as plain data, and the verdict that the kernel draws from one."""
 
 from __future__ import annotations
 

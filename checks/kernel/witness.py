@@ -1,4 +1,4 @@
-"""Decides a statement at one exact instance. Every certain verdict starts here."""
+"""Decides a statement at one exact instance. Every `violated` and `undefined` starts here."""
 
 from __future__ import annotations
 

@@ -30,7 +30,7 @@ from ..hints import STEP
 from ..kernel.proofs import forms
 from ..kernel.proofs.conditions import defined, equal, is_total
 from ..kernel.proofs.spelling import rational, spell, summed
-from .reading import inequality, replaced, sides_of
+from .reading import inequality, is_square, replaced, sides_of
 from .scope import Scope
 
 _STEPS_TRIED = 5
@@ -156,7 +156,7 @@ def simple_invariants(scope: Scope, goal: Term, signs_only: bool = False) -> lis
     found = [defined(x[t]) for x in sequences if not is_total(scope.root, x)]
     for x in sequences:
         if len(x.shape) == 2:
-            square = same_shape(x.shape[:1], x.shape[1:]) and survives(scope, equal(x[t], x[t].T))
+            square = is_square(x) and survives(scope, equal(x[t], x[t].T))
             kinds = [apply(op, x[t]) for op in ("is_pd", "is_psd") if square]
             found += [equal(x[t], x[t].T)] * square + [g for g in kinds if survives(scope, g)][:1]
             continue

@@ -7,6 +7,8 @@ import itertools
 from collections.abc import Iterator
 from functools import reduce
 
+from sympy.core.symbol import Str
+
 from lemmata.theorems import (
     ClaimError,
     Over,
@@ -44,7 +46,7 @@ def for_each(scope: Scope, goal: Term, depth: int) -> Fact | None:
 def _loop(scope: Scope, truths: list[Term], first: int, stop: Term) -> Over:
     index = scope.root.ground.index(frozenset().union(stop.free, *(truth.free for truth in truths)))
     body = substitute(reduce(Term.__and__, truths), {STEP.name: index})
-    return Over(over("all", index, stop, body).args[0], index, number(first), stop, body)
+    return Over(Str("all"), index, number(first), stop, body)
 
 
 def _case(scope: Scope, loop: Over, offset: Term, bases: int) -> Scope:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 
 from flint import fmpq
+from sympy.core.symbol import Str
 
 from lemmata.numerics import Evaluator, Exact, reals
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, walk
@@ -171,7 +172,7 @@ def _waves(scope: Scope, pool: Atoms, wide: bool) -> None:
 
 
 def as_array(loop: Over) -> Term:
-    return Over(type(loop.args[0])("array"), *loop.parts)
+    return Over(Str("array"), *loop.parts)
 
 
 def _extrema(scope: Scope, goal: Term) -> None:

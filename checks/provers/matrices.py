@@ -14,7 +14,18 @@ from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
 from .definitions import define, inverse_candidates
 from .instances import instantiate
-from .reading import atoms_of, by_power, compared, gap_of, identity, inequality, letters_of, outside_loops, piece
+from .reading import (
+    atoms_of,
+    by_power,
+    compared,
+    gap_of,
+    identity,
+    inequality,
+    letters_of,
+    matrix_of,
+    outside_loops,
+    piece,
+)
 from .rewriting import complete
 from .scope import ABSURD, Scope
 from .vectors import array_laws
@@ -102,15 +113,9 @@ def full_rank(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return scope.cases(equal(M @ z, 0), goal, contradiction)
 
 
-def _matrix(goal: Term) -> Term:
-    goal = bare(goal)
-    M: Term = goal.parts[1] - goal.parts[0] if goal.op == "loewner" else goal.parts[0]
-    return M
-
-
 def by_structure(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """From the parts of a sum, a multiple, an inverse or a diagonal matrix."""
-    M, strict = bare(_matrix(goal)), is_apply(bare(goal), "is_pd")
+    M, strict = bare(matrix_of(goal)), is_apply(bare(goal), "is_pd")
 
     def shown(part: Term, strict: bool) -> bool:
         if len(part.shape) == 2:
@@ -125,7 +130,7 @@ def by_structure(scope: Scope, goal: Term, depth: int) -> Fact | None:
 
 
 def by_quadratic_form(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    M, strict = _matrix(goal), is_apply(bare(goal), "is_pd")
+    M, strict = matrix_of(goal), is_apply(bare(goal), "is_pd")
     if not (chosen := scope.law("definite" if strict else "semidefinite", depth - 1, S=M)):
         return None
     x = chosen["x"]
@@ -134,7 +139,7 @@ def by_quadratic_form(scope: Scope, goal: Term, depth: int) -> Fact | None:
 
 def by_least_eigenvector(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """The eigenvector's equation is more to work with than an arbitrary vector has."""
-    M = _matrix(goal)
+    M = matrix_of(goal)
     define(scope, goal)
     if is_apply(bare(goal), "is_pd") or not (chosen := scope.law("least_eigenvector", depth - 1, S=M)):
         return None
@@ -147,7 +152,7 @@ def by_least_eigenvector(scope: Scope, goal: Term, depth: int) -> Fact | None:
         if is_apply(claim := bare(fact.claim), "is_psd", "is_pd", "loewner") and same_shape(
             claim.parts[0].shape, M.shape
         ):
-            scope.add(scope.step("plain", v @ _matrix(claim) @ v >= 0))
+            scope.add(scope.step("plain", v @ matrix_of(claim) @ v >= 0))
     scope.add(scope.step("identity", equal(v @ M @ v, least), terms={"gap": v @ (least * v - M @ v)}))
     return _after(scope, goal, least >= 0, depth - 1)
 

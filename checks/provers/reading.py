@@ -148,6 +148,13 @@ def relation(truth: Term) -> tuple[Term, bool] | None:
     return _of_numbers(truth, "lt", "le", "gt", "ge", "eq")
 
 
+def matrix_of(truth: Term) -> Term:
+    """What `is_psd`, `is_pd` or `loewner` says is semidefinite."""
+    truth = bare(truth)
+    M: Term = truth.parts[1] - truth.parts[0] if truth.op == "loewner" else truth.parts[0]
+    return M
+
+
 def compared(form: Form, strict: bool) -> Term:
     """That a form is not negative, with no minus sign on either side."""
     high = {part: c for part, c in form.items() if c > 0}
@@ -177,6 +184,15 @@ def piece(word: Word) -> Term:
     return array_of(
         word, (rows(word),) if is_vector(word[-1]) and not word[-1][1] else (rows(word), rows(flipped(word)))
     )
+
+
+def rotations(word: Word) -> list[Word]:
+    """The products that have the same trace."""
+    return [word[p:] + word[:p] for p in range(len(word))]
+
+
+def is_square(M: Term) -> bool:
+    return same_shape(M.shape[:1], M.shape[1:])
 
 
 def fits(M: Term, x: Term) -> bool:

@@ -11,6 +11,7 @@ from functools import reduce
 from lemmata.theorems import ClaimError, Statement, Term, Variable, apply, bare, conjuncts, is_apply, number, substitute
 
 from ..hints import Hints
+from ..kernel.gram.constraints import OPPOSITES
 from ..kernel.proofs import laws
 from ..kernel.proofs.algebra import Algebra, SpentError
 from ..kernel.proofs.conditions import conditions
@@ -254,7 +255,6 @@ class Scope:
 
 def negation(truth: Term) -> Term:
     truth = bare(truth)
-    opposites = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
-    if is_apply(truth, "eq", "ne") or (is_apply(truth, *opposites) and not any(part.shape for part in truth.parts)):
-        return apply(opposites[truth.op], *truth.parts)
+    if is_apply(truth, "eq", "ne") or (is_apply(truth, *OPPOSITES) and not any(part.shape for part in truth.parts)):
+        return apply(OPPOSITES[truth.op], *truth.parts)
     return truth.parts[0] if is_apply(truth, "not") else ~truth

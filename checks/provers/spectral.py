@@ -13,7 +13,7 @@ from ..kernel.proofs.spelling import spell, summed
 from ..kernel.proofs.steps import Fact
 from .arithmetic import by_z3
 from .instances import pool_of
-from .reading import fits, gap_of, inequality, is_sum, letters_of, piece, rows
+from .reading import fits, gap_of, inequality, is_square, is_sum, letters_of, piece, rotations, rows
 from .rewriting import complete
 from .scope import Scope
 from .vectors import semidefinite_matrices
@@ -29,7 +29,7 @@ _EIGEN = {
 
 
 def _is_symmetric(scope: Scope, M: Term) -> bool:
-    return same_shape(M.shape[:1], M.shape[1:]) and scope.is_trivial(equal(M, M.T))
+    return is_square(M) and scope.is_trivial(equal(M, M.T))
 
 
 def _core(scope: Scope, M: Term) -> Term | None:
@@ -67,8 +67,7 @@ def _cut(word: Word, S: Word, size: Term) -> int | None:
 def _as_trace(atom: Atom, S: Word, size: Term) -> Term | None:
     word = atom.word
     if atom.kind == "trace":
-        turns = (word[p:] + word[:p] for p in range(len(word)))
-        return next((piece(turn) for turn in turns if same_shape((rows(turn),), (size,))), None)
+        return next((piece(turn) for turn in rotations(word) if same_shape((rows(turn),), (size,))), None)
     cut = _cut(word, S, size)
     return (
         None if cut is None or any(map(is_vector, word[1:-1])) else apply("outer", piece(word[cut:]), piece(word[:cut]))

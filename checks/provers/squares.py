@@ -22,7 +22,7 @@ from ..kernel.proofs.spelling import rational, spell, summed
 from ..kernel.proofs.steps import Fact
 from . import semidefinite
 from .instances import pool_of
-from .reading import Atoms, atoms_of, fits, gap_of, letters_of, piece, relation, relevant
+from .reading import Atoms, atoms_of, fits, gap_of, letters_of, piece, relation, relevant, rotations
 from .scope import Scope
 from .vectors import semidefinite_matrices
 
@@ -54,7 +54,7 @@ def _arrays(scope: Scope, goal: Term, pool: Atoms, metrics: list[Term]) -> list[
     words: list[Word] = []
     for atom in pool:
         for word in (atom.word, flipped(atom.word)) if atom.word else ():
-            turns = [word[p:] + word[:p] for p in range(len(word))] if atom.kind == "trace" else [word]
+            turns = rotations(word) if atom.kind == "trace" else [word]
             words += [
                 turn[-n:]
                 for turn in turns

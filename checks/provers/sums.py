@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 
+from sympy.core.symbol import Str
+
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute
 
 from ..kernel.proofs import analysis, forms
@@ -180,10 +182,7 @@ def _sum_facts(scope: Scope, pool: Atoms) -> None:
     for fact in scope.facts:
         loop = as_loop(scope.root, fact.claim)
         if loop is not None and inequality(loop.body) and scope.once("summed", fact):
-            sides = (
-                Over(over("sum", loop.index, loop.stop, side).args[0], *loop.parts[:3], side)
-                for side in bare(loop.body).parts
-            )
+            sides = (Over(Str("sum"), *loop.parts[:3], side) for side in bare(loop.body).parts)
             whole = apply(bare(loop.body).op.replace("t", "e"), *sides)
             if any(atom in pool for atom in atoms_of(scope.root, whole) if is_sum(atom)):
                 scope.add(scope.step("termwise", whole, fact))

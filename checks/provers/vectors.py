@@ -14,7 +14,20 @@ from ..kernel.proofs.conditions import equal
 from ..kernel.proofs.forms import NONNEGATIVE, POSITIVE, Atom, flipped
 from ..kernel.proofs.spelling import spell
 from .instances import pool_of
-from .reading import Atoms, atoms_of, fits, identity, is_sum, letters_of, outside_loops, piece, relevant
+from .reading import (
+    Atoms,
+    atoms_of,
+    fits,
+    identity,
+    is_square,
+    is_sum,
+    letters_of,
+    matrix_of,
+    outside_loops,
+    piece,
+    relevant,
+    rotations,
+)
 from .scope import Scope
 
 _MOST_VECTORS = 14
@@ -81,15 +94,15 @@ def semidefinite_matrices(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
     ]
     for M in (M for M in found if is_apply(M, "diag") and M not in scope.failed):
         scope.have(M.parts[0] > 0) or scope.have(M.parts[0] >= 0)
-    found = [M for M in found if same_shape(M.shape[:1], M.shape[1:]) and scope.knowledge.definite(M) <= NONNEGATIVE]
+    found = [M for M in found if is_square(M) and scope.knowledge.definite(M) <= NONNEGATIVE]
     for claim in (bare(fact.claim) for fact in scope.facts):
         if is_apply(claim, "is_psd", "is_pd", "loewner"):
-            found.append(claim.parts[1] - claim.parts[0] if claim.op == "loewner" else claim.parts[0])
+            found.append(matrix_of(claim))
     return list({frozenset(scope.form(M).items()): M for M in found if scope.form(M)}.values())
 
 
 def _symmetric(M: Term) -> Term:
-    return equal(M, M.T) if same_shape(M.shape[:1], M.shape[1:]) else equal(M.shape[0], -1)
+    return equal(M, M.T) if is_square(M) else equal(M.shape[0], -1)
 
 
 def _quadratic_forms(scope: Scope, goal: Term, pool: Atoms, vectors: list[Term], wide: bool) -> None:
@@ -210,7 +223,7 @@ def _determinant(scope: Scope, M: Term) -> None:
 
 def _trace(scope: Scope, atom: Atom, wide: bool) -> None:
     word = atom.word
-    for turned in (word[p:] + word[:p] for p in range(len(word))):
+    for turned in rotations(word):
         whole = piece(turned)
         if scope.knowledge.definite(whole) <= NONNEGATIVE:
             scope.add(scope.plain(apply("trace", whole) > 0) or scope.plain(apply("trace", whole) >= 0))

@@ -119,7 +119,7 @@ def _towards_vertex(program: Program, x: Array, loose: Array, rng: np.random.Gen
 
 
 class Advisor(Advice):
-    """One `Advisor` makes one choice among minimisers. `variant` 0 takes a corner, and 1 the middle."""
+    """One `Advisor` makes one choice among minimisers. `variant` 1 takes the middle, and any other a corner."""
 
     def __init__(self, statement: Statement, variant: int = 0, values: Instance | None = None) -> None:
         self.statement, self.variant, self.values = statement, variant, values

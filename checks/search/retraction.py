@@ -87,7 +87,7 @@ class Solve:
 
 @dataclass(frozen=True)
 class Scale:
-    """For an equation with one side of this degree in some variables, and the other free of them."""
+    """For an equation with one side homogeneous in some variables, and the other free of them."""
 
     factor: Term
     names: tuple[str, ...]

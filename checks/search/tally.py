@@ -49,7 +49,7 @@ class Tally:
         """The lanes that have not been tried, so that no instance is counted twice."""
         fingerprint = np.zeros(batch.lanes)
         with np.errstate(all="ignore"):
-            for position, x in enumerate(_ordered(batch)):
+            for position, x in enumerate(batch.values[name] for name in batch.space.free):
                 rows = x.reshape(-1, x.shape[-1])
                 fingerprint += np.sin(np.arange(1, len(rows) + 1) ** 1.5 + 7.3 * position) @ rows
         marks, first = np.unique(fingerprint, return_index=True)
@@ -86,7 +86,3 @@ class Tally:
             if np.isfinite(margins[place]):
                 self.closest.append(lead(screened, *divmod(int(place), seen.shape[1])))
         self.closest = sorted(self.closest, key=lambda close: close.score)[:keep]
-
-
-def _ordered(batch: Batch) -> list[Array]:
-    return [batch.values[name] for name in batch.space.free]
