@@ -19,7 +19,7 @@ from .values import Value, worst
 if TYPE_CHECKING:
     from .evaluator import Evaluator, Scope
 
-_MOST_IN_FLOATS = 128  # the search gains more from new instances than from longer runs
+_MOST_IN_FLOATS = 32  # the search gains more from new instances than from longer runs
 
 
 class Run:

@@ -20,6 +20,8 @@ from .potentials import Stage, at_step, invariant
 from .shapes import shapes
 from .steps import by_weights
 
+_ONE_PLAN = 2.5e9  # more work than this mostly goes into a combination that fits only the samples
+
 
 @dataclass(frozen=True)
 class _Plan:
@@ -100,7 +102,7 @@ def by_potential(scope: Scope, goal: Term, depth: int) -> Fact | None:
                 return inner.plain(goal) if at_zero else None
             return _carry(inner, goal, k, plan, depth)
 
-        with scope.session.share(0.7):
+        with scope.session.within(min(0.7 * scope.session.left, max(_ONE_PLAN, scope.session.left / 4))):
             direct = not (plan.first or plan.late) or scope.knows(k >= 1)
             if found := prove(scope.child()) if direct else scope.cases(k >= 1, goal, prove):
                 return found
