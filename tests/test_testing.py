@@ -53,13 +53,18 @@ def pytest_in(folder, files, *options):
 
 def test_the_plugin_makes_a_test_of_each_claim(tmp_path):
     files = {"a.claims.toml": CLAIMS, "other.toml": CLAIMS, "test_m.py": MODULE, "b.claims.toml": CLAIMS + "thn = 1"}
-    run = pytest_in(tmp_path, files, "--continue-on-collection-errors")
-    outcomes = {tuple(line.split()[:2]) for line in run.stdout.split("short test summary")[1].splitlines()[1:-1]}
-    assert {(outcome, name) for outcome, name in outcomes if outcome.isupper()} == {
-        *(("PASSED", f"a.claims.toml::{name}") for name in ("true", "known-false")),
-        *(("PASSED", f"test_m.py::{name}") for name in ("one", "two", "test_plain")),
-        ("FAILED", "a.claims.toml::false"),
-        ("ERROR", "b.claims.toml"),
+    run = pytest_in(tmp_path, files, "--continue-on-collection-errors", "--junit-xml=outcomes.xml")
+    # pytest words its summary by the terminal's width and by whether it runs in CI; the XML is the same everywhere.
+    cases = ElementTree.parse(tmp_path / "outcomes.xml").iter("testcase")
+    faults = {
+        (case.get("classname"), case.get("name")): [part.tag for part in case if part.tag != "properties"]
+        for case in cases
+    }
+    assert faults == {
+        **{("a.claims.toml", name): [] for name in ("true", "known-false")},
+        **{("test_m", name): [] for name in ("one", "two", "test_plain")},
+        ("a.claims.toml", "false"): ["failure"],
+        ("", "b.claims.toml"): ["error"],
     }
     assert "Witness: a = 3" in run.stdout
     assert "b.claims.toml:13: unknown key `thn`" in run.stdout
