@@ -36,7 +36,8 @@ def magnitude(term: Term) -> Term:
         if term.op in ("eigmin", "eigmax"):
             return apply("norm", magnitude(parts[0]), "fro")
         if term.op == "limit":
-            # A limit of 0 is approached only as closely as the sequence's first terms are large.
+            # An entry is approached only as closely as the sequence's first terms and its other entries are large.
             first, second, last = (apply("magnitude", x) for x in (parts[0][number(0)], parts[0][number(1)], term))
-            return first + second + last
+            total = first + second + last
+            return apply("sum", total) * apply("ones", *term.shape) if term.shape else total
     return apply("magnitude", term)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from lemmata.checks.kernel import LADDER, Outcome, examine
 from lemmata.checks.kernel.limits import is_stable
+from lemmata.checks.opinion import opinion
 from lemmata.numerics import reals
 from lemmata.theorems import as_instance, loads
 
@@ -65,6 +66,54 @@ def test_spectrum_agrees_with_a_long_run(a, b, q, first, second):
         assert finding.outcome is (Outcome.HOLDS if settled else Outcome.VIOLATED)
         if settled:
             assert_encloses(finding, run[-1:])
+
+
+@settings(seeded, max_examples=60)
+@given(st.lists(st.tuples(quarters, st.integers(0, 1)), min_size=2, max_size=3), small, st.integers(1, 2))
+def test_spectrum_with_a_period_agrees_with_a_long_run(steps, target, stride):
+    rates, pushes = (
+        f"[{', '.join(map(str, column))}][{stride}*t % {len(steps)}]" for column in zip(*steps, strict=True)
+    )
+    finding = find(x=("7", f"({target}) + {rates}*(x[t] - ({target})) + {pushes}"))
+    with mpmath.workdps(200):
+        run = [mpmath.mpf(7)]
+        for t in range(4000):
+            rate, push = steps[stride * t % len(steps)]
+            run.append(target + float(rate) * (run[-1] - target) + push)
+        settled = max(abs(run[-1] - x) for x in run[-7:]) < 1e-30
+        assert finding.outcome is (Outcome.HOLDS if settled else Outcome.VIOLATED)
+        if settled:
+            assert_encloses(finding, run[-1:])
+
+
+@pytest.mark.parametrize(
+    ("following", "outcome"),
+    [
+        ("x[t] + (1 if t % 9 == 8 else 0)", Outcome.VIOLATED),  # at rest for most of a period
+        ("x[t]/2 if t % 2 == 0 else 2*x[t]", Outcome.VIOLATED),
+        ("x[t]/2 if t % 2 == 0 else x[t - t % 3]", Outcome.HOLDS),
+        ("x[t]/2 + (t % 2)/2**3", Outcome.VIOLATED),
+        ("x[t]/2 + (t % 2)*(1/3)**t", Outcome.HOLDS),
+        ("x[t]**2 if t % 5 < 4 else 1 - x[t]", Outcome.VIOLATED),  # not linear, but it cycles
+        ("x[t]/2 + (t % 2)*max(0, t - 5000)", Outcome.UNDECIDED),
+        ("x[t]/2 + (1 if t % 5000 == 4999 else 0)", Outcome.UNDECIDED),
+        ("x[t]/(2*(t % 4 - 3))", Outcome.UNDEFINED),
+    ],
+)
+def test_every_step_of_a_period_counts(following, outcome):
+    assert find(x=("1", following)).outcome is outcome
+
+
+def test_cyclic_projections_reach_the_solution_exactly():
+    row = "[[1, 0], [2, 2]][t % 2]"
+    step = f"x[t] + ([0, -2][t % 2] - {row} @ x[t])/({row} @ {row})*{row}"
+    finding = find("limit(x) == [0, -1]", x=("zeros(2)", step))
+    assert finding.outcome is Outcome.HOLDS
+    # The first entry starts at 0 and ends there, so only the other one gives its error a scale.
+    statement = loads(
+        f'[[claim]]\nid = "c"\nthen = "limit(x) == [0, -1]"\nsequence.x = {{start = "zeros(2)", next = "{step}"}}'
+    )[0].statement
+    assert opinion(statement, finding, steps=2048, patient=True).outcome is Outcome.HOLDS
 
 
 @seeded

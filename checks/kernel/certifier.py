@@ -36,6 +36,8 @@ from .trapping import by_escape, by_trapping
 _LIMIT_RULES = (by_spectrum, by_continuity, by_tail_bound, by_cycle, by_escape, by_residual, by_trapping)
 # For a recurrence that depends on t only through powers, once those are sequences of their own.
 _POWER_RULES = (by_spectrum, by_cycle, by_summable_steps, by_trapping)
+# For one that depends on t only through remainders. No other rule allows for a period.
+_PERIOD_RULES = (by_spectrum, by_cycle)
 
 
 class Advice:
@@ -90,6 +92,10 @@ class Certifier(Evaluator):
                 yield from ((rule, eventual) for rule in _LIMIT_RULES)
                 if eventual.timed and not (eventual := Eventual(self, name, with_powers=True)).timed:
                     yield from ((rule, eventual) for rule in _POWER_RULES if eventual.since <= 16 * steps)
+        with suppress(UndecidedError):
+            eventual = Eventual(self, name, with_powers=True, periodic=True)
+            if eventual.cyclic and not eventual.timed:
+                yield from ((rule, eventual) for rule in _PERIOD_RULES if eventual.since <= 16 * steps)
 
     def _undefined_term(self, name: str, last: int) -> Value | None:
         terms = (self.term_of(name, k) for k in range(last + 1))

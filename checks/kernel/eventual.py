@@ -2,11 +2,12 @@
 
 The limit rules need to know how far back a step looks, and whether it depends on t. Spelling hides both:
 max(0, t - J) is just t - J in the end, and a sum over the whole past is one more sequence. So is a
-power such as β**t, if that is asked for.
+power such as β**t, if that is asked for; and t % n may be read as a constant, once in every n steps.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -45,7 +46,7 @@ def sound(value: Value) -> Array:
 
 @dataclass(frozen=True)
 class Line:
-    """slope·t + c, where c lies in [low, high] and does not change as t and the ranges around it shift."""
+    """slope·t + c, where c lies in [low, high] and does not change as t and the ranges around it shift by a period."""
 
     slope: int
     low: int
@@ -62,17 +63,19 @@ Bound = Mapping[str, Line]
 
 
 class Eventual:
-    """For every t >= `since` and T >= `since`, term t + 1 of each sequence in `steps` is its rewritten step,
-    evaluated at T with ELAPSED = t − T, and with term T + i of a moving sequence read as term t + i.
+    """For every t >= `since` and T >= `since` that differ by a multiple of `period`, term t + 1 of each sequence
+    in `steps` is its rewritten step, evaluated at T with ELAPSED = t − T, and with term T + i of a moving sequence
+    read as term t + i. The period is 1 unless `periodic` is asked for.
     """
 
-    def __init__(self, evaluator: Evaluator, name: str, *, with_powers: bool = False) -> None:
-        self.evaluator, self._with_powers = evaluator, with_powers
+    def __init__(self, evaluator: Evaluator, name: str, *, with_powers: bool = False, periodic: bool = False) -> None:
+        self.evaluator, self._with_powers, self._periodic = evaluator, with_powers, periodic
         self.powers: dict[str, Term] = {}  # term k of each of these added sequences is its base to the k
         self.steps: dict[str, Term] = {}
-        self.since = 0
+        self.since, self.period = 0, 1
         self.memory = 0  # no step looks further back than t − memory
         self.timed = False  # some step uses ELAPSED
+        self.cyclic = False  # some remainder was read as a constant
         self._sums: dict[str, Over] = {}
         self._done: dict[tuple[Term, tuple[tuple[str, Line], ...]], Term] = {}
         self._waiting = {name: evaluator.sequences[name].next}
@@ -102,7 +105,7 @@ class Eventual:
         return [(name, -back) for name in self.steps for back in range(self.memory + 1)]
 
     def state(self, k: int) -> Array:
-        """The true state at step k. Unless `timed`, it determines all later ones."""
+        """The true state at step k. Unless `timed`, it and k % period determine all later ones."""
         return np.concatenate([sound(self.term(name, k + lag)).ravel() for name, lag in self.places])
 
     def _line(self, term: Term, bound: Bound) -> Line | None:
@@ -114,7 +117,9 @@ class Eventual:
             return Line(0, value, value) if fault is None else None
         if isinstance(term, Variable):
             return bound[term.name]
-        if not is_apply(term, "add", "sub", "neg", "mul", "min", "max"):
+        if not is_apply(term, "add", "sub", "neg", "mul", "min", "max") and not (
+            self._periodic and is_apply(term, "mod")
+        ):
             return None
         found = [self._line(part, bound) for part in term.parts]
         lines = [line for line in found if line is not None]
@@ -126,12 +131,21 @@ class Eventual:
         if term.op == "mul":
             factor, other = sorted(lines, key=lambda line: (abs(line.slope), line.high - line.low))
             return other.times(factor.low) if factor == Line(0, factor.low, factor.low) else None
+        if term.op == "mod":
+            return self._remainder(*lines)
         pick = min if term.op == "min" else max
         leaders = [line for line in lines if line.slope == pick(other.slope for other in lines)]
         for line in lines:
             for leader in leaders:
                 self._wait_for_order(leader, line)
         return Line(leaders[0].slope, pick(x.low for x in leaders), pick(x.high for x in leaders))
+
+    def _remainder(self, dividend: Line, divisor: Line) -> Line | None:
+        if divisor != Line(0, divisor.low, divisor.low) or divisor.low < 1:
+            return None
+        self.cyclic = True
+        self.period = math.lcm(self.period, divisor.low // math.gcd(dividend.slope, divisor.low))
+        return Line(0, 0, divisor.low - 1)
 
     def _wait_for_order(self, left: Line, right: Line) -> None:
         """From `since` on, lines of different slopes no longer meet."""

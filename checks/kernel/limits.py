@@ -38,7 +38,7 @@ def _fingerprint(x: Real) -> Hashable:
 
 
 def by_cycle(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
-    """If no step depends on t, the last few terms of all the sequences determine the future.
+    """If no step depends on t, the last few terms of all the sequences and the place in the period fix the future.
 
     So once that whole state repeats exactly, the run is periodic, and converges only if it is constant.
     """
@@ -47,7 +47,7 @@ def by_cycle(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Li
 
     seen: dict[Hashable, int] = {}
     for k in range(eventual.since, eventual.since + steps):
-        first = seen.setdefault(tuple(map(_fingerprint, eventual.state(k))), k)
+        first = seen.setdefault((k % eventual.period, *map(_fingerprint, eventual.state(k))), k)
         if first < k and _same(eventual.state(first), eventual.state(k)):
             terms = [sound(eventual.term(name, i)) for i in range(first, k)]
             if all(_same(terms[0], term) for term in terms):
@@ -88,22 +88,32 @@ def _on_differences(changes: list[Real], atoms: list[Atom]) -> Array:
     return elimination.product(M[span.pivots], span.rows[: len(span.pivots)].T)
 
 
-def by_spectrum(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
-    """If the state obeys s ↦ Ms + q in dimension N, the differences of x obey a recurrence of order N.
-
-    The shortest recurrence μ that N consecutive windows of them obey therefore holds for ever. The
-    differences tend to 0, and then geometrically, exactly when the roots of μ are inside the unit circle.
-    Since μ applied to x is constant, the limit is that constant over μ(1).
-    """
-    start = eventual.since
-    symbolic = Symbolic(eventual, start, arithmetic, lambda _, lag: lag <= 0)
+def _linear_step(eventual: Eventual, now: int, arithmetic: Exact) -> Array:
+    """The matrix of the step from `now`, on differences. A step that is not affine in the state is refused."""
+    symbolic = Symbolic(eventual, now, arithmetic, lambda _, lag: lag <= 0)
     places = eventual.places
     for place in places:
         symbolic.state(*place)
     atoms = [atom for place in places for atom in symbolic.atoms[place]]
     changes = [np.ravel(symbolic.state(other, lag + 1) - symbolic.state(other, lag)) for other, lag in places]
-    M = _on_differences(list(np.concatenate(changes)), atoms)
-    order = len(atoms)
+    return _on_differences(list(np.concatenate(changes)), atoms)
+
+
+def by_spectrum(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> Limit:
+    """If the state obeys s ↦ Ms + q in dimension N, the differences of x obey a recurrence of order N.
+
+    If M and q repeat with a period P, then P steps are one matrix on (s, 1). Its characteristic polynomial χ is the
+    same from every start and has the root 1. So x obeys χ(zᴾ), and its differences an order of P(N + 1) − 1.
+
+    The shortest recurrence μ that so many consecutive windows of them obey therefore holds for ever. The
+    differences tend to 0, and then geometrically, exactly when the roots of μ are inside the unit circle.
+    Since μ applied to x is constant, the limit is that constant over μ(1).
+    """
+    start, period = eventual.since, eventual.period
+    order = period * (len(eventual.state(start)) + 1) - 1
+    if period > 1 and order > 2 * steps:
+        raise UndecidedError("the period is too long")
+    M, *others = (_linear_step(eventual, start + phase, arithmetic) for phase in range(period))
     terms = np.array([sound(eventual.term(name, start + k)).ravel() for k in range(2 * order + 2)])
     differences = terms[1:] - terms[:-1]
     try:
@@ -112,6 +122,8 @@ def by_spectrum(eventual: Eventual, name: str, arithmetic: Exact, steps: int) ->
         degree = len(form.pivots)
         shortest = [*(-form.rows[:degree, degree]), reals.ONE]
     except UndecidedError:
+        if others:
+            raise
         # With balls no rank is exact, but the characteristic polynomial is a multiple of μ.
         shortest = [*elimination.to_balls(M).charpoly().coeffs()[:-1], reals.ONE]
         if not is_stable(shortest):
