@@ -9,6 +9,18 @@ from typing import Any
 MEMORY = 4.0  # GB by which one call may grow its worker
 
 
+def with_room(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls a function with room for the frames under it.
+
+    CPython keeps frames in chunks of 16 kB. A loop that happens to call across the end of one maps and unmaps the
+    next at every turn, and runs several times slower. A large frame gets a chunk twice its size, and so leaves room.
+    """
+    return function(*arguments)
+
+
+with_room.__code__ = with_room.__code__.replace(co_stacksize=2**15)
+
+
 @dataclass(frozen=True)
 class Call:
     """The function gets one more argument, `keep`. What it last gave to that stands in if the call is lost."""

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from lemmata.theorems import ClaimError
 
-from .calls import Call, Ending, Lost
+from .calls import Call, Ending, Lost, with_room
 
 
 class PoolError(Exception):
@@ -26,7 +26,7 @@ class Pool:
 
     def submit(self, call: Call) -> Future[Ending]:
         future = Future[Ending]()
-        future.set_result(Ending(call.function(*call.arguments, lambda value: None)))
+        future.set_result(Ending(with_room(call.function, *call.arguments, lambda value: None)))
         return future
 
     def cancel(self, future: Future[Ending]) -> None:

@@ -21,7 +21,7 @@ from typing import IO, NoReturn
 
 import psutil
 
-from .calls import Call, Ending, Lost
+from .calls import Call, Ending, Lost, with_room
 
 # A fork starts at once, with everything imported. Other systems cannot fork safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -59,7 +59,7 @@ def _serve(parent: int, calls: IO[bytes], answers: IO[bytes]) -> NoReturn:
             function, arguments = pickle.load(calls)
             send("started")
             try:
-                send("returned", function(*arguments, lambda value: send("kept", value)))
+                send("returned", with_room(function, *arguments, lambda value: send("kept", value)))
             except Exception as error:
                 send("raised", error)
     finally:

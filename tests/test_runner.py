@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import resource
 import signal
 import sqlite3
 import time
@@ -13,7 +14,9 @@ import pytest
 import lemmata as lm
 from lemmata.checks import Decision, Options, concluding, decide, run, workers
 from lemmata.checks.cache import Cache
+from lemmata.checks.calls import Call
 from lemmata.checks.hints import Hints
+from lemmata.checks.pools import Pool
 from lemmata.checks.replay import replay_decision
 
 QUICK = Options(effort="quick")
@@ -157,3 +160,16 @@ def test_a_damaged_entry_is_computed_again(cache_folder):
 def test_the_python_api_uses_no_cache(cache_folder):
     assert [result.id for result in lm.check_all(CLAIMS, effort="quick")] == ["false", "doomed", "true"]
     assert list(cache_folder.iterdir()) == []
+
+
+def test_a_loop_of_calls_maps_no_memory_at_any_depth():
+    def page_faults(depth):
+        if depth:
+            return page_faults(depth - 1)
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        for _ in range(1000):
+            (lambda: (lambda: None)())()
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
+
+    calls = (Call(lambda depth, keep: page_faults(depth), (depth,)) for depth in range(300))
+    assert max(Pool().submit(call).result().value for call in calls) < 100
