@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lemmata.numerics import elimination, meter
-from lemmata.theorems import Instance, Statement, instance_text, is_apply
+from lemmata.theorems import UNENDING, Instance, Statement, instance_text, is_apply
 
 from .explain import explain
 from .kernel import Finding, Outcome, certificate_of, verdict_of
@@ -81,10 +81,11 @@ def one_instance(arena: Arena, instance: Instance) -> Decision:
         hint = 'A float counts as its exact binary value. For a decimal, give text such as "0.9", or a Fraction.'
         return Decision("unknown", reason, details=[hint] * (outside and _has_floats(instance)), evidence=evidence)
     how = "is certified to hold" if finding.outcome is Outcome.HOLDS else f"holds to {DIGITS} digits"
+    estimated = finding.outcome is not Outcome.HOLDS and statement.uses(*UNENDING)
     evidence["certified"] = int(finding.outcome is Outcome.HOLDS)
     return Decision(
         "supported",
-        f"the claim {how} at this instance",
+        f"the claim {how} at this instance" + ", if the run goes on as its first steps suggest" * estimated,
         details=explain(statement, finding)[1],
         evidence=evidence,
         **_point(statement, finding, "instance"),

@@ -31,6 +31,7 @@ from lemmata.theorems import (
 )
 
 from .arithmetic import Arithmetic
+from .domains import is_integer
 from .meanings import number
 from .meter import collect
 from .truth import FALSE, UNDECIDED, Array, UndecidedError, is_zero
@@ -235,6 +236,10 @@ class Evaluator:
             whole = self.whole(term, scope)
             if whole is None:
                 value = self.value(term, scope)
+                if not value.lost:
+                    # 2**k has the type of an integer, even where k is negative.
+                    broken = self.require(is_integer(self, value.data), term, "is not whole", scope, value.fault)
+                    value = Value(value.data, worst(value.fault, broken))
                 whole, fault = 0, worst(fault, value.fault)
                 if not value.lost:
                     data = value.data if value.fault is None else self._clean_lanes(value)

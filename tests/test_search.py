@@ -161,3 +161,16 @@ def test_a_float_just_outside_a_decimal_bound_is_explained():
 def test_a_run_that_never_calms_down_is_not_support(rate):
     chaotic = {"x": {"start": "a", "next": f"{rate}*x[t]*(1 - x[t]) if a > 0.3 else x[t]/2"}}
     assert quick("converges(x)", ["a < 0.5"], chaotic, a="positive").verdict in ("unknown", "violated")
+
+
+def test_a_costly_expectation_is_still_sampled_at_its_first_steps():
+    claim = lm.catalog()["sgd-falling-step"]
+    assert lm.check(claim, effort="quick").verdict == "supported"
+
+
+def test_a_limit_that_is_only_estimated_is_not_said_to_be_known():
+    a = lm.real("a")
+    x = lm.sequence("x", start=a, next=lambda x, t: lm.sin(x[t]) / (t + 2))
+    result = lm.check(lm.Claim("c", then=lm.limit(x) < 1), at={"a": 1})
+    assert result.verdict == "supported"
+    assert "as its first steps suggest" in result.reason

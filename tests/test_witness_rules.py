@@ -217,6 +217,7 @@ def test_values(text, value):
         *("mpow([[0]], -1)", "mpow([[0]], -1/2)", "mpow([[1, 1], [0, 1]], 1/2)", "cond([[1, 1], [1, 1]])"),
         *("sqrtm([[0, 1], [1, 0]])", "logm([[1, 1], [1, 1]])", "eigvals([[1, 1], [0, 1]])", "root([1, 0, 1], 0)"),
         *("root([1, -2, 1], 1)", "root([0, 0], 0)", "min_norm([[1], [1]], [1, 2])"),
+        *("sum(sum(ones(2**(-j))) for j in range(0, 2))", "sum([1, 2][2**(-j)] for j in range(0, 2))"),
     ],
 )
 def test_what_has_no_value(text):

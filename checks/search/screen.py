@@ -113,7 +113,9 @@ def screen(
                 values, work = {name: x.take(lanes, axis=-1) for name, x in values.items()}, evaluator.work
                 evaluator = Estimator(FLOATS, statement.sequences, values | batch.fixed, allowance, steps)
             entries = max((x.size for x in values.values()), default=1)
-            for rows in _chunks(sweep, max(1, _FOLDED_ENTRIES // entries)) if len(lanes) else ():
+            # Each further step multiplies the cost of an expectation, so its steps stand apart too.
+            together = 1 if statement.random else max(1, _FOLDED_ENTRIES // entries)
+            for rows in _chunks(sweep, together) if len(lanes) else ():
                 points = sweep[rows]
                 read = (
                     Folded(evaluator, points, len(lanes)).value

@@ -19,7 +19,7 @@ _NOT_A_NUMBER = {
     Kind.SEQUENCE: "Write x[k] for one term of a sequence, or limit(x).",
     Kind.FUNCTION: "Write f(x) for its value. Functions can be added, and multiplied or divided by a number.",
     Kind.INPUT: "Write g[t] for one term.",
-    Kind.INFINITE: "inf can be the order of a norm, one side of a comparison, or an operand of min or max.",
+    Kind.INFINITE: "inf can be the order of a norm, one side of a comparison, or in min(x, inf) or max(x, -inf).",
     Kind.WORD: "",
 }
 
