@@ -9,10 +9,31 @@ from .results import FORMAT, Decision, Result
 from .runner import Interrupted, candidates, run
 from .scripts import MARK as SCRIPT_MARK
 from .sharpening import Probe, Sharpened, first_value, number_text, sharpen
-from .typesetting import assignment, witness_parts
+from .typesetting import assignment, briefly, witness_parts
 
 __all__ = [
-    "EFFORTS", "FORMAT", "SCRIPT_MARK", "Ablation", "Curves", "Decision", "Dropped", "Interrupted", "Options",
-    "Probe", "Result", "Sharpened", "ablate", "assignment", "candidates", "first_value",
-    "illustrate", "number_text", "replay_all", "replay_entry", "run", "sharpen", "witness_parts",
+    "EFFORTS",
+    "FORMAT",
+    "SCRIPT_MARK",
+    "Ablation",
+    "Curves",
+    "Decision",
+    "Dropped",
+    "Interrupted",
+    "Options",
+    "Probe",
+    "Result",
+    "Sharpened",
+    "ablate",
+    "assignment",
+    "briefly",
+    "candidates",
+    "first_value",
+    "illustrate",
+    "number_text",
+    "replay_all",
+    "replay_entry",
+    "run",
+    "sharpen",
+    "witness_parts",
 ]  # fmt: skip

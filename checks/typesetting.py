@@ -11,10 +11,32 @@ from lemmata.theorems import ClaimError, displayed, name_latex, parse_value, sta
 from .results import Result
 
 _LONGEST = 600  # characters of a value that is still worth typesetting
+_ROW = re.compile(r"\[([^\[\]]*)\]")
+
+
+def _times(entry: str, array: str) -> str:
+    return array if entry == "1" else f"{entry}*{array}" if entry.isdigit() else f"({entry})*{array}"
+
+
+def briefly(value: str) -> str:
+    """The same value, with a long array that is constant or diagonal written as people would."""
+    rows = [row.split(", ") for row in _ROW.findall(value)] if len(value) > 100 else []
+    written = ", ".join(f"[{', '.join(row)}]" for row in rows)
+    # An entry with a comma or a bracket of its own would be split wrongly.
+    if value not in (written, f"[{written}]") or any(x.count("(") != x.count(")") for row in rows for x in row):
+        return value
+    shape = f"{len(rows)}, " * (value != written) + str(len(rows[0]))
+    if len(entries := {entry for row in rows for entry in row}) == 1:
+        return f"zeros({shape})" if entries == {"0"} else _times(rows[0][0], f"ones({shape})")
+    off = (entry for i, row in enumerate(rows) for j, entry in enumerate(row) if i != j)
+    if len(rows) != len(rows[0]) or set(off) != {"0"}:
+        return value
+    diagonal = [row[i] for i, row in enumerate(rows)]
+    return _times(diagonal[0], f"eye({len(rows)})") if len(set(diagonal)) == 1 else f"diag([{', '.join(diagonal)}])"
 
 
 def assignment(name: str, value: str) -> str | None:
-    if len(value) <= _LONGEST:
+    if len(value := briefly(value)) <= _LONGEST:
         with contextlib.suppress(ClaimError):
             return f"{name_latex(name)} = {to_latex(parse_value(value))}"
     return None

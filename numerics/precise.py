@@ -17,6 +17,7 @@ from .truth import FALSE, TRUE, Array, Signs, UndecidedError
 
 # mpmath has no overflow, so without a bound exp(exp(100)) would fill the memory.
 _HUGE = 1e18
+_MOST_PRODUCTS = 2_000_000  # in one product of matrices, which no allowance can stop half way
 
 
 def _matrix(A: Array) -> Any:
@@ -107,7 +108,9 @@ class Precise(Arithmetic):
         return one_lane(roots[index] if found else mp.one), np.array([TRUE if found else FALSE])
 
     def matmul(self, A: Array, B: Array) -> Array:
-        charge(A.size * B.shape[1] * 2000)
+        if (products := A.size * B.shape[1]) > _MOST_PRODUCTS:
+            raise UndecidedError("a product of matrices is too large for mpmath")
+        charge(products * 2000)
         result: Array = (A[..., 0].dot(B[..., 0]) + mp.zero)[..., None]
         return result
 

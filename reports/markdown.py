@@ -65,7 +65,7 @@ def _claim(sheet: Sheet, sheets: Sequence[Sheet]) -> list[str]:
     parts.append(f"**{wording.verdict(result)}**{wording.surprise(result)}. {_prose(wording.sentence(result.reason))}")
     name, values = wording.point(result)
     if values:
-        parts += [f"{name}:", _block("\n".join(f"{key} = {value}" for key, value in values.items()))]
+        parts += [f"{name}:", _block("\n".join(wording.assignments({key: value}) for key, value in values.items()))]
     lines = [*map(_prose, wording.marked_remarks(result))]
     lines += [f"[A script]({sheet.script_path}) shows the failure with mpmath alone."] * bool(sheet.script)
     parts += ["\n".join(f"- {line}" for line in lines)] * bool(lines)

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from lemmata.checks import Options, Result
+from lemmata.checks import Options, Result, briefly
 from lemmata.theorems import statement_text, to_table
 
 Item = TypeVar("Item")
@@ -96,7 +96,7 @@ def point(result: Result) -> tuple[str, dict[str, str]]:
 
 
 def assignments(values: dict[str, str]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in values.items())
+    return ", ".join(f"{name} = {briefly(value)}" for name, value in values.items())
 
 
 def summary(result: Result) -> str:

@@ -6,14 +6,15 @@ import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
 import lemmata as lm
-from lemmata.checks import Options, illustrate
+from lemmata.checks import Options, briefly, illustrate
 from lemmata.reports import terminal, to_junit
 from lemmata.reports.mathml import mathml
-from lemmata.theorems import VERDICTS, from_table, statement_latex, to_latex
+from lemmata.theorems import VERDICTS, from_table, parse_value, statement_latex, to_latex
 
 d = lm.sizes("d")
 a, x, y, A = lm.real("a"), lm.vector("x", d), lm.vector("y", d), lm.matrix("A", d, d)
@@ -269,3 +270,25 @@ def test_the_whole_catalogue_is_typeset(tmp_path):
     formulas = re.findall("<math.*?</math>", html)
     assert 'source" open' not in html
     assert [f for f in formulas if re.search(r"[\\&]", "".join(ElementTree.fromstring(f).itertext()))] == []
+
+
+@pytest.mark.parametrize(
+    ("entries", "brief"),
+    [
+        (["1"] * 50, "ones(50)"),
+        ([["-1/2"] * 30], "(-1/2)*ones(1, 30)"),
+        (np.zeros((6, 7), int), "zeros(6, 7)"),
+        (3 * np.eye(8, dtype=int), "3*eye(8)"),
+        (np.diag(range(6)), "diag([0, 1, 2, 3, 4, 5])"),
+        (np.eye(6, 7, dtype=int), None),
+        (np.eye(7, k=1, dtype=int), None),
+        (["1"] * 50 + ["2"], None),
+        (["1"] * 5, None),
+        (["root([1, 1, 1, 1], 0)"] * 9, None),
+        (["max(1, 1)"] * 20, None),
+    ],
+)
+def test_a_long_array_is_written_briefly_only_as_itself(entries, brief):
+    text = str(np.array(entries).tolist()).replace("'", "")
+    assert briefly(text) == (brief or text)
+    assert parse_value(briefly(text)).shape == parse_value(text).shape

@@ -44,6 +44,19 @@ def test_the_witness_is_the_smallest(then, sorts, smallest, seed):
 
 
 @pytest.mark.parametrize(
+    ("then", "sorts", "sizes"),
+    [
+        ("norm(A, 'fro') <= 8*norm(A)", {"A": "matrix(n, n)"}, {"n": "65"}),  # with a tie on the way, at 64
+        ("norm(x, 1) <= 30*norm(x)", {"x": "vector(d)"}, {"d": "901"}),
+        ("-sum(where(p > 0, p*log(p), 0)) <= 7", {"p": "simplex(d)"}, {"d": "1097"}),
+    ],
+)
+def test_a_textbook_array_is_followed_to_the_size_where_it_fails(then, sorts, sizes):
+    result = lm.check(claim(then, **sorts))
+    assert (result.verdict, result.sizes) == ("violated", sizes)
+
+
+@pytest.mark.parametrize(
     ("given", "sorts"),
     [
         (["sum(x) == 0", "x @ x == 1"], {"x": "vector(n)"}),

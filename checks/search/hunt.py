@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..kernel import Finding, Outcome
-from . import descent, growth, rounds, scales
+from . import descent, growth, landmarks, rounds, scales
 from .arena import Arena
 
 # A strategy yields after each small piece of work, and ends when it has nothing to add.
@@ -21,6 +21,7 @@ SHARES: dict[Strategy, float] = {
     scales.extremes: 0.7,
     growth.sizes: 2.5,
     growth.steps: 2.5,
+    landmarks.landmarks: 1,
     descent.descent: 6,
     descent.continuation: 3,
     descent.domains: 0.5,

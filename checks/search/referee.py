@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from lemmata.theorems import UNENDING, Instance, Kind, Statement, rationals
+from lemmata.theorems import UNENDING, Instance, Kind, Statement, rationals, shape_of
 
 from ..kernel import LADDER, Finding, Outcome, examine
 from ..opinion import contradicts, fails, holds_with_more_digits
@@ -15,6 +16,7 @@ from .advisor import Advisor
 
 # Rungs of the kernel's ladder.
 QUICK, LONGER, THOROUGH, UTMOST = (0, 1), (2,), (0, 1, 2, 3), tuple(range(len(LADDER)))
+_ORDINARY_ENTRIES, _MOST_SHARES = 2500, 10  # a larger instance gets more work, up to so many times
 _PLAIN = (Fraction(1), Fraction(1, 2), Fraction(1, 10), Fraction(3, 4))
 
 
@@ -32,15 +34,17 @@ class Referee:
 
     def examine(self, instance: Instance, rungs: Sequence[int] = QUICK) -> Finding:
         """Where a minimiser is one of many, the claim is about each, so a few are tried."""
+        entries = sum(math.prod(shape_of(value)) for value in instance.values())
+        allowance = self.allowance * min(max(1, entries / _ORDINARY_ENTRIES), _MOST_SHARES)
         for variant in range(3):
             advisor = Advisor(self.statement, variant)
-            finding = examine(self.statement, instance, advisor, rungs, self.allowance)
+            finding = examine(self.statement, instance, advisor, rungs, allowance)
             self.work += finding.work + advisor.work
             if self.existential and finding.admissible and finding.outcome is Outcome.UNDECIDED:
                 advisor.values, work = self.existential(instance)
                 self.work += work
                 if advisor.values is not None:
-                    finding = examine(self.statement, instance, advisor, rungs, self.allowance)
+                    finding = examine(self.statement, instance, advisor, rungs, allowance)
                     self.work += finding.work
             if finding.refutes or all(solution.other is None for solution in finding.solutions.values()):
                 break

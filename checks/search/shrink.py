@@ -20,6 +20,7 @@ from .screen import FLOATS, margin_at
 from .space import Space
 
 _PLAIN = [fmpq(*pair) for pair in ((0, 1), (1, 1), (-1, 1), (2, 1), (-2, 1), (1, 2), (3, 1), (4, 1), (1, 4))]
+_MOST_BY_ENTRY = 400  # in a larger array, changing a few entries only spoils its pattern
 _MIRRORED = ("symmetric", "psd", "pd")
 
 
@@ -223,6 +224,8 @@ class Shrinker:
 
     def _plainer(self) -> Iterator[tuple[str, Instance]]:
         for name, x in self._arrays():
+            if math.prod(shape_of(self.best.instance[name])) > _MOST_BY_ENTRY:
+                continue
             for place in np.ndindex(*shape_of(self.best.instance[name])):
                 if x.sort in _MIRRORED and place[0] > place[1]:
                     continue

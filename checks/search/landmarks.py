@@ -1,0 +1,105 @@
+"""Follows the arrays that people try first, such as the identity, to sizes at which random draws never hit them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lemmata.numerics import Array
+
+from .arena import Arena
+from .batch import Batch
+from .growth import grown
+from .population import Site
+from .screen import FAILS, HOLDS, screen
+
+# Entries from their places: i for a vector, i and j for a matrix.
+_PATTERNS: tuple[tuple[Callable[..., Array | float], ...], ...] = (
+    (lambda: 1, lambda: 1, lambda: 1 / 2, lambda: 2, lambda: 1 / 16),
+    (lambda i: 1, lambda i: i == 0, lambda i: i + 1, lambda i: (-1) ** i, lambda i: 1 / (i + 1), lambda i: i % 2),
+    (
+        *(lambda i, j: i == j, lambda i, j: 1, lambda i, j: i == 0, lambda i, j: j == 0, lambda i, j: i >= j),
+        *(lambda i, j: j == i + 1, lambda i, j: (i == j) * (i + 1), lambda i, j: (i == j) / (i + 1)),
+        *(lambda i, j: (i == j) * 2 - (abs(i - j) == 1), lambda i, j: (i == j) * 1 - (j == i + 1)),
+        lambda i, j: np.where(np.bitwise_count(i & j) % 2, -1, 1),
+    ),
+)
+_LANES, _FIRST, _TIE = 96, 8, 1e-7
+
+
+@dataclass(frozen=True)
+class _Trail:
+    """Choices of a pattern for each variable, one in each lane, and the sizes that grow."""
+
+    arena: Arena
+    base: Site
+    sizes: tuple[str, ...]
+    picks: Array  # by variable and lane
+
+    def site(self, length: int) -> Site | None:
+        site = grown(self.arena, self.base, self.sizes, length)
+        return site if site and max(site.entries, length) <= self.arena.effort.size**2 / 4 else None
+
+    def at(self, length: int) -> tuple[Site, Batch] | None:
+        space, parameters = self.arena.space, {}
+        if (site := self.site(length)) is None:
+            return None
+        for (name, shape), picks in zip((space.shapes(site.fixed) or {}).items(), self.picks, strict=True):
+            patterns, places = _PATTERNS[len(shape)], np.indices(shape)
+            lanes = [np.broadcast_to(patterns[pick % len(patterns)](*places), shape) for pick in picks]
+            parameters[name] = np.stack(lanes, axis=-1, dtype=float).clip(*space.boxes.get(name, (-np.inf, np.inf)))
+        return site, Batch(space, site.fixed, {name: x.sort for name, x in space.free.items()}, parameters)
+
+    def margins(self, length: int) -> Array:
+        """Negative where a lane clearly fails, and NaN where floats cannot tell or the hypotheses are not met."""
+        if (found := self.at(length)) is None:
+            return np.full(self.picks.shape[1], np.nan)
+        site, batch = found
+        screened = screen(batch, site.sweep, self.arena.effort.work / 40)
+        self.arena.spend(screened.work + 1_000_000 + 100 * site.entries * batch.lanes)
+        judged = (screened.seen == HOLDS) | (screened.seen == FAILS)
+        scores = np.where(abs(screened.score) > _TIE, screened.score, _TIE)
+        margins: Array = np.fmin.reduce(np.where(judged, scores, np.nan), axis=0)
+        return margins
+
+    def only(self, lanes: Array) -> _Trail:
+        return replace(self, picks=self.picks[:, lanes])
+
+
+def _certify(trail: _Trail, holding: int, failing: int) -> None:
+    """Takes one lane to the kernel, at the least length at which it fails."""
+    while failing - holding > 1:
+        middle = (holding + failing) // 2
+        holding, failing = (holding, middle) if trail.margins(middle)[0] < 0 else (middle, failing)
+    if found := trail.at(failing):
+        trail.arena.visit(*found)
+
+
+def _follow(trail: _Trail) -> Iterator[None]:
+    """Doubles the length, with ever fewer of the lanes whose margin falls."""
+    length, before = _FIRST, trail.margins(_FIRST)
+    while len(before):
+        yield
+        longer = next((n for n in (2 * length, 3 * length // 2, 9 * length // 8) if trail.site(n)), None)
+        if longer is None:
+            return
+        now = trail.margins(longer)
+        if (failing := np.flatnonzero((now < 0) & ~(before < 0))).size:
+            _certify(trail.only(failing[[now[failing].argmin()]]), length, longer)
+        falling = np.flatnonzero((now > 0) & (now < 0.995 * before))
+        kept = falling[np.argsort((2 * now - before)[falling], kind="stable")][: max(3, 256 // longer)]
+        trail, length, before = trail.only(kept), longer, now[kept]
+
+
+def landmarks(arena: Arena) -> Iterator[None]:
+    names = arena.space.sizes
+    if arena.exact_only or not names or not arena.space.free:
+        return
+    # The first lanes give all variables of a kind the same pattern.
+    picks = np.random.default_rng(0).integers(0, 330, (len(arena.space.free), _LANES))
+    picks[:, : _LANES // 3] = np.arange(_LANES // 3)
+    base = min(arena.sites, key=lambda site: site.entries)
+    for sizes in dict.fromkeys([tuple(names), *((name,) for name in names)]):
+        yield from _follow(_Trail(arena, base, sizes, picks))
