@@ -250,6 +250,16 @@ TRUE_CLAIMS = {
         )
         for function in (FLAT, rows((0, 0, 0)))
     },
+    **{
+        f"membership as one truth value, in {then}": (
+            then,
+            {"C": "indicator(2)", "x": "vector(2)"},
+            {"C": family("box", below=[1, 1], above=[1, 1]), "x": [1, 2]},
+            {},
+            HOLDS,
+        )
+        for then in ("where(x in C, x, 0) == 0", "not any(x in C)", "all(x not in C)", "not any(x in C and x > 0)")
+    },
     "a set at a divergent limit": ("not C(limit(x)) == 1", {"C": "indicator(1)"}, {"C": BOX}, SWINGS, HOLDS),
     "a divergent step": ("not prox(f, [1], limit(x)[0]) > inf", ONE, {"f": BOWL}, SWINGS, HOLDS),
     "weights of 0": (

@@ -169,7 +169,9 @@ class Realisation:
         if op == "value":
             return _only_if(words.read(family.member, u=u), words.read(family.value), member(x))
         if op == "member":
-            return words.read(family.member, u=u)
+            # `where`, `all` and `any` would read the family's comparisons entry by entry.
+            inside = words.read(family.member, u=u)
+            return apply("all", inside) if self._reads_entries else inside
         if op == "grad":
             return words.read(family.gradient, u=u) + tilt if tilted else words.read(family.gradient, u=u)
         if not family.proximal:
