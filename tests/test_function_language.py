@@ -240,6 +240,13 @@ def test_an_example_is_kept_exactly_and_tried_first(function):
     assert result.certificate["functions"]["f"]["family"] == function["family"]
 
 
+@pytest.mark.parametrize("function", [{"family": "linear", "tilt": ["3/4"]}, TABLE])
+def test_an_example_at_which_the_claim_has_no_value_is_called_supplied(function):
+    claim = claim_of("(f([1]) - 3/4)**-2 > 0", {"f": SMALL["f"]}, example={"f": function})
+    result = lm.check(claim, effort="quick")
+    assert (result.verdict, result.evidence["supplied"]) == ("undefined", True)
+
+
 @pytest.mark.parametrize(
     ("function", "message"),
     [

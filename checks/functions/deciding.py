@@ -79,10 +79,10 @@ class _Run:
         counts = {key: max(evidence[key], sum(getattr(own, key) for own in tallies)) for key in ("tried", "admissible")}
         return evidence | counts | ({"estimated": self.estimation.solved} if self.estimation.solved else {})
 
-    def _concluded(self, hunted: Hunted, supplied: Sequence[Finding] = ()) -> Decision:
+    def _concluded(self, hunted: Hunted) -> Decision:
         hunted.arena.effort = replace(self.effort, work=self.effort.work / 2)
         decision = concluding.concluded(
-            hunted.arena, supplied, keep=lambda early: self.task.keep(lifted(early, hunted.realisation))
+            hunted.arena, hunted.supplied, keep=lambda early: self.task.keep(lifted(early, hunted.realisation))
         )
         return lifted(replace(decision, evidence=self._counts(decision.evidence)), hunted.realisation)
 
@@ -109,10 +109,11 @@ class _Run:
                 if (finding := examined(example, 20 * self.effort.work)).refutes:
                     return self._from_tables(example, finding, supplied=supplied)
                 continue
-            self.hunted.append(hunted := Hunted(example.realisation, arena := self._arena(example.realisation)))
+            arena = self._arena(example.realisation)
             findings = concluding.try_given(arena, [example.instance], THOROUGH, np.inf)
+            self.hunted.append(hunted := Hunted(example.realisation, arena, findings * supplied))
             if arena.referee.violation:
-                return self._concluded(hunted, findings * supplied)
+                return self._concluded(hunted)
         return None
 
     def families(self, turns: Sequence[tuple[int, bool]], share: float) -> Decision | None:

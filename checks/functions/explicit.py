@@ -20,6 +20,7 @@ from lemmata.theorems import (
     members,
 )
 
+from ..kernel import Finding
 from ..options import Effort
 from ..search.arena import Arena
 from ..search.hunt import hunt
@@ -33,6 +34,7 @@ _FIRST_ROUNDS = 1e9
 class Hunted:
     realisation: Realisation
     arena: Arena
+    supplied: Sequence[Finding] = ()  # at the claim's own examples
 
 
 def _families(f: Variable) -> list[str]:
