@@ -3,6 +3,7 @@
 import copy
 import itertools
 import json
+import operator
 import random
 from collections import Counter
 from pathlib import Path
@@ -18,6 +19,7 @@ from lemmata.checks.kernel.gram.duals import check_dual, is_semidefinite, lowere
 from lemmata.checks.kernel.gram.lowering import ARITHMETIC
 from lemmata.checks.kernel.gram.measures import NotLinearError, Vector, as_measure
 from lemmata.checks.kernel.gram.points import FLOOR
+from lemmata.checks.kernel.gram.ratios import irrational
 from lemmata.checks.kernel.gram.scaling import scalable
 from lemmata.checks.kernel.proofs.certificate import check_partial, specialised
 from lemmata.numerics import TRUE, Evaluator, elimination, reals
@@ -316,6 +318,12 @@ GUARDS = {
     "a ball's sign": ("({})*norm(x)**2 >= 0", "sqrt(2) - 1.414", f"{CLOSE} - 1e-300", {}),
     "a ball's order": ("f(x) - f(x) <= {}", "sqrt(2) - 1.414", f"{CLOSE} - 1e-300", {}),
     "two irrational numbers": (SHIFTED.format("sqrt(2)", "{}"), "sqrt(2)", "sqrt(2 + 1e-300)", {}),
+    "an irrational mean": (
+        "norm((sqrt(2)*x + sqrt(3)*y)/({}) - y) <= norm(x - y)",
+        "sqrt(3) + sqrt(2)",
+        "sqrt(3) + sqrt(2) + 1e-300",
+        {},
+    ),
     "two irrational terms": (SHIFTED.format("a[1]", "a[{}]"), "2 - 1", "0", ROOTS),
     "two irrational draws": (
         "norm(E(a[i[0]]*x - a[{}]*y)) <= 2*norm(x - y)",
@@ -472,6 +480,22 @@ def test_a_negative_multiplier_is_refused():
 def test_semidefiniteness_has_no_tolerance(rows, answer):
     with ARITHMETIC.active():
         assert is_semidefinite(np.array([[fmpq(x) for x in row] for row in rows], dtype=object)) is answer
+
+
+def test_a_rational_function_is_a_number_just_if_it_is_one_at_random_points():
+    rng, constants = random.Random(0), 0
+    operations = (operator.add, operator.sub, operator.mul, lambda a, b: a * reals.reciprocal(b))
+    for _ in range(300):
+        # Each expression is held by names, and at two points.
+        known = [(irrational(place), *(fmpq(rng.getrandbits(60)) for _ in range(2))) for place in (0, 2)]
+        known.append((fmpq(2, 3),) * 3)
+        for _ in range(6):
+            left, right = rng.choice(known), rng.choice([own for own in known if own[1]])
+            known.append(tuple(map(rng.choice(operations), left, right)))
+            found, here, there = known[-1]
+            assert (found if isinstance(found, fmpq) else None) == (here if here == there else None)
+            constants += here == there
+    assert 200 < constants < 1000
 
 
 def test_work_is_charged_for_a_range_whose_body_is_remembered():

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-import sympy
 from flint import fmpq
 
 from lemmata.numerics import TRUE as HOLDS
@@ -42,8 +41,9 @@ from lemmata.theorems import (
 
 from . import points
 from .constraints import FALSE, OPPOSITES, TRUE, Cases, both, compared, either, positive, saying
-from .measures import Extreme, NotLinearError, Vector, as_measure, as_sympy, is_known, operation, root, scaled, total
+from .measures import Extreme, NotLinearError, Vector, as_measure, is_known, operation, root, scaled, total
 from .points import Function, Unknowns, Weighted
+from .ratios import irrational
 
 ARITHMETIC = Exact(512)
 MOST_VECTORS = 400
@@ -69,6 +69,7 @@ class Lowering:
         self._needs = cache(self._list_needs)
         self._run: Run | None = None
         self._known: dict[object, Any] = {}
+        self._irrationals: dict[object, int] = {}
         self._steps: dict[int, Scope] = {}
 
     def _list_needs(self, term: Term) -> frozenset[str]:
@@ -130,12 +131,13 @@ class Lowering:
         """A known number as a rational function of irrational ones, which are named by what they are."""
         term, value = bare(term), self._number(term, scope)
         if isinstance(value, fmpq):
-            return as_sympy(value)
+            return value
         if is_apply(term, *RING, "div"):
             operands = [self._formal(part, scope) for part in term.parts]
-            return operands[0] / operands[1] if term.op == "div" else RING[term.op](*operands)
+            return operands[0] * reals.reciprocal(operands[1]) if term.op == "div" else RING[term.op](*operands)
         key = (term.parts[0], self._integer(term.parts[1], scope)) if is_apply(term, "step") else None
-        return self._known.setdefault((self._draws(term), key or (term, scope.home(term.free))), sympy.Dummy())
+        name = self._draws(term), key or (term, scope.home(term.free))
+        return irrational(self._irrationals.setdefault(name, len(self._irrationals)))
 
     def _unknown(self, x: Variable, k: int, term: Term) -> Any:
         if (x.name, k) not in self.variables:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NoReturn, TypeVar
 
-import sympy
 from flint import fmpq
 
 from lemmata.numerics import Real, UndecidedError, reals
@@ -28,7 +27,7 @@ class NotLinearError(UndecidedError):
 class Vector:
     """`shift` is the coefficient of unknown 0, which every point shares, so that it drops out of differences.
 
-    No ball could show that, so a shift that is not rational is a sympy expression in the irrational numbers.
+    No ball could show that, so a shift that is not rational is a `Ratio` of the irrational numbers.
     """
 
     parts: Mapping[int, Real]
@@ -105,17 +104,6 @@ def _merged(left: Mapping[Key, Real], right: Mapping[Key, Real]) -> dict[Key, Re
     return total
 
 
-def as_sympy(x: Any) -> Any:
-    return sympy.Rational(int(x.p), int(x.q)) if isinstance(x, fmpq) else x
-
-
-def _shift(combine: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
-    if isinstance(left, fmpq) and isinstance(right, fmpq):
-        return combine(left, right)
-    found = sympy.cancel(combine(as_sympy(left), as_sympy(right)))
-    return fmpq(int(found.p), int(found.q)) if found.is_Rational else found
-
-
 def as_measure(x: Any) -> Measure:
     if isinstance(x, Vector | Extreme):
         raise NotLinearError("a number is needed")
@@ -126,7 +114,7 @@ def added(x: Any, y: Any) -> Any:
     if isinstance(x, Vector) and isinstance(y, Vector):
         if not y.parts and y.shift == 0:
             return x
-        return Vector(_merged(x.parts, y.parts), _shift(lambda a, b: a + b, x.shift, y.shift))
+        return Vector(_merged(x.parts, y.parts), x.shift + y.shift)
     if isinstance(x, Extreme):
         return x.mapped(lambda option: added(option, y))
     if isinstance(y, Extreme):
@@ -144,15 +132,14 @@ def _no_form(*place: int) -> NoReturn:
 
 
 def scaled(x: Any, c: Real, formal: Callable[[], Any] = _no_form) -> Any:
-    """`formal` gives c as a sympy expression."""
+    """`formal` gives an irrational c as a rational function."""
     if is_known(x):
         return c * x
     if reals.is_zero(c):
         return Vector({}) if isinstance(x, Vector) else ZERO
     if isinstance(x, Vector):
-        if isinstance(c, fmpq) or x.shift == 0:
-            return Vector(_scaled(x.parts, c), ZERO if x.shift == 0 else _shift(lambda a, b: a * b, c, x.shift))
-        return Vector(_scaled(x.parts, c), _shift(lambda a, b: a * b, formal(), x.shift))
+        shift = ZERO if x.shift == 0 else (c if isinstance(c, fmpq) else formal()) * x.shift
+        return Vector(_scaled(x.parts, c), shift)
     if isinstance(x, Extreme):
         return Extreme(x.is_max == (reals.sign(c) > 0), tuple(scaled(option, c) for option in x.options))
     exact = isinstance(c, fmpq)
@@ -196,7 +183,7 @@ def squared(x: Any) -> Any:
 
 
 def operation(op: str, x: Any, y: Any = None, *, formal: Callable[[int], Any] = _no_form) -> Any:
-    """Arithmetic, which both claims and the classes' inequalities use. `formal` gives an operand in sympy."""
+    """Arithmetic, which both claims and the classes' inequalities use. `formal` gives an operand by name."""
     match op:
         case "add":
             return added(x, y)
@@ -210,7 +197,7 @@ def operation(op: str, x: Any, y: Any = None, *, formal: Callable[[int], Any] = 
         case "mul" if x is y:
             return squared(x)
         case "div" if is_known(y) and reals.sign(y):
-            return scaled(x, reals.reciprocal(y), lambda: 1 / formal(1))
+            return scaled(x, reals.reciprocal(y), lambda: reals.reciprocal(formal(1)))
         case "pow" if isinstance(y, fmpq) and y == 2:
             return x * x if is_known(x) else squared(x)
         case "matmul":
