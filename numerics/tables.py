@@ -151,12 +151,16 @@ class _Query:
 
     def minimiser(self, F: Term) -> Array:
         functions, one = self.functions(F), self.evaluator.one
+        exact = self.arithmetic.tolerance is None
+        # Two enclosures of one weight may round differently, and then choose two minimisers for one sum.
+        if exact and functions[1:] and not all(isinstance(w[0], fmpq) for _, w in functions):
+            raise UndecidedError("a table gives the minimiser of a sum only if its weights are rational")
         rows = self._rows(functions, one[None], one, 0)
         x = functions[0][0].row(functions[0][0].table.x, rows[0])
         role = "least" if len(functions) == 1 else "stationary"
         slopes = (w * f.patch(row, x, role).g for (f, w), row in zip(functions, rows, strict=True))
         total = sum(slopes, number(self.arithmetic, 0))
-        if self.arithmetic.tolerance is None and not self.is_zero(total):
+        if exact and not self.is_zero(total):
             raise UndecidedError("the tables hold no minimiser")
         return x
 

@@ -385,13 +385,23 @@ def test_a_table_is_refused(then, sorts, values, table, reason):
     assert reason in finding.reason
 
 
+NOISE = "1e30*(sin(3)**2 + cos(3)**2 + sqrt(7)*sqrt(3) - sqrt(21) - 1)"  # 0, as a wide ball
+
+
 def test_rounding_cannot_split_one_point_between_two_rows():
     """Both points are 1/2, where the rows meet, but rounding puts them on either side of it."""
-    noise = "1e30*(sin(3)**2 + cos(3)**2 + sqrt(7)*sqrt(3) - sqrt(21) - 1)"
-    statement = claim_of(f"grad(f, [1/2 + {noise}]) == grad(f, [1/2 - {noise}])", ONE).statement
+    statement = claim_of(f"grad(f, [1/2 + {NOISE}]) == grad(f, [1/2 - {NOISE}])", ONE).statement
     finding = examined(as_example(statement, {"f": rows((0, 0, 0), (1, 1, "1/2"))}), allowance=1e9)
     assert finding.outcome is HOLDS
     assert finding.rung > 0
+
+
+@pytest.mark.parametrize(("weight", "outcome"), [("3/3", HOLDS), (f"abs(1 + {NOISE})", UNDECIDED), ("2", VIOLATED)])
+def test_rounding_cannot_give_one_sum_two_minimisers(weight, outcome):
+    """Both rows minimise f + g, and the slopes at the first cancel only if the weights are equal."""
+    f, g = (family("table", x=[[0, 0], [1, 0]], g=[[0, slope], [0, 0]], f=[0, 0]) for slope in (1, -1))
+    then = f"argmin(f + g) == argmin({weight}*f + g)"
+    assert find(then, {"f": "convex(2)", "g": "convex(2)"}, {"f": f, "g": g}).outcome is outcome
 
 
 def test_two_rows_may_share_a_point_only_if_one_gives_the_gradient():
