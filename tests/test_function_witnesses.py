@@ -186,6 +186,7 @@ def test_an_input_repeats():
     sorts = {"a": "sequence(real)", "v": "sequence(vector(1))", "A": "sequence(matrix(2, 1))"}
     values = {"a": [1, 2], "v": [[3], [4]], "A": [[5], [6], [7], [8]]}
     assert find("a[5] == 2 and v[2] == [3] and A[3] == [[7], [8]]", sorts, values).outcome is HOLDS
+    assert find("sum(A[j] for j in range(0, 3)) == [[17], [20]]", sorts, values).outcome is HOLDS
 
 
 ONE, STEPS = {"f": "convex(1)"}, {"f": "sequence(convex(1))"}

@@ -238,7 +238,9 @@ class Realisation:
         j, array = node.parts[1], self._array(x)
         place = j % self.period
         if x.shape[1:]:
-            item = self._at(node, array[place * x.shape[0] : place * x.shape[0] + x.shape[0]])
+            rows = array[place * x.shape[0] : place * x.shape[0] + x.shape[0]]
+            # The shape of the slice is spelt with the index, which no sum over that index would accept.
+            item = self._at(node, apply("zeros", *x.shape) + rows)
         else:
             # Unlike a branch, a negative index that is out of range lets a long sum be evaluated at once.
             item = array[_named(str(j), place if j is self._step else apply("min", j, place))]
