@@ -28,7 +28,7 @@ class Cone:
 
     def at(self, y: Array, constant: float = 1.0) -> tuple[Array, Array]:
         weights = np.concatenate([[constant], y])
-        return np.tensordot(weights, self.blocks, 1), weights @ self.rows
+        return (weights @ self.blocks.reshape(len(weights), -1)).reshape(self.blocks.shape[1:]), weights @ self.rows
 
     def against(self, X: Array, x: Array) -> Array:
         found: Array = self.blocks.reshape(len(self.blocks), -1) @ X.ravel() + self.rows @ x
@@ -54,11 +54,13 @@ class Iterate:
     residual: float
 
 
-def _room(inverse_factor: Array, change: Array, s: Array, ds: Array) -> float:
-    """The longest step, up to 1, that keeps well inside the cone."""
-    scaled = inverse_factor @ change @ inverse_factor.swapaxes(1, 2)
-    worst = min(np.linalg.eigvalsh(scaled).min(initial=0), (ds / s).min(initial=0))
-    return 1.0 if worst > -0.95 else float(-0.95 / worst)
+def _room(inverse_factors: Array, changes: Array, *rates: Array) -> list[float]:
+    """The longest steps, up to 1, that keep well inside the cone: for the first half of the blocks, and the second."""
+    values = np.linalg.eigvalsh(inverse_factors @ changes @ inverse_factors.swapaxes(1, 2))
+    least = values.reshape(2, values.size // 2).min(axis=1, initial=0)
+    return [
+        -0.95 / min(float(worst), float(rate.min(initial=0)), -0.95) for worst, rate in zip(least, rates, strict=True)
+    ]
 
 
 def _step(cone: Cone, gain: Array, at: Iterate) -> Iterate:
@@ -66,7 +68,7 @@ def _step(cone: Cone, gain: Array, at: Iterate) -> Iterate:
     (S, s), X, x = cone.at(at.y), at.X, at.x
     factors = np.linalg.cholesky(np.concatenate([S, X]))
     inverses = np.linalg.inv(factors)
-    under_S, under_X, m = inverses[: len(S)], inverses[len(S) :], len(gain)
+    under_S, m = inverses[: len(S)], len(gain)
     inverse = under_S.swapaxes(1, 2) @ under_S
     halves = (under_S @ cone.blocks[1:] @ factors[len(S) :]).reshape(m, -1)
     sides = cone.rows[1:] * np.sqrt(x / s)
@@ -78,12 +80,13 @@ def _step(cone: Cone, gain: Array, at: Iterate) -> Iterate:
         dS, ds = cone.at(dy, 0.0)
         dX, dx = aim - X - X @ dS @ inverse, aim_rows - x - x * ds / s
         dX = (dX + dX.swapaxes(1, 2)) / 2
-        return dy, dS, ds, dX, dx, _room(under_S, dS, s, ds), _room(under_X, dX, x, dx)
+        dual, primal = _room(inverses, np.concatenate([dS, dX]), ds / s, dx / x)
+        return dy, dS, ds, dX, dx, dual, primal
 
     _, dS, ds, dX, dx, dual, primal = direction(0 * X, 0 * x)
     gap = np.vdot(X, S) + x @ s
     hoped = np.vdot(X + primal * dX, S + dual * dS) + (x + primal * dx) @ (s + dual * ds)
-    mu = gap * np.clip(hoped / gap, 0.05, 1) ** 2 / (len(S) * S.shape[1] + len(s))
+    mu = gap * min(max(hoped / gap, 0.05), 1) ** 2 / (len(S) * S.shape[1] + len(s))
     dy, dS, ds, dX, dx, dual, primal = direction(mu * inverse - dX @ dS @ inverse, (mu - dx * ds) / s)
     X, x = X + primal * dX, x + primal * dx
     gap = np.vdot(X, S + dual * dS) + x @ (s + dual * ds)

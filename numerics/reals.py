@@ -45,7 +45,7 @@ def tidy(x: Real) -> Real:
 
 def signs(x: Real) -> tuple[int, int]:
     """The least and the greatest sign that x may have."""
-    if isinstance(x, int | fmpq):
+    if isinstance(x, (fmpq, int)):
         return ((x > 0) - (x < 0),) * 2
     x = ball(x)
     # A comparison of balls is True only if it holds for all their points, so none is negated.

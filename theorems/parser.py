@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from typing import Any, Protocol
 
 from .convert import decimal, too_long
@@ -52,11 +53,15 @@ class Fixed:
         return self.values.get(name)
 
 
+# The texts of families and laws are read again for every claim.
+_SHORT, _short_source = 500, lru_cache(maxsize=512)(Source)
+
+
 def parse(text: str, names: Names, local: Mapping[str, Term] | None = None, step: Term | None = None) -> Term:
     """`step` is what `t` means, inside `next`."""
     if len(text) > MAX_TEXT:
         raise ClaimError(f"an expression may have at most {MAX_TEXT:,} characters")
-    source = Source(text)
+    source = _short_source(text) if len(text) <= _SHORT else Source(text)
     local = {**({} if step is None else {"t": step}), **(local or {})}
     try:
         return Reader(source, names, local, step).read(source.tree)

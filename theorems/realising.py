@@ -97,6 +97,7 @@ class Realisation:
         self._needs: list[Term] = []
         # The step is never negative, but a range may bind the same name.
         self._step = None if any(isinstance(x, Over) and x.index is step() for x in original.terms) else step()
+        self._has_inputs = any(x.type.kind is Kind.INPUT for x in original.abstract.values())
         self._reads_entries = original.uses("where", "all", "any")
         minimised = [term.parts[0] for term in original.terms if is_apply(term, "argmin")]
         self._minimised = {declared(member).name for F in minimised for member in members(F)}
@@ -252,7 +253,8 @@ class Realisation:
             kinds = (part.type.kind for part in (node, *node.parts))
             return node.value if isinstance(node, Let) and {Kind.FUNCTION, Kind.INPUT} & {*kinds} else node
 
-        return rewrite(rewrite(rewrite(term, spelt_out), self._without_functions), self._without_inputs)
+        answered = rewrite(rewrite(term, spelt_out), self._without_functions)
+        return rewrite(answered, self._without_inputs) if self._has_inputs else answered
 
     def _throughout(self, x: Variable, conditions_on: Callable[[Term], Iterable[Term]]) -> list[Term]:
         """Conditions on a function, or on each term of a period of an input."""

@@ -365,7 +365,8 @@ def rewrite(term: Term, rule: Callable[[Term], Term]) -> Term:
     """Apply `rule` to every subterm, from the leaves up."""
     done: dict[Term, Term] = {}
     for node in walk(term):
-        done[node] = rule(node.with_parts(done[part] for part in node.parts))
+        parts = tuple(map(done.__getitem__, node.parts))
+        done[node] = rule(node if parts == node.parts else node.with_parts(parts))
     return done[term]
 
 

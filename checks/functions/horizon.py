@@ -29,7 +29,7 @@ def scaled_names(statement: Statement) -> list[str]:
     """The greatest curvature or slope by preference, since the others are measured against it."""
     first = [name for f in statement.functions.values() for p in [*parameters_of(f).values()][-1:] for name in p.free]
     positive = [name for name, x in statement.variables.items() if x.sort == "positive"]
-    return scalable(statement, sorted(positive, key=lambda name: name not in first))
+    return scalable(statement, sorted(positive, key=lambda name: name not in first)) if positive else []
 
 
 def fixed_problem(statement: Statement, allowance: float) -> tuple[list[str], Problem] | None:

@@ -208,10 +208,8 @@ def _rounded(model: Model, face: _Face, solved: _Solved) -> dict[str, str] | Non
     unit = wanted[np.flatnonzero(_goal(model)[support])[0]]
     for error in solved.room * np.array([1, 1e-1, 1e-3, 1e-5]):
         places = np.ceil(-np.log10(error / (sizes * unit))).astype(int)
-        exact = [
-            fmpq(round(Fraction(x / unit) * Fraction(10) ** int(p))) / fmpq(10) ** int(p)
-            for x, p in zip(wanted, places, strict=True)
-        ]
+        scales = (fmpq(10) ** p for p in places.tolist())
+        exact = [(fmpq(*(x / unit).as_integer_ratio()) * p).round() / p for x, p in zip(wanted, scales, strict=True)]
         for pivot, residual in zip(pivots, (echelon * fmpq_mat(len(exact), 1, exact)).entries(), strict=False):
             exact[pivot] -= residual
         if cone.margin(np.array([*map(float, exact)]) * sizes * unit) > solved.room / 10:

@@ -14,7 +14,7 @@ from flint import fmpq
 
 from lemmata.numerics import Real, UndecidedError, reals
 
-ZERO, ONE = reals.ZERO, reals.ONE
+ZERO, ONE, _MINUS_ONE = reals.ZERO, reals.ONE, -reals.ONE
 Key = TypeVar("Key")
 _MOST_OPTIONS = 2000
 
@@ -88,14 +88,16 @@ class Extreme:
 
 
 def is_known(x: Any) -> bool:
-    return not isinstance(x, Vector | Measure | Extreme)
+    return not isinstance(x, (Vector, Measure, Extreme))
 
 
 def _scaled(parts: Mapping[Key, Real], c: Real) -> dict[Key, Real]:
-    return {key: c * x for key, x in parts.items()}
+    return {key: c * x for key, x in parts.items()} if parts else {}
 
 
-def _merged(left: Mapping[Key, Real], right: Mapping[Key, Real]) -> dict[Key, Real]:
+def _merged(left: Mapping[Key, Real], right: Mapping[Key, Real]) -> Mapping[Key, Real]:
+    if not right:
+        return left
     total = dict(left)
     for key, x in right.items():
         total[key] = x = total[key] + x if key in total else x
@@ -105,7 +107,7 @@ def _merged(left: Mapping[Key, Real], right: Mapping[Key, Real]) -> dict[Key, Re
 
 
 def as_measure(x: Any) -> Measure:
-    if isinstance(x, Vector | Extreme):
+    if isinstance(x, (Vector, Extreme)):
         raise NotLinearError("a number is needed")
     return x if isinstance(x, Measure) else Measure(x)
 
@@ -148,7 +150,7 @@ def scaled(x: Any, c: Real, formal: Callable[[], Any] = _no_form) -> Any:
 
 
 def minus(x: Any, y: Any) -> Any:
-    return Vector({}) if x is y and isinstance(x, Vector) else added(x, scaled(y, -ONE))
+    return Vector({}) if x is y and isinstance(x, Vector) else added(x, scaled(y, _MINUS_ONE))
 
 
 def total(items: Iterable[Any], zero: Any, meter: Callable[[Any], object] = lambda so_far: None) -> Any:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from flint import fmpq
 
 from lemmata.numerics import Real, reals
-from lemmata.theorems import FunctionClass, Number, Term, Variable, template
+from lemmata.theorems import FunctionClass, Number, Term, Variable, template, walk
 
-from .constraints import Constraint, compared
+from .constraints import Cases, Constraint, compared
 from .measures import Measure, NotLinearError, Vector, inner, minus, operation, scaled, total
 
 FLOOR = "the descent to the minimum"
@@ -48,12 +49,23 @@ class Point:
     name: Name
 
 
-def _filled(term: Term, values: Mapping[str, Any]) -> Any:
-    if isinstance(term, Number):
-        return fmpq(term.value.numerator, term.value.denominator)
-    if isinstance(term, Variable):
-        return values[term.name]
-    return operation(term.op, *(_filled(part, values) for part in term.parts))
+@cache
+def _steps(text: str) -> list[Term]:
+    """The parts of an inequality, each once and after its own parts."""
+    return [term for term in walk(template(text)) if not (isinstance(term, Variable) and term.sort == "size")]
+
+
+def _filled(text: str, values: Mapping[str, Any]) -> Cases:
+    *parts, truth = _steps(text)
+    found: dict[Term, Any] = {}
+    for term in parts:
+        if isinstance(term, Number):
+            found[term] = fmpq(term.value.numerator, term.value.denominator)
+        elif isinstance(term, Variable):
+            found[term] = values[term.name]
+        else:
+            found[term] = operation(term.op, *map(found.__getitem__, term.parts))
+    return compared(truth.op, *map(found.__getitem__, truth.parts))
 
 
 @dataclass
@@ -111,8 +123,7 @@ class Function:
         if kind == FLOOR and (second.role != "least" or self.tilt):
             raise NotLinearError("only a minimiser lies below every floor")
         values = {"x": first.x, "gx": first.g, "fx": first.f, "y": second.x, "gy": second.g, "fy": second.f}
-        truth = template(self.texts()[kind])
-        cases = compared(truth.op, *(_filled(side, values | self.parameters) for side in truth.parts))
+        cases = _filled(self.texts()[kind], values | self.parameters)
         return cases[0][0] if len(cases) == 1 and cases[0] else None
 
 
