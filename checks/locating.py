@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from lemmata.numerics import FALSE, TRUE, Evaluator, Scope, faults_of, logic
-from lemmata.theorems import COMPARISONS, Over, Term, bare, chains, conjuncts, is_apply
+from lemmata.theorems import COMPARISONS, Let, Over, Term, bare, chains, conjuncts, is_apply, walk
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,10 @@ def locate(evaluator: Evaluator, conclusion: Term) -> Place:
     place = Place(bare(conclusion), evaluator.root)
     while inner := _inside(evaluator, place):
         place = inner
+    # A family's formula for `x in C` stands under those words, and means nothing to the claim's author.
+    for node in walk(conclusion):
+        if isinstance(node, Let) and not node.name.isidentifier() and place.part in conjuncts(node):
+            return Place(node, place.scope, place.indices)
     if is_apply(place.part, "all"):
         return replace(place, entry=_first_entry(evaluator, place.part.parts[0], place.scope))
     if is_apply(place.part, *COMPARISONS) and place.part.op != "ne":

@@ -51,8 +51,8 @@ class _Gathering(Arena):
         super().__init__(harmless, EFFORTS["quick"], seed)
         self.leads: list[Lead] = []
 
-    def visit(self, site: Site, batch: Batch, sweep: list[Integers] | None = None) -> Screened | None:
-        if (screened := super().visit(site, batch, sweep)) is not None:
+    def visit(self, site: Site, batch: Batch, sweep: list[Integers] | None = None, runs: int = 0) -> Screened | None:
+        if (screened := super().visit(site, batch, sweep, runs)) is not None:
             places = np.argwhere((screened.seen == HOLDS) | (screened.seen == UNRESOLVED))
             self.leads += [lead(screened, *map(int, place)) for place in self.rng.permutation(places)[:_KEPT]]
         return screened

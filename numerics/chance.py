@@ -19,8 +19,6 @@ from .values import Value, worst
 if TYPE_CHECKING:
     from .evaluator import Evaluator, Scope
 
-_MOST_IN_FLOATS = 32  # the search gains more from new instances than from longer runs
-
 
 class Run:
     """One outcome of the draws that an evaluation asks for. Those past `outcomes` come out 0."""
@@ -59,7 +57,7 @@ def runs(most: int = MAX_RUNS) -> Iterator[Run]:
 
 def expectation(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     arithmetic, total, fault = evaluator.arithmetic, number(evaluator.arithmetic, 0), None
-    for run in runs(_MOST_IN_FLOATS if arithmetic.batched else MAX_RUNS):
+    for run in runs(evaluator.most_runs):
         value = evaluator.in_run(run, term.parts[0], scope)
         if (fault := worst(fault, value.fault)) is not None and fault.all():
             return evaluator.lost(term, fault)

@@ -49,6 +49,7 @@ def test_the_witness_is_the_smallest(then, sorts, smallest, seed):
         ("norm(A, 'fro') <= 8*norm(A)", {"A": "matrix(n, n)"}, {"n": "65"}),  # with a tie on the way, at 64
         ("norm(x, 1) <= 30*norm(x)", {"x": "vector(d)"}, {"d": "901"}),
         ("-sum(where(p > 0, p*log(p), 0)) <= 7", {"p": "simplex(d)"}, {"d": "1097"}),
+        ("sum(1/j for j in range(1, k + 1)) <= 10", {"k": "natural"}, {}),  # first at k = 12,367
     ],
 )
 def test_a_textbook_array_is_followed_to_the_size_where_it_fails(then, sorts, sizes):
@@ -187,3 +188,19 @@ def test_a_limit_that_is_only_estimated_is_not_said_to_be_known():
     result = lm.check(lm.Claim("c", then=lm.limit(x) < 1), at={"a": 1})
     assert result.verdict == "supported"
     assert "as its first steps suggest" in result.reason
+
+
+def test_an_expectation_is_followed_past_its_first_steps():
+    walk = {"s": {"start": "0", "next": "s[t] + 2*i[t] - 1"}}
+    result = lm.check(claim("E(abs(s[k])) <= 2", sequence=walk, i="uniform(2)", k="natural"))
+    assert (result.verdict, result.witness["k"]) == ("violated", "7")
+
+
+def test_a_failed_membership_is_told_in_the_words_of_the_claim():
+    result = quick("norm(x) >= 0 and x in C", x="vector(d)", C="indicator(d)")
+    assert result.reason == "`x in C` is false"
+
+
+def test_a_claim_that_no_family_fits_names_the_term():
+    result = quick("norm(prox(f + g, x))**4 >= norm(x)", x="vector(d)", f="convex(d)", g="convex(d)")
+    assert "no family gives `prox(f + g, x)`" in result.reason

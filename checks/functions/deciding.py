@@ -184,7 +184,9 @@ class _Run:
         ranked = sorted(self.hunted, key=lambda hunted: -hunted.arena.tally.admissible)
         worst = self._with(lambda arena: arena.referee.suspect) or self._with(lambda arena: arena.referee.undefined)
         if not ranked:
-            return Decision("unknown", "no family of explicit functions gives its `argmin` or its `prox`")
+            return Decision(
+                "unknown", f"it cannot be searched over explicit functions: {explicit.obstacle(self.statement)}"
+            )
         decision = self._concluded(worst or ranked[0])
         if decision.verdict in ("supported", "unknown") and self.estimation.suspect and decision.suspect is None:
             advice = "Try --effort deep, or give a function that breaks it as an `example`."

@@ -58,15 +58,28 @@ def _placed(statement: Statement, f: Variable, turn: int, freely: bool) -> tuple
     return (*["centre"] * centred, *["tilt"] * tilted, *["level"] * (freely and not is_indicator(f)))
 
 
-def realisation(statement: Statement, turn: int, freely: bool) -> Realisation | None:
+def _realised(statement: Statement, turn: int, freely: bool) -> Realisation:
     """Each function takes the next of the families that suit its class."""
     choices = {}
     for name, f in statement.functions.items():
         families = _families(f)
         choices[name] = Choice(families[turn % len(families)], _placed(statement, f, turn, freely))
+    return Realisation(statement, choices)
+
+
+def realisation(statement: Statement, turn: int, freely: bool) -> Realisation | None:
     with contextlib.suppress(ClaimError):
-        return Realisation(statement, choices)
+        return _realised(statement, turn, freely)
     return None
+
+
+def obstacle(statement: Statement) -> str:
+    """Why the first choice of families gives no realisation, if it gives none."""
+    try:
+        _realised(statement, 0, False)
+    except ClaimError as error:
+        return error.cause
+    return ""
 
 
 def hunts(

@@ -60,7 +60,7 @@ class Arena:
             return None
         return Site(fixed, sweep, sum(int(np.prod(shape)) for shape in shapes.values()), best_at=sweep[0])
 
-    def visit(self, site: Site, batch: Batch, sweep: list[Integers] | None = None) -> Screened | None:
+    def visit(self, site: Site, batch: Batch, sweep: list[Integers] | None = None, runs: int = 0) -> Screened | None:
         """Screens what is new in a batch, and follows up whatever looks like a failure."""
         sweep = sweep or site.sweep
         self.spend(1_000_000 + 100 * sum(x.size for x in batch.parameters.values()) + 200 * batch.lanes)
@@ -68,7 +68,7 @@ class Arena:
         if not batch.lanes:
             return None
         most = 128 if self.has_limits else 512 if self.needs_kernel and not self.statement.exists else None
-        screened = screen(batch, sweep, min(self.effort.work / 4, 4e9), most=most)
+        screened = screen(batch, sweep, min(self.effort.work / 4, 4e9), most=most, runs=runs)
         self.spend(screened.work)
         self.tally.add(screened, 2 * self.effort.confirmed)
         site.learn(screened)

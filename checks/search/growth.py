@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lemmata.theorems import MAX_RUNS
+
 from .arena import Arena
 from .population import Site
 from .screen import HOLDS
@@ -58,6 +60,24 @@ def sizes(arena: Arena) -> Iterator[None]:
                 arena.sites.append(site)
 
 
+def _draws(arena: Arena, name: str) -> Iterator[None]:
+    """Each step multiplies the outcomes of an expectation, so they are taken one by one, while the margin falls."""
+    site = min(arena.sites[:4], key=lambda site: site.best)
+    batch = arena.sampler.fresh(site.fixed, arena.sampler.families(site.fixed, narrow=False), 128)
+    if site.parents is not None and site.parents.is_like(batch) and batch.parameters:
+        batch = batch.join(site.parents)
+    least = [np.inf, np.inf]
+    for k in range(3, MAX_RUNS.bit_length()):
+        screened = arena.visit(site, batch, [site.best_at | {name: k}], MAX_RUNS)
+        yield
+        margins = (
+            np.empty(0) if screened is None else screened.score[(screened.seen == HOLDS) & (screened.score > 1e-9)]
+        )
+        least.append(margins.min(initial=np.inf))
+        if not least[-1] < 0.98 * least[-3]:
+            return
+
+
 def steps(arena: Arena) -> Iterator[None]:
     """One long run tests every step on the way."""
     statement = arena.statement
@@ -65,6 +85,10 @@ def steps(arena: Arena) -> Iterator[None]:
         name for name in arena.space.swept if any(swept[name] > 16 for site in arena.sites for swept in site.sweep)
     ]
     if arena.exact_only or not names:
+        return
+    if statement.random:
+        for name in names:
+            yield from _draws(arena, name)
         return
     reach = 256
     for turn in range(10**6):

@@ -1,4 +1,4 @@
-"""Follows the arrays that people try first, such as the identity, to sizes at which random draws never hit them."""
+"""Follows the arrays that people try first, such as the identity, to sizes and steps that random draws never reach."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .screen import FAILS, HOLDS, screen
 
 # Entries from their places: i for a vector, i and j for a matrix.
 _PATTERNS: tuple[tuple[Callable[..., Array | float], ...], ...] = (
-    (lambda: 1, lambda: 1, lambda: 1 / 2, lambda: 2, lambda: 1 / 16),
+    (lambda: 1, lambda: 1 / 16),
     (lambda i: 1, lambda i: i == 0, lambda i: i + 1, lambda i: (-1) ** i, lambda i: 1 / (i + 1), lambda i: i % 2),
     (
         *(lambda i, j: i == j, lambda i, j: 1, lambda i, j: i == 0, lambda i, j: j == 0, lambda i, j: i >= j),
@@ -26,21 +26,28 @@ _PATTERNS: tuple[tuple[Callable[..., Array | float], ...], ...] = (
         lambda i, j: np.where(np.bitwise_count(i & j) % 2, -1, 1),
     ),
 )
-_LANES, _FIRST, _TIE = 96, 8, 1e-7
+_SCALES = (1, 2, 1 / 2, 1, 1)
+_LANES, _FIRST, _TIE = 99, 8, 1e-7
 
 
 @dataclass(frozen=True)
 class _Trail:
-    """Choices of a pattern for each variable, one in each lane, and the sizes that grow."""
+    """Choices of a pattern for each variable, one in each lane, and the integers that grow."""
 
     arena: Arena
     base: Site
-    sizes: tuple[str, ...]
+    names: tuple[str, ...]
     picks: Array  # by variable and lane
 
     def site(self, length: int) -> Site | None:
-        site = grown(self.arena, self.base, self.sizes, length)
-        return site if site and max(site.entries, length) <= self.arena.effort.size**2 / 4 else None
+        arena, base = self.arena, self.base
+        if self.names[0] in base.fixed:
+            site = grown(arena, base, self.names, length)
+        else:
+            # As a fixed integer, it lets a long sum be evaluated at once.
+            others = {name: k for name, k in base.sweep[0].items() if name not in self.names}
+            site = replace(base, fixed=base.fixed | dict.fromkeys(self.names, length), sweep=[others])
+        return site if site and max(site.entries, length) <= arena.effort.size**2 / 4 else None
 
     def at(self, length: int) -> tuple[Site, Batch] | None:
         space, parameters = self.arena.space, {}
@@ -48,7 +55,10 @@ class _Trail:
             return None
         for (name, shape), picks in zip((space.shapes(site.fixed) or {}).items(), self.picks, strict=True):
             patterns, places = _PATTERNS[len(shape)], np.indices(shape)
-            lanes = [np.broadcast_to(patterns[pick % len(patterns)](*places), shape) for pick in picks]
+            shown = (divmod(pick, len(patterns)) for pick in picks)
+            lanes = [
+                np.broadcast_to(patterns[which](*places), shape) * _SCALES[turn % len(_SCALES)] for turn, which in shown
+            ]
             parameters[name] = np.stack(lanes, axis=-1, dtype=float).clip(*space.boxes.get(name, (-np.inf, np.inf)))
         return site, Batch(space, site.fixed, {name: x.sort for name, x in space.free.items()}, parameters)
 
@@ -61,8 +71,7 @@ class _Trail:
         self.arena.spend(screened.work + 1_000_000 + 100 * site.entries * batch.lanes)
         judged = (screened.seen == HOLDS) | (screened.seen == FAILS)
         scores = np.where(abs(screened.score) > _TIE, screened.score, _TIE)
-        margins: Array = np.fmin.reduce(np.where(judged, scores, np.nan), axis=0)
-        return margins
+        return np.broadcast_to(np.fmin.reduce(np.where(judged, scores, np.nan), axis=0), self.picks.shape[1:])
 
     def only(self, lanes: Array) -> _Trail:
         return replace(self, picks=self.picks[:, lanes])
@@ -94,12 +103,12 @@ def _follow(trail: _Trail) -> Iterator[None]:
 
 
 def landmarks(arena: Arena) -> Iterator[None]:
-    names = arena.space.sizes
-    if arena.exact_only or not names or not arena.space.free:
+    space = arena.space
+    if arena.exact_only or arena.statement.random:
         return
     # The first lanes give all variables of a kind the same pattern.
-    picks = np.random.default_rng(0).integers(0, 330, (len(arena.space.free), _LANES))
-    picks[:, : _LANES // 3] = np.arange(_LANES // 3)
+    picks = np.random.default_rng(0).integers(0, 330, (len(space.free), _LANES if space.free else 1))
+    picks[:, : _LANES // 3] = np.arange(picks.shape[1])[: _LANES // 3]
     base = min(arena.sites, key=lambda site: site.entries)
-    for sizes in dict.fromkeys([tuple(names), *((name,) for name in names)]):
-        yield from _follow(_Trail(arena, base, sizes, picks))
+    for names in dict.fromkeys([tuple(space.sizes), *((name,) for name in (*space.fixed, *space.swept))]):
+        yield from _follow(_Trail(arena, base, names, picks)) if names else ()

@@ -92,9 +92,12 @@ def _chunks(sweep: list[Integers], most: int) -> Iterator[slice]:
 
 
 def screen(
-    batch: Batch, sweep: list[Integers], allowance: float, steps: int = 512, most: int | None = None
+    batch: Batch, sweep: list[Integers], allowance: float, steps: int = 512, most: int | None = None, runs: int = 0
 ) -> Screened:
-    """`most` caps the lanes on which a costly conclusion is evaluated. The others are left out."""
+    """`most` caps the lanes on which a costly conclusion is evaluated. The others are left out.
+
+    `runs` lets an expectation have more outcomes than it usually may in floats.
+    """
     space, statement = batch.space, batch.space.statement
     late = [h for h in statement.hypotheses if not h.free.isdisjoint(space.swept)]
     rejected = dict.fromkeys(batch.hypotheses, 0)
@@ -112,6 +115,7 @@ def screen(
             if 0 < len(lanes) < batch.lanes:
                 values, work = {name: x.take(lanes, axis=-1) for name, x in values.items()}, evaluator.work
                 evaluator = Estimator(FLOATS, statement.sequences, values | batch.fixed, allowance, steps)
+            evaluator.most_runs = max(evaluator.most_runs, runs)
             entries = max((x.size for x in values.values()), default=1)
             # Each further step multiplies the cost of an expectation, so its steps stand apart too.
             together = 1 if statement.random else max(1, _FOLDED_ENTRIES // entries)
