@@ -25,6 +25,7 @@ from .search.referee import QUICK, THOROUGH, UTMOST
 from .search.smallest import smallest
 
 if TYPE_CHECKING:
+    from .provers.drifts import Drifted
     from .provers.prove import Found
 
 _BY_ITSELF = 20  # times the usual work on one instance
@@ -123,6 +124,14 @@ def told(found: Found) -> Told:
 
     proof = found.proof
     return Told(proof.verdict, {"kind": "proof", **found.certificate}, narrated(proof), trusted(proof))
+
+
+def told_with_drift(drifted: Drifted) -> Told:
+    from .narration import drift_line
+
+    own = told(drifted.found)
+    last = drift_line(drifted.statement, drifted.drift, drifted.certificate, len(own.lines) + 1)
+    return replace(own, certificate=drifted.certificate, lines=[*own.lines, *[last] * (own.verdict == "proved")])
 
 
 def proved(

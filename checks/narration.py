@@ -6,7 +6,19 @@ from typing import Any
 
 from sympy.core.symbol import Str
 
-from lemmata.theorems import COMPARISONS, Let, Term, bare, conjuncts, infinity_sign, is_apply, number, rewrite
+from lemmata.theorems import (
+    COMPARISONS,
+    Let,
+    Statement,
+    Term,
+    apply,
+    bare,
+    conjuncts,
+    infinity_sign,
+    is_apply,
+    number,
+    rewrite,
+)
 
 from .kernel.proofs import laws
 from .kernel.proofs.certificate import Proof
@@ -22,6 +34,8 @@ def trusted(proof: Proof) -> list[str]:
 def _plainer(node: Term) -> Term:
     """Without the ones and double transposes that an instance of a general form leaves."""
     one = number(1)
+    if is_apply(node, "eq") and node.parts[0] is node.parts[1]:
+        return apply("defined", node.parts[0])
     if is_apply(node, "transpose") and is_apply(node.parts[0], "transpose"):
         return node.parts[0].parts[0]
     if is_apply(node, "mul") and one in node.parts:
@@ -120,6 +134,16 @@ _REASONS = {
     "sort": "by its sort",
     "monotone": "since it is monotone and bounded, by {0}",
 }
+
+
+def drift_line(statement: Statement, drift: Statement, certificate: dict[str, Any], place: int) -> dict[str, Any]:
+    """The last line of a proof about expectations."""
+    why = f"from ({place - 1}), which has each expectation as a mean over its draws"
+    if unknowns := [name for name in drift.variables if name not in statement.universals]:
+        why += f" and holds for any `{'`, `'.join(unknowns)}`"
+    if "rate" in certificate:
+        why += f", by induction from step {certificate['first']} with the rate `{certificate['rate']}`"
+    return {"number": place, "depth": 0, "claim": str(statement.then), "why": why}
 
 
 def narrated(proof: Proof, lemma: str = "") -> list[dict[str, Any]]:

@@ -53,7 +53,7 @@ def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
     if verdict == "unknown":
         return Replay(None, "there is no certificate")
     try:
-        if isinstance(certificate, dict) and certificate.get("kind") in ("proof", "dual"):
+        if isinstance(certificate, dict) and certificate.get("kind") in ("proof", "dual", "drift"):
             return _replay_proof(statement, stored, certificate)
         return _replay_instance(statement, stored, verdict, certificate)
     except ClaimError as error:
@@ -75,6 +75,7 @@ def _partial_reach(verdict: str, certificate: Any) -> Any:
 
 
 def _replay_proof(statement: Statement, stored: Mapping[str, Any], certificate: dict[str, Any]) -> Replay:
+    from .kernel.expectations import check_drift
     from .kernel.gram.duals import TRUSTS, check_dual
     from .kernel.proofs.certificate import check_proof
     from .narration import trusted
@@ -82,7 +83,8 @@ def _replay_proof(statement: Statement, stored: Mapping[str, Any], certificate: 
     if certificate["kind"] == "dual":
         verdict, trusts = check_dual(statement, certificate)[0], TRUSTS
     else:
-        verdict, trusts = (proof := check_proof(statement, certificate)).verdict, trusted(proof)
+        proof = (check_drift if certificate["kind"] == "drift" else check_proof)(statement, certificate)
+        verdict, trusts = proof.verdict, trusted(proof)
     if verdict != stored["verdict"]:
         return Replay(False, f"its proof makes the claim {verdict}")
     if stored.get("instance") is not None:

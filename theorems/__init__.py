@@ -44,7 +44,7 @@ from .signatures.arrays import is_row
 from .signatures.functions import declared, is_function, is_indicator, members, pieces
 from .signatures.matrices import order_of
 from .sorts import item_membership, membership, plain, sort_text
-from .statement import Statement, conjuncts
+from .statement import Statement, assemble, conjuncts
 from .structure import Structure
 from .tables import from_table, read_statement, restated, statement_table, term_reader, to_table
 from .terms import (
@@ -59,6 +59,7 @@ from .terms import (
     Variable,
     apply,
     bare,
+    fresh_index,
     integer_operands,
     is_apply,
     number,
@@ -113,6 +114,7 @@ __all__ = [
     "as_example",
     "as_instance",
     "as_term",
+    "assemble",
     "bare",
     "catalog_claims",
     "catalog_parts",
@@ -128,6 +130,7 @@ __all__ = [
     "displayed",
     "distributed",
     "dumps",
+    "fresh_index",
     "from_table",
     "infinity_sign",
     "instance_text",

@@ -166,13 +166,22 @@ class _Run:
     def in_general(self, share: float, vacuity: bool) -> Decision | None:
         from ..provers.prove import Prover
 
-        if not self.task.proves or self.statement.random or self._with(lambda arena: arena.referee.undefined):
+        if not self.task.proves or self._with(lambda arena: arena.referee.undefined):
             return None
+        if self.statement.random:
+            return None if vacuity else self._by_drift(share)
         prover = Prover(self.statement, self.task.hints, self._samples, share * self.effort.proof)
         found = prover.refute_hypotheses() if vacuity else prover.prove()
         self.notes += prover.notes
         meter.collect()
         return self._proved(concluding.told(found)) if found else None
+
+    def _by_drift(self, share: float) -> Decision | None:
+        from ..provers.drifts import by_drift
+
+        drifted = by_drift(self.statement, self.task.hints, sampled, share * self.effort.proof)
+        meter.collect()
+        return self._proved(concluding.told_with_drift(drifted)) if drifted else None
 
     def vacuity(self) -> Decision | None:
         if self.instance() is not None:

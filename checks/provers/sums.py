@@ -177,6 +177,25 @@ def by_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
+def by_rewriting_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """An equation about every index, such as that each row has length 1, simplifies the terms of a sum."""
+    loops = ((fact, as_loop(scope.root, fact.claim)) for fact in scope.facts)
+    equations = [fact for fact, loop in loops if loop is not None and is_apply(bare(loop.body), "eq")]
+    sums = [atom.term for atom in atoms_of(scope.algebra, goal) if isinstance(atom.term, Over) and is_sum(atom)]
+    count = len(scope.facts)
+    for total in (total for total in sums[:6] if equations and scope.once("rewritten", total)):
+        inner = scope.child((i := scope.session.fresh("i", "natural")) < total.stop)
+        for fact in equations:
+            own = inner.instance(fact, i)
+            if own is not None and any(is_apply(bare(side), "norm") for side in bare(own.claim).parts):
+                inner.add(inner.show(apply("eq", *(side**2 for side in bare(own.claim).parts)), 1))
+        body = substitute(total.body, {total.index.name: i})
+        if inner.form(body) != scope.form(body):
+            plainer = substitute(inner.algebra.tidy(body), {i.name: total.index})
+            scope.add(_summed(scope.child(), total.stop, total.index, apply("eq", total.body, plainer), 1))
+    return scope.show(goal, depth) if len(scope.facts) > count else None
+
+
 def _sum_facts(scope: Scope, pool: Atoms) -> None:
     """Adds up each fact about every index that bears on a sum in play."""
     for fact in scope.facts:

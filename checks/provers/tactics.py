@@ -54,6 +54,7 @@ def _for_inequality(scope: Scope) -> Listed:
         *(ELIMINATION if scope.hypothesis else []),
         (1, inequalities.by_squaring),
         (1, spectral.by_spectrum),
+        (2, sums.by_rewriting_terms),
         (1, sums.by_terms),
         LAWS[0],
         (1, inequalities.by_norms),
@@ -76,7 +77,16 @@ def _for_equation(scope: Scope, goal: Term) -> Listed:
     if is_apply(bare(left), "rank"):
         return [*FACTS, (1, matrices.full_rank), LAWS[0]]
     last: Listed = [(2, logic.by_branches), (2, logic.by_both_bounds)]
-    return [*FACTS, (1, sums.by_terms), *LAWS, (1, matrices.rewritten), *ELIMINATION, *STEPS, *last]
+    return [
+        *FACTS,
+        (2, sums.by_rewriting_terms),
+        (1, sums.by_terms),
+        *LAWS,
+        (1, matrices.rewritten),
+        *ELIMINATION,
+        *STEPS,
+        *last,
+    ]
 
 
 def tactics_for(scope: Scope, goal: Term) -> Listed:

@@ -1,0 +1,245 @@
+"""The rule for expectations: a claim about random runs follows from one, its drift, that has no draws.
+
+Each step may use only the latest terms and its own draws. Those draws are then independent of the terms before them,
+so an expectation is that of its mean over them. At a fixed step, that leaves a finite sum. At a step k, let V(k) be the
+gap between the sides of a comparison, with the terms at k as unknowns. If it is affine in the expectations that move,
+the true gap is the expectation of V(k). So the claim holds
+
+- if V(k) has the right sign whatever those terms are; or
+- if the claim holds at a first step, and from there the mean of V(t + 1) is at least rate*V(t), with rate >= 0.
+
+The drift also says that a step has a value from any terms. So every term of every run has one.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from typing import Any
+
+from lemmata.theorems import (
+    ClaimError,
+    Number,
+    Over,
+    Statement,
+    Term,
+    Variable,
+    apply,
+    assemble,
+    conjuncts,
+    declared,
+    fresh_index,
+    is_apply,
+    minimisers,
+    number,
+    over,
+    rewrite,
+    step,
+    substitute,
+    term_reader,
+    unabbreviated,
+    variable,
+    walk,
+)
+
+from .proofs.certificate import Proof, check_proof
+
+_MOST_DRAWS, _MOST_STEPS, _WRITTEN_OUT = 4, 4, 4
+
+
+def _need(met: object, cause: str) -> None:
+    if not met:
+        raise ClaimError(f"the rule for expectations does not apply: {cause}")
+
+
+def _offset(index: Term, base: Term | None) -> int | None:
+    """The c of an index that is spelt as base + c, or as c if there is no base."""
+    if base is None:
+        return int(index.value) if isinstance(index, Number) else None
+    if index is base:
+        return 0
+    return _offset(index.parts[1], None) if is_apply(index, "add") and index.parts[0] is base else None
+
+
+def _plus(base: Term, c: int) -> Term:
+    return number(c) if base is number(0) else base + c if c else base
+
+
+def _has_value(term: Term) -> Term:
+    return apply("eq", term, term)
+
+
+class _Run:
+    """The terms after step `base`, from those at it. Each draw is an index, until a mean or a range binds it."""
+
+    def __init__(self, drift: _Drift, base: Term, state: Mapping[str, Term]) -> None:
+        self.drift, self.base = drift, base
+        self._terms = {(name, 0): term for name, term in state.items()}
+        self._draws: dict[tuple[Variable, int], Variable] = {}
+
+    def read(self, node: Term, c: int) -> Term:
+        """What a term of a random sequence, or a draw, is at step base + c."""
+        _need(c <= _MOST_STEPS, "it looks too many steps ahead")
+        if node.op == "step":
+            return self.term(node.parts[0].name, c)
+        return self._draws.setdefault((declared(node), c), fresh_index("j"))
+
+    def term(self, name: str, c: int) -> Term:
+        def unfolded(node: Term) -> Term:
+            if not self.drift.is_read(node):
+                return node
+            ahead = _offset(node.parts[1], step())
+            _need(ahead == 0 or (ahead == 1 and node.op == "step"), f"a step uses `{node}`")
+            return self.read(node, c - 1 + (ahead or 0))
+
+        if (name, c) not in self._terms:
+            following = rewrite(self.drift.sequences[name].next, unfolded)
+            self._terms[name, c] = substitute(following, {"t": _plus(self.base, c - 1)})
+        return self._terms[name, c]
+
+    def over_draws(self, op: str, term: Term) -> Term:
+        """The mean of a term if `op` is `sum`, or that it always holds if `op` is `all`."""
+        used = [(index.name, i.parts[0]) for (i, _), index in self._draws.items() if index.name in term.free]
+        _need(len(used) <= _MOST_DRAWS, "it has too many draws")
+        for name, count in used:
+            if isinstance(count, Number) and 1 <= count.value <= _WRITTEN_OUT:
+                cases = (substitute(term, {name: number(j)}) for j in range(int(count.value)))
+                term = reduce(Term.__add__ if op == "sum" else Term.__and__, cases)
+            else:
+                term = over(op, "j", number(0), count, lambda j: substitute(term, {name: j}))  # noqa: B023
+            term = term / unabbreviated(count) if op == "sum" else term
+        return term
+
+
+class _Drift:
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+        bound = {term.index.name for term in statement.terms if isinstance(term, Over)}
+        names = {*statement.universals, *statement.declared, *statement.sequences}
+        # Then a name means one thing everywhere, and no range can capture one.
+        _need("t" not in names and bound.isdisjoint({"t", *names}), "an index is named like something else")
+        _need(statement.random and not statement.exists, "it has no draws, or has an `exists`")
+        self._taken = {"t", *names, *bound}
+        self.sequences = {name: unabbreviated(r) for name, r in statement.sequences.items()}
+        self.random = {name: r for name, r in self.sequences.items() if self.is_random(r)}
+        for name, r in self.random.items():
+            _need(len(r.start) == 1 and not self.is_random(r.start[0]), f"`{name}` has no one fixed start")
+        self.from_start = _Run(self, number(0), {name: r.start[0] for name, r in self.random.items()})
+        self.state = {name: self._unknown(name, r.start[0].shape) for name, r in self.random.items()}
+
+    def is_random(self, term: Term) -> bool:
+        return not self.statement.depends_on(term).isdisjoint(self.statement.random)
+
+    def is_read(self, node: Term) -> bool:
+        return is_apply(node, "step", "input") and node.parts[0].name in (*self.random, *self.statement.random)
+
+    def fresh(self, hint: str, sort: str, *sizes: Term) -> Variable:
+        name = next(name for count in itertools.count() if (name := hint + "_" * count) not in self._taken)
+        self._taken.add(name)
+        return variable(name, sort, *sizes)
+
+    def _unknown(self, name: str, shape: tuple[Term, ...]) -> Variable:
+        # A variable assumes that its sizes are at least 1.
+        plain = (size.value >= 1 if isinstance(size, Number) else getattr(size, "sort", "") == "size" for size in shape)
+        _need(all(plain), f"`{name}` may be empty")
+        return self.fresh(f"{name}_now", ("real", "vector", "matrix")[len(shape)], *shape)
+
+    def moving(self, term: Term) -> list[Term]:
+        """The terms and draws that are not at a fixed step."""
+        return [node for node in walk(term) if self.is_read(node) and _offset(node.parts[1], None) is None]
+
+    def is_affine(self, term: Term) -> bool:
+        if not (moves := [part for part in term.parts if self.moving(part)]) or is_apply(term, "E"):
+            return True
+        if is_apply(term, "mul", "matmul", "div") and len(moves) == 1:
+            return (term.op != "div" or moves[0] is term.parts[0]) and self.is_affine(moves[0])
+        return is_apply(term, "add", "sub", "neg") and all(map(self.is_affine, moves))
+
+    def averaged(self, term: Term, k: Term | None = None, run: _Run | None = None, shift: int = 0) -> Term:
+        """With means for its expectations, where k is `shift` steps after the base of the run."""
+        place = fresh_index("k")
+
+        def mean(node: Term) -> Term:
+            if not is_apply(node, "E"):
+                return node
+            own, base, ahead = (run, place, shift) if run and self.moving(node) else (self.from_start, None, 0)
+
+            def read(inner: Term) -> Term:
+                if not self.is_read(inner):
+                    return inner
+                if inner.op == "step" and inner.parts[1] is number(0):
+                    return self.from_start.read(inner, 0)
+                _need((c := _offset(inner.parts[1], base)) is not None, f"it has `{inner}`")
+                return own.read(inner, ahead + (c or 0))
+
+            return own.over_draws("sum", rewrite(node.parts[0], read))
+
+        _need(not any(is_apply(x, "E") for e in walk(term) if is_apply(e, "E") for x in walk(*e.parts)), "E is nested")
+        if k is None or run is None:
+            return rewrite(term, mean)
+        # The k that stands inside a step stays as it is.
+        return substitute(rewrite(substitute(term, {k.name: place}), mean), {place.name: _plus(run.base, shift)})
+
+    def counter(self, then: Term) -> Variable:
+        found = {x for node in self.moving(then) for x in walk(node.parts[1]) if isinstance(x, Variable)}
+        _need(len(found) == 1 and (k := found.pop()).sort == "natural", "its steps are not one natural number")
+        sorts = (part for x in self.statement.declared.values() for part in x.parts)
+        shapes = (size for term in self.statement.terms for size in term.shape)
+        _need(all(k.name not in part.free for part in (*sorts, *shapes)), f"a sort or a shape depends on `{k}`")
+        return k
+
+    def values(self, m: Variable) -> Iterator[Term]:
+        run = _Run(self, m, self.state)
+        for name, r in self.random.items():
+            yield from (_has_value(r.start[0]), run.over_draws("all", _has_value(run.term(name, 1))))
+
+    def conclusions(self, m: Variable, rate: Term | None, first: int) -> Iterator[Term]:
+        then = unabbreviated(self.statement.then)
+        for part in conjuncts(then):
+            if not self.moving(part):
+                yield self.averaged(part)
+                continue
+            k, ops = self.counter(then), ("le", "ge", "eq", *("lt", "gt") * (rate is None))
+            _need(is_apply(part, *ops) and all(map(self.is_affine, part.parts)), f"`{part}` is not affine in E")
+            if rate is None:
+                yield self.averaged(part, k, _Run(self, k, self.state))
+                continue
+            run = _Run(self, _plus(m, first), self.state)
+            own = substitute(rate, {"t": run.base})
+            yield from (k >= first, self.averaged(part, k, self.from_start, first), *[own >= 0] * (part.op != "eq"))
+            sides = (self.averaged(side, k, run, 1) - own * self.averaged(side, k, run) for side in part.parts)
+            yield apply(part.op, *sides)
+
+
+def drift_of(statement: Statement, rate: str | None = None, first: int = 0) -> Statement:
+    """A statement with no draws that implies this one. `rate` is text, in which t is the step."""
+    drift = _Drift(statement)
+    factor = None if rate is None else unabbreviated(term_reader(statement, {})(rate, step()))
+    _need(factor is None or not (factor.shape or drift.is_random(factor)), "the rate is not a plain number")
+    _need(type(first) is int and first >= 0, "the first step is not a natural number")
+    m = drift.fresh("m", "natural")
+    # Leaving a hypothesis out only asks for more.
+    given = [drift.averaged(h) for h in map(unabbreviated, statement.hypotheses) if not drift.moving(h)]
+    kept = (x for name, x in (statement.sizes | statement.declared).items() if name not in statement.random)
+    found = assemble(
+        [*(unabbreviated(i.parts[0]) >= 1 for i in statement.random.values()), *given],
+        reduce(Term.__and__, dict.fromkeys([*drift.values(m), *drift.conclusions(m, factor, first)])),
+        variables=map(unabbreviated, kept),
+        sequences=[r for name, r in drift.sequences.items() if name not in drift.random],
+    )
+    assumed = set(map(unabbreviated, minimisers(statement)))
+    _need(assumed.issuperset(minimisers(found)), "it would assume one more minimiser")
+    return found
+
+
+def check_drift(statement: Statement, certificate: Any) -> Proof:
+    """Anything that is not a proof of a drift of the statement is a ClaimError."""
+    try:
+        drift = drift_of(statement, certificate.get("rate"), certificate.get("first", 0))
+        proof = certificate["proof"]
+    except ClaimError:
+        raise
+    except Exception as error:  # whatever stops the check, the proof is not accepted
+        raise ClaimError(f"the proof is malformed ({type(error).__name__}: {error})") from None
+    return check_proof(drift, proof)
