@@ -106,6 +106,21 @@ def test_a_false_claim_has_no_proof_even_with_no_samples_to_warn(own):
     assert proof_of(own, lambda statement: Admitted()) is None
 
 
+def test_no_index_captures_a_variable_of_a_step():
+    then = "E(sum(s[0]*(n + 1) for k in range(0, 1)) + 0*s[n]) == c"
+    table = {"for": {"i": "uniform(2)", "n": "natural", "k1": "real", "c": "real"}, "then": then}
+    own = from_table({"id": "c", "sequence": {"s": {"start": "k1", "next": "s[t]*i[t]"}}, **table}).statement
+    assert [holds(drift_of(own), n=1, k1=3, c=c, s_now=1) for c in (6, 0)] == [True, False]
+
+
+@pytest.mark.parametrize("column", ["s[0]", "s[1]", "s[k + 1]", "E([1, 1].T)", "E(s[0].T.T)"])
+def test_a_transposed_vector_that_replaces_a_column_is_still_one(column):
+    width = f"sum(block([[{column}]])[0])"
+    then = f"{width} == c" if "E" in column else f"E({width}) == c"
+    drift = drift_of(claim(then, {"s": ("[1, 1].T", "([1, 1] + 0*i[t]).T")}, c="real").statement)
+    assert [holds(drift, c=c, k=0) for c in (1, 2)] == [True, False]
+
+
 def test_a_drift_assumes_no_minimiser_that_the_claim_does_not():
     functions = {"f": "sequence(convex(d))", "x": "vector(d)"}
     with pytest.raises(ClaimError, match="minimiser"):

@@ -40,7 +40,7 @@ from .realising import PLACEMENT, TABLE, Choice, Realisation
 from .sequences import circular, recurrence, reference
 from .shapes import RING, constant, same_shape
 from .signatures.arithmetic import COMPARISONS, infinity_sign, mask_shape
-from .signatures.arrays import is_row
+from .signatures.arrays import as_column, is_row
 from .signatures.functions import declared, is_function, is_indicator, members, pieces
 from .signatures.matrices import order_of
 from .sorts import item_membership, membership, plain, sort_text
@@ -111,6 +111,7 @@ __all__ = [
     "Term",
     "Variable",
     "apply",
+    "as_column",
     "as_example",
     "as_instance",
     "as_term",

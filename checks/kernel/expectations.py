@@ -26,6 +26,7 @@ from lemmata.theorems import (
     Term,
     Variable,
     apply,
+    as_column,
     assemble,
     conjuncts,
     declared,
@@ -82,7 +83,7 @@ class _Run:
         """What a term of a random sequence, or a draw, is at step base + c."""
         _need(c <= _MOST_STEPS, "it looks too many steps ahead")
         if node.op == "step":
-            return self.term(node.parts[0].name, c)
+            return as_column(self.term(node.parts[0].name, c))
         return self._draws.setdefault((declared(node), c), fresh_index("j"))
 
     def term(self, name: str, c: int) -> Term:
@@ -173,13 +174,14 @@ class _Drift:
                 _need((c := _offset(inner.parts[1], base)) is not None, f"it has `{inner}`")
                 return own.read(inner, ahead + (c or 0))
 
-            return own.over_draws("sum", rewrite(node.parts[0], read))
+            return as_column(own.over_draws("sum", rewrite(node.parts[0], read)))
 
         _need(not any(is_apply(x, "E") for e in walk(term) if is_apply(e, "E") for x in walk(*e.parts)), "E is nested")
         if k is None or run is None:
             return rewrite(term, mean)
-        # The k that stands inside a step stays as it is.
-        return substitute(rewrite(substitute(term, {k.name: place}), mean), {place.name: _plus(run.base, shift)})
+        # The k that stands inside a step stays as it is. `substitute` could rename an index, which might then capture.
+        placed = rewrite(term, lambda node: place if node is k else node)
+        return substitute(rewrite(placed, mean), {place.name: _plus(run.base, shift)})
 
     def counter(self, then: Term) -> Variable:
         found = {x for node in self.moving(then) for x in walk(node.parts[1]) if isinstance(x, Variable)}

@@ -89,6 +89,11 @@ def is_row(piece: Term) -> bool:
     return len(piece.shape) == 1 and is_apply(bare(piece), "transpose")
 
 
+def as_column(value: Term) -> Term:
+    """The same value, fit to stand for a term that is not a row."""
+    return as_column(bare(value).parts[0]) if is_row(value) else value
+
+
 def _as_block(piece: Term) -> Shape:
     need_rank(piece, 0, 1, 2)
     one = number(1)
