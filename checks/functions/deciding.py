@@ -27,7 +27,6 @@ from .describing import lifted
 from .estimation import Estimation, examined
 from .explicit import Hunted
 from .horizon import DualProof
-from .multipliers import Worst
 
 if TYPE_CHECKING:
     from ..decide import Task
@@ -224,7 +223,7 @@ class _Run:
             lambda: self._by_duals(dual) if isinstance(dual, DualProof) else None,
             lambda: self.estimates(0.01 if hinted else 0.05),
             lambda: None if hinted or self.estimation.solved else self.families(_LATER, 0.15),
-            lambda: None if isinstance(dual, Worst) or self.estimation.suspect else self.in_general(2, False),
+            lambda: None if self.estimation.suspect else self.in_general(2, False),
             lambda: self.estimates(0.3),
             lambda: self.families(_LATER, 0.7),
         )

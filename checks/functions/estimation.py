@@ -20,7 +20,7 @@ from ..opinion import contradicts
 from ..search.families import rational
 from .domains import points_in
 from .horizon import scaled_names
-from .model import Model
+from .model import Model, has_one_curvature
 from .multipliers import Worst, settle
 from .tabling import as_families, tabled
 
@@ -80,6 +80,7 @@ class Estimation:
         # Floats meet an equation only to a rounding error, and its root may pass for an excess.
         equations = [node for node in walk(*self.statement.given) if is_apply(node, "eq")]
         tight = not self.statement.depends_on(*equations) <= model.problem.lowering.fixed.keys()
+        tight |= any(map(has_one_curvature, functions))
         if worst.excess > _REAL and not model.problem.dropped and not loose and (fitted or not tight):
             fixed = ", ".join(f"{name} = {value}" for name, value in model.problem.lowering.fixed.items())
             self.suspect = (

@@ -38,11 +38,16 @@ def _form(measure: Measure, vectors: int, numbers: int) -> tuple[Array, Array]:
     return half + half.T, _floats([*measure.numbers().items(), (numbers, measure.constant)], numbers + 1)
 
 
+def has_one_curvature(f: Function) -> bool:
+    """Then the inequalities of its class are equations."""
+    low, high = f.own.low, f.own.high
+    return low in f.parameters and high in f.parameters and bool(f.parameters[low] == f.parameters[high])
+
+
 def _kinds(f: Function) -> list[str]:
     """The inequalities that imply the others. Where the curvature is fixed, the class's own say nothing of values."""
     own = f.own
-    fixed = own.low in f.parameters and own.high in f.parameters and f.parameters[own.low] == f.parameters[own.high]
-    implied = own.is_smooth and not fixed
+    implied = own.is_smooth and not has_one_curvature(f)
     return [kind for kind in f.texts() if kind in own.pairs or kind == FLOOR or not implied]
 
 

@@ -40,7 +40,7 @@ def _is_replaced(atom: Atom, value: Form, stated: bool) -> bool:
         # A variable with a structure says more than what it equals, and a size must keep its name.
         plain = term.sort != "size" and (not atom.whole or forms.is_whole(value))
         return term.sort in ("vector", "matrix") if term.shape else plain
-    if is_apply(term, "step", "limit") or (atom.kind == "word" and forms.as_number(value) is not None):
+    if is_apply(term, "step", "limit", "prox", "proj") or (atom.kind == "word" and forms.as_number(value) is not None):
         return True
     return stated and (is_apply(term, *_REPLACED) or isinstance(term, Over))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lemmata.theorems import QUERIES, RING, Term, bare, is_apply
+from lemmata.theorems import QUERIES, RING, Term, bare, is_apply, walk
 
 from ...kernel.proofs import forms
 from ...kernel.proofs.meanings import is_entrywise
@@ -90,12 +90,14 @@ _TACTICS: list[tuple[int, float, Tactic]] = [
 
 
 def _is_ours(scope: Scope, goal: Term) -> bool:
-    """Whether it asks something of a function, or is about the inner products of an input."""
-    reached = scope.kernel.statement.reach(goal)
+    """Whether it asks something of a function, or is about inner products that an input or a hypothesis may bound."""
+    statement = scope.kernel.statement
+    reached = statement.reach(goal)
     if any(is_apply(node, *QUERIES) for node in reached):
         return True
-    moving = any(is_apply(node, "input") and node.shape for node in reached) and inequality(goal) is not None
-    return moving and any(quadratic(scope.algebra, gap_of(goal)[0]) or ())
+    moving = any(is_apply(node, "input") and node.shape for node in reached)
+    tied = any(is_apply(node, *QUERIES) for node in walk(*statement.given))
+    return (moving or tied) and inequality(goal) is not None and any(quadratic(scope.algebra, gap_of(goal)[0]) or ())
 
 
 def is_linear(scope: Scope, goal: Term) -> bool:
