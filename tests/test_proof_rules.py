@@ -101,6 +101,15 @@ PI = {
 }
 
 
+# For a negative a, these are negative if they are multiplied out.
+SQUARES = ["(sqrt(a) - 1)**2", "(sqrt(a) - 2)**2"]
+SIGNLESS = [f"({NEVER}*b + a)", f"({NEVER}*b - a)"]
+
+
+def unreached(function, denominators):
+    return f"a < 0 or {' + '.join(function.format(f'1/{below}') for below in denominators)} > b"
+
+
 def tending(value, **terms):
     return step(f"limit(z) == {value}", "limit", [7], sequence="z", index="h", value=value, **terms)
 
@@ -119,6 +128,9 @@ ACCEPTED = {
         case(z3("a + 1/a >= 2", 1), given=["a > 0"]),
         case(z3("r >= 1", 1, engine="smt"), given=["3*r > 1"]),
         case(z3("1/(sqrt(a**2 - 2*a + 1) + b) > 0", 1), given=["b > 0"]),
+        case(z3("floor(1/a) <= 1/a < floor(1/a) + 1", 1), given=["a != 0"]),
+        case(z3("max(1/(sqrt(a) - 1)**2, b) == 1", 1, 2), given=["a == 4", "b < 1"]),
+        case(z3("sqrt(1 + 1/a) == 2", 1), given=["3*a == 1"]),
     ],
     "law": [
         case(law("gram_two", "abs(x @ y) <= norm(x)*norm(y)", x="x", y="y")),
@@ -197,6 +209,9 @@ REFUSED = {
             ("not an integer", "a >= 1", ["a > 0"]),
             ("a power that is no integer", "2**r >= 1", []),
             ("a plain condition after one that is not", "1/(sqrt(a) + b) > 0", ["b > 0"]),
+            ("a maximum in a branch not taken", "a > -100", [unreached("max({}, 1)", SQUARES)]),
+            ("a floor in a branch not taken", "a > -100", [unreached("floor({})", SQUARES)]),
+            ("a denominator that never has a value", "a >= 0 or b != 0", [unreached("floor({})", SIGNLESS)]),
         ]
     },
     "law": {

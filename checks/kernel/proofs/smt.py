@@ -83,6 +83,12 @@ class _Problem:
             summands.append(_applied("*", [_number(form[monomial, word]), *factors], ""))
         return _applied("+", summands, "0.0")
 
+    def _ratio(self, top: str, below: forms.Monomial, signs: Signs) -> str:
+        """That top/below has one of these signs."""
+        odd = [atom for atom, e in below if e % 2 and not atom.signs <= NONNEGATIVE and signs not in (ZERO, NONZERO)]
+        text = _applied("*", [top, *map(self._atom, sorted(odd, key=lambda atom: atom.key))], "")
+        return f"({_SYMBOLS[signs]} {text} 0.0)"
+
     def _sign(self, form: Form, signs: Signs) -> str:
         """Right wherever no denominator is 0."""
         if signs not in _SYMBOLS:
@@ -90,16 +96,32 @@ class _Problem:
         below: forms.Monomial = ()
         if self.engine != "smt":
             form, below = self.algebra.cleared(form)
-        odd = [atom for atom, e in below if e % 2 and not atom.signs <= NONNEGATIVE and signs not in (ZERO, NONZERO)]
-        text = _applied("*", [self._polynomial(form), *map(self._atom, sorted(odd, key=lambda a: a.key))], "")
-        if self.engine != "smt" and forms.is_whole(form) and (key := ("whole", text)) not in self.names:
-            whole = self.names[key] = self._polynomial(form)
-            self.state(f"(or (<= {whole} (- 1.0)) (= {whole} 0.0) (>= {whole} 1.0))")
-        return f"({_SYMBOLS[signs]} {text} 0.0)"
+        top = self._polynomial(form)
+        truth = self._ratio(top, below, signs)
+        if self.engine != "smt" and forms.is_whole(form) and (key := ("whole", top)) not in self.names:
+            self.names[key] = top
+            self.state(f"(or (<= {top} (- 1.0)) (= {top} 0.0) (>= {top} 1.0))")
+        return truth
 
     def _guarded(self, operand: Form, truth: str) -> str:
+        """The truth, unless a denominator is 0, or is negative though `_ratio` takes it to be positive."""
         below = sorted((atom for atom, _ in self.algebra.cleared(operand)[1]), key=lambda atom: atom.key)
-        return _applied("or", [*(f"(= {self._atom(atom)} 0.0)" for atom in below), truth], "")
+        faults = (f"({'<=' if atom.signs <= NONNEGATIVE else '='} {self._atom(atom)} 0.0)" for atom in below)
+        return _applied("or", [*faults, truth], "")
+
+    def _exceeds(self, own: Form, operand: Form, signs: Signs) -> str:
+        """That own - operand has one of these signs.
+
+        z3 multiplies own by the denominator. Multiplied out here, sqrt(p)**2 would become p, and where p is
+        negative a square could be too, which no value of the atom would meet.
+        """
+        if not set(forms.scalars_in(own)).isdisjoint(forms.scalars_in(operand)):
+            raise RefusalError("the equations make a definition circular")
+        top, below = self.algebra.cleared(operand)
+        if not below or self.engine == "smt":
+            return self._sign(forms.minus(own, operand), signs)
+        scaled = f"(* {self._polynomial(own)} {self._polynomial(forms.single(below))})"
+        return self._ratio(f"(- {scaled} {self._polynomial(top)})", below, signs)
 
     def _define(self, atom: Atom) -> None:
         algebra, term, own = self.algebra, atom.term, forms.single(((atom, 1),))
@@ -107,10 +129,8 @@ class _Problem:
         def equals(form: Form) -> str:
             return exceeds(form, ZERO)
 
-        def exceeds(form: Form, signs: Signs) -> str:
-            if atom in forms.scalars_in(form):
-                raise RefusalError("the equations make a definition circular")
-            return self._guarded(form, self._sign(forms.minus(own, form), signs))
+        def exceeds(form: Form, signs: Signs, left: Form = own) -> str:
+            return self._guarded(form, self._exceeds(left, form, signs))
 
         if self.engine == "surface":
             self.state(self._sign(own, atom.signs or ANY))
@@ -130,10 +150,10 @@ class _Problem:
         elif is_apply(term, "floor"):
             operand = algebra.form(term.parts[0])
             self.state(exceeds(operand, NONPOSITIVE))
-            self.state(exceeds(forms.minus(operand, forms.number(1)), POSITIVE))
+            self.state(exceeds(operand, POSITIVE, forms.total((own, forms.number(1)))))
         elif atom in algebra.powers:
             order, value = algebra.powers[atom]
-            equation = self._sign(forms.minus(forms.single(((atom, order),)), value), ZERO)
+            equation = self._exceeds(forms.single(((atom, order),)), value, ZERO)
             sure = all(map(self.knowledge.shows, conditions(algebra, term)))
             self.state(self._sign(own, atom.signs if sure else NONNEGATIVE))
             self.state(equation if sure else self._guarded(value, f"(or {self._sign(value, NEGATIVE)} {equation})"))
