@@ -377,7 +377,13 @@ def test_a_sequence_is_not_total_by_an_assumption():
     )
 
 
-@pytest.mark.parametrize("following", ["f[abs(t) + 1] + 1", "sum(ones(1 + 2 ** -t))"])
+@pytest.mark.parametrize(
+    "following",
+    [
+        *("f[abs(t) + 1] + 1", "f[max(t, 0) + 1] + 1", "sum(ones(1 + 2 ** -t))", "f[t - 1]"),
+        "f[t + 1 + 1e3000*1e3000*t - 1e3000*(1e3000*t)] + 1",
+    ],
+)
 def test_a_sequence_that_cannot_be_evaluated_is_not_total(following):
     refused({"sequence": {"f": {"start": "1", "next": following}}, "then": "f[k] == f[k]"})
 

@@ -187,9 +187,6 @@ REFUSED = {
         "an assumption in an equation": case(step("a == 1", "assume"), step("a > 0", modulo=[1])),
         "itself": case(step("a > 0", cites=[1])),
         "a row for a column": case(cited(WIDTH.replace("x", "x.T"), x="x.T"), lemma=COLUMN),
-        "two meanings of pi": case(
-            step("eye(floor(pi)**2 + 1) == eye(floor(π)**2 + 1)"), own={"pi": "real"}, then="0 < 1"
-        ),
     },
     "identity": {
         "another gap": case(step("3*a*b <= a**2 + b**2", "identity", gap="(a - b)**2")),
@@ -233,9 +230,6 @@ REFUSED = {
         "another sequence": case(cited("z[1] == k", k="k"), lemma=SHIFTED, z=COUNTING),
         "its own t in `start`": case(cited("t == 5", t="5"), lemma=STARTED, z=("t", "z[t]")),
         "an exponent no longer whole": case(cited(ABSURD, 1, a="-1", k="r"), given=["r >= 0"], lemma=TOWER),
-        "two meanings of pi": case(
-            step("floor(pi) >= 1", "assume"), cited("0 < 1", 1, x="ones(floor(pi))"), lemma=PI, own={"pi": "real"}
-        ),
     },
     "cases": {
         "one case twice": case(step("a > 0", "assume"), step("a > 0", "cases", [1, 1], on="a > 0")),
@@ -329,6 +323,37 @@ def test_a_misuse_is_refused_at_its_own_step(rule, why):
     reason = "rests on an assumption" if why in ASSUMING else f"refused: step {len(proof['steps'])}:"
     with pytest.raises(ClaimError, match=reason):
         checked(claim, proof)
+
+
+@pytest.mark.parametrize("pi", ["pi", "π"])
+def test_a_variable_of_the_proof_does_not_change_how_the_claim_is_read(pi):
+    """It would be the function's parameter, and take every value."""
+    claim = {"for": {"f": "smooth(d, L)"}, "let": {"L": pi}, "then": "0 < 1"}
+    with pytest.raises(ClaimError, match="name that is taken"):
+        checked(claim, {"for": {pi: "real"}, "steps": [TRUE]})
+
+
+@pytest.mark.parametrize(
+    ("let", "name", "word"), [({"floor(u)": "0"}, "floor(k/1)", "k // 1"), ({"pi": "k"}, "floor(pi)", "floor(π)")]
+)
+def test_two_sizes_that_print_alike_are_not_taken_for_one(let, name, word):
+    x = f"0*ones(abs(sign({name})) + 1) + ones(abs(sign({word})) + 1)"
+    then = f"abs(sign({name})) == abs(sign({word}))"
+    with pytest.raises(ClaimError, match=r"step 1: .* is both a name"):
+        checked(table("0 < 1") | {"let": let}, {"steps": [law("by_entries", then, x=x, y=x)]})
+
+
+def test_a_size_of_a_lemma_is_not_taken_for_one_that_prints_alike():
+    steps = [step("floor(pi) >= 1", "assume"), cited("0 < 1", 1, x="ones(floor(pi))")]
+    with pytest.raises(ClaimError, match="step 2"):
+        checked(table("0 < 1", sorts={"pi": "real"}), {"lemmas": {"L": PI}, "steps": steps})
+
+
+@pytest.mark.parametrize(("let", "size"), [({"pi": "-1"}, "π"), ({"floor(u)": "-1"}, "3 // 2")])
+def test_an_unused_abbreviation_may_not_hide_a_word_of_the_claim(let, size):
+    """A proof is read beside the claim's text, in which the function would have another parameter."""
+    with pytest.raises(ClaimError, match="is both a name"):
+        read_statement({"for": {"f": f"smooth(d, {size})"}, "let": let, "then": "0 < 1"})
 
 
 def test_only_hypotheses_that_cannot_be_met_are_vacuous():

@@ -38,7 +38,7 @@ from .limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STE
 from .operations import OPERATIONS, UNENDING, Need
 from .realising import PLACEMENT, TABLE, Choice, Realisation
 from .sequences import circular, recurrence, reference
-from .shapes import RING, constant, same_shape
+from .shapes import RING, constant, polynomial, same_shape
 from .signatures.arithmetic import COMPARISONS, infinity_sign, mask_shape
 from .signatures.arrays import is_row
 from .signatures.functions import declared, is_function, is_indicator, members, pieces
@@ -154,6 +154,7 @@ __all__ = [
     "parse_value",
     "pieces",
     "plain",
+    "polynomial",
     "rationals",
     "read_statement",
     "read_text",

@@ -38,16 +38,13 @@ def readable_text(term: Term) -> str:
     return text
 
 
-def refuse_hidden_words(names: Mapping[str, Term], terms: Iterable[Term]) -> None:
+def refuse_hidden_words(names: Mapping[str, Term], hidden: frozenset[str], terms: Iterable[Term]) -> None:
     """A name may be `pi` or `norm`, unless the claim also needs the word that it hides."""
     for name, term in names.items():
         if term.type.kind is Kind.FUNCTION and name in FUNCTIONS:
             raise ClaimError(f"`{name}` is a word of the language, and cannot name a function", "Rename it.")
     for term in terms:
-        hider = names.get(term.op) if isinstance(term, Apply | Over) else None
-        if hider is not None and (
-            is_apply(term, "pi") or (isinstance(hider, Let) and hider.arguments and term.op in FUNCTIONS)
-        ):
+        if isinstance(term, Apply | Over) and term.op in hidden:
             raise ClaimError(f"`{term.op}` is both a name of this claim and a word of the language", "Rename it.")
 
 

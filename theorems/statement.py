@@ -13,7 +13,7 @@ from sympy.core.symbol import Str
 from .classes import CLASSES
 from .errors import ClaimError
 from .limits import MAX_PARTS
-from .operations import UNENDING
+from .operations import FUNCTIONS, UNENDING
 from .readings import readable_text, refuse_hidden_words, refuse_second_t
 from .sequences import refuse_circles
 from .signatures.operands import need_truths
@@ -81,6 +81,13 @@ class Statement:
     @cached_property
     def conclusions(self) -> tuple[Term, ...]:
         return tuple(conjuncts(self.then))
+
+    @cached_property
+    def hidden_words(self) -> frozenset[str]:
+        """The words that a name hides, even one that nothing uses. `π` and `//` still print as such words."""
+        called = {header.partition("(")[0] for header in self.lets if "(" in header}
+        names = {*self.universals, *self.abstract, *self.exists, *self.sequences, *self.lets, *called}
+        return frozenset(names & {"pi"} | called.intersection(FUNCTIONS))
 
     def uses(self, *ops: str) -> bool:
         return any(is_apply(term, *ops) for term in self.terms)
@@ -168,7 +175,7 @@ def assemble(
         conjuncts(condition)  # refuses one that has too many
     _check_scopes(statement)
     _check_randomness(statement)
-    refuse_hidden_words(named, statement.terms)
+    refuse_hidden_words(named, statement.hidden_words, statement.terms)
     if "t" in named or "t" in statement.lets:
         refuse_second_t(statement.sequences.values())
     refuse_circles(statement.sequences)

@@ -53,7 +53,8 @@ class Ground:
         return variable(next(name for name in names if name not in taken), "natural")
 
     def is_taken(self, name: str) -> bool:
-        return name in self.names or name == "t" or bool(re.fullmatch(rf"{self._prefix}\d+", name))
+        """A proof is read beside the text of its claim, where a new `pi` would take the place of the constant."""
+        return name in self.names or name in ("t", "pi", "π") or bool(re.fullmatch(rf"{self._prefix}\d+", name))
 
     def is_whole(self, term: Term) -> bool:
         """The type alone does not say, since 2**k has the type of an integer even where k is negative."""

@@ -41,7 +41,6 @@ def _checked(statement: Statement, proof: Mapping[str, Any], depth: int, allowan
     if type(entries) is not int or not 0 <= entries <= MOST_ENTRIES or depth > DEEPEST_LEMMA:
         raise RefusalError("the proof is past a limit")
     kernel, lemmas = Kernel(statement, entries, allowance, PATIENCE), {}
-    kernel.need_one_reading(statement.then, *statement.sequences.values())
     # A lemma is proved before it is known, and by itself, so no proof can be circular.
     for name, lemma in proof.get("lemmas", {}).items():
         cited = read_statement(lemma["claim"])

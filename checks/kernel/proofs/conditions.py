@@ -27,6 +27,8 @@ from lemmata.theorems import (
     minimisers,
     number,
     order_of,
+    polynomial,
+    step,
     substitute,
     unabbreviated,
     walk,
@@ -166,15 +168,11 @@ def _is_plain(algebra: Algebra, name: str) -> bool:
     following = substitute(recurrence.next, {"t": index + (len(recurrence.start) - 1)})
     if any(is_apply(node, "step", "limit", "converges") for node in walk(*recurrence.start)):
         return False
-    for node in walk(*recurrence.start, following):
-        if is_apply(node, "step"):
-            lag = forms.as_number(algebra.form(node.parts[1] - index))
-            # The language looks for a circle only at indices that are spelled as t plus a constant.
-            if lag is None or lag < 0 or constant(substitute(node.parts[1], {index.name: number(0)})) is None:
-                return False
-        elif not _is_safe(algebra, node):
-            return False
-    return True
+    # The language looks for a circle only at indices that this expansion shows to be t plus a constant.
+    lags = (polynomial(step() - node.parts[1]) for node in walk(recurrence.next) if is_apply(node, "step"))
+    if not all(lag.is_Integer and lag < len(recurrence.start) for lag in lags):
+        return False
+    return all(is_apply(node, "step") or _is_safe(algebra, node) for node in walk(*recurrence.start, following))
 
 
 def _is_safe(algebra: Algebra, node: Term) -> bool:

@@ -147,11 +147,11 @@ class Kernel:
             raise RefusalError(f"`{x}` is not arbitrary, since the conclusion or an assumption depends on it")
 
     def need_one_reading(self, *terms: Term) -> None:
-        nodes = list(walk(*terms))
-        for node in nodes:
-            # Sizes are compared by their text, where the two would look alike.
-            if is_apply(node, "pi") and ("pi" in self.ground.names or "pi" in self.locals):
-                raise RefusalError("`pi` is both a name and the constant")
+        """Sizes are compared by their text, where a word and the name that hides it would look alike."""
+        hidden = self.statement.hidden_words
+        for node in walk(*terms) if hidden else ():
+            if is_apply(node, *hidden):
+                raise RefusalError(f"`{node.op}` is both a name and a word of the language")
 
     def accept(self, step: Step) -> Fact:
         if step.rule not in self._rules or step.claim.type.kind is not Kind.TRUTH:
