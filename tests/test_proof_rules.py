@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -13,7 +14,7 @@ from lemmata.checks.kernel.proofs.certificate import check_partial, check_proof,
 from lemmata.checks.kernel.proofs.forms import ANY, POSITIVE, RefusalError
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.kernel.proofs.steps import Kernel, Step
-from lemmata.theorems import ClaimError, as_instance, read_statement, term_reader
+from lemmata.theorems import ClaimError, as_instance, read_statement, statement_table, term_reader
 
 SORTS = {
     **dict.fromkeys("abt", "real"),
@@ -341,6 +342,22 @@ def test_two_sizes_that_print_alike_are_not_taken_for_one(let, name, word):
     then = f"abs(sign({name})) == abs(sign({word}))"
     with pytest.raises(ClaimError, match=r"step 1: .* is both a name"):
         checked(table("0 < 1") | {"let": let}, {"steps": [law("by_entries", then, x=x, y=x)]})
+
+
+def test_a_joined_vector_does_not_print_like_a_block_matrix():
+    p, q = (f"floor(norm(block([{piece}]), 1))" for piece in ("+[1, 1]", "[1, 1]"))
+    statement = read_statement(table(f"{p} == 2*{q}"))
+    assert read_statement(statement_table(statement)) == statement
+    x = f"0*ones({p} + 1) + ones({q} + 1)"
+    with pytest.raises(ClaimError, match="shapes do not fit"):
+        check_proof(statement, {"steps": [law("by_entries", f"{p} == {q}", x=x, y=x)]})
+
+
+def test_a_claim_whose_text_has_other_sorts_has_no_proof():
+    statement = read_statement({"for": {"f": "smooth(d, L)"}, "let": {"L": "2"}, "then": "0 < 1"})
+    assert check_proof(statement, {"steps": [TRUE]}).verdict == "proved"
+    with pytest.raises(ClaimError, match="another sort"):
+        check_proof(replace(statement, lets={"L": "1"}), {"steps": [TRUE]})
 
 
 def test_a_size_of_a_lemma_is_not_taken_for_one_that_prints_alike():

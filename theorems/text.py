@@ -92,7 +92,8 @@ def _applied(term: Apply) -> str:
         case "array" | "row":
             return f"[{_listed(parts)}]"
         case "block":
-            return f"block([{_listed(parts)}])"
+            # A bare list would be read as a row of a block matrix.
+            return f"block([{', '.join('+' * is_apply(part, 'array') + to_text(part) for part in parts)}])"
         case "assuming":
             return to_text(parts[0])
         case "open":

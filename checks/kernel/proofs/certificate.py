@@ -52,6 +52,9 @@ def _checked(statement: Statement, proof: Mapping[str, Any], depth: int, allowan
     if any(kernel.ground.is_taken(name) for name in sorts):
         raise RefusalError("a variable of the proof has a name that is taken")
     read = term_reader(statement, sorts)
+    # The rules trust the sort of each variable that a step names.
+    if any(read(name) is not x for name, x in statement.declared.items()):
+        raise RefusalError("the text of the claim gives a variable another sort")
     for x in map(read, sorts):
         if not isinstance(x, Variable):
             raise RefusalError(f"`{x}` is not a variable")
