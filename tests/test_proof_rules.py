@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -13,7 +14,7 @@ from lemmata.checks.kernel.proofs.certificate import check_partial, check_proof,
 from lemmata.checks.kernel.proofs.forms import ANY, POSITIVE, RefusalError
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.kernel.proofs.steps import Kernel, Step
-from lemmata.theorems import ClaimError, as_instance, read_statement, term_reader
+from lemmata.theorems import ClaimError, as_instance, read_statement, statement_table, term_reader
 
 SORTS = {
     **dict.fromkeys("abt", "real"),
@@ -101,6 +102,15 @@ PI = {
 }
 
 
+# For a negative a, these are negative if they are multiplied out.
+SQUARES = ["(sqrt(a) - 1)**2", "(sqrt(a) - 2)**2"]
+SIGNLESS = [f"({NEVER}*b + a)", f"({NEVER}*b - a)"]
+
+
+def unreached(function, denominators):
+    return f"a < 0 or {' + '.join(function.format(f'1/{below}') for below in denominators)} > b"
+
+
 def tending(value, **terms):
     return step(f"limit(z) == {value}", "limit", [7], sequence="z", index="h", value=value, **terms)
 
@@ -119,6 +129,9 @@ ACCEPTED = {
         case(z3("a + 1/a >= 2", 1), given=["a > 0"]),
         case(z3("r >= 1", 1, engine="smt"), given=["3*r > 1"]),
         case(z3("1/(sqrt(a**2 - 2*a + 1) + b) > 0", 1), given=["b > 0"]),
+        case(z3("floor(1/a) <= 1/a < floor(1/a) + 1", 1), given=["a != 0"]),
+        case(z3("max(1/(sqrt(a) - 1)**2, b) == 1", 1, 2), given=["a == 4", "b < 1"]),
+        case(z3("sqrt(1 + 1/a) == 2", 1), given=["3*a == 1"]),
     ],
     "law": [
         case(law("gram_two", "abs(x @ y) <= norm(x)*norm(y)", x="x", y="y")),
@@ -175,9 +188,6 @@ REFUSED = {
         "an assumption in an equation": case(step("a == 1", "assume"), step("a > 0", modulo=[1])),
         "itself": case(step("a > 0", cites=[1])),
         "a row for a column": case(cited(WIDTH.replace("x", "x.T"), x="x.T"), lemma=COLUMN),
-        "two meanings of pi": case(
-            step("eye(floor(pi)**2 + 1) == eye(floor(π)**2 + 1)"), own={"pi": "real"}, then="0 < 1"
-        ),
     },
     "identity": {
         "another gap": case(step("3*a*b <= a**2 + b**2", "identity", gap="(a - b)**2")),
@@ -197,6 +207,9 @@ REFUSED = {
             ("not an integer", "a >= 1", ["a > 0"]),
             ("a power that is no integer", "2**r >= 1", []),
             ("a plain condition after one that is not", "1/(sqrt(a) + b) > 0", ["b > 0"]),
+            ("a maximum in a branch not taken", "a > -100", [unreached("max({}, 1)", SQUARES)]),
+            ("a floor in a branch not taken", "a > -100", [unreached("floor({})", SQUARES)]),
+            ("a denominator that never has a value", "a >= 0 or b != 0", [unreached("floor({})", SIGNLESS)]),
         ]
     },
     "law": {
@@ -218,9 +231,6 @@ REFUSED = {
         "another sequence": case(cited("z[1] == k", k="k"), lemma=SHIFTED, z=COUNTING),
         "its own t in `start`": case(cited("t == 5", t="5"), lemma=STARTED, z=("t", "z[t]")),
         "an exponent no longer whole": case(cited(ABSURD, 1, a="-1", k="r"), given=["r >= 0"], lemma=TOWER),
-        "two meanings of pi": case(
-            step("floor(pi) >= 1", "assume"), cited("0 < 1", 1, x="ones(floor(pi))"), lemma=PI, own={"pi": "real"}
-        ),
     },
     "cases": {
         "one case twice": case(step("a > 0", "assume"), step("a > 0", "cases", [1, 1], on="a > 0")),
@@ -314,6 +324,53 @@ def test_a_misuse_is_refused_at_its_own_step(rule, why):
     reason = "rests on an assumption" if why in ASSUMING else f"refused: step {len(proof['steps'])}:"
     with pytest.raises(ClaimError, match=reason):
         checked(claim, proof)
+
+
+@pytest.mark.parametrize("pi", ["pi", "π"])
+def test_a_variable_of_the_proof_does_not_change_how_the_claim_is_read(pi):
+    """It would be the function's parameter, and take every value."""
+    claim = {"for": {"f": "smooth(d, L)"}, "let": {"L": pi}, "then": "0 < 1"}
+    with pytest.raises(ClaimError, match="name that is taken"):
+        checked(claim, {"for": {pi: "real"}, "steps": [TRUE]})
+
+
+@pytest.mark.parametrize(
+    ("let", "name", "word"), [({"floor(u)": "0"}, "floor(k/1)", "k // 1"), ({"pi": "k"}, "floor(pi)", "floor(π)")]
+)
+def test_two_sizes_that_print_alike_are_not_taken_for_one(let, name, word):
+    x = f"0*ones(abs(sign({name})) + 1) + ones(abs(sign({word})) + 1)"
+    then = f"abs(sign({name})) == abs(sign({word}))"
+    with pytest.raises(ClaimError, match=r"step 1: .* is both a name"):
+        checked(table("0 < 1") | {"let": let}, {"steps": [law("by_entries", then, x=x, y=x)]})
+
+
+def test_a_joined_vector_does_not_print_like_a_block_matrix():
+    p, q = (f"floor(norm(block([{piece}]), 1))" for piece in ("+[1, 1]", "[1, 1]"))
+    statement = read_statement(table(f"{p} == 2*{q}"))
+    assert read_statement(statement_table(statement)) == statement
+    x = f"0*ones({p} + 1) + ones({q} + 1)"
+    with pytest.raises(ClaimError, match="shapes do not fit"):
+        check_proof(statement, {"steps": [law("by_entries", f"{p} == {q}", x=x, y=x)]})
+
+
+def test_a_claim_whose_text_has_other_sorts_has_no_proof():
+    statement = read_statement({"for": {"f": "smooth(d, L)"}, "let": {"L": "2"}, "then": "0 < 1"})
+    assert check_proof(statement, {"steps": [TRUE]}).verdict == "proved"
+    with pytest.raises(ClaimError, match="another sort"):
+        check_proof(replace(statement, lets={"L": "1"}), {"steps": [TRUE]})
+
+
+def test_a_size_of_a_lemma_is_not_taken_for_one_that_prints_alike():
+    steps = [step("floor(pi) >= 1", "assume"), cited("0 < 1", 1, x="ones(floor(pi))")]
+    with pytest.raises(ClaimError, match="step 2"):
+        checked(table("0 < 1", sorts={"pi": "real"}), {"lemmas": {"L": PI}, "steps": steps})
+
+
+@pytest.mark.parametrize(("let", "size"), [({"pi": "-1"}, "π"), ({"floor(u)": "-1"}, "3 // 2")])
+def test_an_unused_abbreviation_may_not_hide_a_word_of_the_claim(let, size):
+    """A proof is read beside the claim's text, in which the function would have another parameter."""
+    with pytest.raises(ClaimError, match="is both a name"):
+        read_statement({"for": {"f": f"smooth(d, {size})"}, "let": let, "then": "0 < 1"})
 
 
 def test_only_hypotheses_that_cannot_be_met_are_vacuous():
