@@ -352,3 +352,8 @@ def test_printed_text_reads_back_to_the_same_term(term):
     statement = lm.Claim("c", then=term).statement
     assert read(str(statement.then)).statement.then is statement.then
     assert "\\" not in mathml(to_latex(statement.then))
+
+
+def test_pi_under_a_word_in_a_size_is_the_constant():
+    table = {"id": "c", "for": {"x": "vector(floor(pi))"}, "then": "floor(pi) == 3"}
+    assert not lm.theorems.from_table(table).statement.sizes

@@ -6,10 +6,11 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks import replay_entry
+from lemmata.checks.functions.estimation import Estimation
 from lemmata.checks.hints import read_hints
 from lemmata.checks.provers.prove import Prover
 from lemmata.checks.proving import sampled
-from lemmata.theorems import from_table, to_table
+from lemmata.theorems import from_table, rationals, to_table
 
 FOLDER = Path(__file__).parent / "claims"
 FILES = ("literature", "pitfalls", "functions_tuned", "functions_checked", "rates_tuned")
@@ -50,6 +51,38 @@ def test_it_is_proved_with_no_hints(name):
 @pytest.mark.parametrize("claim", lm.load(FOLDER.parent.parent / "examples" / "accelerated.toml"), ids=lambda c: c.id)
 def test_an_accelerated_rate_is_proved_for_every_step(claim):
     assert any(fact.step.rule == "induction" for fact in proof_of(claim).proof.facts)
+
+
+SMOOTH_AND_SET = {"f": "smooth_convex(d, 1)", "g": "convex(d)", "C": "indicator(d)"}
+STRONG = {"mu": "positive", "L": "positive", "f": "smooth_strongly_convex(d, mu, L)"}
+
+
+@pytest.mark.parametrize(
+    ("sorts", "given", "then", "verdict"),
+    [
+        ({"f": "convex(d)"}, ["grad(f, x) == 0"], "f(x) <= f(y)", "proved"),
+        ({"f": "convex(d)"}, ["x == prox(f, x)"], "f(x) <= f(y)", "proved"),
+        ({"f": "convex(d)"}, ["prox(f, x) == x", "f(y) < f(x)"], "x == y", "vacuous"),
+        ({"C": "indicator(d)"}, ["proj(C, x) == x"], "x in C", "proved"),
+        (SMOOTH_AND_SET, ["prox(g, x - grad(f, x)) == x"], "f(x) + g(x) <= f(y) + g(y)", "proved"),
+        (SMOOTH_AND_SET, ["proj(C, x - grad(f, x)) == x", "y in C"], "f(x) <= f(y)", "proved"),
+        (SMOOTH_AND_SET, ["proj(C, x - grad(f, x)) == x"], "f(x) <= f(y)", "violated"),
+        (STRONG, ["grad(f, x) == grad(f, y)"], "x == y", "proved"),
+    ],
+)
+def test_an_equation_between_vectors_is_used_where_no_multipliers_are_finite(sorts, given, then, verdict):
+    points = {"x": "vector(d)", "y": "vector(d)"}
+    result = lm.check(from_table({"id": "c", "for": sorts | points, "given": given, "then": then}))
+    assert (result.verdict, replayed(result)) == (verdict, True)
+
+
+def test_rounding_at_a_fixed_curvature_is_no_sign_of_a_failure():
+    sorts = {"mu": "positive", "f": "smooth_strongly_convex(d, mu, mu)", "x0": "vector(d)", "e": "sequence(vector(d))"}
+    noisy = {"x": {"start": "x0", "next": "x[t] - (grad(f, x[t]) + e[t])/mu"}}
+    bound = {"given": "all(norm(e[j]) <= 1 for j in range(0, 4))", "then": "norm(x[4] - argmin(f)) <= 1/mu"}
+    estimation = Estimation(from_table({"id": "c", "for": sorts, "sequence": noisy, **bound}).statement, None, 2e9)
+    estimation.room_at({"mu": rationals(1)})
+    assert (estimation.suspect, estimation.violation) == ("", None)
 
 
 def test_a_hinted_potential_is_the_one_that_is_used():

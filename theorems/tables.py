@@ -165,9 +165,12 @@ class _Scope:
         _, sort, operands = self._sort(name)
         for size in operands[:1] if sort.removeprefix("sequence ") in CLASSES else operands:
             called = {node.func for node in ast.walk(size) if isinstance(node, ast.Call)}
-            for node in ast.walk(size):
-                if isinstance(node, ast.Name) and node not in called and clean_name(node.id) not in self.keys:
-                    self.sizes[clean_name(node.id)] = variable(clean_name(node.id), "size")
+            names = (
+                clean_name(node.id) for node in ast.walk(size) if isinstance(node, ast.Name) and node not in called
+            )
+            # Beside `floor` or the like, pi can only be meant as the constant.
+            for new in (new for new in names if new not in self.keys and not (called and new in ("pi", "π"))):
+                self.sizes[new] = variable(new, "size")
 
     def _variable(self, name: str) -> Variable:
         source, sort, sizes = self._sort(name)
