@@ -49,6 +49,7 @@ def test_the_witness_is_the_smallest(then, sorts, smallest, seed):
         ("norm(A, 'fro') <= 8*norm(A)", {"A": "matrix(n, n)"}, {"n": "65"}),  # with a tie on the way, at 64
         ("norm(x, 1) <= 30*norm(x)", {"x": "vector(d)"}, {"d": "901"}),
         ("-sum(where(p > 0, p*log(p), 0)) <= 7", {"p": "simplex(d)"}, {"d": "1097"}),
+        ("log(sum(exp(x))) <= max(x) + 6", {"x": "vector(d)"}, {"d": "404"}),  # a ramp comes closer, and never fails
         ("sum(1/j for j in range(1, k + 1)) <= 10", {"k": "natural"}, {}),  # first at k = 12,367
     ],
 )

@@ -27,6 +27,7 @@ _PATTERNS: tuple[tuple[Callable[..., Array | float], ...], ...] = (
     ),
 )
 _SCALES = (1, 2, 1 / 2, 1, 1)
+_ENTRIES = 20_000  # of all the lanes that go on to the next length
 _LANES, _FIRST, _TIE = 99, 8, 1e-7
 
 
@@ -91,14 +92,17 @@ def _follow(trail: _Trail) -> Iterator[None]:
     length, before = _FIRST, trail.margins(_FIRST)
     while len(before):
         yield
-        longer = next((n for n in (2 * length, 3 * length // 2, 9 * length // 8) if trail.site(n)), None)
-        if longer is None:
+        sites = ((n, own) for n in (2 * length, 3 * length // 2, 9 * length // 8) if (own := trail.site(n)))
+        longer, site = next(sites, (0, None))
+        if site is None:
             return
         now = trail.margins(longer)
         if (failing := np.flatnonzero((now < 0) & ~(before < 0))).size:
             _certify(trail.only(failing[[now[failing].argmin()]]), length, longer)
-        falling = np.flatnonzero((now > 0) & (now < 0.995 * before))
-        kept = falling[np.argsort((2 * now - before)[falling], kind="stable")][: max(3, 256 // longer)]
+        # Lanes with one margin mostly differ only by a scale that does not matter.
+        distinct = np.sort(np.unique(now.round(9), return_index=True)[1])
+        falling = distinct[((now > 0) & (now < 0.995 * before))[distinct]]
+        kept = falling[np.argsort((2 * now - before)[falling], kind="stable")][: max(3, _ENTRIES // (site.entries + 1))]
         trail, length, before = trail.only(kept), longer, now[kept]
 
 
