@@ -15,8 +15,7 @@ from lemmata.theorems import (
     Statement,
     Term,
     Variable,
-    bare,
-    is_row,
+    as_column,
     membership,
     minimisers,
     read_statement,
@@ -59,15 +58,10 @@ class Instance:
     then: Term
 
 
-def _as_column(value: Term) -> Term:
-    """x.T is the vector x, but in a block it would be read as a row."""
-    return _as_column(bare(value).parts[0]) if is_row(value) else value
-
-
 def instance(ground: Ground, statement: Statement, terms: Mapping[str, Term]) -> Instance:
     """A size that is not named is read from the shape of a value."""
     variables = statement.universals | statement.exists
-    values = {name: _as_column(value) for name, value in terms.items()}
+    values = {name: as_column(value) for name, value in terms.items()}
     for name, x in variables.items():
         for size, length in zip(x.shape, terms[name].shape if name in terms else (), strict=False):
             if isinstance(size, Variable):
