@@ -113,6 +113,6 @@ class Estimator(Evaluator):
         overflowed = ~np.isfinite(self.arithmetic.to_floats(size))
         # A slow run that converges calms down steadily. An irregular one only seems to, now and then.
         peaks = np.array([part.max(axis=0) for part in np.array_split(moves, 4)])
-        unsteady = (peaks[1:] >= (1 - 1e-9) * peaks[:-1]).any(axis=0)
+        unsteady = (peaks[1:] >= (1 - (1e-9 if self.arithmetic.batched else 1e-14)) * peaks[:-1]).any(axis=0)
         unabated = unsteady & (rate > 0.5) & (last >= self.steps) & (moves[half:].max(axis=0) > 1e3)
         return settled & ~overflowed, cycling | overflowed | unabated, hopeless

@@ -1,7 +1,9 @@
 """What the provers must reach on function classes, for every horizon and every value of the parameters."""
 
+import itertools
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lemmata as lm
@@ -82,6 +84,13 @@ def test_rounding_at_a_fixed_curvature_is_no_sign_of_a_failure():
     bound = {"given": "all(norm(e[j]) <= 1 for j in range(0, 4))", "then": "norm(x[4] - argmin(f)) <= 1/mu"}
     estimation = Estimation(from_table({"id": "c", "for": sorts, "sequence": noisy, **bound}).statement, None, 2e9)
     estimation.room_at({"mu": rationals(1)})
+    assert (estimation.suspect, estimation.violation) == ("", None)
+
+
+@pytest.mark.parametrize("name", ["descent-value-from-distance", "descent-contraction-any-step", "sgd-one-step"])
+def test_a_program_that_floats_solve_badly_is_no_sign_of_a_failure(name):
+    estimation = Estimation(KNOWN[name].statement, np.random.default_rng(0), 2e9)
+    list(itertools.takewhile(lambda _: estimation.work < 1e9, estimation.search()))
     assert (estimation.suspect, estimation.violation) == ("", None)
 
 

@@ -223,7 +223,7 @@ class _Run:
             lambda: self._by_duals(dual) if isinstance(dual, DualProof) else None,
             lambda: self.estimates(0.01 if hinted else 0.05),
             lambda: None if hinted or self.estimation.solved else self.families(_LATER, 0.15),
-            lambda: None if self.estimation.suspect else self.in_general(2, False),
+            lambda: self.in_general(2, False),
             lambda: self.estimates(0.3),
             lambda: self.families(_LATER, 0.7),
         )

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from lemmata.numerics import TRUE, Array, Evaluator, ExhaustedError, Floats, UndecidedError, faults_of, meter, reals
-from lemmata.theorems import ClaimError, ExactValue, Example, Kind, Statement, as_example, constant, is_apply, walk
+from lemmata.theorems import ClaimError, ExactValue, Example, Kind, Statement, as_example, constant
 
 from ..kernel import Advice, Finding, Outcome, examine, tables_of
 from ..kernel.gram.duals import Problem, conditions_of, lowered, with_definitions
@@ -20,7 +20,7 @@ from ..opinion import contradicts
 from ..search.families import rational
 from .domains import points_in
 from .horizon import scaled_names
-from .model import Model, has_one_curvature
+from .model import Model
 from .multipliers import Worst, settle
 from .tabling import as_families, tabled
 
@@ -77,11 +77,10 @@ class Estimation:
         # The minimiser of a sum that is not convex is taken for any stationary point, which allows too much.
         functions = model.problem.lowering.functions.values()
         loose = any(point.role == "stationary" for f in functions if not f.own.is_convex for point in f.points)
-        # Floats meet an equation only to a rounding error, and its root may pass for an excess.
-        equations = [node for node in walk(*self.statement.given) if is_apply(node, "eq")]
-        tight = not self.statement.depends_on(*equations) <= model.problem.lowering.fixed.keys()
-        tight |= any(map(has_one_curvature, functions))
-        if worst.excess > _REAL and not model.problem.dropped and not loose and (fitted or not tight):
+        # Floats meet a constraint only to some error, and its root may pass for an excess.
+        error = -min(0, (model.A.reshape(len(model.A), -1) @ worst.G.ravel() + model.b @ worst.F).min())
+        is_clear = error < _REAL and worst.excess > 30 * np.sqrt(error + 1e-12)
+        if worst.excess > _REAL and not model.problem.dropped and not loose and (fitted or is_clear):
             fixed = ", ".join(f"{name} = {value}" for name, value in model.problem.lowering.fixed.items())
             self.suspect = (
                 self.suspect or f"in floats some function of the class breaks it{f' at {fixed}' * bool(fixed)}"

@@ -38,7 +38,7 @@ def _form(measure: Measure, vectors: int, numbers: int) -> tuple[Array, Array]:
     return half + half.T, _floats([*measure.numbers().items(), (numbers, measure.constant)], numbers + 1)
 
 
-def has_one_curvature(f: Function) -> bool:
+def _has_one_curvature(f: Function) -> bool:
     """Then the inequalities of its class are equations."""
     low, high = f.own.low, f.own.high
     return low in f.parameters and high in f.parameters and bool(f.parameters[low] == f.parameters[high])
@@ -47,7 +47,7 @@ def has_one_curvature(f: Function) -> bool:
 def _kinds(f: Function) -> list[str]:
     """The inequalities that imply the others. Where the curvature is fixed, the class's own say nothing of values."""
     own = f.own
-    implied = own.is_smooth and not has_one_curvature(f)
+    implied = own.is_smooth and not _has_one_curvature(f)
     return [kind for kind in f.texts() if kind in own.pairs or kind == FLOOR or not implied]
 
 
