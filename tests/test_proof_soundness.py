@@ -213,7 +213,7 @@ def test_the_stored_results_have_every_rule_and_kind():
     assert {value for key, value in held if key == "name"} >= set(ENGINES)
     assert {key for key, value in held if value} >= {"lemmas", "entries", "partial", "for", "modulo", "values"}
     assert {entry["verdict"] for entry in SAMPLES.values()} == set(VERDICTS) - {"unknown"}
-    assert {value for key, value in held if key == "kind"} >= {"instance", "proof", "dual"}
+    assert {value for key, value in held if key == "kind"} >= {"instance", "proof", "dual", "drift"}
     assert {key for key, value in held if value} >= {"programs", "farkas", "exists", "functions", "scaled", "vacuous"}
     assert {value == "table" for key, value in held if key == "family"} == {True, False}
     assert {name for entry in SAMPLES.values() for name in entry["trusts"]} >= {"Arb", "z3"}

@@ -7,7 +7,10 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks import replay_entry
-from lemmata.theorems import Claim, to_table
+from lemmata.checks.hints import Hints
+from lemmata.checks.provers.prove import Prover
+from lemmata.checks.provers.samples import Admitted
+from lemmata.theorems import Claim, from_table, to_table
 
 FOLDER = Path(__file__).parent / "claims"
 KNOWN = {c.id: c for name in ("literature", "pitfalls", "textbook") for c in lm.load(FOLDER / f"{name}.toml")}
@@ -165,3 +168,11 @@ def test_a_prover_that_crashes_costs_no_verdict(monkeypatch):
     result = lm.check(KNOWN["nesbitt"], effort="quick")
     assert result.verdict == "supported"
     assert "A prover crashed" in result.details[0]
+
+
+def test_a_run_that_overflows_does_not_disturb_the_guesses():
+    growing = {"s": {"start": "1", "next": "1/2 + sqrt(1/4 + s[t]**3)"}}
+    table = {"id": "c", "for": {"k": "natural"}, "sequence": growing, "then": "s[k] >= k/2 + 1/2"}
+    prover = Prover(from_table(table).statement, Hints(), lambda _: Admitted(), 3e8)
+    prover.prove()
+    assert not prover.notes

@@ -129,8 +129,8 @@ def _lines(scope: Scope, x: Term) -> Iterator[Term]:
     with (floats := Floats()).active():
         evaluator = Evaluator(floats, statement.sequences, {})
         values = np.array([evaluator.value(x[k]).data[0] for k in range(40)], dtype=float)
-    rises = np.diff(values)
-    if np.isfinite(rises).all() and rises[0] > rises[-1] >= 0.25 and (np.diff(rises) <= 0).all():
+    rises = np.diff(values) if np.isfinite(values).all() else np.zeros(1)
+    if rises[0] > rises[-1] >= 0.25 and (np.diff(rises) <= 0).all():
         slope = rational(fmpq(int(4 * rises[-1]), 4))
         yield x[STEP] >= scope.root.tidy(x[0] + slope * STEP)
         if forms.as_number(scope.root.form(x[1])) is not None:
