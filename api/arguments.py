@@ -57,7 +57,7 @@ Searches = Annotated[
 
 def options_of(
     seed: int, effort: Effort, timeout: float | None, memory: float | None, searches: int | None = None
-) -> "Options":
+) -> Options:
     from lemmata.checks import Options
 
     timeout = _TIMEOUTS[effort] * (searches or 1) if timeout is None else timeout

@@ -31,7 +31,7 @@ def _attempt(peer, text, seconds):
     statement, start = lm.loads(text)[0].statement, time.perf_counter()
     try:
         proved = _PEERS[peer](statement, seconds)
-    except (NotImplementedError, RecursionError):  # The claim cannot be put to this tool.
+    except NotImplementedError, RecursionError:  # The claim cannot be put to this tool.
         return None
     return time.perf_counter() - start if proved else None
 
@@ -42,7 +42,7 @@ def peer_times(peer, claims, seconds=_PEER_SECONDS, jobs=_JOBS):
     def outcome(future):
         try:
             return future.result()
-        except (TimeoutError, ProcessExpired):
+        except TimeoutError, ProcessExpired:
             return None
 
     with ProcessPool(jobs, max_tasks=1) as pool:

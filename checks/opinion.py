@@ -71,7 +71,7 @@ def opinion(
         evaluator.tables = finding.evaluator.tables and Tables(finding.evaluator.tables.rows)
         try:
             outcome, value = _judge(statement, finding, evaluator)
-        except (ExhaustedError, UndecidedError):
+        except ExhaustedError, UndecidedError:
             return Opinion(Outcome.UNDECIDED, work=evaluator.work)
     margin = math.nan if value.margin is None or value.fault is not None else float(value.margin[0])
     return Opinion(outcome, 0.0 if abs(margin) <= 10.0 ** (5 - digits) else margin, evaluator.work)

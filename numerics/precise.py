@@ -121,7 +121,7 @@ class Precise(Arithmetic):
     def inv(self, A: Array) -> Array:
         try:
             return one_lane(mp.inverse(_matrix(A)).tolist())
-        except (ZeroDivisionError, TypeError):
+        except ZeroDivisionError, TypeError:
             raise UndecidedError("a matrix is singular to this precision") from None
 
     def pinv(self, A: Array) -> Array:

@@ -24,7 +24,7 @@ def _solved(problem: Any) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             problem.solve(solver=cp.CLARABEL, **tight)
-    except (cp.SolverError, ValueError):
+    except cp.SolverError, ValueError:
         return False
     return problem.status in cp.settings.SOLUTION_PRESENT
 

@@ -6,12 +6,10 @@ import itertools
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from lemmata.checks import Options, Result, briefly
 from lemmata.theorems import statement_text, to_table
-
-Item = TypeVar("Item")
 
 # In the order in which a reader cares.
 HEADINGS = {
@@ -64,7 +62,7 @@ def complaint(result: Result, proof_required: bool) -> str:
     return "required to be proved, but only supported" * (proof_required and result.verdict == "supported")
 
 
-def grouped(items: Sequence[Item], result_of: Callable[[Item], Result]) -> dict[str, list[Item]]:
+def grouped[Item](items: Sequence[Item], result_of: Callable[[Item], Result]) -> dict[str, list[Item]]:
     groups = {heading: [item for item in items if kind(result_of(item)) == heading] for heading in HEADINGS}
     return {heading: group for heading, group in groups.items() if group}
 

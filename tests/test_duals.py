@@ -491,7 +491,7 @@ def test_a_rational_function_is_a_number_just_if_it_is_one_at_random_points():
         known.append((fmpq(2, 3),) * 3)
         for _ in range(6):
             left, right = rng.choice(known), rng.choice([own for own in known if own[1]])
-            known.append(tuple(map(rng.choice(operations), left, right)))
+            known.append(tuple(map(rng.choice(operations), left, right, strict=True)))
             found, here, there = known[-1]
             assert (found if isinstance(found, fmpq) else None) == (here if here == there else None)
             constants += here == there

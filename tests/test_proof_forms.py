@@ -250,7 +250,7 @@ def compare(source, entries, equations, points, counts):
         needs, exact = conditions(algebra, term), truth and is_exact(algebra, term)
         child = reduce(Algebra.given, equations, algebra)
         normal = as_term(formula(child, term)) if truth else child.tidy(term)
-    except (RefusalError, ClaimError):
+    except RefusalError, ClaimError:
         counts["refused"] += 1
         return
     counts["embeddings"] += bool(algebra.ground.embeddings)
@@ -278,7 +278,7 @@ def coincidences(rng, point):
         try:
             if point.meets((*conditions(Algebra(Ground(STATEMENT, 0, 2e8)), READ(source)), READ(source))) is True:
                 yield source
-        except (RefusalError, ClaimError):
+        except RefusalError, ClaimError:
             continue
 
 

@@ -349,7 +349,7 @@ def random_claim(rng):
             # This hypothesis says only that the conclusion has a value.
             given += [f"({then}) or not ({then})"] * (rng.random() < 0.25)
             return claim_from(rng.choice([then, *variants(then)]) if rng.random() < 0.25 else then, given)
-        except (ClaimError, RefusalError):
+        except ClaimError, RefusalError:
             continue
 
 

@@ -42,14 +42,14 @@ def _rational(value: Any) -> fmpq:
     if isinstance(value, float | np.floating):
         if not np.isfinite(value):
             raise ClaimError(f"{value} is not a real number")
-        return fmpq(*value.as_integer_ratio())
+        return fmpq(*np.longdouble(value).as_integer_ratio())
     if isinstance(value, sympy.Float | mpmath.mpf) and mpmath.isfinite(value):
         if abs(mpmath.mag(value or 1)) > 4 * MAX_DIGITS:
             raise too_long()
         return fmpq(*map(int, mpmath.libmp.to_rational(value._mpf_)))
     if isinstance(value, Decimal):
         need_numbers(decimal(value))
-        return fmpq(*value.as_integer_ratio())
+        return fmpq(*np.longdouble(value).as_integer_ratio())
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return fmpq(int(value.numerator), int(value.denominator))
     if isinstance(value, list | np.ndarray):
@@ -101,7 +101,7 @@ def read_value(value: Any, sizes: Mapping[str, Term] | None = None) -> NDArray[A
             texts = np.array(ast.literal_eval(_RATIONAL.sub(r'"\g<0>"', value.strip())), dtype=object)
             if texts.size and ((value.startswith("[") and value.endswith("]")) or not texts.ndim):
                 return rationals(np.array([*map(fmpq, texts.flat)], dtype=object).reshape(texts.shape))
-        except (SyntaxError, ValueError, TypeError, MemoryError):
+        except SyntaxError, ValueError, TypeError, MemoryError:
             pass
     if isinstance(value, sympy.MatrixBase) or (type(value) is np.ndarray and value.dtype == object):
         value = value.tolist()

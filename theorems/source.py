@@ -68,7 +68,7 @@ class Source:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(self._python.decode(), mode="eval").body
-        except (RecursionError, MemoryError):
+        except RecursionError, MemoryError:
             raise ClaimError("this expression is nested too deeply") from None
         except (SyntaxError, ValueError) as error:
             raise self._explain(error) from None

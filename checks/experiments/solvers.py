@@ -93,7 +93,8 @@ class _Wide(Floats):
     def pinv(self, A: Array) -> Array:
         if (found := _gram(A, 1e8)) is None:
             return super().pinv(A)
-        return np.moveaxis((np.linalg.inv(found[1]) @ found[0]).mT, 0, -1)
+        inverse: Array = np.linalg.inv(found[1]) @ found[0]
+        return np.moveaxis(inverse.mT, 0, -1)
 
 
 class _Solving(Evaluator):

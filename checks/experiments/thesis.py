@@ -173,7 +173,7 @@ class Spikes(_Table):
         whole, on = problem(spikes, points), problem(seen, targets, eta=setting)
         stop = self.slow if setting == min(self.settings) else self.stochastic
         found = _solutions(on, generators, (self.eps, self.full), (self.stochastic_eps, stop))
-        found[CORNER] = np.stack([*map(simplex_corner, seen, targets)], axis=-1)
+        found[CORNER] = np.stack([*map(simplex_corner, seen, targets, strict=True)], axis=-1)
         runs: Runs = {(DATA, "points"): points, (DATA, "norm"): value_of(lm.norm(A), on)}
         runs[DATA, "Gaussian norm"] = np.full(len(points), self.n**0.5 + self.d**0.5)
         for method, x in found.items():

@@ -90,7 +90,7 @@ def _relations(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
                 [evaluator.value(substitute(m, {STEP.name: number(k)})).data[0] for m in monomials]
                 for k in range(len(monomials) + 2)
             ]
-        except (UndecidedError, ExhaustedError):
+        except UndecidedError, ExhaustedError:
             return
     if elimination.is_rational(A := np.array(rows, dtype=object)):
         for column in elimination.null_space(A)[0].T[:2]:

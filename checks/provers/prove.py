@@ -120,7 +120,7 @@ class Prover:
     def _attempt(self, goal: Term, entries: int, allowance: float) -> Found | None:
         try:
             return self._search(goal, entries, allowance)
-        except (RefusalError, ClaimError, RecursionError):
+        except RefusalError, ClaimError, RecursionError:
             return None
         except Exception as error:
             # Its failure means nothing, and must not cost the search's verdict.

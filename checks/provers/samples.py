@@ -72,7 +72,7 @@ class Samples:
                 for name in sorted(truth.free & self.kernel.locals.keys() - evaluator.variables.keys()):
                     self._draw(evaluator, name)
                 value = evaluator.value(self._realised(truth))
-        except (UndecidedError, ExhaustedError, ClaimError):
+        except UndecidedError, ExhaustedError, ClaimError:
             return Truth.UNDECIDED
         finally:
             self.kernel.ground.work += evaluator.work - before

@@ -63,7 +63,7 @@ class Session:
             yield
         except SpentError:
             self.starved += 1
-        except (RefusalError, ClaimError, RecursionError):
+        except RefusalError, ClaimError, RecursionError:
             pass
         finally:
             ground.allowance = whole
@@ -195,7 +195,7 @@ class Scope:
             found = laws.instance(self.kernel.ground, statement, values)
         except SpentError:
             raise
-        except (RefusalError, ClaimError):
+        except RefusalError, ClaimError:
             return None
         if not guarded and any(map(self.is_refuted, found.given)):
             return None

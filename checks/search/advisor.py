@@ -104,7 +104,7 @@ def _towards_vertex(program: Program, x: Array, loose: Array, rng: np.random.Gen
     if not null.shape[1]:
         return None
     direction, w = elimination.zeros(len(x)), abs(program.w)
-    direction[loose] = null.dot(_signs(rng.choice([-1, 1], null.shape[1])))
+    direction[loose] = null.dot(_signs(rng.choice([-1, 1], (null.shape[1],))))
     top = max(abs(w * x))
     if program.p is None:
         room = [

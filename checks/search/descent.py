@@ -34,7 +34,7 @@ def _starts(arena: Arena, site: Site, lanes: int, turn: int) -> Batch:
     plain, parameters = np.arange(lanes) < 0.65 * lanes, {}
     kept = rng.integers(1, 2 + int(np.sqrt(site.entries)), lanes)
     for name, x in batch.parameters.items():
-        gaussian = rng.standard_normal(x.shape) * rng.choice([0.5, 1, 2], lanes)
+        gaussian: np.ndarray = rng.standard_normal(x.shape) * rng.choice([0.5, 1, 2], lanes)
         if families[name] == "psd":
             gaussian *= np.arange(x.shape[1])[:, None] < kept
         if name in arena.space.boxes:

@@ -103,7 +103,7 @@ class Landscape:
                 with ARITHMETIC.active():
                     try:
                         u = next(path)
-                    except (StopIteration, ExhaustedError):
+                    except StopIteration, ExhaustedError:
                         break
                 # A few more steps make a failure wide enough to survive rounding.
                 failing += self.lowest.min() < -1e-5

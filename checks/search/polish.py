@@ -129,7 +129,7 @@ class Polisher:
                     return
                 with BUILDER.active():
                     balls = [arb(entry) for entry in x]
-        except (UndecidedError, ExhaustedError, ZeroDivisionError, TypeError):
+        except UndecidedError, ExhaustedError, ZeroDivisionError, TypeError:
             return
         with BUILDER.active():
             named = [recognise(entry, 200) for entry in balls]

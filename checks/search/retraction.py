@@ -129,7 +129,7 @@ def retract(plan: Plan, arithmetic: Arithmetic, statement: Statement, values: Va
     for move in plan:
         try:
             values = values | move.apply(arithmetic, statement, values)
-        except (UndecidedError, ExhaustedError):
+        except UndecidedError, ExhaustedError:
             continue
     return values
 
@@ -152,7 +152,7 @@ def _projection(statement: Statement, equations: list[Term], name: str, values: 
             with BUILDER.active(), _Charging(BUILDER, statement, known) as evaluator:
                 block = forms.affine(gaps(evaluator, equation), atoms)
             rows += list(block) if elimination.is_rational(block) else []
-        except (UndecidedError, ExhaustedError):
+        except UndecidedError, ExhaustedError:
             continue
     form = elimination.echelon(np.array(rows, dtype=object)) if rows else None
     if form is None or not form.pivots or len(atoms) in form.pivots:

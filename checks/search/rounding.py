@@ -20,7 +20,7 @@ _TOPS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50, 100, 200, 500, 1e
 
 
 def _largest(x: Array) -> Array:
-    size = abs(x).reshape(-1, x.shape[-1]).max(axis=0)
+    size: Array = abs(x).reshape(-1, x.shape[-1]).max(axis=0)
     return np.where(size > 0, size, 1)
 
 

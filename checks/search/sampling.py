@@ -39,7 +39,8 @@ class Sampler:
         return self.rng.standard_normal(shape)
 
     def _scales(self, shape: Shape, spread: float) -> Array:
-        return np.exp2(np.rint(self._gaussian(shape) * spread))
+        exponents: Array = np.rint(self._gaussian(shape) * spread)
+        return np.asarray(np.exp2(exponents))
 
     def _constants(self, shape: Shape) -> Array:
         values = self.rng.choice([0.0, 1.0, *self.space.constants], shape) * self._signs(shape)

@@ -132,7 +132,7 @@ class Solver:
                 if unmet or not all(self._holds(point, sorts)):
                     return None
                 moved = {name: to_value(point[name][..., 0]) for name in movable}
-            except (UndecidedError, ExhaustedError, ValueError, ZeroDivisionError):
+            except UndecidedError, ExhaustedError, ValueError, ZeroDivisionError:
                 return None
         kept = {name: value for name, value in moved.items() if value is not None}
         return instance | kept if len(kept) == len(moved) else None
@@ -158,7 +158,7 @@ class Solver:
             try:
                 found = self._linear(point, names) if way == "linear" else self._along(point, unmet[0], names[0], way)
                 found = found if found is not None and unmet[0] not in self._unmet(found) else None
-            except (UndecidedError, ExhaustedError, ValueError, ZeroDivisionError):
+            except UndecidedError, ExhaustedError, ValueError, ZeroDivisionError:
                 found = None
             records[choice][found is None] += 1
             if found is not None:

@@ -8,14 +8,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from flint import fmpq
 
 from lemmata.numerics import Real, UndecidedError, reals
 
 ZERO, ONE, _MINUS_ONE = reals.ZERO, reals.ONE, -reals.ONE
-Key = TypeVar("Key")
 _MOST_OPTIONS = 2000
 
 
@@ -91,11 +90,11 @@ def is_known(x: Any) -> bool:
     return not isinstance(x, (Vector, Measure, Extreme))
 
 
-def _scaled(parts: Mapping[Key, Real], c: Real) -> dict[Key, Real]:
+def _scaled[Key](parts: Mapping[Key, Real], c: Real) -> dict[Key, Real]:
     return {key: c * x for key, x in parts.items()} if parts else {}
 
 
-def _merged(left: Mapping[Key, Real], right: Mapping[Key, Real]) -> Mapping[Key, Real]:
+def _merged[Key](left: Mapping[Key, Real], right: Mapping[Key, Real]) -> Mapping[Key, Real]:
     if not right:
         return left
     total = dict(left)

@@ -40,7 +40,7 @@ def _settles(check: Check, box: Box, arithmetic: Exact) -> tuple[bool, int]:
         for term, wanted in ((check.step.claim, Truth.TRUE), *((fact, Truth.FALSE) for fact in check.cited)):
             try:
                 value = evaluator.value(term)
-            except (ExhaustedError, UndecidedError):
+            except ExhaustedError, UndecidedError:
                 break
             if value.fault is None and Truth(int(value.data[0])) is wanted:
                 return True, evaluator.work
