@@ -49,7 +49,7 @@ def _rational(value: Any) -> fmpq:
         return fmpq(*map(int, mpmath.libmp.to_rational(value._mpf_)))
     if isinstance(value, Decimal):
         need_numbers(decimal(value))
-        return fmpq(*np.longdouble(value).as_integer_ratio())
+        return fmpq(*value.as_integer_ratio())
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return fmpq(int(value.numerator), int(value.denominator))
     if isinstance(value, list | np.ndarray):
