@@ -37,8 +37,8 @@ from .latex import displayed, name_latex, statement_latex, to_latex
 from .limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STEPS
 from .operations import OPERATIONS, UNENDING, Need
 from .realising import PLACEMENT, TABLE, Choice, Realisation
-from .sequences import circular, recurrence, reference
-from .shapes import RING, constant, polynomial, same_shape
+from .sequences import circular, circular_names, recurrence, reference
+from .shapes import RING, constant, matched_sizes, polynomial, same_shape
 from .signatures.arithmetic import COMPARISONS, infinity_sign, mask_shape
 from .signatures.arrays import as_column, is_row
 from .signatures.functions import declared, is_function, is_indicator, members, pieces
@@ -122,6 +122,7 @@ __all__ = [
     "chains",
     "checked_values",
     "circular",
+    "circular_names",
     "class_needs",
     "class_of",
     "conjuncts",
@@ -146,6 +147,7 @@ __all__ = [
     "load",
     "loads",
     "mask_shape",
+    "matched_sizes",
     "members",
     "membership",
     "minimisers",

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import sympy
 
 from .errors import ClaimError
 from .limits import MAX_ENTRIES
-from .terms import Apply, Kind, Number, Term, Variable, bare, is_apply, walk
+from .terms import Apply, Kind, Number, Sequence, Term, Variable, bare, is_apply, walk
 
 Shape = tuple[Term, ...]
 
@@ -43,6 +45,43 @@ def constant(term: Term) -> Fraction | None:
     return combine(*values)
 
 
+class _Part(sympy.Dummy):  # type: ignore[misc]
+    """The symbol for a part of a size that is not a polynomial. Its term is kept only to print it."""
+
+    term: Term
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(self.term)
+
+
+_parts: WeakValueDictionary[Hashable, _Part] = WeakValueDictionary()
+
+
+def _part(key: Hashable, term: Term) -> _Part:
+    """One symbol for each key."""
+    if (symbol := _parts.get(key)) is None:
+        symbol = _Part("#")
+        symbol.term = term
+        symbol = _parts.setdefault(key, symbol)
+    return symbol
+
+
+@lru_cache(maxsize=4096)
+def _symbol(term: Term) -> Any:
+    """Two terms share a symbol only if they are one term, once their abbreviations are written out.
+
+    A name has one meaning in a claim. A bound index is none of its variables, even if it is spelt like one.
+    """
+    term = bare(term)
+    if is_apply(term, "assuming"):
+        return _symbol(term.parts[0])
+    if isinstance(term, Variable) and term.sort != "index":
+        return sympy.Symbol(term.name)
+    if isinstance(term, Sequence):
+        return _part((Sequence, term.name), term)
+    return _part((type(term), *(_symbol(arg) if isinstance(arg, Term) else arg for arg in term.args)), term)
+
+
 @lru_cache(maxsize=4096)
 def polynomial(size: Term) -> Any:
     """An integer term as an expanded sympy polynomial, with a symbol for each part that is not one."""
@@ -58,7 +97,7 @@ def polynomial(size: Term) -> Any:
     folded = _folded(size.op, *map(polynomial, size.parts)) if is_apply(size, "pow", "abs", "mod") else None
     if is_apply(size, "floor") and (value := constant(size.parts[0])) is not None:
         folded = sympy.Integer(math.floor(value))
-    return sympy.Symbol(str(size)) if folded is None else folded
+    return _symbol(size) if folded is None else folded
 
 
 def _is_small_product(factors: list[Any]) -> bool:
@@ -80,11 +119,8 @@ def _folded(op: str, a: Any, b: Any = None) -> Any:
 
 def _extremum(size: Term) -> Any:
     """Drops each operand that another always beats, so that min(2, 3) is 2 and min(d, 2*d) is d."""
-    shifts = {
-        sympy.Symbol(x.name): sympy.Symbol(x.name) + _LEAST[x.sort]
-        for x in walk(size)
-        if isinstance(x, Variable) and x.sort in _LEAST
-    }
+    counts = (x for x in walk(size) if isinstance(x, Variable) and x.sort in _LEAST)
+    shifts = {_symbol(x): _symbol(x) + _LEAST[x.sort] for x in counts}
 
     def beats(a: Any, b: Any) -> bool:
         gap = sympy.expand((b - a if size.op == "min" else a - b).xreplace(shifts))
@@ -92,13 +128,30 @@ def _extremum(size: Term) -> Any:
 
     operands = set(map(polynomial, size.parts))
     kept = [b for b in operands if not any(beats(a, b) for a in operands - {b})]
-    return kept[0] if len(kept) == 1 else sympy.Symbol(f"{size.op}({', '.join(sorted(map(str, kept)))})")
+    return kept[0] if len(kept) == 1 else _part((size.op, frozenset(kept)), size)
+
+
+_matches: ContextVar[list[tuple[Term, Term]] | None] = ContextVar("matches", default=None)
 
 
 def same_shape(left: Shape, right: Shape) -> bool:
-    return len(left) == len(right) and all(
-        a is b or polynomial(a) == polynomial(b) for a, b in zip(left, right, strict=True)
-    )
+    """Whether the sizes are equal wherever they have values."""
+    if len(left) != len(right):
+        return False
+    pairs = [(a, b) for a, b in zip(left, right, strict=True) if a is not b]
+    if not all(polynomial(a) == polynomial(b) for a, b in pairs):
+        return False
+    if (matches := _matches.get()) is not None:
+        matches += pairs
+    return True
+
+
+def matched_sizes(term: Term) -> list[tuple[Term, Term]]:
+    """The pairs of different terms that the type of this one takes for equal sizes, for the kernel to check."""
+    matches: list[tuple[Term, Term]] = []
+    with _matches.set(matches):
+        term._derive()
+    return matches
 
 
 def check_entries(shape: Shape) -> None:

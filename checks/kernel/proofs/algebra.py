@@ -11,6 +11,7 @@ import copy
 import itertools
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from flint import fmpq
 
@@ -19,6 +20,9 @@ from lemmata.theorems import Kind, Let, Number, Statement, Structure, Term, Vari
 from . import forms
 from .forms import ANY, NONNEGATIVE, POSITIVE, Atom, Form, Monomial, RefusalError, Signs, Word
 from .spelling import Shape, spell
+
+if TYPE_CHECKING:
+    from .knowledge import Knowledge
 
 
 class SpentError(RefusalError):
@@ -37,6 +41,8 @@ class Ground:
         self.conditions: dict[Term, tuple[Term, ...]] = {}
         self.embeddings: dict[Atom, tuple[tuple[Term | None, ...], int]] = {}  # a partition, and one part of it
         self.total: frozenset[str] | None = None  # the sequences whose every term has a value
+        self.well_shaped: set[Term] = set()
+        self.given: Knowledge | None = None  # what the hypotheses say
         self.names = {*statement.universals, *statement.abstract, *statement.exists, *statement.sequences}
         self.names |= {header.partition("(")[0] for header in statement.lets}
         prefixes = ("j" * length for length in itertools.count(1))

@@ -18,6 +18,7 @@ from lemmata.theorems import (
     Variable,
     apply,
     bare,
+    circular_names,
     constant,
     integer_operands,
     is_apply,
@@ -27,9 +28,6 @@ from lemmata.theorems import (
     minimisers,
     number,
     order_of,
-    polynomial,
-    step,
-    substitute,
     unabbreviated,
     walk,
 )
@@ -38,6 +36,7 @@ from . import forms
 from .algebra import Algebra
 from .forms import RefusalError
 from .meanings import along, definition, entry, is_entrywise, masked
+from .sizes import defining_terms, need_sound_shapes
 from .sums import from_zero, over
 
 
@@ -54,6 +53,7 @@ def conditions(algebra: Algebra, term: Term) -> tuple[Term, ...]:
 
     known, term = algebra.ground.conditions, bare(term)
     if term not in known:
+        need_sound_shapes(algebra.root, term)
         listed = dict.fromkeys(_conditions(algebra.root, term))
         known[term] = tuple(c for c in listed if formula(algebra.root, c) != TRUE)
     return known[term]
@@ -150,11 +150,17 @@ def _own(algebra: Algebra, term: Apply) -> Iterator[Term]:
 
 
 def is_total(algebra: Algebra, sequence: Term) -> bool:
-    """The largest set of sequences that need nothing but each other, at fixed lags. A circle cannot be written."""
+    """Whether every term has a value.
+
+    That holds, by induction, for sequences that need nothing but each other's terms, at fixed lags, if each chain
+    of such uses that returns to its sequence ends at an earlier term.
+    """
     ground = algebra.ground
     if ground.total is None:
         ground.total = frozenset()
-        total = {name for name in ground.statement.sequences if _is_plain(algebra.root, name)}
+        found = {name: _leads(algebra.root, name) for name in ground.statement.sequences}
+        plain = {name: leads for name, leads in found.items() if leads is not None}
+        total = plain.keys() - circular_names(lead for leads in plain.values() for lead in leads)
         reach = {name: ground.statement.reach(r) for name, r in ground.statement.sequences.items()}
         ground.total = frozenset(
             name for name in total if all(r.name in total for r in reach[name] if r.type.kind is Kind.SEQUENCE)
@@ -162,17 +168,23 @@ def is_total(algebra: Algebra, sequence: Term) -> bool:
     return bare(sequence).name in ground.total
 
 
-def _is_plain(algebra: Algebra, name: str) -> bool:
-    """Whether the definition has a value wherever the terms that it uses have."""
-    recurrence, index = algebra.ground.statement.sequences[name], algebra.ground.index(frozenset())
-    following = substitute(recurrence.next, {"t": index + (len(recurrence.start) - 1)})
-    if any(is_apply(node, "step", "limit", "converges") for node in walk(*recurrence.start)):
-        return False
-    # The language looks for a circle only at indices that this expansion shows to be t plus a constant.
-    lags = (polynomial(step() - node.parts[1]) for node in walk(recurrence.next) if is_apply(node, "step"))
-    if not all(lag.is_Integer and lag < len(recurrence.start) for lag in lags):
-        return False
-    return all(is_apply(node, "step") or _is_safe(algebra, node) for node in walk(*recurrence.start, following))
+def _leads(algebra: Algebra, name: str) -> list[tuple[str, str, int]] | None:
+    """Each sequence that a step uses, and how far the term that it uses lies past the one that it defines.
+
+    None unless those leads are fixed, and the definition has a value wherever the terms that it uses have.
+    """
+    *start, following = defining_terms(algebra, name)
+    if any(is_apply(node, "step", "limit", "converges") for node in walk(*start)):
+        return None
+    if not all(is_apply(node, "step") or _is_safe(algebra, node) for node in walk(*start, following)):
+        return None
+    own, leads = algebra.ground.index(frozenset()) + len(start), []
+    for node in (node for node in walk(following) if is_apply(node, "step")):
+        lead = forms.as_number(algebra.form(node.parts[1] - own))
+        if lead is None or lead.q != 1 or lead < -len(start):
+            return None
+        leads.append((name, bare(node.parts[0]).name, int(lead)))
+    return leads
 
 
 def _is_safe(algebra: Algebra, node: Term) -> bool:

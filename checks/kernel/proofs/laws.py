@@ -78,7 +78,6 @@ def instance(ground: Ground, statement: Statement, terms: Mapping[str, Term]) ->
         fits = ground.is_whole(value) if x.type.kind is Kind.INTEGER else value.type.kind in (Kind.REAL, Kind.INTEGER)
         if not fits or not same_shape(shape, value.shape):
             raise RefusalError(f"`{value}` cannot stand for `{name}`")
-        # Shapes fit by their text, and a name of the claim may hide a word that the lemma uses.
         needs += [equal(a, b) for a, b in zip(shape, value.shape, strict=True) if a is not unabbreviated(b)]
         if name not in statement.exists:
             needs += [substitute(c, values) for c in map(unabbreviated, membership(x))]

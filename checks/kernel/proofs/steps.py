@@ -147,7 +147,7 @@ class Kernel:
             raise RefusalError(f"`{x}` is not arbitrary, since the conclusion or an assumption depends on it")
 
     def need_one_reading(self, *terms: Term) -> None:
-        """Sizes are compared by their text, where a word and the name that hides it would look alike."""
+        """A proof is stored as text, where a word and the name that hides it would look alike."""
         hidden = self.statement.hidden_words
         for node in walk(*terms) if hidden else ():
             if is_apply(node, *hidden):
