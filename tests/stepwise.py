@@ -19,7 +19,7 @@ from lemmata.checks.kernel.expectations import drift_of
 from lemmata.checks.kernel.proofs.certificate import check_proof, partial_cases, specialised
 from lemmata.checks.kernel.proofs.laws import law
 from lemmata.numerics import NO_VALUE, TRUE, UNDECIDED, Exact, ExhaustedError, UndecidedError, Value, faults_of
-from lemmata.theorems import ClaimError, Kind, Number, Variable, is_apply, membership, read_statement, walk
+from lemmata.theorems import ClaimError, Kind, Number, Variable, bare, is_apply, membership, read_statement, walk
 
 THOROUGH = os.environ.get("LEMMATA_THOROUGH") == "1"
 EXACT = Exact(128)
@@ -50,8 +50,12 @@ class Point(Certifier):
     def _compute(self, term, scope):
         if not is_apply(term, "defined"):
             return super()._compute(term, scope)
-        fault = faults_of(self.value(term.parts[0], scope)).max(initial=0)
-        return Value(np.array([-TRUE if fault >= NO_VALUE else UNDECIDED if fault else TRUE], dtype=np.int8))
+        inner = bare(term.parts[0])
+        fault = faults_of(self.value(inner, scope)).max(initial=0)
+        # To the kernel an empty array has no value.
+        lengths, _ = self.integers((inner.parts[0] if is_apply(inner, "converges") else inner).shape, scope)
+        lacking = fault >= NO_VALUE or min(lengths, default=1) < 1
+        return Value(np.array([-TRUE if lacking else UNDECIDED if fault else TRUE], dtype=np.int8))
 
     def truth(self, term):
         """False also where it has no value, and None where that is not decided."""

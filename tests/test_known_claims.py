@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from stepwise import assert_steps_hold
 
 import lemmata as lm
 
@@ -29,6 +30,7 @@ def test_no_certain_verdict_is_wrong(claim):
     # A violation can hide behind a point with no value, but a true claim has neither.
     allowed = {"holds": ["proved"], "violated": ["violated", "undefined"]}.get(claim.expect, [claim.expect])
     assert result.verdict in (*allowed, "unknown", *["supported"] * (claim.expect != "vacuous"))
+    assert_steps_hold(claim.statement, result.certificate)
 
 
 @pytest.mark.parametrize("name", HARD)

@@ -340,7 +340,7 @@ def test_a_variable_of_the_proof_does_not_change_how_the_claim_is_read(pi):
 def test_two_sizes_that_print_alike_are_not_taken_for_one(let, name, word):
     x = f"0*ones(abs(sign({name})) + 1) + ones(abs(sign({word})) + 1)"
     then = f"abs(sign({name})) == abs(sign({word}))"
-    with pytest.raises(ClaimError, match=r"step 1: .* is both a name"):
+    with pytest.raises(ClaimError, match="the shapes do not fit"):
         checked(table("0 < 1") | {"let": let}, {"steps": [law("by_entries", then, x=x, y=x)]})
 
 

@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from stepwise import assert_steps_hold
 from test_proof_forms import SEQUENCES, SORTS, text
 
 import lemmata as lm
@@ -356,6 +357,8 @@ def random_claim(rng):
 def try_random(claim, counts):
     found, against = proof(claim, Hints()), witness(claim.statement)
     assert not (found and against), f"{to_table(claim)} is proved, and fails at {against.witness}"
+    if found:
+        assert_steps_hold(claim.statement, found.certificate)
     counts["proved" if found else "broken" if against else "open"] += 1
 
 

@@ -80,8 +80,9 @@ def test_sizes_that_fit_are_equal_wherever_they_have_values(seed):
         Counter(),
     )
     for _ in range(150):
-        inner = integer(rng, 2)
-        wrap = rng.choice(["{}", "max({}, 1)", "min(n, {})", "{} // 2", "max({}, m) % n"])
+        choice = f"({rng.choice('km1')} if {rng.choice('kmn')} > 1 else {rng.choice('n2')})"
+        inner = rng.choice([integer(rng, 2), f"2*{choice}", f"k - {choice}", f"(m*{choice})"])
+        wrap = rng.choice(["{}", "max({}, 1)", "min(n, {})", "({}) // 2", "max({}, m) % n"])
         texts = [wrap.format(text).replace("FAR", "3") for text in (inner, lookalike(rng, inner))]
         try:
             fits = same_shape(*((read(text),) for text in texts))
@@ -259,7 +260,7 @@ def test_the_size_of_a_first_term_is_not_assumed_to_have_a_value():
     table = {"for": {"k": "natural", "i": "natural"}, "given": "i < 1", "then": then}
     statement = read_statement(table | {"sequence": {"x": {"start": PARTIAL, "next": "ones(1)"}}})
     steps = [{"claim": "i < 1", "rule": "given"}, {"claim": then, "rule": "arithmetic", "name": "nlsat", "cites": [1]}]
-    with pytest.raises(ClaimError, match="the size .* has a value only if"):
+    with pytest.raises(ClaimError, match=r"the size .* has a value only if"):
         check_proof(statement, {"steps": steps})
 
 
@@ -321,7 +322,7 @@ def with_sequences(**definitions):
     ids=str,
 )
 def test_a_circle_is_found_on_loading(definitions):
-    with pytest.raises(ClaimError, match="`[xy]` is circular") as error:
+    with pytest.raises(ClaimError, match=r"`[xy]` is circular") as error:
         with_sequences(**definitions)
     assert error.value.key[0] == "sequence"
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 
-from lemmata.theorems import ClaimError, Kind, Statement, Term, Variable, is_apply, variable, walk
+from lemmata.theorems import ClaimError, Kind, Statement, Term, Variable, variable
 
 from .algebra import Algebra, Ground
 from .conditions import conditions
@@ -146,20 +146,12 @@ class Kernel:
         if x.name in self.depends(*terms):
             raise RefusalError(f"`{x}` is not arbitrary, since the conclusion or an assumption depends on it")
 
-    def need_one_reading(self, *terms: Term) -> None:
-        """A proof is stored as text, where a word and the name that hides it would look alike."""
-        hidden = self.statement.hidden_words
-        for node in walk(*terms) if hidden else ():
-            if is_apply(node, *hidden):
-                raise RefusalError(f"`{node.op}` is both a name and a word of the language")
-
     def accept(self, step: Step) -> Fact:
         if step.rule not in self._rules or step.claim.type.kind is not Kind.TRUTH:
             raise RefusalError(f"`{step.rule}` is not a rule, or `{step.claim}` is not a truth value")
         mentioned = frozenset[str]().union(*(term.free for term in (step.claim, *step.terms.values())))
         if not mentioned <= {*self.statement.universals, *self.statement.abstract, *self.locals}:
             raise RefusalError("a step uses a variable that is not declared")
-        self.need_one_reading(step.claim, *step.terms.values())
         self.ground.spend(100_000 + 2000 * len(step.uses))
         try:
             check = Check(self, step)
