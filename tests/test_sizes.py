@@ -248,7 +248,7 @@ def test_the_kernel_checks_the_sizes_that_the_type_checker_matched(monkeypatch):
 
 
 def test_the_kernel_looks_for_circles_itself(monkeypatch):
-    monkeypatch.setattr("lemmata.theorems.statement.refuse_circles", lambda recurrences: None)
+    monkeypatch.setattr("lemmata.theorems.statement.refuse_circles", lambda *_: None)
     sequences = {"x": {"start": "1", "next": "y[t + 1]"}, "y": {"start": "1", "next": "x[t + 1]"}}
     statement = read_statement({"for": {"k": "natural"}, "sequence": sequences, "then": "x[k] >= 0"})
     with pytest.raises(ClaimError, match="has a value only if"):
@@ -303,9 +303,44 @@ def test_a_size_that_the_hypotheses_give_a_value_is_used(table):
     assert lm.check(from_table({"id": "sized", **table}), effort="quick").verdict == "proved"
 
 
-def with_sequences(**definitions):
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"for": {"r": "natural", "n": "size"}, "then": "r == 0 or sum(ones(n // r + 1)) >= 1"},
+        {"for": {"A": "matrix(n*d, d)", "x": "vector(d)"}, "then": "norm(svals(A) + x) >= 0"},
+        {
+            "for": {"k": "natural", "a": "real"},
+            "sequence": {"x": {"start": "1", "next": "sum(ones(floor(x[t]) + 1))"}},
+            "given": ["x[k] > 0", "a > 1"],
+            "then": "a > 0",
+        },
+    ],
+)
+def test_a_size_that_is_evaluated_with_its_term_is_used(table):
+    assert lm.check(from_table({"id": "sized", **table}), effort="quick").verdict == "proved"
+
+
+def test_the_size_of_a_sequence_is_not_assumed_to_be_whole():
+    table = {"for": {"k": "integer", "m": "natural"}, "sequence": {"x": {"start": "ones(2**k + 1)", "next": "x[t]"}}}
+    whole = "floor(rank(diag(1 if 0 < 1 else x[m]))) == rank(diag(1 if 0 < 1 else x[m]))"
+    with pytest.raises(ClaimError, match="may not be an integer"):
+        check_proof(
+            read_statement(table | {"then": "0 < 1"}),
+            {"steps": [{"claim": whole, "rule": "assume"}, {"claim": "0 < 1", "rule": "plain", "cites": [1]}]},
+        )
+
+
+@pytest.mark.parametrize(
+    "then", ["sum(a if 0 < 1 else JOINED) == 2*a", "sum(1 + sum(JOINED for j in range(0, 0))) == 2 + 0*a"]
+)
+def test_a_slice_that_ends_before_it_starts_does_not_shorten_a_block(then):
+    table = {"for": {"a": "real", "v": "vector(5)"}, "then": then.replace("JOINED", "block([v[3:1], ones(4)])")}
+    assert Prover(read_statement(table), Hints(), lambda _: Admitted(), 3e8).prove() is None
+
+
+def with_sequences(given=(), **definitions):
     parts = {name: {"start": start, "next": following} for name, (start, following) in definitions.items()}
-    return read_statement({"for": SORTS, "sequence": parts, "then": "x[k] >= 0"})
+    return read_statement({"for": SORTS, "given": [*given], "sequence": parts, "then": "x[k] >= 0"})
 
 
 @pytest.mark.parametrize(
@@ -315,6 +350,7 @@ def with_sequences(**definitions):
         {"x": ("1", "x[t] if t < 500000 else x[t + 0*floor(x[t + 1])]")},
         {"x": ("1", "sum(1 for j in range(0, floor(x[t + 1])))")},
         {"x": ("1", "sum(x[j] for j in range(0, k))")},
+        {"x": ("1", "2*x[n]"), "given": ["n >= 4", "k < n"]},
         {"x": ("1", "y[k]"), "y": ("0", "x[t]")},
         {"x": ("y[1]", "1"), "y": ("0", "x[t]")},
         {"x": (["1", "x[1]"], "1")},
@@ -333,9 +369,12 @@ def test_a_circle_is_found_on_loading(definitions):
         *({"x": ("1", f"x[{index}]")} for index in ("0", "t // 2", "min(t, k)", "max(t - k, 0)", "t - t % n", "t - m")),
         {"x": (["1", "2*x[0]"], "x[1] + x[n % 2]")},
         {"x": ("1", "x[k] if t >= k else 1")},
+        {"x": ("1", "1 + sum(0.5**j * x[t - j] for j in range(0, t))")},
+        {"x": ("1", "1 + sum(x[t + 1 - j] for j in range(1, t + 1))")},
         {"x": ("1", "sum(x[j] for j in range(0, k) if j <= t)")},
         {"x": ("1", "y[k]"), "y": ("0", "y[t] + x[0]")},
         {"x": ("1", "y[2*t]"), "y": ("0", "x[1]")},
+        {"x": (["1", "1", "1"], "x[t - 2 + n]"), "given": ["n <= 2"]},
         {"x": ("y[0]", "1"), "y": ("0", "x[t + 1]")},
     ],
     ids=str,

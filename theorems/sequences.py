@@ -45,7 +45,7 @@ def recurrence(name: str, start: list[Term], following: Term) -> Recurrence:
 
 class _Use(NamedTuple):
     term: Term  # a term of a sequence, or its limit
-    is_guarded: bool  # it stands under a condition
+    is_guarded: bool  # it stands under a condition, or in a range that is empty at some steps
 
     @property
     def name(self) -> str:
@@ -65,11 +65,8 @@ def _uses(term: Term) -> Iterator[_Use]:
             yield use
         if isinstance(node, Over):
             last = substitute(node.body, {node.index.name: node.stop - 1})
-            stack += [
-                (node.start, is_guarded),
-                (node.stop, is_guarded),
-                (last, is_guarded or node.op in ("all", "any")),
-            ]
+            may_be_skipped = node.op in ("all", "any") or "t" in node.start.free | node.stop.free
+            stack += [(node.start, is_guarded), (node.stop, is_guarded), (last, is_guarded or may_be_skipped)]
         elif is_apply(node, "if", "where", "and", "or"):
             stack += [(node.parts[0], is_guarded), *((part, True) for part in node.parts[1:])]
         elif not isinstance(node, Sequence | Variable):
@@ -84,15 +81,17 @@ def _fixed_lead(use: _Use) -> float | None:
     return int(lead) if lead.is_Integer else None
 
 
-def _greatest_lead(index: Term, defined: Term, first: int, starts: int) -> float | None:
+def _greatest_lead(index: Term, defined: Term, first: int, starts: int, bounded: set[str]) -> float | None:
     """How far an index can lie past that of the term that is being defined, where its polynomial shows that.
 
-    `first` is the first step, and `starts` the number of first terms of the sequence that is indexed.
+    `first` is the first step, and `starts` the number of first terms of the sequence that is indexed. A size or a
+    natural number can be large, unless it is named in `bounded`.
     """
     if (fixed := polynomial(index)).is_Integer and fixed < starts:
         return None
     lead, t = polynomial(index - defined), polynomial(step())
-    counts = {polynomial(x) for x in walk(index) if isinstance(x, Variable) and x.sort in ("natural", "size")}
+    variables = (x for x in walk(index) if isinstance(x, Variable) and x.name not in bounded)
+    counts = {polynomial(x) for x in variables if x.sort in ("natural", "size")}
     if lead.free_symbols == {t} and lead.as_poly(t).LC() > 0:
         return math.inf
     if (at_first := lead.xreplace({t: polynomial(number(first))}).expand()).is_Integer:
@@ -118,7 +117,20 @@ def circular_names(leads: Iterable[Lead]) -> set[str]:
     return {name for (name, used), lead in _longest(leads).items() if name == used and lead >= 0}
 
 
-def refuse_circles(recurrences: Mapping[str, Recurrence]) -> None:
+def _bounded_names(hypotheses: Iterable[Term]) -> set[str]:
+    """The variables that a hypothesis may bound from above. The greater side of an inequality is not one."""
+    names: set[str] = set()
+    for hypothesis in hypotheses:
+        sides = list(hypothesis.parts)
+        if is_apply(hypothesis, "lt", "le", "gt", "ge"):
+            greater = sides[hypothesis.op in ("lt", "le")]
+            if isinstance(greater, Variable):
+                sides.remove(greater)
+        names.update(*(side.free for side in sides))
+    return names
+
+
+def refuse_circles(recurrences: Mapping[str, Recurrence], hypotheses: Iterable[Term]) -> None:
     """Finds those that the indices show. Any other is an error when a run meets it."""
     uses = [(name, use) for name, definition in recurrences.items() for use in _uses(definition.next)]
     fixed = {(name, use): (name, use.name, lead) for name, use in uses if (lead := _fixed_lead(use)) is not None}
@@ -126,6 +138,7 @@ def refuse_circles(recurrences: Mapping[str, Recurrence]) -> None:
     if name := next((name for name in recurrences if name in circles), None):
         raise circular(name, "next")
     back = _longest(lead for (_, use), lead in fixed.items() if not use.is_guarded)
+    bounded = _bounded_names(hypotheses)
     for name, definition in recurrences.items():
         first = len(definition.start) - 1
         parts = [("start", number(k), term) for k, term in enumerate(definition.start)]
@@ -135,7 +148,7 @@ def refuse_circles(recurrences: Mapping[str, Recurrence]) -> None:
                 if use.is_guarded or home is None or use.term.op != "step":
                     continue
                 starts = 0 if use.name == name else len(recurrences[use.name].start)
-                lead = _greatest_lead(use.term.parts[1], defined, first, starts)
+                lead = _greatest_lead(use.term.parts[1], defined, first, starts, bounded)
                 if lead is not None and lead + home >= 0:
                     raise circular(name, key, use.term)
 

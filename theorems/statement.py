@@ -178,7 +178,7 @@ def assemble(
     refuse_hidden_words(named, statement.hidden_words, statement.terms)
     if "t" in named or "t" in statement.lets:
         refuse_second_t(statement.sequences.values())
-    refuse_circles(statement.sequences)
+    refuse_circles(statement.sequences, statement.hypotheses)
     return statement
 
 

@@ -41,7 +41,8 @@ class Ground:
         self.conditions: dict[Term, tuple[Term, ...]] = {}
         self.embeddings: dict[Atom, tuple[tuple[Term | None, ...], int]] = {}  # a partition, and one part of it
         self.total: frozenset[str] | None = None  # the sequences whose every term has a value
-        self.well_shaped: set[Term] = set()
+        self.well_shaped: set[tuple[Term, bool]] = set()
+        self.open_sizes: set[Term] = set()  # those whose own conditions are being listed
         self.given: Knowledge | None = None  # what the hypotheses say
         self.names = {*statement.universals, *statement.abstract, *statement.exists, *statement.sequences}
         self.names |= {header.partition("(")[0] for header in statement.lets}

@@ -1,13 +1,27 @@
 """What the kernel checks before it relies on the shape of a term.
 
-The rules take a term's type for the shape of its value. That is right if every size in it has a value, and if the
-sizes that the type checker took for equal are equal. A size can come from a part that is never evaluated, such as a
-branch that is not taken or the first term of a sequence. So each must have a value wherever the hypotheses hold.
+The rules take a term's type for the shape of its value. That is right if every size in it is a whole number, and if
+the sizes that the type checker took for equal are equal. A size that is evaluated with its term has a value where the
+term has one. But an array may take its size from a part that is not evaluated: a branch that is not taken, the body
+of an empty sum, or the first term of a sequence. Such a size must have a value wherever the hypotheses hold.
 """
 
 from __future__ import annotations
 
-from lemmata.theorems import Number, Over, Sequence, Term, Variable, bare, matched_sizes, substitute
+from lemmata.theorems import (
+    Kind,
+    Number,
+    Over,
+    Sequence,
+    Term,
+    Variable,
+    bare,
+    is_apply,
+    matched_sizes,
+    substitute,
+    variable,
+    walk,
+)
 
 from .algebra import Algebra
 from .forms import RefusalError
@@ -16,24 +30,33 @@ from .sums import from_zero
 
 def need_sound_shapes(algebra: Algebra, term: Term) -> None:
     """Of the term, of its parts, and of the sequences that it uses."""
-    ground, met = algebra.ground, set[Term]()
-    stack = [term]
+    ground, met = algebra.ground, set[tuple[Term, bool]]()
+    stack = [(term, False)]
     while stack:
-        if (node := stack.pop()) in met or node in ground.well_shaped:
+        if (visit := stack.pop()) in met or visit in ground.well_shaped:
             continue
-        met.add(node)
-        for size in node.shape:
+        met.add(visit)
+        node, is_lent = visit
+        for size in node.shape if is_lent or isinstance(node, Sequence) else ():
             _need_value(algebra, size)
-        if any(part.shape for part in node.parts) or node.type.shape:
-            _need_equal(algebra, matched_sizes(node))
+        _need_equal(algebra, matched_sizes(node))
+        parts = list(node.parts)
         if isinstance(node, Over):
-            stack += [node.start, node.stop, from_zero(algebra, node)[2]]
+            parts = [node.start, node.stop, from_zero(algebra, node)[2]]
         elif isinstance(node, Sequence):
-            stack += (terms := defining_terms(algebra, node.name))
-            _need_equal(algebra, [pair for own in terms for pair in zip(node.shape, own.shape, strict=True)])
-        else:
-            stack += node.parts
+            parts = defining_terms(algebra, node.name)
+            _need_equal(algebra, [pair for part in parts for pair in zip(node.shape, part.shape, strict=True)])
+        stack += [(part, _lends_sizes(node, is_lent)) for part in parts]
     ground.well_shaped |= met
+
+
+def _lends_sizes(term: Term, is_lent: bool) -> bool:
+    """Whether the sizes of the term's parts may be used where those parts are not evaluated."""
+    if is_apply(term, "where", "all", "any"):
+        return True
+    if not term.shape and term.type.kind in (Kind.REAL, Kind.INTEGER):
+        return False
+    return is_lent or (bool(term.shape) and (isinstance(term, Over | Sequence) or is_apply(term, "if")))
 
 
 def defining_terms(algebra: Algebra, name: str) -> list[Term]:
@@ -43,18 +66,43 @@ def defining_terms(algebra: Algebra, name: str) -> list[Term]:
     return [*recurrence.start, substitute(recurrence.next, {"t": later})]
 
 
+def joined_sizes(algebra: Algebra, term: Term) -> list[Term]:
+    """The sizes that the term's own may be a sum or a product of, but for those that move with an inner index.
+
+    A slice that ends before it starts is empty, and its type has a negative size. Only if none is negative do they add.
+    """
+    joins = (node for node in algebra.ground.statement.reach(term) if is_apply(node, "block", "row", "kron", "entries"))
+    sizes = dict.fromkeys(size for node in joins for piece in node.parts for size in piece.shape)
+    return [size for size in sizes if not any(getattr(x, "sort", "") == "index" for x in walk(size))]
+
+
 def _need_equal(algebra: Algebra, pairs: list[tuple[Term, Term]]) -> None:
     for left, right in pairs:
-        if algebra.form(left) != algebra.form(right):
+        if algebra.form(left) == algebra.form(right):
+            continue
+        # With each size as a natural number plus 1, it is plain that min(d, n*d) is d.
+        sizes = (x for x in walk(left, right) if isinstance(x, Variable) and x.sort == "size")
+        shifted = {x.name: variable(f"{x.name}#less", "natural") + 1 for x in sizes}
+        if algebra.form(substitute(left, shifted)) != algebra.form(substitute(right, shifted)):
             raise RefusalError(f"the sizes `{left}` and `{right}` are not plainly equal")
 
 
 def _need_value(algebra: Algebra, size: Term) -> None:
     from .conditions import conditions
 
+    ground = algebra.ground
     if isinstance(bare(size), Number | Variable):
         return
-    for condition in conditions(algebra, size):
+    if not ground.is_whole(size):
+        raise RefusalError(f"the size `{size}` may not be an integer")
+    if size in ground.open_sizes:
+        raise RefusalError(f"the size `{size}` depends on an array of that size")
+    ground.open_sizes.add(size)
+    try:
+        needs = conditions(algebra, size)
+    finally:
+        ground.open_sizes.remove(size)
+    for condition in needs:
         if not _follows_from_hypotheses(algebra, condition):
             raise RefusalError(f"the size `{size}` has a value only if `{condition}`")
 
