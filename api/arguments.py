@@ -23,9 +23,6 @@ class Required(StrEnum):
 
 REPORT = Path("lemmata-report")
 
-# A cap for claims that hang. Ordinary ones end long before, when their work is spent.
-_TIMEOUTS = {Effort.quick: 120.0, Effort.normal: 600.0, Effort.deep: 7200.0}
-
 Targets = Annotated[
     list[str] | None,
     typer.Argument(
@@ -58,9 +55,9 @@ Searches = Annotated[
 def options_of(
     seed: int, effort: Effort, timeout: float | None, memory: float | None, searches: int | None = None
 ) -> Options:
-    from lemmata.checks import Options
+    from lemmata.checks import TIMEOUTS, Options
 
-    timeout = _TIMEOUTS[effort] * (searches or 1) if timeout is None else timeout
+    timeout = TIMEOUTS[effort.value] * (searches or 1) if timeout is None else timeout
     return Options(seed, effort.value, timeout, Options.memory if memory is None else memory, searches)
 
 

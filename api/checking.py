@@ -29,7 +29,10 @@ def check(
     """Decides a claim; with `at`, only at that instance, whose floats count as their exact binary values."""
     need_claim(claim)
     instance = checked_values(claim.statement, at) if at is not None else None
-    return run([claim], Options(seed, effort, timeout), at=instance)[0]
+    (result,) = run([claim], Options(seed, effort, timeout), at=instance)
+    if result.error:
+        raise result.error
+    return result
 
 
 def check_all(
@@ -43,7 +46,10 @@ def check_all(
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> list[Result]:
-    """Decides each claim, in `jobs` processes or on the Dask cluster whose `scheduler` has that address."""
+    """Decides each claim, in `jobs` processes or on the Dask cluster whose `scheduler` has that address.
+
+    A mistake that shows only as a claim runs leaves that claim unknown, and is the `error` of its result.
+    """
     listed = list(claims) if isinstance(claims, Iterable) else [claims]
     for claim in listed:
         need_claim(claim)
@@ -75,7 +81,10 @@ def ablate(
 ) -> Ablation:
     """Decides the claim without each hypothesis in turn, and with each sort widened unless `sorts` is false."""
     need_claim(claim)
-    return checks.ablate(claim, Options(seed, effort, timeout), sorts=sorts, jobs=jobs)
+    found = checks.ablate(claim, Options(seed, effort, timeout), sorts=sorts, jobs=jobs)
+    if found.whole.error:
+        raise found.whole.error
+    return found
 
 
 def catalog() -> dict[str, Claim]:

@@ -5,8 +5,10 @@ import os
 import shlex
 import sys
 import warnings
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -30,7 +32,13 @@ from .arguments import (
     options_of,
 )
 from .reproducing import reproduce
-from .stopping import INTERRUPTED, finishing, interruptible
+from .stopping import INTERRUPTED, finishing, interruptible, out_of_time
+from .streams import tolerate_closed_streams
+
+if TYPE_CHECKING:
+    from lemmata.checks import Result
+
+BAD_INPUT, NOT_RECHECKED = 2, 3
 
 app = typer.Typer(
     help="Check theorems in optimisation and linear algebra.",
@@ -39,6 +47,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_error(error: Exception) -> None:
+    from lemmata.reports import printable
+
+    print(printable(f"error: {error}"), file=sys.stderr)
+
+
+def _exit_on_errors(results: Iterable[Result]) -> None:
+    """A mistake that showed only as a claim ran is bad input too, but the other claims have been reported first."""
+    errors = [result.error for result in results if result.error]
+    for error in errors:
+        _print_error(error)
+    if errors:
+        raise typer.Exit(BAD_INPUT)
 
 
 @app.command()
@@ -85,7 +108,7 @@ def check(
     # Imports make many objects and no garbage, and frozen objects stay shared with forked workers.
     gc.disable()
     from lemmata.checks import Interrupted, run
-    from lemmata.reports import complaint, prepare, terminal, to_junit, write_files, write_report
+    from lemmata.reports import REPORT_FILES, complaint, prepare, prepare_junit, terminal, update_report, write_junit
     from lemmata.theorems import ClaimError
 
     from .targets import find, from_expression
@@ -103,12 +126,10 @@ def check(
         [from_expression(expression[0], declarations or [], given or [])] if expression else find(targets or [], only)
     )
     folder = out or (None if expression else REPORT)
-    if folder and only and (folder / "results.json").resolve() in (Path(target).resolve() for target in targets or []):
-        raise ClaimError("the new report would replace the one it reads, and lose the other claims", "Give --out DIR.")
     if junit:
-        prepare(junit.parent, [junit.name], "--junit")
+        prepare_junit(junit, folder)
     if folder:
-        prepare(folder)
+        prepare(folder, REPORT_FILES)
     cache, interrupted = not (no_cache or expression), False
     try:
         with terminal.progress(len(claims)) as advance:
@@ -128,24 +149,20 @@ def check(
         raise typer.Exit(INTERRUPTED)
     try:
         with finishing():
-            scripts = write_report(results, folder, options) if folder else []
+            written = update_report(results, folder, options, out_of_time) if folder else None
             if junit:
-                write_files(junit.parent, {junit.name: to_junit(results, bool(require))}, "--junit")
+                write_junit(results, junit, bool(require))
     finally:
         terminal.print_results(results)
-    if scripts:
-        where = scripts[0].parent if scripts[1:] else scripts[0]
-        terminal.say(
-            f"{'Scripts that show the failures' if scripts[1:] else 'A script that shows the failure'}: {where}"
-        )
-    if folder:
-        terminal.say(f"Report: {folder / 'report.html'}")
+    if written:
+        terminal.print_written(written.page, written.scripts, written.earlier, written.is_complete)
     unproved = [result.id for result in results if require and result.verdict == "supported"]
     if unproved:
         terminal.say(f"Required to be proved, but only supported: {', '.join(unproved)}")
     if interrupted:
         terminal.say(f"Interrupted.{' The same command goes on from here.' * cache}")
         raise typer.Exit(INTERRUPTED)
+    _exit_on_errors(results)
     raise typer.Exit(1 if any(complaint(result, bool(require)) for result in results) else 0)
 
 
@@ -166,7 +183,7 @@ def sharpen(
 ) -> None:
     """Find the best value of a constant. Exits 1 unless it finds a value that holds and one that does not."""
     from lemmata import checks
-    from lemmata.reports import prepare, studies, terminal, write_files
+    from lemmata.reports import prepare, studies, terminal
 
     from .targets import find_with_constant
 
@@ -184,8 +201,9 @@ def sharpen(
             cache=not no_cache,
             on_result=advance,
         )
-    studies.print_sharpened(found)
-    write_files(out, {"sharpen.json": studies.sharpen_json(found, options)})
+    with finishing():
+        studies.print_sharpened(found)
+        studies.write_sharpened(found, options, out / "sharpen.json")
     terminal.say(f"Certificates: {out / 'sharpen.json'}")
     raise typer.Exit(1 if found.gap is None else 0)
 
@@ -206,28 +224,34 @@ def ablate(
 ) -> None:
     """Drop each hypothesis in turn, and say which are needed. Exits 1 if a claim fails with all of them."""
     from lemmata import checks
-    from lemmata.reports import prepare, studies, terminal, write_files
+    from lemmata.reports import prepare, studies, terminal
 
     from .targets import find
 
     options, claims, found = options_of(seed, effort, timeout, memory), find([target], only), []
     prepare(out, ["ablate.json"])
-    for claim in claims:
-        with terminal.progress(None) as advance:
-            study = checks.ablate(
-                claim,
-                options,
-                sorts=not keep_sorts,
-                jobs=jobs or cores(),
-                scheduler=scheduler,
-                cache=not no_cache,
-                on_result=advance,
-            )
-        studies.print_ablation(study)
-        terminal.say("")
-        found.append(study)
-    write_files(out, {"ablate.json": studies.ablate_json(found, options)})
-    terminal.say(f"Certificates: {out / 'ablate.json'}")
+    try:
+        for claim in claims:
+            with terminal.progress(None) as advance:
+                study = checks.ablate(
+                    claim,
+                    options,
+                    sorts=not keep_sorts,
+                    jobs=jobs or cores(),
+                    scheduler=scheduler,
+                    cache=not no_cache,
+                    on_result=advance,
+                )
+            found.append(study)
+            studies.print_ablation(study)
+            terminal.say("")
+    finally:
+        # The studies that have finished are kept, whatever stops the rest.
+        if found:
+            with finishing():
+                studies.write_ablations(found, options, not keep_sorts, out / "ablate.json")
+            terminal.say(f"Certificates: {out / 'ablate.json'}")
+    _exit_on_errors(study.whole for study in found)
     raise typer.Exit(1 if any(study.whole.witness is not None for study in found) else 0)
 
 
@@ -273,21 +297,21 @@ def replay(
     memory: Memory = None,
     jobs: Jobs = None,
 ) -> None:
-    """Recheck every certificate, with no search and no float solver. Exits 1 if one is refused."""
+    """Recheck every certificate, with no search. Exits 1 if one is refused, else 3 if one could not be rechecked."""
     from lemmata.checks import replay_all
     from lemmata.reports import read_results, terminal
 
     entries = read_results(path / "results.json" if path.is_dir() else path)
     replays = replay_all(entries, options_of(0, Effort.normal, timeout, memory), jobs or cores())
-    words = {True: "accepted", False: "refused", None: "none"}
     rows = (
-        (str(e.get("id")), words[r.accepted], str(e.get("verdict")), r.reason)
-        for e, r in zip(entries, replays, strict=True)
+        (str(e.get("id")), r.outcome, str(e.get("verdict")), r.reason) for e, r in zip(entries, replays, strict=True)
     )
     terminal.print_table(("Claim", "Certificate", "Verdict", "Why"), rows)
-    accepted, refused = (sum(r.accepted is state for r in replays) for state in (True, False))
-    terminal.say(f"\n{accepted} accepted, {refused} refused.")
-    raise typer.Exit(1 if refused else 0)
+    counts = Counter(replay.outcome for replay in replays)
+    refused, unfinished = counts["refused"], counts["could not recheck"]
+    rest = f", {unfinished} could not be rechecked" if unfinished else ""
+    terminal.say(f"\n{counts['accepted']} accepted, {refused} refused{rest}.")
+    raise typer.Exit(1 if refused else NOT_RECHECKED if unfinished else 0)
 
 
 app.command()(reproduce)
@@ -298,19 +322,19 @@ def main() -> None:
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     warnings.formatwarning = lambda message, *place, **more: f"warning: {message}\n"
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    tolerate_closed_streams()
     try:
         with interruptible():
             app(prog_name="lemmata")
     except ValueError as error:
-        from lemmata.reports import printable
         from lemmata.theorems import ClaimError
 
         if not isinstance(error, ClaimError):
             raise
-        print(printable(f"error: {error}"), file=sys.stderr)
-        sys.exit(2)
+        _print_error(error)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
     finally:
         # Otherwise Python spends a tenth of a second at exit on looking for cycles in sympy.
         gc.freeze()

@@ -23,6 +23,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--lemmata-effort", choices=("quick", "normal", "deep"), default="normal", help="Work to spend on each claim.")
     add("--lemmata-seed", type=int, default=0, metavar="N", help="The same seed and effort give the same results.")
     add("--lemmata-require", choices=("proved",), help="Fail where a claim that should hold is only supported.")
+    add("--lemmata-timeout", type=float, metavar="SECONDS", help="A cap for each claim. Default: 120, 600 or 7200.")
     add("--lemmata-no-cache", action="store_true", help="Neither read nor write cached results.")
 
 
@@ -40,12 +41,15 @@ class ClaimTest(pytest.Item):
         self.extra_keyword_matches.update(claim.labels.tags)
 
     def runtest(self) -> None:
-        from lemmata.checks import Options, run
+        from lemmata.checks import TIMEOUTS, Options, run
         from lemmata.reports import account, complaint, printable
 
         option = self.config.option
-        options = Options(option.lemmata_seed, option.lemmata_effort)
+        timeout = TIMEOUTS[option.lemmata_effort] if option.lemmata_timeout is None else option.lemmata_timeout
+        options = Options(option.lemmata_seed, option.lemmata_effort, timeout)
         (result,) = run([self.claim], options, cache=not option.lemmata_no_cache)
+        if result.error:
+            raise result.error
         self.user_properties.append(("verdict", result.verdict))
         if why := complaint(result, proof_required=bool(option.lemmata_require)):
             pytest.fail(printable(f"{why}\n\n{account(result)}"), pytrace=False)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from .arguments import REPORT, Jobs, cores
+from .stopping import finishing
 
 
 def reproduce(
@@ -27,6 +28,7 @@ def reproduce(
     prepare(out, [experiment.id for experiment in experiments])
     with progress() as advance:
         reproduction = reproduce(experiments, repeats=repeats, seed=seed, jobs=jobs or cores(), on_progress=advance)
-    print_tables(reproduction)
-    write_tables(reproduction, out)
-    terminal.say(f"Report: {out / 'tables.html'}")
+    with finishing():
+        print_tables(reproduction)
+        page = write_tables(reproduction, out)
+    terminal.say(f"Report: {page}")

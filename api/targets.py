@@ -8,9 +8,10 @@ import re
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from lemmata.reports import read_results
 from lemmata.theorems import Claim, ClaimError, did_you_mean, from_table, linked, load
@@ -19,15 +20,20 @@ from .checking import catalog
 from .starting import SUFFIX
 
 
-def claims_in(value: object) -> list[Claim]:
+def claims_in(value: Any) -> list[Claim]:
     """Those that a top-level name holds: alone, or in a list, a tuple or a dict."""
-    group = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
-    return [claim for claim in group if isinstance(claim, Claim)]
+    # Someone else's object is asked nothing: isinstance would read `__class__`, which a lazy proxy evaluates.
+    group: Iterable[Any] = [value]
+    for container, items in ((dict, dict.values), (list, list.__iter__), (tuple, tuple.__iter__)):
+        if issubclass(type(value), container):
+            group = items(value)
+    return [claim for claim in group if issubclass(type(claim), Claim)]
 
 
 def _from_results(path: Path) -> list[Claim]:
+    """They get no origin: the report that they go into holds them, and so can repeat them."""
     try:
-        return linked((from_table(entry.get("claim")) for entry in read_results(path)), str(path))
+        return linked(from_table(entry.get("claim")) for entry in read_results(path))
     except ClaimError as error:
         error.place = error.place or str(path)
         raise
@@ -73,10 +79,8 @@ def _from_folder(folder: Path) -> list[Claim]:
     return [claim for file in files for claim in load(file)]
 
 
-def _matching(claims: Mapping[str, Claim], pattern: str) -> list[Claim]:
-    if pattern in claims:
-        return [claims[pattern]]
-    return [claim for name, claim in claims.items() if fnmatch.fnmatchcase(name, pattern)]
+def _matching(names: Collection[str], pattern: str) -> list[str]:
+    return [pattern] if pattern in names else [name for name in names if fnmatch.fnmatchcase(name, pattern)]
 
 
 def _from_target(target: str, catalog: Callable[[], dict[str, Claim]]) -> list[Claim]:
@@ -88,7 +92,7 @@ def _from_target(target: str, catalog: Callable[[], dict[str, Claim]]) -> list[C
         return {".py": _from_python, ".json": _from_results}.get(path.suffix.lower(), load)(path)
     known = catalog()
     if matches := _matching(known, target):
-        return matches
+        return [known[name] for name in matches]
     # The name that was given to `lemmata new`.
     if os.path.isfile(target + SUFFIX):
         return load(target + SUFFIX)
@@ -105,19 +109,23 @@ def _from_target(target: str, catalog: Callable[[], dict[str, Claim]]) -> list[C
 
 def find(targets: Sequence[str], only: Sequence[str] | None = None) -> list[Claim]:
     """With no target, the catalogue. A claim that is named twice counts once."""
-    found: dict[str, Claim] = {}
+    found: dict[str, list[Claim]] = {}
     read_once = cache(catalog)
     for target in targets:
         for claim in _from_target(target, read_once):
-            if found.setdefault(claim.id, claim) != claim:
+            if claim in (namesakes := found.setdefault(claim.id, [])):
+                continue
+            # A report may have gathered claims of one id from several runs.
+            if namesakes and not target.lower().endswith(".json"):
                 raise ClaimError(f"two different claims have the id `{claim.id}`", "Rename one of them.", place=target)
-    found = found if targets else catalog()
+            namesakes.append(claim)
+    found = found if targets else {name: [claim] for name, claim in catalog().items()}
     for pattern in only or ():
         if not _matching(found, pattern):
             fix = did_you_mean(pattern, found, "`lemmata list` with the same target shows the ids.")
             raise ClaimError(f"no claim has the id `{pattern}`", fix, place="--only")
-    kept = {claim.id for pattern in only for claim in _matching(found, pattern)} if only else found.keys()
-    return [claim for name, claim in found.items() if name in kept]
+    kept = {name for pattern in only for name in _matching(found, pattern)} if only else found.keys()
+    return [claim for name, claims in found.items() if name in kept for claim in claims]
 
 
 def find_with_constant(target: str, only: Sequence[str] | None, constant: str) -> Claim:

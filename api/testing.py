@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lemmata.checks import Result, candidates
+from lemmata.checks import ENGINE_LOCK, Result, candidates
 from lemmata.numerics import Evaluator, Floats
 from lemmata.reports import account, printable
 from lemmata.theorems import Claim, ClaimError, Term
@@ -65,8 +65,9 @@ def instances(claim: Claim, *, floats: bool = False, seed: int = 0) -> SearchStr
     need_claim(claim)
 
     def point(candidate: Any) -> dict[str, Any] | None:
-        found = candidate.certified()
-        return None if found is None else {name: _usable(value, floats) for name, value in found.items()}
+        with ENGINE_LOCK:
+            found = candidate.certified()
+            return None if found is None else {name: _usable(value, floats) for name, value in found.items()}
 
     def strategy() -> SearchStrategy[Any]:
         if not (found := candidates(claim, seed)):

@@ -1,10 +1,12 @@
 """Decide: the kernel, the search, the provers, the experiments and the runner."""
 
 from .ablation import Ablation, Dropped, ablate
+from .calls import ENGINE_LOCK
 from .curves import Curves
-from .illustrating import illustrate
-from .options import EFFORTS, Options
-from .replay import replay_all, replay_entry
+from .illustrating import illustrate, illustrate_all, wants_illustration
+from .options import EFFORTS, TIMEOUTS, Options
+from .pools import never
+from .replay import Replay, replay_all, replay_entry
 from .results import FORMAT, Decision, Result
 from .runner import Interrupted, candidates, run
 from .scripts import MARK as SCRIPT_MARK
@@ -13,8 +15,10 @@ from .typesetting import assignment, briefly, witness_parts
 
 __all__ = [
     "EFFORTS",
+    "ENGINE_LOCK",
     "FORMAT",
     "SCRIPT_MARK",
+    "TIMEOUTS",
     "Ablation",
     "Curves",
     "Decision",
@@ -22,6 +26,7 @@ __all__ = [
     "Interrupted",
     "Options",
     "Probe",
+    "Replay",
     "Result",
     "Sharpened",
     "ablate",
@@ -30,10 +35,13 @@ __all__ = [
     "candidates",
     "first_value",
     "illustrate",
+    "illustrate_all",
+    "never",
     "number_text",
     "replay_all",
     "replay_entry",
     "run",
     "sharpen",
+    "wants_illustration",
     "witness_parts",
 ]  # fmt: skip

@@ -96,7 +96,7 @@ def ablate(
         return run(claims, options, jobs=jobs, scheduler=scheduler, cache=cache, on_result=on_result)
 
     (whole,) = check(claim)
-    if whole.witness is not None:
+    if whole.witness is not None or whole.error:
         return Ablation(whole)
     variants = dict(_variants(claim, sorts))
     results = dict(zip(variants, check(*variants.values()), strict=True))

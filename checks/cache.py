@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import warnings
+import zlib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,25 @@ def engine() -> str:
     ).hexdigest()
 
 
+class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
+    """Keeps JSON in the rows themselves.
+
+    diskcache's own disks, JSONDisk too, do what a row says: they unpickle it, or read and delete the file that it names.
+    """
+
+    def store(self, value: object, read: bool, key: object = None) -> tuple[int, int, None, bytes]:
+        return 0, diskcache.core.MODE_RAW, None, zlib.compress(json.dumps(value).encode(), 1)
+
+    def fetch(self, mode: int, filename: str | None, value: bytes, read: bool) -> Any:
+        return json.loads(zlib.decompress(value))
+
+    def get(self, key: object, raw: bool) -> object:
+        return key
+
+    def remove(self, file_path: str) -> None:
+        """No row of ours has a file."""
+
+
 class Cache:
     """It has an entry for each search of a claim. One that cannot be used costs time, and a warning; never a result."""
 
@@ -52,7 +72,7 @@ class Cache:
     def _use(self, method: str, *arguments: Any) -> Any:
         try:
             if self._store is None:
-                self._store = diskcache.Cache(self.folder, disk=diskcache.JSONDisk)
+                self._store = diskcache.Cache(self.folder, disk=_PlainDisk)
             return getattr(self._store, method)(*arguments)
         except Exception as error:
             # Damage can surface as nearly any error of sqlite, zlib or the file system.

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 MEMORY = 4.0  # GB by which one call may grow its worker
+
+# python-flint and mpmath each have one precision for the whole process, so threads take turns in the engine.
+ENGINE_LOCK = threading.RLock()
 
 
 def with_room(function: Callable[..., Any], *arguments: Any) -> Any:

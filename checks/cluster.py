@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import pickle
 import time
 from concurrent.futures import Future
-from functools import cache
 from typing import Any
 
 from lemmata.theorems import ClaimError
@@ -14,15 +14,10 @@ from lemmata.theorems import ClaimError
 from .cache import engine
 from .calls import Call, Ending
 from .pools import Pool, PoolError
-from .workers import Workers
+from .workers import lasting_workers
 
 PATIENCE = 60.0  # seconds that a cluster may be without workers
 _CONNECTING = 10.0
-
-
-@cache
-def _workers() -> Workers:
-    return Workers()
 
 
 def _remotely(call: bytes, source: str) -> Ending:
@@ -34,7 +29,7 @@ def _remotely(call: bytes, source: str) -> Ending:
     worker: Any = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     # Dask cannot stop a thread. It only marks the task, when the client cancels it or goes away.
-    return _workers().run(pickle.loads(call), lambda: task.state == "cancelled")
+    return lasting_workers(os.getpid()).run(pickle.loads(call), lambda: task.state == "cancelled")
 
 
 class Cluster(Pool):

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import copy
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from lemmata.theorems import to_table
 
-from .calls import Call
+from .calls import ENGINE_LOCK, Call, Lost
 from .curves import Curves, curves_of
 from .options import Options
-from .pools import Pool, ending_of
+from .pools import Pool, endings, never, open_pool
 from .results import Result
 from .revisiting import revisit
 
@@ -33,7 +33,8 @@ def _made(result: Result, keep: object = None) -> dict[str, Any]:
 
 
 def illustrate(result: Result) -> tuple[str | None, list[Curves]]:
-    made = result.illustration or _made(result)
+    with ENGINE_LOCK:
+        made = result.illustration or _made(result)
     if "fault" in made:
         warnings.warn(f"`{result.id}` gets no script or plot, {made['fault']}", RuntimeWarning, stacklevel=1)
         return None, []
@@ -47,22 +48,41 @@ def _portable(result: Result) -> Result:
     return replace(result, claim=claim)
 
 
-def illustrated(results: Sequence[Result], pool: Pool, options: Options, store: Cache | None) -> list[Result]:
-    """An illustration may cost as much as the verdict did, so it has the same workers, limits and cache."""
+def wants_illustration(result: Result) -> bool:
+    return result.illustration is None and (result.witness is not None or "closest" in result.evidence)
+
+
+def illustrated(
+    results: Sequence[Result],
+    pool: Pool,
+    options: Options,
+    store: Cache | None = None,
+    out_of_time: Callable[[], bool] = never,
+) -> list[Result]:
+    """An illustration may cost as much as the verdict did, so it has the same workers, limits and cache.
+
+    One that is not ready when time is out stays None.
+    """
     keys = {
         place: store.digest(to_table(result.claim), result.data()) if store else ""
         for place, result in enumerate(results)
-        if result.witness is not None or "closest" in result.evidence
+        if wants_illustration(result)
     }
     made = {place: store.read(key) if store else None for place, key in keys.items()}
-    futures = {
-        place: pool.submit(Call(_made, (_portable(results[place]),), options.timeout, options.memory))
-        for place in keys
-        if not made[place]
-    }
-    for place, future in futures.items():
-        ending = ending_of(future, pool)
-        made[place] = {"fault": f"since {ending.lost.reason}"} if ending.lost else ending.value
-        if store and not ending.lost:
-            store.write(keys[place], ending.value)
-    return [replace(result, illustration=made.get(place)) for place, result in enumerate(results)]
+    # The small ones go first, so that one large witness does not use up their time.
+    places = sorted((place for place in keys if not made[place]), key=lambda place: len(str(results[place].witness)))
+    calls = (Call(_made, (_portable(results[place]),), options.timeout, options.memory) for place in places)
+    for place, ending in zip(places, endings(calls, pool, out_of_time), strict=True):
+        if ending.lost is None:
+            made[place] = ending.value
+            if store and "fault" not in ending.value:
+                store.write(keys[place], ending.value)
+        elif ending.lost != Lost.stopped():
+            made[place] = {"fault": f"since {ending.lost.reason}"}
+    return [replace(result, illustration=made.get(place, result.illustration)) for place, result in enumerate(results)]
+
+
+def illustrate_all(results: Sequence[Result], options: Options, out_of_time: Callable[[], bool]) -> list[Result]:
+    """Makes the illustrations that a run has not, in a pool of its own."""
+    with open_pool(1, sum(map(wants_illustration, results)), limited=options.timeout is not None) as pool:
+        return illustrated(results, pool, options, None, out_of_time)

@@ -32,6 +32,10 @@ EFFORTS = {
 }
 
 
+# A cap, in seconds, for claims that hang. Ordinary ones end long before, when their work is spent.
+TIMEOUTS = {"quick": 120.0, "normal": 600.0, "deep": 7200.0}
+
+
 @dataclass(frozen=True)
 class Options:
     seed: int = 0

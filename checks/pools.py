@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from lemmata.theorems import ClaimError
 
-from .calls import Call, Ending, Lost, with_room
+from . import workers
+from .calls import ENGINE_LOCK, Call, Ending, Lost, with_room
 
 
 class PoolError(Exception):
@@ -26,7 +29,8 @@ class Pool:
 
     def submit(self, call: Call) -> Future[Ending]:
         future = Future[Ending]()
-        future.set_result(Ending(with_room(call.function, *call.arguments, lambda value: None)))
+        with ENGINE_LOCK:
+            future.set_result(Ending(with_room(call.function, *call.arguments, lambda value: None)))
         return future
 
     def cancel(self, future: Future[Ending]) -> None:
@@ -37,9 +41,17 @@ class Pool:
         """Ends every call, and every process that the pool started."""
 
 
-def ending_of(future: Future[Ending], pool: Pool) -> Ending:
+def never() -> bool:
+    return False
+
+
+def ending_of(future: Future[Ending], pool: Pool, out_of_time: Callable[[], bool] = never) -> Ending:
     """Waits for it. Only bad input is raised, and a PoolError if there is nothing left to run it."""
-    while not wait([future], 1).done:
+    while not future.done():
+        if out_of_time():
+            pool.cancel(future)
+            return Ending(None, Lost.stopped())
+        wait([future], 0.1)
         pool.slots()
     try:
         return future.result()
@@ -49,11 +61,17 @@ def ending_of(future: Future[Ending], pool: Pool) -> Ending:
         return Ending(None, Lost(f"its worker was lost ({type(error).__name__}: {error})", "Run it again."))
 
 
+def endings(calls: Iterable[Call], pool: Pool, out_of_time: Callable[[], bool] = never) -> Iterator[Ending]:
+    """In the order of the calls. Those that have not ended when time is out are stopped."""
+    for future in [*map(pool.submit, calls)]:
+        yield ending_of(future, pool, out_of_time)
+
+
 class _Local(Pool):
     def __init__(self, jobs: int) -> None:
-        from .workers import Workers
-
-        self._jobs, self._workers, self._threads = jobs, Workers(jobs), ThreadPoolExecutor(jobs)
+        self._lasting = jobs == 1 and not workers.can_fork()
+        self._workers = workers.lasting_workers(os.getpid()) if self._lasting else workers.Workers(jobs)
+        self._jobs, self._threads = jobs, ThreadPoolExecutor(jobs)
         self._cancelled = WeakKeyDictionary[Future[Ending], threading.Event]()
         self._closed = False
 
@@ -72,12 +90,17 @@ class _Local(Pool):
     def close(self) -> None:
         self._closed = True
         self._threads.shutdown(cancel_futures=True)
-        self._workers.close()
+        if not self._lasting:
+            self._workers.close()
+
+
+def _hears_ctrl_c() -> bool:
+    return threading.current_thread() is threading.main_thread() and not workers.is_worker
 
 
 @contextlib.contextmanager
 def open_pool(jobs: int, calls: int, *, limited: bool = False, scheduler: str | None = None) -> Iterator[Pool]:
-    """With one job and no limit to enforce, no process is started."""
+    """Native code is deaf to Ctrl-C, so a thread that may hear it leaves even one job to a worker."""
     if not isinstance(jobs, int) or jobs < 1:
         raise ClaimError("the number of jobs must be a whole number, 1 or more")
     if scheduler is not None:
@@ -85,6 +108,17 @@ def open_pool(jobs: int, calls: int, *, limited: bool = False, scheduler: str | 
 
         pool: Pool = Cluster(scheduler)
     else:
-        pool = _Local(min(jobs, calls)) if calls and (limited or jobs > 1) else Pool()
+        pool = _Local(min(jobs, calls)) if calls and (limited or jobs > 1 or _hears_ctrl_c()) else Pool()
     with contextlib.closing(pool):
         yield pool
+
+
+def _without_keep(function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(*arguments[:-1])
+
+
+def interruptibly[Value](function: Callable[..., Value], *arguments: Any) -> Value | None:
+    """Calls a function where Ctrl-C can stop it. None if its worker was lost."""
+    with open_pool(1, 1) as pool:
+        value: Value | None = pool.submit(Call(_without_keep, (function, *arguments))).result().value
+    return value

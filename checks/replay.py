@@ -3,35 +3,67 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from lemmata.numerics import UndecidedError
 from lemmata.theorems import VERDICTS, ClaimError, Statement, from_table
 
 from .calls import Call
 from .kernel import Outcome, recheck, verdict_of
 from .options import Options
-from .pools import ending_of, open_pool
+from .pools import endings, never, open_pool
+
+# What data of the wrong shape raises, in a kernel that presumes the right one.
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, SyntaxError, OverflowError)
 
 
 @dataclass(frozen=True)
 class Replay:
     accepted: bool | None  # None where the verdict needs no certificate
     reason: str
+    finished: bool = True  # False where a limit or a crash stopped the kernel, which says nothing of the certificate
+
+    @property
+    def outcome(self) -> str:
+        if not self.finished:
+            return "could not recheck"
+        return {True: "accepted", False: "refused", None: "none"}[self.accepted]
 
 
 def _replayed(text: str, keep: object) -> Replay:
     return replay_entry(json.loads(text))
 
 
-def replay_all(entries: Sequence[Mapping[str, Any]], limits: Options, jobs: int = 1) -> list[Replay]:
-    """In workers, since a stranger's certificate may ask for any time or memory. One that does is refused."""
+def replay_all(
+    entries: Sequence[Mapping[str, Any]], limits: Options, jobs: int = 1, out_of_time: Callable[[], bool] = never
+) -> list[Replay]:
+    """In workers, since a stranger's certificate may ask for any time or memory."""
     with open_pool(jobs, len(entries), limited=True) as pool:
         # As text, since pickle cannot nest as deeply as JSON.
         calls = (Call(_replayed, (json.dumps(entry),), limits.timeout, limits.memory) for entry in entries)
-        endings = [ending_of(future, pool) for future in [*map(pool.submit, calls)]]
-    return [Replay(False, f"{end.lost.reason}. {end.lost.advice}") if end.lost else end.value for end in endings]
+        return [
+            Replay(False, f"{end.lost.reason}. {end.lost.advice}", finished=False) if end.lost else end.value
+            for end in endings(calls, pool, out_of_time)
+        ]
+
+
+def _is_refusal(error: BaseException | None, outer: BaseException | None) -> bool:
+    """The kernel turns whatever stops it into a ClaimError, so what did stop it is found in that error's context."""
+    from .kernel.proofs.algebra import SpentError
+    from .kernel.proofs.forms import RefusalError
+    from .kernel.proofs.smt import GaveUpError
+
+    while error is not None and error is not outer:
+        if isinstance(error, GaveUpError | SpentError):
+            return False
+        if not isinstance(error, (RefusalError, UndecidedError, *_MALFORMED)):
+            return False
+        error = error.__context__
+    return True
 
 
 def replay_entry(entry: Mapping[str, Any]) -> Replay:
@@ -52,15 +84,18 @@ def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
         return Replay(False, "its `proved_up_to` is not that of its certificate")
     if verdict == "unknown":
         return Replay(None, "there is no certificate")
+    outer = sys.exception()
     try:
         if isinstance(certificate, dict) and certificate.get("kind") in ("proof", "dual", "drift"):
             return _replay_proof(statement, stored, certificate)
         return _replay_instance(statement, stored, verdict, certificate)
-    except ClaimError as error:
-        return Replay(False, error.cause)
     except Exception as error:
-        # The kernel presumes that advice has the right shapes. Whatever stops it has not been accepted.
-        return Replay(False, f"the kernel cannot check the certificate ({type(error).__name__}: {error})")
+        # Whatever stops the kernel, nothing has been accepted.
+        cause = error.cause if isinstance(error, ClaimError) else f"{type(error).__name__}: {error}"
+        if not _is_refusal(error, outer):
+            cause = re.sub("^the proof is (refused:|malformed) ", "", cause)
+            return Replay(False, f"the kernel did not finish: {cause}", finished=False)
+        return Replay(False, cause if isinstance(error, ClaimError) else f"the certificate is malformed ({cause})")
 
 
 def _inside(data: Any, *keys: str) -> Any:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from lemmata.theorems import Claim
+from lemmata.theorems import Claim, ClaimError
 
+from .calls import ENGINE_LOCK
 from .options import Options
 
 FORMAT = 1
@@ -52,6 +53,7 @@ class Result(Decision):
     cached: bool = False
     options: Options | None = None  # of the search that repeats it; None where one instance was examined
     illustration: dict[str, Any] | None = None  # its script and curves, if they were made ahead of the report
+    error: ClaimError | None = None  # a mistake in the claim that showed only as it ran, which leaves it unknown
 
     @property
     def id(self) -> str:
@@ -59,7 +61,7 @@ class Result(Decision):
 
     @property
     def as_expected(self) -> bool:
-        return self.claim.labels.expects(self.verdict)
+        return self.error is None and self.claim.labels.expects(self.verdict)
 
     @property
     def is_failed_step(self) -> bool:
@@ -70,7 +72,8 @@ class Result(Decision):
         from .revisiting import revisit
         from .scripts.composing import script
 
-        return script(self, seen) if (seen := revisit(self)) else None
+        with ENGINE_LOCK:
+            return script(self, seen) if (seen := revisit(self)) else None
 
     def _repr_latex_(self) -> str:
         from .typesetting import result_latex

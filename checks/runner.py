@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from lemmata.theorems import Claim, Instance
 
-from .calls import Ending, Lost
+from .calls import ENGINE_LOCK, Ending, Lost
 from .hints import read_hints
 from .illustrating import illustrated
 from .options import Options
@@ -35,7 +35,8 @@ def candidates(claim: Claim, seed: int) -> list[Candidate]:
     """Instances that probably meet the hypotheses, each of which the kernel can be asked about."""
     from .sampling import admitted
 
-    return admitted(claim.statement, Options(seed).seed)
+    with ENGINE_LOCK:
+        return admitted(claim.statement, Options(seed).seed)
 
 
 def _work(pool: Pool, claims: Sequence[Searches], on_result: Callable[[Result], None]) -> None:
@@ -79,7 +80,7 @@ def run(
     at: Instance | None = None,
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> list[Result]:
-    """Results come back in the order of the claims. With no timeout and one job, no process is started."""
+    """Results come back in the order of the claims."""
     from .searches import Searches
 
     with contextlib.ExitStack() as stack:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -31,28 +31,32 @@ def _cut_short(kept: Decision | None, lost: Lost, seconds: float = 0.0) -> Decis
     return replace(kept, details=[*kept.details, note], seconds=seconds, interrupted=True)
 
 
-def _search(
-    task: decide.Task, name: str, stored: Decision | None, keep: Callable[[Decision], None]
-) -> tuple[Decision, bool]:
-    """Runs in a worker. Also says whether the decision is the stored one, which is replayed and not believed."""
+class _Found(NamedTuple):
+    decision: Decision
+    cached: bool = False
+    error: ClaimError | None = None
+
+
+def _search(task: decide.Task, name: str, stored: Decision | None, keep: Callable[[Decision], None]) -> _Found:
+    """Runs in a worker. A stored decision is replayed, and not believed."""
     if stored and replay_decision(task.statement, stored.data()).accepted is not False:
-        return stored, True
-    start, kept = time.perf_counter(), None
+        return _Found(stored, cached=True)
+    start, kept, mistake = time.perf_counter(), None, None
 
     def keep_here_too(decision: Decision) -> None:
         nonlocal kept
         keep(kept := decision)
 
     try:
-        return decide.decide(replace(task, keep=keep_here_too)), False
+        return _Found(decide.decide(replace(task, keep=keep_here_too)))
     except ClaimError as error:
-        error.place = f"claim `{name}`"
-        raise
+        error.place, mistake = f"claim `{name}`", error
+        lost = Lost(f"the claim has an error: {error.cause}", error.fix or "Correct it, and check it again.")
     except MemoryError:
         lost = Lost("it ran out of memory", "Lower --jobs or --effort.")
     except Exception as error:
         lost = Lost(f"the check crashed: {type(error).__name__}: {error}", OUR_FAULT)
-    return _cut_short(kept, lost, time.perf_counter() - start), False
+    return _Found(_cut_short(kept, lost, time.perf_counter() - start), error=mistake)
 
 
 class Searches:
@@ -69,6 +73,7 @@ class Searches:
         self._decisions: dict[int, Decision] = {}
         self._computed: set[int] = set()
         self._running: set[int] = set()
+        self._errors: dict[int, ClaimError | None] = {}
         self._spent = self._ticked = 0.0
 
     def _tick(self) -> None:
@@ -97,13 +102,14 @@ class Searches:
         if not self.needs(number):
             return None
         lost, timeout = ending.lost, self.task.options.timeout
-        decision, cached = (_cut_short(ending.value, lost, ending.seconds), False) if lost else ending.value
+        found = _Found(_cut_short(ending.value, lost, ending.seconds)) if lost else ending.value
+        decision, cached, self._errors[number] = found
         self._decisions[number] = decision
         if not cached:
             self._computed.add(number)
             if self._store and self._key:
                 self._store.put(self._key, number, decision)
-        if is_final(decision):
+        if is_final(decision) or found.error:
             self.count = number + 1
         elif timeout is not None and self._spent >= timeout:
             unstarted = set(range(self.count)) - self._running - self._decisions.keys()
@@ -120,4 +126,5 @@ class Searches:
         decision = merged(decisions)
         cached = not decision.interrupted and self._computed.isdisjoint(range(self.count))
         options = self.task.options if self.task.at is None else None
-        return Result(**decision.data(), claim=self.claim, cached=cached, options=options)
+        error = self._errors.get(self.count - 1) if decision.verdict == "unknown" else None
+        return Result(**decision.data(), claim=self.claim, cached=cached, options=options, error=error)

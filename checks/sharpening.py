@@ -6,7 +6,6 @@ Each value tried is a claim of its own, and gets its verdict in the ordinary way
 from __future__ import annotations
 
 import contextlib
-import importlib
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -21,6 +20,7 @@ from lemmata.theorems import (
     ClaimError,
     Kind,
     Let,
+    Statement,
     checked_values,
     constant,
     did_you_mean,
@@ -29,9 +29,11 @@ from lemmata.theorems import (
     statement_table,
 )
 
+from .calls import ENGINE_LOCK
 from .guessing import closed_form, simplest
 from .kernel import Outcome, recheck
 from .options import Options
+from .pools import interruptibly
 from .results import Result
 from .revisiting import witness_values
 from .runner import run
@@ -112,6 +114,16 @@ def first_value(claim: Claim, name: str) -> Fraction:
     raise ClaimError(f"there is no constant `{name}`", fix, place=place)
 
 
+def _is_violated(statement: Statement, values: dict[str, Any], certificate: dict[str, Any]) -> bool:
+    return recheck(statement, values, certificate).outcome is Outcome.VIOLATED
+
+
+def _pushed(statement: Statement, start: dict[str, Any], name: str, limit: float) -> list[tuple[float, dict[str, Any]]]:
+    from .pushing import pushed
+
+    return list(pushed(statement, start, name, limit))
+
+
 class _Search:
     """Works with quick checks, and spends the effort that was asked for only on the value that it would report."""
 
@@ -155,6 +167,9 @@ class _Search:
     def _checked(self, variant: Claim, thorough: bool) -> Result:
         self.checks += 1
         self._learn(result := self.check(variant, thorough))
+        if result.error and self.checks == 1:
+            # The first value is the claim's own.
+            raise result.error
         return result
 
     def _learn(self, result: Result) -> None:
@@ -201,8 +216,8 @@ class _Search:
     def _breaks(self, value: Fraction | str, values: dict[str, Any], certificate: dict[str, Any]) -> bool:
         functions = {name: values[name] for name in self.claim.statement.functions}
         with contextlib.suppress(ClaimError):
-            finding = recheck(self.variant(value).statement, values, certificate | {"functions": functions})
-            return finding.outcome is Outcome.VIOLATED
+            statement = self.variant(value).statement
+            return bool(interruptibly(_is_violated, statement, values, certificate | {"functions": functions}))
         return False
 
     def _at(self, value: Fraction | str, values: dict[str, Any], origin: Result) -> Result | None:
@@ -230,14 +245,13 @@ class _Search:
         return reached if reached != bad and self._adopt(reached, values, result) else bad
 
     def _push(self, bad: Fraction, limit: Fraction) -> None:
-        from .pushing import pushed
-
         result, statement = self.results[bad], self.claim.statement
         lets = {header: text for header, text in statement.lets.items() if header != self.name}
         variables = statement_table(statement)["for"] | {self.name: "real"}
         with contextlib.suppress(ClaimError):
             freed = restated(self.claim, let=lets, example=[], proof={}, **{"for": variables}).statement
-            for far, values in pushed(freed, witness_values(result) | {self.name: bad}, self.name, float(limit)):
+            start = witness_values(result) | {self.name: bad}
+            for far, values in interruptibly(_pushed, freed, start, self.name, float(limit)) or ():
                 value = self.beside(Fraction(far), bad, self.tolerance / 2)
                 is_gain = (value - bad) / (limit - bad) > 0 and abs(value - bad) > self.tolerance / 4
                 if is_gain and self._adopt(value, values, result):
@@ -355,11 +369,8 @@ def sharpen(
         own = options if thorough else replace(options, effort="quick")
         return run([variant], own, jobs=jobs, scheduler=scheduler, cache=cache, on_result=on_result)[0]
 
-    if options.timeout is not None:
-        # Each check then has a process of its own, which would otherwise load the provers anew.
-        importlib.import_module(".provers.prove", __package__)
-
-    search = _Search(claim, name, Fraction(str(tolerance)), check)
-    search.close_in(options.effort == "quick")
-    search.close_in(True)
-    return search.found()
+    with ENGINE_LOCK:
+        search = _Search(claim, name, Fraction(str(tolerance)), check)
+        search.close_in(options.effort == "quick")
+        search.close_in(True)
+        return search.found()

@@ -5,8 +5,11 @@ The standard pools cannot end one call without breaking the others, and import t
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import ctypes
+import gc
+import importlib
 import multiprocessing
 import os
 import pickle
@@ -15,13 +18,16 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import IO, NoReturn
 
 import psutil
 
-from .calls import Call, Ending, Lost, with_room
+from .calls import ENGINE_LOCK, Call, Ending, Lost, with_room
 
 # A fork starts at once, with everything imported. Other systems cannot fork safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -30,6 +36,22 @@ _SPAWNED = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as w; w.s
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _POLL, _START_UP = 0.02, 60.0
 _PR_SET_PDEATHSIG = 1
+# A terminal sends these to all of its processes, and it is for the parent to decide what ends.
+_FROM_THE_TERMINAL = {getattr(signal, name) for name in ("SIGINT", "SIGHUP") if hasattr(signal, name)}
+
+is_worker = False
+_imported_by_forks: list[str] = []
+
+
+def can_fork() -> bool:
+    return START_METHOD == "fork" and multiprocessing.get_start_method(allow_none=True) in (None, "fork")
+
+
+def _import_what_forks_did() -> None:
+    """Otherwise each fork would load the provers and the solvers anew."""
+    while _imported_by_forks:
+        with contextlib.suppress(ImportError), warnings.catch_warnings(action="ignore"):
+            importlib.import_module(_imported_by_forks.pop(0))
 
 
 def _end_with(parent: int) -> None:
@@ -47,23 +69,31 @@ def _end_with(parent: int) -> None:
 
 
 def _serve(parent: int, calls: IO[bytes], answers: IO[bytes]) -> NoReturn:
+    global is_worker
+    is_worker = True
+
     def send(kind: str, value: object = None) -> None:
         answers.write(pickle.dumps((kind, value)))
         answers.flush()
 
     try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # A collection would touch, and so copy, every page that a fork shares with its parent.
+        gc.freeze()
+        for number in _FROM_THE_TERMINAL:
+            signal.signal(number, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         _end_with(parent)
         while True:
             function, arguments = pickle.load(calls)
             send("started")
+            loaded = set(sys.modules)
             try:
-                send("returned", with_room(function, *arguments, lambda value: send("kept", value)))
+                value = with_room(function, *arguments, lambda value: send("kept", value))
+                send("imported", [name for name in [*sys.modules] if name not in loaded])
+                send("returned", value)
             except Exception as error:
                 send("raised", error)
     finally:
-        # A fork must never return into its parent's code.
         os._exit(1)
 
 
@@ -71,6 +101,12 @@ def serve_standard_streams(parent: int) -> NoReturn:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a solver prints must not pass for an answer
     _serve(parent, sys.stdin.buffer, answers)
+
+
+@cache
+def _spawning_thread(parent: int) -> ThreadPoolExecutor:
+    """Linux ends a worker with the thread that started it, so that thread has to last."""
+    return ThreadPoolExecutor(1)
 
 
 @dataclass
@@ -90,18 +126,23 @@ class Worker:
     @classmethod
     def spawned(cls) -> Worker:
         command = [sys.executable, "-c", _SPAWNED, str(os.getpid()), *map(str, sys.path)]
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         # In a session of its own, Ctrl-C cannot reach it while it is still importing.
-        process = psutil.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_ONE_THREAD | os.environ, start_new_session=True
-        )
+        start = partial(psutil.Popen, command, **streams, env=_ONE_THREAD | os.environ, start_new_session=True)
+        process = _spawning_thread(os.getpid()).submit(start).result()
         return cls(process, process.stdin, process.stdout)
 
     @classmethod
     def forked(cls) -> Worker:
         (their_calls, calls), (answers, their_answers), parent = os.pipe(), os.pipe(), os.getpid()
-        if not (pid := os.fork()):
-            os.close(calls)
-            _serve(parent, os.fdopen(their_calls, "rb"), os.fdopen(their_answers, "wb"))
+        try:
+            if not (pid := os.fork()):
+                os.close(calls)
+                _serve(parent, os.fdopen(their_calls, "rb"), os.fdopen(their_answers, "wb"))
+        finally:
+            # A fork must never return into its parent's code, even if Ctrl-C strikes as it starts.
+            if os.getpid() != parent:
+                os._exit(1)
         os.close(their_calls)
         os.close(their_answers)
         return cls(psutil.Process(pid), os.fdopen(calls, "wb"), os.fdopen(answers, "rb"))
@@ -148,6 +189,8 @@ class Worker:
                     watch.deadline = watch.started + timeout
                 elif kind == "kept":
                     kept = value
+                elif kind == "imported" and can_fork():
+                    _imported_by_forks.extend(value or ())
         over.set()
         guard.join()
         answered = kind in ("returned", "raised")
@@ -167,8 +210,11 @@ class Workers:
 
     def __init__(self, ready: int = 0) -> None:
         # Only here is it safe to fork: later, another thread may hold a lock that the child would wait on for ever.
-        forks = START_METHOD == "fork" and multiprocessing.get_start_method(allow_none=True) in (None, "fork")
-        self._idle = [Worker.forked() for _ in range(ready if forks else 0)]
+        self._idle: list[Worker] = []
+        if ready and can_fork():
+            with ENGINE_LOCK:
+                _import_what_forks_did()
+                self._idle = [Worker.forked() for _ in range(ready)]
 
     def run(self, call: Call, cancelled: Callable[[], bool]) -> Ending:
         try:
@@ -186,3 +232,10 @@ class Workers:
     def close(self) -> None:
         while self._idle:
             self._idle.pop().stop()
+
+
+@cache
+def lasting_workers(parent: int) -> Workers:
+    """Spawned ones, which are slow to start, and so serve their parent until it ends."""
+    atexit.register((workers := Workers()).close)
+    return workers

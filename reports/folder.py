@@ -1,102 +1,129 @@
-"""Writes reports, each file whole or not at all, and never over a file that lemmata did not write."""
+"""Adds the results of a run to the report in a folder."""
 
 from __future__ import annotations
 
 import contextlib
-import os
-import uuid
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from lemmata.checks import SCRIPT_MARK, Options, Result
+from lemmata.checks import Options, Result, illustrate, illustrate_all, never, replay_all
 from lemmata.theorems import ClaimError
 
-from .sheets import SCRIPTS, sheets_of
-from .stored import read_results, to_json
+from .checksums import State, state_of
+from .files import can_take, locked, page_name, prepare, set_aside, write_files
+from .history import Earlier, inherited, merged, read_earlier
+from .sheets import SCRIPTS, Sheet, script_names
+from .stored import document, report_entry
+from .wording import printable
 
-# How to tell a file of each kind as one of ours.
-_MARKS = {".json": b'{\n "format": ', ".md": b"# lemmata report", ".html": b"<title>lemmata report"}
-_MARKS |= {".py": SCRIPT_MARK.encode(), ".xml": b"<testsuite"}
-_REPORT = ("results.json", "report.md", "report.html")
+REPORT_FILES = ("results.json", "report.md", "report.html")
+_REPLAY = Options(timeout=120)
 
 
-@contextlib.contextmanager
-def _writing(folder: Path, option: str = "--out") -> Iterator[None]:
+@dataclass(frozen=True)
+class Written:
+    page: Path
+    scripts: list[Path]  # for the results of this run
+    earlier: int  # results of earlier runs that the report keeps
+    is_complete: bool  # False if there was no time for some script or plot
+
+
+def _earlier(folder: Path) -> list[Earlier]:
     try:
-        yield
-    except OSError as error:
-        raise ClaimError(
-            f"cannot write the report: {error.strerror}", f"Choose another place with {option}.", place=str(folder)
-        ) from None
+        return read_earlier(folder / "results.json")
+    except ClaimError:
+        # Even if we wrote it so, as a later version may have, nothing in it will be carried over.
+        set_aside(folder / "results.json", "cannot be read")
+        return []
 
 
-def _is_free(path: Path, mark: bytes = b"") -> bool:
-    if not path.is_file():
-        return not os.path.lexists(path)
-    with path.open("rb") as file:
-        start = file.read(400)
-    return not start or (mark or _MARKS[path.suffix]) in start
+def _sheets(
+    items: Sequence[Earlier | Result], folder: Path, options: Options, out_of_time: Callable[[], bool]
+) -> list[Sheet]:
+    """An earlier result keeps its script, whatever has been done to that."""
+    taken = {item.script_path for item in items if isinstance(item, Earlier) and item.script is not None}
+    pairs = [(item.result, item) if isinstance(item, Earlier) else (item, None) for item in items]
+    results = illustrate_all([result for result, _ in pairs if result], options, out_of_time)
+    sheets = []
+    for number, (result, old) in enumerate(zip(results, (old for own, old in pairs if own), strict=True), 1):
+        script, curves = illustrate(result) if result.illustration else (None, [])
+        path = None
+        if old and old.script is not None:
+            script, path = old.script, old.script_path
+        elif script:
+            names = (name for name in script_names(result.id) if name not in taken)
+            path = next(name for name in names if can_take(folder / name, script))
+            taken.add(path)
+        sheets.append(Sheet(result, f"claim-{number}", curves, script, path, old.entry if old else {}))
+    return sheets
 
 
-def prepare(folder: Path, names: Sequence[str] = _REPORT, option: str = "--out", mark: bytes = b"") -> None:
-    """Fails before a long run rather than after it. A file with `mark` near its start is one of ours."""
-    with _writing(folder, option):
-        folder.mkdir(parents=True, exist_ok=True)
-        if not os.access(folder, os.W_OK):
-            raise PermissionError(13, "Permission denied")
-        for name in names:
-            if not _is_free(folder / name, _MARKS[".xml"] if option == "--junit" else mark):
-                raise ClaimError(
-                    f"{name} is there already, and lemmata did not write it as it stands",
-                    f"Move it, or choose another place with {option}.",
-                    place=str(folder),
+def _unreadable(kept: Sequence[Earlier]) -> list[Earlier]:
+    unread = [old for old in kept if old.result is None]
+    if unread:
+        names = printable(", ".join(f"`{old.entry.get('id')!s:.80}`" for old in unread))
+        warnings.warn(f"results.json keeps {names}, which this version cannot read or show", stacklevel=1)
+    return unread
+
+
+def _warn_of_outlasting(kept: Sequence[Earlier], results: Sequence[Result]) -> None:
+    """The terminal shows the weaker verdict of this run, which must not pass for the last word."""
+    for new in results:
+        for old in (old for old in kept if old.entry.get("id") == new.id and old.states(new)):
+            if new.options and not new.interrupted and (verdict := old.entry["verdict"]) != new.verdict:
+                warnings.warn(
+                    printable(f"an earlier run found `{new.id}` {verdict}; the report keeps that"), stacklevel=1
                 )
 
 
-def write_files(folder: Path, texts: Mapping[str, str | bytes], option: str = "--out") -> None:
-    """A failure leaves the earlier files as they were."""
-    drafts = {name: folder / f".draft-{uuid.uuid4().hex}" for name in texts}
-    with _writing(folder, option):
-        try:
-            for name, draft in drafts.items():
-                (folder / name).parent.mkdir(exist_ok=True)
-                with draft.open("xb") as file:
-                    file.write(text.encode() if isinstance(text := texts[name], str) else text)
-                    file.flush()
-                    os.fsync(file.fileno())  # some file systems report a full disk only now
-            for name, draft in drafts.items():
-                draft.replace(folder / name)
-        finally:
-            for draft in drafts.values():
-                draft.unlink(missing_ok=True)
+def _remove_scripts(folder: Path, names: set[str | None]) -> None:
+    for name in filter(None, names):
+        with contextlib.suppress(OSError):
+            if state_of(folder / name) is State.INTACT:
+                (folder / name).unlink()
+                (folder / SCRIPTS).rmdir()  # which fails unless it is empty
 
 
-def _earlier_scripts(folder: Path) -> list[Path]:
-    """Those that the report in the folder names. A copy that someone made of one is not among them."""
-    with contextlib.suppress(ClaimError):
-        named = {str(entry.get("script")) for entry in read_results(folder / "results.json")}
-        return [
-            path for path in (folder / SCRIPTS).glob("*.py") if f"{SCRIPTS}/{path.name}" in named and _is_free(path)
-        ]
-    return []
-
-
-def write_report(results: Result | Sequence[Result], folder: str | Path, options: Options | None = None) -> list[Path]:
-    """Writes report.html, report.md, results.json, and a script for each witness. Returns the paths of the scripts."""
+def update_report(
+    results: Sequence[Result], folder: Path, options: Options | None, out_of_time: Callable[[], bool] = never
+) -> Written:
+    """Once time is out, it goes without the scripts and plots that are still to be made. A later run makes them."""
     from .html import to_html
     from .markdown import to_markdown
 
-    folder, listed = Path(folder), [results] if isinstance(results, Result) else list(results)
-    prepare(folder)
-    with _writing(folder):
-        earlier, sheets = _earlier_scripts(folder), sheets_of(listed, lambda name: _is_free(folder / name))
-    scripts = {sheet.script_path: sheet.script for sheet in sheets if sheet.script and sheet.script_path}
-    pages = dict(zip(_REPORT, (write(sheets, options) for write in (to_json, to_markdown, to_html)), strict=True))
-    write_files(folder, scripts | pages)
-    written = [folder / name for name in scripts]
-    with contextlib.suppress(OSError):
-        for path in set(earlier) - set(written):
-            path.unlink()
-        if earlier and not written:
-            (folder / SCRIPTS).rmdir()
-    return written
+    def is_refused(old: Earlier) -> bool:
+        return replay_all([old.entry], _REPLAY, 1, out_of_time)[0].outcome == "refused"
+
+    prepare(folder, REPORT_FILES)
+    limits = options or Options()
+    results = illustrate_all(results, limits, out_of_time)
+    with locked(folder):
+        earlier = _earlier(folder)
+        items = merged(earlier, [inherited(result, earlier) for result in results], is_refused)
+        kept = [item for item in items if isinstance(item, Earlier)]
+        sheets, unread = _sheets(items, folder, limits, out_of_time), _unreadable(kept)
+        _warn_of_outlasting(kept, results)
+        theirs = {old.script_path for old in kept if old.script is not None}
+        scripts = {
+            s.script_path: s.script for s in sheets if s.script and s.script_path and s.script_path not in theirs
+        }
+        markdown, html = (page_name(folder, name) for name in REPORT_FILES[1:])
+        pages = {
+            "results.json": document([*map(report_entry, sheets), *(old.entry for old in unread)], options),
+            markdown: to_markdown(sheets, options),
+            html: to_html(sheets, options, out_of_time),
+        }
+        write_files(folder, scripts | pages)
+        _remove_scripts(folder, {old.script_path for old in earlier} - theirs - scripts.keys())
+    own = [folder / sheet.script_path for sheet in sheets if sheet.script_path and not sheet.earlier]
+    return Written(folder / html, own, len(kept), not out_of_time())
+
+
+def write_report(results: Result | Sequence[Result], folder: str | Path, options: Options | None = None) -> list[Path]:
+    """Adds results to report.html, report.md and results.json, with a script for each witness.
+
+    Returns the paths of those scripts.
+    """
+    return update_report([results] if isinstance(results, Result) else list(results), Path(folder), options).scripts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -36,7 +36,8 @@ def _compared(first: dict[str, list[str]], second: dict[str, list[str]]) -> list
     return [{label: formulas for label, formulas in form.items() if formulas} for form in (shared, *rests)]
 
 
-def to_html(sheets: Sequence[Sheet], options: Options | None) -> str:
+def to_html(sheets: Sequence[Sheet], options: Options | None, out_of_time: Callable[[], bool]) -> str:
+    """Plots are drawn until time is out."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__ or ""),
         autoescape=True,
@@ -46,14 +47,15 @@ def to_html(sheets: Sequence[Sheet], options: Options | None) -> str:
         finalize=lambda value: wording.printable(value) if type(value) is str else value,
     )
     helpers: dict[str, Any] = {"wording": wording, "latex": latex, "mathml": mathml, "assignment": assignment}
-    environment.globals.update(helpers, formulas=_formulas, compared=_compared, plots=plots)
+    environment.globals.update(helpers, formulas=_formulas, compared=_compared)
+    environment.globals.update(plots=lambda sheet: [] if out_of_time() else plots(sheet))
     environment.globals.update(source=lambda claim: statement_text(to_table(claim)))
     environment.globals.update(correction=lambda sheet: correction(sheet, sheets))
     script = (files(__package__) / "templates/report.js").read_text(encoding="utf-8")
     return environment.get_template("report.html").render(
         results=[sheet.result for sheet in sheets],
         groups=wording.grouped(sheets, lambda sheet: sheet.result),
-        options=options,
+        settings=wording.settings(options, sum(bool(sheet.earlier) for sheet in sheets)),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

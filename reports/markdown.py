@@ -6,7 +6,7 @@ import difflib
 import re
 from collections.abc import Sequence
 
-from lemmata.checks import Options, Result
+from lemmata.checks import Options
 from lemmata.theorems import displayed, statement_latex, statement_text, to_table
 
 from . import latex, wording
@@ -67,6 +67,8 @@ def _claim(sheet: Sheet, sheets: Sequence[Sheet]) -> list[str]:
     if values:
         parts += [f"{name}:", _block("\n".join(wording.assignments({key: value}) for key, value in values.items()))]
     lines = [*map(_prose, wording.marked_remarks(result))]
+    if sheet.earlier:
+        lines.append(_text(wording.earlier_run(sheet.earlier)))
     lines += [f"[A script]({sheet.script_path}) shows the failure with mpmath alone."] * bool(sheet.script)
     parts += ["\n".join(f"- {line}" for line in lines)] * bool(lines)
     parts += _correction(sheet, sheets) if labels.corrected else []
@@ -80,16 +82,19 @@ def _claim(sheet: Sheet, sheets: Sequence[Sheet]) -> list[str]:
     return [*parts, "To repeat:", _block(wording.command(result), "sh")]
 
 
-def _row(result: Result, anchor: str) -> str:
+def _row(sheet: Sheet) -> str:
+    result, anchor = sheet.result, sheet.anchor
     verdict = wording.verdict(result) + ("" if result.as_expected else " (not as expected)")
+    verdict += " (earlier run)" if sheet.earlier else ""
     return f"| [{_text(result.id)}](#{anchor}) | {verdict} | {_text(result.claim.labels.title)} |"
 
 
 def to_markdown(sheets: Sequence[Sheet], options: Options | None) -> str:
     groups = wording.grouped(sheets, lambda sheet: sheet.result)
-    rows = [_row(sheet.result, sheet.anchor) for group in groups.values() for sheet in group]
+    rows = [_row(sheet) for group in groups.values() for sheet in group]
     counts = wording.sentence(wording.counts([sheet.result for sheet in sheets]))
-    parts = ["# lemmata report", f"{counts} {wording.settings(options)}".strip()]
+    settings = wording.settings(options, sum(bool(sheet.earlier) for sheet in sheets))
+    parts = ["# lemmata report", f"{counts} {settings}".strip()]
     parts.append("\n".join(["| Claim | Verdict | Title |", "|---|---|---|", *rows]))
     for kind, group in groups.items():
         heading, meaning = wording.HEADINGS[kind]

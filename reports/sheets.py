@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from lemmata.checks import Curves, Result, illustrate
+from lemmata.checks import Curves, Result
 from lemmata.theorems import Claim
+
+from .files import numbered
 
 SCRIPTS = "witnesses"
 
@@ -20,23 +22,24 @@ class Sheet:
     curves: list[Curves]
     script: str | None
     script_path: str | None  # inside the report's folder
+    stored: Mapping[str, Any]  # its entry in results.json, if it is kept from an earlier run
+
+    @property
+    def earlier(self) -> str | None:
+        """The time of that run."""
+        return str(self.stored["earlier"]) if self.stored else None
 
 
-def sheets_of(results: Sequence[Result], is_free: Callable[[str], bool]) -> list[Sheet]:
-    sheets, taken = [], set[str]()
-    for number, result in enumerate(results, 1):
-        (script, curves), path = illustrate(result), None
-        if script:
-            # The hyphen keeps a script from being imported in place of a module of the same name.
-            stem = "-".join(["show", *re.findall("[a-z0-9]+", result.id.lower())])[:80]
-            paths = (f"{SCRIPTS}/{stem}{f'-{n}' * (n > 1)}.py" for n in itertools.count(1))
-            taken.add(path := next(path for path in paths if path not in taken and is_free(path)))
-        sheets.append(Sheet(result, f"claim-{number}", curves, script, path))
-    return sheets
+def script_names(name: str) -> Iterator[str]:
+    # The hyphen keeps a script from being imported in place of a module of the same name.
+    stem = "-".join(["show", *re.findall("[a-z0-9]+", name.lower())])[:80]
+    return numbered(f"{SCRIPTS}/{stem}.py")
 
 
 def correction(sheet: Sheet, sheets: Sequence[Sheet]) -> tuple[Claim | None, Sheet | None]:
     """The corrected form of a claim, and its sheet if it is in the report too."""
     claim = sheet.result.claim
-    other = next((s for s in sheets if s.result.id == claim.labels.corrected), None) if claim.labels.corrected else None
+    named = [other for other in sheets if other.result.id == claim.labels.corrected]
+    # Claims from different files may share an id.
+    other = min(named, key=lambda other: other.result.claim.origin[:1] != claim.origin[:1], default=None)
     return other.result.claim if other else claim.correction, other

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from collections.abc import Sequence
+import math
+import os
+from dataclasses import asdict
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from lemmata.checks import FORMAT, Options, Result
-from lemmata.theorems import MAX_RESULTS_FILE, ClaimError, read_text, to_table
+from lemmata.checks import FORMAT, Options, Result, wants_illustration
+from lemmata.theorems import MAX_RESULTS_FILE, Claim, ClaimError, read_text, to_table
 
 from .sheets import Sheet
 
 
-def entry(result: Result, script: str | None = None) -> dict[str, Any]:
+def entry(result: Result) -> dict[str, Any]:
     return {
         "id": result.id,
         "verdict": result.verdict,
@@ -21,24 +25,73 @@ def entry(result: Result, script: str | None = None) -> dict[str, Any]:
         "expect": result.claim.labels.expect,
         "as_expected": result.as_expected,
         "cached": result.cached,
-        "script": script,
+        "script": None,
         "claim": to_table(result.claim),
         **result.data(),
     }
 
 
+def finite(value: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(value, dict):
+        return {key: finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(finite, value)]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def file_id(claim: Claim) -> str | None:
+    """Stands for the file that a claim is in, however its path was spelt."""
+    if claim.origin[:1] and os.path.isfile(claim.origin[0]):
+        return hashlib.sha256(os.fsencode(os.path.realpath(claim.origin[0]))).hexdigest()[:16]
+    return "catalogue" if claim.origin == (claim.id,) else None
+
+
+def report_entry(sheet: Sheet) -> dict[str, Any]:
+    """With all that a later run needs to show the result again."""
+    result, options = sheet.result, sheet.result.options
+    drawn = {
+        "script": sheet.script_path,
+        "curves": None if wants_illustration(result) else finite([*map(asdict, sheet.curves)]),
+    }
+    if sheet.stored:
+        return {**sheet.stored, **drawn}
+    return {
+        **entry(result),
+        **drawn,
+        "earlier": None,
+        "options": options and {"seed": options.seed, "effort": options.effort, "searches": options.searches},
+        "origin": result.claim.origin,
+        "file_id": file_id(result.claim),
+    }
+
+
+def time_text(time: datetime) -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC")
+
+
 def document(entries: list[dict[str, Any]], options: Options | None, **findings: Any) -> str:
-    return (
-        json.dumps({"format": FORMAT, **findings, "options": options and vars(options), "results": entries}, indent=1)
-        + "\n"
-    )
-
-
-def to_json(sheets: Sequence[Sheet], options: Options | None) -> str:
-    return document([entry(sheet.result, sheet.script_path) for sheet in sheets], options)
+    head = {"format": FORMAT, "time": time_text(datetime.now(UTC)), **findings, "options": options and vars(options)}
+    return json.dumps(head | {"results": entries}, indent=1) + "\n"
 
 
 def read_results(path: Path) -> list[dict[str, Any]]:
+    """With those of the earlier studies that a sharpen.json or an ablate.json keeps."""
+    stored = read_document(path)
+    return [entry for part in (stored, *earlier_studies(stored)) for entry in part["results"]]
+
+
+def _has_results(stored: Any) -> bool:
+    results = stored.get("results") if isinstance(stored, dict) else None
+    return isinstance(results, list) and all(isinstance(entry, dict) for entry in results)
+
+
+def earlier_studies(stored: dict[str, Any]) -> list[dict[str, Any]]:
+    earlier = stored.get("earlier")
+    return [*filter(_has_results, earlier)] if isinstance(earlier, list) else []
+
+
+def read_document(path: Path, *, may_be_empty: bool = False) -> dict[str, Any]:
     try:
         stored = json.loads(read_text(path, MAX_RESULTS_FILE))
     except json.JSONDecodeError as error:
@@ -47,11 +100,10 @@ def read_results(path: Path) -> list[dict[str, Any]]:
         if isinstance(error, ClaimError):
             raise
         raise ClaimError("this file is nested too deeply, or has too long a number", place=str(path)) from None
-    results = stored.get("results") if isinstance(stored, dict) else None
-    if not isinstance(results, list) or not results or not all(isinstance(entry, dict) for entry in results):
+    if not _has_results(stored) or not (stored["results"] or may_be_empty or earlier_studies(stored)):
         raise ClaimError(
             "this file holds no results", "Give the results.json that `lemmata check` wrote.", place=str(path)
         )
     if stored.get("format") != FORMAT:
         raise ClaimError(f"this version reads format {FORMAT}, not {stored.get('format')!r}", place=str(path))
-    return results
+    return dict(stored)

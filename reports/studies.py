@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from fractions import Fraction
+from pathlib import Path
+from typing import Any
 
 from lemmata.checks import Ablation, Dropped, Options, Probe, Result, Sharpened, number_text
+from lemmata.theorems import Claim, ClaimError, statement_table
 
 from . import terminal, wording
-from .stored import document, entry
+from .files import locked, set_aside, write_files
+from .stored import document, earlier_studies, entry, read_document
 
 _NEEDS = {
     "violated": "needed",
@@ -24,12 +30,42 @@ def _value(value: Fraction) -> str:
     return f"{text} = {float(value):.9g}" if "/" in text else text
 
 
-def sharpen_json(found: Sharpened, options: Options) -> str:
+def _question(claims: list[Claim], options: Options, *settings: object) -> str:
+    """Stands for what a study was asked. Only a study of the same question replaces it."""
+    asked = [[(claim.id, statement_table(claim.statement)) for claim in claims], options.seed, options.effort, settings]
+    return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:16]
+
+
+def _write(path: Path, results: list[Result], options: Options, question: str, **findings: Any) -> None:
+    """The file's own fields are those of the last study, and `earlier` has the others."""
+    with locked(path.parent):
+        earlier = []
+        if path.exists() and path.stat().st_size:
+            try:
+                stored = read_document(path, may_be_empty=True)
+                last = {key: value for key, value in stored.items() if key not in ("earlier", "checksum")}
+                earlier = [last, *earlier_studies(stored)]
+            except ClaimError:
+                set_aside(path, "cannot be read")
+        finished = not any(result.interrupted for result in results) and findings.get("finished", True)
+        earlier = [
+            study
+            for study in earlier
+            if study.get("question") != question or (study.get("finished", True) and not finished)
+        ]
+        findings |= {"question": question, "finished": finished, "earlier": earlier}
+        write_files(path.parent, {path.name: document([*map(entry, results)], options, **findings)})
+
+
+def write_sharpened(found: Sharpened, options: Options, path: Path) -> None:
     sides = {"violated_at": found.violated, "holds_at": found.holding, "proved_at": found.proved}
     results = {id(r): r for r in (*(probe.result for probe in sides.values() if probe), found.at_guess) if r}
-    return document(
-        [*map(entry, results.values())],
+    _write(
+        path,
+        [*results.values()],
         options,
+        _question([found.claim], options, found.constant, str(found.tolerance)),
+        finished=not any(probe.result.interrupted for probe in found.probes),
         id=found.claim.id,
         constant=found.constant,
         **{name: probe and str(probe.value) for name, probe in sides.items()},
@@ -77,7 +113,7 @@ def _results(found: Ablation) -> list[Result]:
     return [found.whole, *(item.result for item in found.dropped), *filter(None, [found.together])]
 
 
-def ablate_json(studies: list[Ablation], options: Options) -> str:
+def write_ablations(studies: list[Ablation], options: Options, sorts: bool, path: Path) -> None:
     def row(found: Ablation, item: Dropped) -> dict[str, object]:
         result = item.result
         about = {"id": found.whole.id, "hypothesis": item.hypothesis, "widened_to": item.widened or None}
@@ -89,7 +125,8 @@ def ablate_json(studies: list[Ablation], options: Options) -> str:
         }
 
     rows = [row(found, item) for found in studies for item in found.dropped]
-    return document([entry(result) for found in studies for result in _results(found)], options, hypotheses=rows)
+    question = _question([found.whole.claim for found in studies], options, sorts)
+    _write(path, [result for found in studies for result in _results(found)], options, question, hypotheses=rows)
 
 
 def print_ablation(found: Ablation) -> None:
@@ -98,7 +135,7 @@ def print_ablation(found: Ablation) -> None:
     if whole.witness is not None:
         terminal.say("\n".join(f"  {line}" for line in wording.finding(whole)))
         terminal.say("It fails with all of its hypotheses, so there is nothing to learn from dropping one.")
-    elif not found.dropped:
+    elif not found.dropped and not whole.error:
         terminal.say("It has no hypothesis to drop.")
     for item in found.dropped:
         result = item.result

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {
     **dict.fromkeys(("violated", "refused"), "red"),
-    **dict.fromkeys(("undefined", "vacuous"), "yellow"),
+    **dict.fromkeys(("undefined", "vacuous", "could"), "yellow"),
     **dict.fromkeys(("proved", "accepted"), "green"),
     "supported": "cyan",
 }
@@ -127,3 +128,17 @@ def print_results(results: Sequence[Result]) -> None:
         say(f"  {result.id}: {wording.verdict(result)}{wording.surprise(result)}")
     if any(result.is_failed_step for result in results):
         say("A proof step that fails does not make its theorem false.")
+
+
+def print_written(page: Path, scripts: Sequence[Path], earlier: int, is_complete: bool) -> None:
+    if scripts[1:]:
+        say(f"Scripts that show the failures: {scripts[0].parent}")
+    elif scripts:
+        say(f"A script that shows the failure: {scripts[0]}")
+    if earlier:
+        say(
+            f"The report keeps {'1 result of an earlier run' if earlier == 1 else f'{earlier} results of earlier runs'}."
+        )
+    if not is_complete:
+        say("The report may lack some scripts and plots. The next run adds them.")
+    say(f"Report: {page}")

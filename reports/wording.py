@@ -57,6 +57,8 @@ def surprise(result: Result) -> str:
 
 def complaint(result: Result, proof_required: bool) -> str:
     """Why a claim fails a run. Empty if it does not."""
+    if result.error:
+        return f"{result.reason:.300}"
     if not result.as_expected:
         return f"{verdict(result)}{surprise(result)}: {summary(result):.300}"
     return "required to be proved, but only supported" * (proof_required and result.verdict == "supported")
@@ -82,8 +84,16 @@ def command(result: Result) -> str:
     return shlex.join(["lemmata", "check", *origin, "--seed", str(options.seed), "--effort", options.effort, *searches])
 
 
-def settings(options: Options | None) -> str:
-    return f"Seed {options.seed}, {options.effort} effort." if options else ""
+def settings(options: Options | None, earlier: int = 0) -> str:
+    own = f"Seed {options.seed}, {options.effort} effort." if options else ""
+    if not earlier:
+        return own
+    kept = "1 result is kept from an earlier run" if earlier == 1 else f"{earlier} results are kept from earlier runs"
+    return f"{kept}, and marked so." + (f" The last run: {own}" if own else "")
+
+
+def earlier_run(time: str) -> str:
+    return f"From an earlier run, at {time}. The claim may have been changed since."
 
 
 def point(result: Result) -> tuple[str, dict[str, str]]:

@@ -14,8 +14,7 @@ from lemmata.checks.provers.drifts import by_drift
 from lemmata.checks.provers.samples import Admitted
 from lemmata.checks.proving import sampled
 from lemmata.checks.replay import replay_entry
-from lemmata.reports.sheets import sheets_of
-from lemmata.reports.stored import to_json
+from lemmata.reports.stored import entry as stored_entry
 from lemmata.theorems import ClaimError, as_instance, from_table
 
 COIN = {"i": "uniform(2)", "k": "natural"}
@@ -133,7 +132,7 @@ def test_a_drift_assumes_no_minimiser_that_the_claim_does_not():
 def entry():
     result = lm.check(claim("E(s[k]**2) <= (5/8)**(k - 1)", HALVING, ["k >= 1"]), effort="quick")
     assert "by induction from step 1" in result.proof[-1]["why"]
-    return json.loads(to_json(sheets_of([result], lambda name: True), None))["results"][0]
+    return json.loads(json.dumps(stored_entry(result)))
 
 
 def test_a_drift_replays(entry):

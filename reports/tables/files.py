@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import base64
-import json
-import math
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from lemmata.checks.experiments import ORDER_TEST, Reproduction
+from lemmata.checks.experiments import ORDER_TEST, Reproduction, Rerun
 
-from .. import folder as files
+from .. import files
 from . import wording
+from .stored import Table, Tables, read_tables, to_json
 from .wording import MARK
-
-FORMAT = 1
 
 
 def prepare(folder: Path, tables: Sequence[str]) -> None:
@@ -26,39 +21,24 @@ def prepare(folder: Path, tables: Sequence[str]) -> None:
     files.prepare(folder, names, mark=MARK.encode())
 
 
-def _finite(value: Any) -> Any:
-    """JSON has no NaN."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [*map(_finite, value)]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _table(rerun: Rerun, run: Reproduction, captions: dict[str, str]) -> Table:
+    own = rerun.experiment
+    about = own.id, own.title, own.assumptions, own.test, rerun.notes, round(rerun.seconds, 2)
+    return Table(*about, run.seed, run.repeats, captions, rerun.cells, rerun.findings)
 
 
-def to_json(reproduction: Reproduction) -> str:
-    tables = [
-        {
-            "table": rerun.experiment.id,
-            "title": rerun.experiment.title,
-            "assumptions": rerun.experiment.assumptions,
-            "test": rerun.experiment.test,
-            "notes": rerun.notes,
-            "seconds": round(rerun.seconds, 2),
-        }
-        for rerun in reproduction.reruns
-    ]
-    data = {"format": FORMAT, "kind": MARK, "seed": reproduction.seed, "repeats": reproduction.repeats}
-    data |= {"tables": tables, "cells": [*map(asdict, reproduction.cells)]}
-    data |= {"claims": [*map(asdict, reproduction.findings)]}
-    return json.dumps(_finite(data), indent=1) + "\n"
+def _earlier(path: Path) -> Tables:
+    if path.exists() and path.stat().st_size:
+        try:
+            return read_tables(path)
+        except ValueError, TypeError, LookupError:
+            files.set_aside(path, "cannot be read")
+    return Tables([], [])
 
 
-def _contents(reproduction: Reproduction) -> dict[str, bytes]:
+def _page(name: str, tables: Tables, images: Mapping[str, bytes]) -> str:
     import jinja2
 
-    from .plots import plots
-
-    drawn = {rerun.experiment.id: [*plots(rerun)] for rerun in reproduction.reruns}
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lemmata.reports"),
         autoescape=jinja2.select_autoescape(["html"]),
@@ -67,15 +47,22 @@ def _contents(reproduction: Reproduction) -> dict[str, bytes]:
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    names = {"run": reproduction, "plots": drawn, "wording": wording, "mark": MARK, "order_test": ORDER_TEST}
-    texts = {name: environment.get_template(name).render(names) for name in ("tables.md", "tables.html")}
-    texts["tables.json"] = to_json(reproduction)
-    images = {plot.file: plot.png for own in drawn.values() for plot in own}
-    return images | {name: text.encode() for name, text in texts.items()}
+    names = {"run": tables, "images": images, "wording": wording, "mark": MARK, "order_test": ORDER_TEST}
+    return environment.get_template(name).render(names)
 
 
-def write_tables(reproduction: Reproduction, folder: Path) -> None:
-    """Nothing is replaced until everything is written, so a failure leaves the earlier files as they were."""
-    contents = _contents(reproduction)
-    prepare(folder, [rerun.experiment.id for rerun in reproduction.reruns])
-    files.write_files(folder, contents)
+def write_tables(run: Reproduction, folder: Path) -> Path:
+    """Adds the tables to those in the folder, and returns the path of the page."""
+    from .plots import plots
+
+    drawn = [[*plots(rerun)] for rerun in run.reruns]
+    new = [_table(r, run, {plot.file: plot.caption for plot in own}) for r, own in zip(run.reruns, drawn, strict=True)]
+    images = {plot.file: plot.png for own in drawn for plot in own}
+    prepare(folder, [table.table for table in new])
+    with files.locked(folder):
+        tables = _earlier(folder / "tables.json").updated(new, run.across)
+        shown = {file: images.get(file) or (folder / file).read_bytes() for t in tables.tables for file in t.plots}
+        markdown, html = (files.page_name(folder, name) for name in ("tables.md", "tables.html"))
+        texts = {markdown: _page("tables.md", tables, shown), html: _page("tables.html", tables, shown)}
+        files.write_files(folder, {**images, **texts, "tables.json": to_json(tables, run.seed, run.repeats)})
+    return folder / html

@@ -28,6 +28,10 @@ _WORK_A_TICK = 400
 _HIGHEST_DEGREE = 200
 
 
+class GaveUpError(RefusalError):
+    """z3 stopped with no answer, so the step is neither shown to follow nor shown not to."""
+
+
 def _applied(op: str, parts: Iterable[str], empty: str) -> str:
     listed = list(parts)
     return f"({op} {' '.join(listed)})" if listed[1:] else listed[0] if listed else empty
@@ -173,7 +177,7 @@ class _Problem:
 
 
 def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], engine: str, work: float) -> str:
-    """`unsat`, `sat` or `unknown`. The limit counts z3's own steps, so that an answer repeats."""
+    """`unsat` or `sat`. The limit counts z3's own steps, so that an answer repeats."""
     import z3
 
     if engine not in ENGINES:
@@ -186,8 +190,12 @@ def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], e
     solver = z3.Tactic("qfnra-nlsat", context).solver() if engine != "smt" else z3.SimpleSolver(context)
     # Some of its algebra counts no steps, so a clock stands behind the count.
     solver.set(rlimit=int(work / _WORK_A_TICK), timeout=int(work / 1e6 * 5) + 500)
+    # Otherwise z3 takes Ctrl-C for itself, and answers `unknown`.
+    solver.set(ctrl_c=False)
     solver.from_string(text)
     answer = str(solver.check())
     ticks = dict(iter(solver.statistics())).get("rlimit count", 0)
     algebra.ground.spend(work if answer == "unknown" else min(work, ticks * _WORK_A_TICK))
+    if answer == "unknown":
+        raise GaveUpError("z3 answers unknown")
     return answer
