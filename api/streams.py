@@ -12,12 +12,14 @@ class _Unread(io.FileIO):
     """Drops what no one is left to read. Progress is dropped whatever the error."""
 
     def write(self, data: Buffer, /) -> int:
+        whole = rest = bytes(data)
         try:
-            return super().write(data)
+            while rest:
+                rest = rest[super().write(rest) or 0 :]
         except OSError as error:
             if error.errno not in (errno.EPIPE, errno.EIO, errno.ECONNRESET) and self.fileno() != 2:
                 raise
-            return memoryview(data).nbytes
+        return len(whole)
 
 
 def _tolerant(stream: Any, original: Any) -> Any:
@@ -27,8 +29,9 @@ def _tolerant(stream: Any, original: Any) -> Any:
     if stream is not original or (sys.platform == "win32" and stream.isatty()):
         return stream
     stream.flush()
-    buffer = io.BufferedWriter(_Unread(stream.fileno(), "w", closefd=False))
-    return io.TextIOWrapper(buffer, stream.encoding, "backslashreplace", line_buffering=True)
+    # A buffer in between would write a line again if Ctrl-C struck just after it had been written.
+    raw = _Unread(stream.fileno(), "w", closefd=False)
+    return io.TextIOWrapper(raw, stream.encoding, "backslashreplace", write_through=True)
 
 
 def tolerate_closed_streams() -> None:

@@ -34,7 +34,7 @@ def engine() -> str:
 class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
     """Keeps JSON in the rows themselves.
 
-    diskcache's own disks, JSONDisk too, do what a row says: they unpickle it, or read and delete the file that it names.
+    diskcache's own disks, JSONDisk too, do what a row says: unpickle it, or read and delete the file that it names.
     """
 
     def store(self, value: object, read: bool, key: object = None) -> tuple[int, int, None, bytes]:

@@ -96,7 +96,7 @@ def run(
                 _work(pool, searches, on_result)
                 results = [own.result() for own in searches]
                 return illustrated(results, pool, options, store) if for_report else results
-        except KeyboardInterrupt:
-            raise Interrupted([own.result(Lost.stopped()) for own in searches]) from None
+        except KeyboardInterrupt as stop:
+            raise Interrupted([own.result(Lost.stopped()) for own in searches]) from stop
         except PoolError as error:
             return [own.result(Lost(str(error), Lost.stopped().advice)) for own in searches]

@@ -136,7 +136,10 @@ class Worker:
     def forked(cls) -> Worker:
         (their_calls, calls), (answers, their_answers), parent = os.pipe(), os.pipe(), os.getpid()
         try:
-            if not (pid := os.fork()):
+            # Python warns of other threads, as in a notebook. ENGINE_LOCK keeps them out of what a worker uses.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                pid = os.fork()
+            if not pid:
                 os.close(calls)
                 _serve(parent, os.fdopen(their_calls, "rb"), os.fdopen(their_answers, "wb"))
         finally:

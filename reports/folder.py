@@ -73,9 +73,8 @@ def _warn_of_outlasting(kept: Sequence[Earlier], results: Sequence[Result]) -> N
     for new in results:
         for old in (old for old in kept if old.entry.get("id") == new.id and old.states(new)):
             if new.options and not new.interrupted and (verdict := old.entry["verdict"]) != new.verdict:
-                warnings.warn(
-                    printable(f"an earlier run found `{new.id}` {verdict}; the report keeps that"), stacklevel=1
-                )
+                message = f"an earlier run found `{new.id}` {verdict}, and the report keeps that result"
+                warnings.warn(printable(message), stacklevel=1)
 
 
 def _remove_scripts(folder: Path, names: set[str | None]) -> None:
@@ -106,9 +105,8 @@ def update_report(
         sheets, unread = _sheets(items, folder, limits, out_of_time), _unreadable(kept)
         _warn_of_outlasting(kept, results)
         theirs = {old.script_path for old in kept if old.script is not None}
-        scripts = {
-            s.script_path: s.script for s in sheets if s.script and s.script_path and s.script_path not in theirs
-        }
+        scripts = {sheet.script_path: sheet.script for sheet in sheets if sheet.script and sheet.script_path}
+        scripts = {name: text for name, text in scripts.items() if name not in theirs}
         markdown, html = (page_name(folder, name) for name in REPORT_FILES[1:])
         pages = {
             "results.json": document([*map(report_entry, sheets), *(old.entry for old in unread)], options),

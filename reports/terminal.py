@@ -136,9 +136,8 @@ def print_written(page: Path, scripts: Sequence[Path], earlier: int, is_complete
     elif scripts:
         say(f"A script that shows the failure: {scripts[0]}")
     if earlier:
-        say(
-            f"The report keeps {'1 result of an earlier run' if earlier == 1 else f'{earlier} results of earlier runs'}."
-        )
+        kept = "1 result of an earlier run" if earlier == 1 else f"{earlier} results of earlier runs"
+        say(f"The report keeps {kept}.")
     if not is_complete:
         say("The report may lack some scripts and plots. The next run adds them.")
     say(f"Report: {page}")

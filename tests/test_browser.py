@@ -47,7 +47,8 @@ def report(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert program, "These tests need Chromium on the PATH."
+    if not program:
+        pytest.skip("it needs Chromium on the PATH")
     quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=quiet) as started:
         yield started

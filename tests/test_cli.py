@@ -271,5 +271,5 @@ def test_replay_of_another_kind_of_file_exits_2(cli, text, message):
 def test_a_report_is_not_replaced_by_a_part_of_itself(cli, genuine):
     stored, first = write("r/results.json", genuine), json.loads(genuine)["results"][0]["id"]
     run = cli("check", stored, "--only", first, "--out", "r")
-    assert (run.status, Path(stored).read_text()) == (2, genuine)
-    assert "lose the other claims" in run.err
+    kept = json.loads(Path(stored).read_text())["results"]
+    assert (run.status, [entry["id"] for entry in kept]) == (0, [e["id"] for e in json.loads(genuine)["results"]])

@@ -194,3 +194,13 @@ def test_the_help_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "lemmata.reproducing" in loaded
     assert {"numpy", "sympy", "matplotlib"}.isdisjoint(loaded)
+
+
+def test_a_run_keeps_the_tables_of_earlier_ones(cli, small, tmp_path):
+    for table, seed in (("shah", 0), ("shah", 1), ("6.1", 2)):
+        assert cli("reproduce", table, "--repeats", 2, "--jobs", 1, "--seed", seed, "--out", tmp_path).status == 0
+    data = json.loads((tmp_path / "tables.json").read_text())
+    kept = [(table["table"], table["seed"]) for table in (*data["tables"], *data["earlier"])]
+    assert (kept, len(data["cells"])) == ([("6.1", 2), ("shah-1", 1), ("shah-1", 0)], 26)
+    html = (tmp_path / "tables.html").read_text(encoding="utf-8")
+    assert ("Seed 1, 2 repeats" in html, html.count("data:image/png")) == (True, len([*tmp_path.glob("*.png")]))

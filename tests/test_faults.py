@@ -194,7 +194,7 @@ def test_long_sums_of_functions_and_of_maxima_use_up_the_allowance(left):
         Lowering(statement, {}, 2e8).failures(statement.then)
 
 
-def test_replay_refuses_what_passes_its_limits_and_goes_on(cli, monkeypatch):
+def test_replay_leaves_what_passes_its_limits_and_goes_on(cli, monkeypatch):
     def replayed(entry):
         held = b"x" * (300_000_000 if entry["id"] == "large" else 0)
         return signal.pause() if held or entry["id"] == "slow" else replay_entry(entry)
@@ -204,8 +204,8 @@ def test_replay_refuses_what_passes_its_limits_and_goes_on(cli, monkeypatch):
     entries = [STORED[0] | {"id": name} for name in ("slow", "large", "plain")]
     Path("results.json").write_text(json.dumps({"format": 1, "results": entries}))
     run = cli("replay", "results.json", "--timeout", 2, "--memory", 0.1, "--jobs", 3)
-    assert run.status == 1
-    assert [text for text in ("after 2 s", "0.1 GB", "1 accepted, 2 refused") if text not in run.out] == []
+    assert run.status == 3
+    assert [text for text in ("after 2 s", "0.1 GB", "1 accepted, 0 refused, 2 could not") if text not in run.out] == []
 
 
 def test_replay_runs_no_text(cli):

@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = ("theorems", "numerics", "checks", "reports")
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check", "--no-cache-dir"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
+NEEDS_GIT = pytest.mark.skipif(not shutil.which("git"), reason="it needs git on the PATH")
 
 # It has no main guard, so a worker that imported it would print twice, or never end.
 UNGUARDED = """
@@ -37,21 +38,24 @@ def done(command, folder):
     return run.stdout
 
 
-def repository(folder):
+def source_in(folder):
     """The source as it stands, with no stale build beside it."""
     for name in ("api", *LAYERS):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, folder)
-    author = ["-c", "user.name=tests", "-c", "user.email=tests@example.org", "-c", "commit.gpgsign=false"]
-    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Source"]):
-        done(["git", *command], folder)
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+def commit(folder):
+    author = ["-c", "user.name=tests", "-c", "user.email=tests@example.org", "-c", "commit.gpgsign=false"]
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Source"]):
+        done(["git", *command], folder)
+
+
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=NEEDS_GIT)])
 def test_an_installed_copy_does_the_main_job(tmp_path, cache_folder, source):
-    checkout, home, work = repository(tmp_path / "source"), tmp_path / "venv", tmp_path / "work"
+    checkout, home, work = source_in(tmp_path / "source"), tmp_path / "venv", tmp_path / "work"
     venv.create(home, symlinks=True)
     # The dependencies are those of the tests. Plain paths do not bring along the hook of an editable install.
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(home)}))
@@ -60,6 +64,8 @@ def test_an_installed_copy_does_the_main_job(tmp_path, cache_folder, source):
     if source == "wheel":
         done([*PIP, "wheel", *OFFLINE, "."], checkout)
         (target,) = checkout.glob("*.whl")
+    else:
+        commit(checkout)
     done([home / "bin" / "python", *PIP[1:], "install", *OFFLINE, "--ignore-installed", "--no-compile", target], home)
     shutil.rmtree(checkout)
 

@@ -170,10 +170,10 @@ def test_a_report_never_replaces_a_file_that_it_did_not_write(results, tmp_path,
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "my notes")]
 
 
-def test_a_report_replaces_an_earlier_one(results, tmp_path):
+def test_a_report_adds_to_an_earlier_one(results, tmp_path):
     written(results, tmp_path)
-    assert all("norms" not in text for text in written(results[1:3], tmp_path))
-    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(FILES)
+    assert all("norms" in text for text in written(results[1:3], tmp_path))
+    assert {path.name for path in tmp_path.iterdir()} == {*FILES, "witnesses"}
 
 
 def test_scripts_replace_only_those_of_the_earlier_report(results, tmp_path):
@@ -181,7 +181,7 @@ def test_scripts_replace_only_those_of_the_earlier_report(results, tmp_path):
     norms.with_name("copy.py").write_text(norms.read_text())
     root.write_text("mine")
     (again,) = lm.write_report(results[3], tmp_path)
-    assert {path.name for path in root.parent.iterdir()} == {"copy.py", root.name, again.name}
+    assert {path.name for path in root.parent.iterdir()} == {"copy.py", norms.name, root.name, again.name}
     assert (root.read_text(), again.name) == ("mine", "show-root-2.py")
 
 

@@ -64,12 +64,17 @@ def to_json(tables: Tables, seed: int, repeats: int) -> str:
     return json.dumps(finite(data | {"earlier": tables.earlier}), indent=1) + "\n"
 
 
+def _cell(stored: dict[str, Any]) -> Cell:
+    no_value: dict[str, Any] = {key: math.nan for key in stored if stored[key] is None}
+    return Cell(**stored | no_value)
+
+
 def read_tables(path: Path) -> Tables:
     """A file that is not as `to_json` writes it raises a ValueError, a TypeError or a LookupError."""
     data = json.loads(path.read_bytes())
     if data["format"] != FORMAT:
         raise ValueError("another format")
-    cells = [Cell(**{key: math.nan if cell[key] is None else cell[key] for key in cell}) for cell in data["cells"]]
+    cells = [*map(_cell, data["cells"])]
     findings, tables = [Finding(**finding) for finding in data["claims"]], []
     for head in data["tables"]:
         name = head["table"]
