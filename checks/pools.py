@@ -68,9 +68,14 @@ def endings(calls: Iterable[Call], pool: Pool, out_of_time: Callable[[], bool] =
 
 
 class _Local(Pool):
-    def __init__(self, jobs: int) -> None:
-        self._lasting = jobs == 1 and not workers.can_fork()
-        self._workers = workers.lasting_workers(os.getpid()) if self._lasting else workers.Workers(jobs)
+    def __init__(self, jobs: int, subject: object) -> None:
+        self._lasting = True
+        if jobs == 1 and not workers.can_fork():
+            self._workers = workers.lasting_workers(os.getpid())
+        elif jobs == 1 and subject is not None and _hears_ctrl_c():
+            self._workers = workers.workers_for(subject)
+        else:
+            self._workers, self._lasting = workers.Workers(jobs), False
         self._jobs, self._threads = jobs, ThreadPoolExecutor(jobs)
         self._cancelled = WeakKeyDictionary[Future[Ending], threading.Event]()
         self._closed = False
@@ -99,8 +104,13 @@ def _hears_ctrl_c() -> bool:
 
 
 @contextlib.contextmanager
-def open_pool(jobs: int, calls: int, *, limited: bool = False, scheduler: str | None = None) -> Iterator[Pool]:
-    """Native code is deaf to Ctrl-C, so a thread that may hear it leaves even one job to a worker."""
+def open_pool(
+    jobs: int, calls: int, *, limited: bool = False, scheduler: str | None = None, subject: object = None
+) -> Iterator[Pool]:
+    """Native code is deaf to Ctrl-C, so a thread that may hear it leaves even one job to a worker.
+
+    Pools that follow each other with the same `subject` share that worker.
+    """
     if not isinstance(jobs, int) or jobs < 1:
         raise ClaimError("the number of jobs must be a whole number, 1 or more")
     if scheduler is not None:
@@ -108,7 +118,7 @@ def open_pool(jobs: int, calls: int, *, limited: bool = False, scheduler: str | 
 
         pool: Pool = Cluster(scheduler)
     else:
-        pool = _Local(min(jobs, calls)) if calls and (limited or jobs > 1 or _hears_ctrl_c()) else Pool()
+        pool = _Local(min(jobs, calls), subject) if calls and (limited or jobs > 1 or _hears_ctrl_c()) else Pool()
     with contextlib.closing(pool):
         yield pool
 
@@ -117,8 +127,8 @@ def _without_keep(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments[:-1])
 
 
-def interruptibly[Value](function: Callable[..., Value], *arguments: Any) -> Value | None:
+def interruptibly[Value](subject: object, function: Callable[..., Value], *arguments: Any) -> Value | None:
     """Calls a function where Ctrl-C can stop it. None if its worker was lost."""
-    with open_pool(1, 1) as pool:
+    with open_pool(1, 1, subject=subject) as pool:
         value: Value | None = pool.submit(Call(_without_keep, (function, *arguments))).result().value
     return value

@@ -91,8 +91,10 @@ def run(
             store = stack.enter_context(contextlib.closing(Cache()))
         searches = [Searches(claim, read_hints(claim, claims), options, at, store) for claim in claims]
         calls, limited = sum(own.count for own in searches), options.timeout is not None
+        # A test may examine one claim at thousands of instances.
+        subject = claims[0] if at is not None else None
         try:
-            with open_pool(jobs, calls, limited=limited, scheduler=scheduler) as pool:
+            with open_pool(jobs, calls, limited=limited, scheduler=scheduler, subject=subject) as pool:
                 _work(pool, searches, on_result)
                 results = [own.result() for own in searches]
                 return illustrated(results, pool, options, store) if for_report else results

@@ -217,7 +217,7 @@ class _Search:
         functions = {name: values[name] for name in self.claim.statement.functions}
         with contextlib.suppress(ClaimError):
             statement = self.variant(value).statement
-            return bool(interruptibly(_is_violated, statement, values, certificate | {"functions": functions}))
+            return bool(interruptibly(self, _is_violated, statement, values, certificate | {"functions": functions}))
         return False
 
     def _at(self, value: Fraction | str, values: dict[str, Any], origin: Result) -> Result | None:
@@ -251,7 +251,7 @@ class _Search:
         with contextlib.suppress(ClaimError):
             freed = restated(self.claim, let=lets, example=[], proof={}, **{"for": variables}).statement
             start = witness_values(result) | {self.name: bad}
-            for far, values in interruptibly(_pushed, freed, start, self.name, float(limit)) or ():
+            for far, values in interruptibly(self, _pushed, freed, start, self.name, float(limit)) or ():
                 value = self.beside(Fraction(far), bad, self.tolerance / 2)
                 is_gain = (value - bad) / (limit - bad) > 0 and abs(value - bad) > self.tolerance / 4
                 if is_gain and self._adopt(value, values, result):

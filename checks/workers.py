@@ -10,6 +10,7 @@ import contextlib
 import ctypes
 import gc
 import importlib
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -66,6 +67,12 @@ def _end_with(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _close_files_but(*own: int) -> None:
+    """A copy here would keep a pipe or a socket open after the parent has closed it."""
+    for low, high in itertools.pairwise([2, *sorted(own), os.sysconf("SC_OPEN_MAX")]):
+        os.closerange(low + 1, high)
 
 
 def _serve(parent: int, calls: IO[bytes], answers: IO[bytes]) -> NoReturn:
@@ -133,7 +140,7 @@ class Worker:
         return cls(process, process.stdin, process.stdout)
 
     @classmethod
-    def forked(cls) -> Worker:
+    def forked(cls, lasting: bool) -> Worker:
         (their_calls, calls), (answers, their_answers), parent = os.pipe(), os.pipe(), os.getpid()
         try:
             # Python warns of other threads, as in a notebook. ENGINE_LOCK keeps them out of what a worker uses.
@@ -141,6 +148,8 @@ class Worker:
                 pid = os.fork()
             if not pid:
                 os.close(calls)
+                if lasting:
+                    _close_files_but(their_calls, their_answers)
                 _serve(parent, os.fdopen(their_calls, "rb"), os.fdopen(their_answers, "wb"))
         finally:
             # A fork must never return into its parent's code, even if Ctrl-C strikes as it starts.
@@ -211,13 +220,13 @@ class Worker:
 class Workers:
     """Lends a worker to each thread that has a call to run."""
 
-    def __init__(self, ready: int = 0) -> None:
+    def __init__(self, ready: int = 0, *, lasting: bool = False) -> None:
         # Only here is it safe to fork: later, another thread may hold a lock that the child would wait on for ever.
         self._idle: list[Worker] = []
         if ready and can_fork():
             with ENGINE_LOCK:
                 _import_what_forks_did()
-                self._idle = [Worker.forked() for _ in range(ready)]
+                self._idle = [Worker.forked(lasting) for _ in range(ready)]
 
     def run(self, call: Call, cancelled: Callable[[], bool]) -> Ending:
         try:
@@ -242,3 +251,22 @@ def lasting_workers(parent: int) -> Workers:
     """Spawned ones, which are slow to start, and so serve their parent until it ends."""
     atexit.register((workers := Workers()).close)
     return workers
+
+
+_kept: list[tuple[object, int, Workers]] = []
+
+
+def workers_for(subject: object) -> Workers:
+    """One fork serves a series of short calls about one subject, each of which would take less time than a fork."""
+    if not _kept or _kept[0][0] is not subject or _kept[0][1] != os.getpid():
+        _release()
+        _kept.append((subject, os.getpid(), Workers(1, lasting=True)))
+    return _kept[0][2]
+
+
+@atexit.register
+def _release() -> None:
+    while _kept:
+        _, parent, workers = _kept.pop()
+        if parent == os.getpid():
+            workers.close()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import flint
 import mpmath
+import psutil
 import pytest
 from test_testing import pytest_in
 
@@ -101,6 +102,18 @@ def test_threads_get_the_results_of_one_and_leave_the_precision_alone():
     finally:
         sys.setswitchinterval(interval)
     assert ([*found], (flint.ctx.prec, mpmath.mp.prec)) == (alone, precisions)
+
+
+def test_instances_of_one_claim_share_a_worker_that_holds_no_file_open(monkeypatch):
+    monkeypatch.setattr(workers, "START_METHOD", "fork")
+    claim, (reader, writer), seen = lm.Claim("c", then=a < 1), os.pipe(), []
+    for value, verdict in ((0, "supported"), (2, "violated")):
+        assert lm.check(claim, at={a: value}).verdict == verdict
+        seen.append(psutil.Process().children())
+    os.close(writer)
+    with os.fdopen(reader, "rb", buffering=0) as pipe:
+        os.set_blocking(reader, False)
+        assert (pipe.read(1), seen[0]) == (b"", seen[1])
 
 
 def test_a_mistake_that_shows_in_a_run_costs_one_claim(cli, monkeypatch):
