@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lemmata.checks import Decision, Options, Result, wants_illustration
+from lemmata.checks import Curves, Decision, Options, Result, wants_illustration
 from lemmata.theorems import VERDICTS, from_table, statement_table
 
 from . import wording
@@ -61,7 +61,7 @@ class Earlier:
         if entry.get("curves") is None:
             return result
         curves = [own | {"lines": {k: _floats(v) for k, v in own["lines"].items()}} for own in entry["curves"]]
-        return replace(result, illustration={"script": self.script, "curves": curves})
+        return replace(result, illustration={"script": self.script, "curves": [vars(Curves(**own)) for own in curves]})
 
     def states(self, new: Result) -> bool:
         """Whether it is a result for the same mathematics."""

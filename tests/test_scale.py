@@ -80,10 +80,15 @@ def test_the_timeout_is_for_the_whole_claim(searching, tmp_path):
     assert len([*tmp_path.iterdir()]) <= 4
 
 
-def test_more_searches_go_on_from_those_in_the_cache(searching, cache_folder):
-    seeds = []
-    searching(lambda task: seeds.append(task.options.seed) or Decision("unknown"))
+def test_more_searches_go_on_from_those_in_the_cache(searching, cache_folder, tmp_path):
+    def search(task):
+        with (tmp_path / "seeds").open("a") as file:
+            print(task.options.seed, file=file)
+        return Decision("unknown")
+
+    searching(search)
     cached = [run([OPEN], replace(TWO, searches=count), cache=True)[0].cached for count in (2, 3, 3)]
+    seeds = (tmp_path / "seeds").read_text().split()
     assert (cached, len(seeds), len(set(seeds))) == ([False, False, True], 3, 3)
 
 
