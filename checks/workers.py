@@ -5,8 +5,12 @@ The standard pools cannot end one call without breaking the others, and import t
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import ctypes
+import gc
+import importlib
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -15,13 +19,16 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import IO, NoReturn
 
 import psutil
 
-from .calls import Call, Ending, Lost, with_room
+from .calls import ENGINE_LOCK, Call, Ending, Lost, with_room
 
 # A fork starts at once, with everything imported. Other systems cannot fork safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -30,6 +37,22 @@ _SPAWNED = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as w; w.s
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _POLL, _START_UP = 0.02, 60.0
 _PR_SET_PDEATHSIG = 1
+# A terminal sends these to all of its processes, and it is for the parent to decide what ends.
+_FROM_THE_TERMINAL = {getattr(signal, name) for name in ("SIGINT", "SIGHUP") if hasattr(signal, name)}
+
+is_worker = False
+_imported_by_forks: list[str] = []
+
+
+def can_fork() -> bool:
+    return START_METHOD == "fork" and multiprocessing.get_start_method(allow_none=True) in (None, "fork")
+
+
+def _import_what_forks_did() -> None:
+    """Otherwise each fork would load the provers and the solvers anew."""
+    while _imported_by_forks:
+        with contextlib.suppress(ImportError), warnings.catch_warnings(action="ignore"):
+            importlib.import_module(_imported_by_forks.pop(0))
 
 
 def _end_with(parent: int) -> None:
@@ -46,24 +69,38 @@ def _end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _close_files_but(*own: int) -> None:
+    """A copy here would keep a pipe or a socket open after the parent has closed it."""
+    for low, high in itertools.pairwise([2, *sorted(own), os.sysconf("SC_OPEN_MAX")]):
+        os.closerange(low + 1, high)
+
+
 def _serve(parent: int, calls: IO[bytes], answers: IO[bytes]) -> NoReturn:
+    global is_worker
+    is_worker = True
+
     def send(kind: str, value: object = None) -> None:
         answers.write(pickle.dumps((kind, value)))
         answers.flush()
 
     try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # A collection would touch, and so copy, every page that a fork shares with its parent.
+        gc.freeze()
+        for number in _FROM_THE_TERMINAL:
+            signal.signal(number, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         _end_with(parent)
         while True:
             function, arguments = pickle.load(calls)
             send("started")
+            loaded = set(sys.modules)
             try:
-                send("returned", with_room(function, *arguments, lambda value: send("kept", value)))
+                value = with_room(function, *arguments, lambda value: send("kept", value))
+                send("imported", [name for name in [*sys.modules] if name not in loaded])
+                send("returned", value)
             except Exception as error:
                 send("raised", error)
     finally:
-        # A fork must never return into its parent's code.
         os._exit(1)
 
 
@@ -71,6 +108,12 @@ def serve_standard_streams(parent: int) -> NoReturn:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a solver prints must not pass for an answer
     _serve(parent, sys.stdin.buffer, answers)
+
+
+@cache
+def _spawning_thread(parent: int) -> ThreadPoolExecutor:
+    """Linux ends a worker with the thread that started it, so that thread has to last."""
+    return ThreadPoolExecutor(1)
 
 
 @dataclass
@@ -90,18 +133,28 @@ class Worker:
     @classmethod
     def spawned(cls) -> Worker:
         command = [sys.executable, "-c", _SPAWNED, str(os.getpid()), *map(str, sys.path)]
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         # In a session of its own, Ctrl-C cannot reach it while it is still importing.
-        process = psutil.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_ONE_THREAD | os.environ, start_new_session=True
-        )
+        start = partial(psutil.Popen, command, **streams, env=_ONE_THREAD | os.environ, start_new_session=True)
+        process = _spawning_thread(os.getpid()).submit(start).result()
         return cls(process, process.stdin, process.stdout)
 
     @classmethod
-    def forked(cls) -> Worker:
+    def forked(cls, lasting: bool) -> Worker:
         (their_calls, calls), (answers, their_answers), parent = os.pipe(), os.pipe(), os.getpid()
-        if not (pid := os.fork()):
-            os.close(calls)
-            _serve(parent, os.fdopen(their_calls, "rb"), os.fdopen(their_answers, "wb"))
+        try:
+            # Python warns of other threads, as in a notebook. ENGINE_LOCK keeps them out of what a worker uses.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                pid = os.fork()
+            if not pid:
+                os.close(calls)
+                if lasting:
+                    _close_files_but(their_calls, their_answers)
+                _serve(parent, os.fdopen(their_calls, "rb"), os.fdopen(their_answers, "wb"))
+        finally:
+            # A fork must never return into its parent's code, even if Ctrl-C strikes as it starts.
+            if os.getpid() != parent:
+                os._exit(1)
         os.close(their_calls)
         os.close(their_answers)
         return cls(psutil.Process(pid), os.fdopen(calls, "wb"), os.fdopen(answers, "rb"))
@@ -148,6 +201,8 @@ class Worker:
                     watch.deadline = watch.started + timeout
                 elif kind == "kept":
                     kept = value
+                elif kind == "imported" and can_fork():
+                    _imported_by_forks.extend(value or ())
         over.set()
         guard.join()
         answered = kind in ("returned", "raised")
@@ -165,10 +220,13 @@ class Worker:
 class Workers:
     """Lends a worker to each thread that has a call to run."""
 
-    def __init__(self, ready: int = 0) -> None:
+    def __init__(self, ready: int = 0, *, lasting: bool = False) -> None:
         # Only here is it safe to fork: later, another thread may hold a lock that the child would wait on for ever.
-        forks = START_METHOD == "fork" and multiprocessing.get_start_method(allow_none=True) in (None, "fork")
-        self._idle = [Worker.forked() for _ in range(ready if forks else 0)]
+        self._idle: list[Worker] = []
+        if ready and can_fork():
+            with ENGINE_LOCK:
+                _import_what_forks_did()
+                self._idle = [Worker.forked(lasting) for _ in range(ready)]
 
     def run(self, call: Call, cancelled: Callable[[], bool]) -> Ending:
         try:
@@ -186,3 +244,29 @@ class Workers:
     def close(self) -> None:
         while self._idle:
             self._idle.pop().stop()
+
+
+@cache
+def lasting_workers(parent: int) -> Workers:
+    """Spawned ones, which are slow to start, and so serve their parent until it ends."""
+    atexit.register((workers := Workers()).close)
+    return workers
+
+
+_kept: list[tuple[object, int, Workers]] = []
+
+
+def workers_for(subject: object) -> Workers:
+    """One fork serves a series of short calls about one subject, each of which would take less time than a fork."""
+    if not _kept or _kept[0][0] is not subject or _kept[0][1] != os.getpid():
+        _release()
+        _kept.append((subject, os.getpid(), Workers(1, lasting=True)))
+    return _kept[0][2]
+
+
+@atexit.register
+def _release() -> None:
+    while _kept:
+        _, parent, workers = _kept.pop()
+        if parent == os.getpid():
+            workers.close()
