@@ -1,25 +1,43 @@
-"""The function classes. Each is declared by the inequalities that characterise it. The kernel trusts these."""
+"""The function classes. Each declares what its functions meet, and which functions it holds. The kernel trusts both."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 
 @dataclass(frozen=True)
 class FunctionClass:
-    """The texts are in the claim language, over the parameters. A bound is a name, perhaps with a minus sign.
+    """The texts are in the claim language, over the parameters. A bound is 0 or a name, perhaps with a minus sign.
 
-    `pairs` are about two points x and y, with values fx and fy and subgradients gx and gy. Every function of the
-    class meets them, and finitely many points that meet them, and the curvature bounds, lie on one of the class.
-    The class holds every function whose curvature is between `low` and `high`, and whose slope is at most `slope`.
+    Every function of the class has a curvature between `low` and `high`, a slope of at most `slope`, and meets
+    `pairs` at any two points x and y, with values fx and fy and subgradients gx and gy. Proofs rest on that. A
+    counterexample needs the converse, that some function is in the class, and only these fields grant it:
+
+    - `families`: the members of these families are in the class, with any centre and level.
+    - `tilts`: adding a linear function keeps a function in the class, if its slope stays within `slope`.
+    - `interpolates`: finitely many points that meet `inequalities` lie on a function of the class. So does the tangent
+      at one of them, bent by `low` where that is positive. If the class is not convex, some such function is least at
+      a point that meets `floor`.
     """
 
     parameters: str
     needs: tuple[str, ...]
     pairs: dict[str, str]
-    low: str = "0"
+    _: KW_ONLY
+    low: str
     high: str = ""
     slope: str = ""
+    families: tuple[str, ...] = ()
+    tilts: bool = False
+    interpolates: bool = False
+
+    def __post_init__(self) -> None:
+        """Convexity is read from the spelling of `low`, so the sign of each bound must be known."""
+        for name in {self.low.removeprefix("-"), self.high, self.slope} - {"", "0"}:
+            if f"{name} >= 0" not in self.needs and f"{name} > 0" not in self.needs:
+                raise ValueError(f"the bound `{name}` of a class needs `{name} >= 0` or `{name} > 0` in `needs`")
+        if not self.low or not (self.is_convex or self.is_smooth):
+            raise ValueError("a class needs a least curvature, and a greatest one too if it is not convex")
 
     @property
     def is_smooth(self) -> bool:
@@ -45,19 +63,44 @@ class FunctionClass:
 
 INDICATOR = "indicator"
 
+_SMOOTH = ("quadratic", "huber", "piecewise", "ridge", "linear")
+_KINKED = ("vee", "creases")
+
+# That these inequalities interpolate is due to Taylor, Hendrickx and Glineur.
 CLASSES = {
-    "convex": FunctionClass("", (), {}),
-    "strongly_convex": FunctionClass("mu", ("mu >= 0",), {}, low="mu"),
-    "lipschitz_convex": FunctionClass("M", ("M >= 0",), {"the Lipschitz bound": "norm(gy)**2 <= M**2"}, slope="M"),
+    "convex": FunctionClass("", (), {}, low="0", families=_SMOOTH + _KINKED, tilts=True, interpolates=True),
+    "strongly_convex": FunctionClass(
+        "mu", ("mu >= 0",), {}, low="mu", families=_SMOOTH + _KINKED, tilts=True, interpolates=True
+    ),
+    "lipschitz_convex": FunctionClass(
+        "M",
+        ("M >= 0",),
+        {"the Lipschitz bound": "norm(gy)**2 <= M**2"},
+        low="0",
+        slope="M",
+        families=("huber", "linear", *_KINKED),
+        tilts=True,
+        interpolates=True,
+    ),
     "smooth": FunctionClass(
         "L",
         ("L > 0",),
         {"interpolation": "fx >= fy + (gx + gy) @ (x - y)/2 + norm(gx - gy)**2/(4*L) - L/4*norm(x - y)**2"},
         low="-L",
         high="L",
+        families=(*_SMOOTH, "well"),
+        tilts=True,
+        interpolates=True,
     ),
     "smooth_convex": FunctionClass(
-        "L", ("L > 0",), {"interpolation": "fx >= fy + gy @ (x - y) + norm(gx - gy)**2/(2*L)"}, high="L"
+        "L",
+        ("L > 0",),
+        {"interpolation": "fx >= fy + gy @ (x - y) + norm(gx - gy)**2/(2*L)"},
+        low="0",
+        high="L",
+        families=_SMOOTH,
+        tilts=True,
+        interpolates=True,
     ),
     "smooth_strongly_convex": FunctionClass(
         "mu L",
@@ -65,7 +108,10 @@ CLASSES = {
         {"interpolation": "(L - mu)*(fx - fy - gy @ (x - y) - mu/2*norm(x - y)**2) >= norm(gx - gy - mu*(x - y))**2/2"},
         low="mu",
         high="L",
+        families=_SMOOTH,
+        tilts=True,
+        interpolates=True,
     ),
     # Of a closed convex set that is not empty. It is 0 on the set, and has no value elsewhere.
-    INDICATOR: FunctionClass("", (), {}),
+    INDICATOR: FunctionClass("", (), {}, low="0", families=("box",), tilts=True, interpolates=True),
 }

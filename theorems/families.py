@@ -1,7 +1,7 @@
-"""Families of explicit functions, in the claim language. The kernel trusts that they lie in their classes.
+"""Families of explicit functions, in the claim language. A class names those that lie in it.
 
-A member is φ(x - centre) + tilt @ (x - centre) + level. In each family φ is least at 0, unless it is allowed to
-be concave, which it is not where the claim minimises it. Parameters are clamped, so every value is a member.
+A member is φ(x - centre) + tilt @ (x - centre) + level, where φ(0) = 0. Parameters are clamped, so every value is a
+member. The kernel trusts the formulas.
 """
 
 from __future__ import annotations
@@ -17,6 +17,8 @@ class Family:
 
     `bend(a)` is a curvature of the class: the share a of the way from the least to the greatest, or a above the
     least if there is no greatest. `m` is the least that is not negative, and `steep(a)` is a times the greatest slope.
+
+    φ(u) >= sum(minorant*u**2)/2 for every u. Only a family with a `minorant` of its own can fall below φ(0).
     """
 
     title: str
@@ -29,8 +31,18 @@ class Family:
     kinked: bool = False
     concave: bool = False  # it needs a class that allows negative curvature
     member: str = field(default="", kw_only=True)  # of a set, when u is in it
+    minorant: str = field(default="m", kw_only=True)
+    # Of a set: where this has no negative entry, sum(Q*u**2)/2 >= tilt @ u at each of its points.
+    leeway: str = field(default="", kw_only=True)
+
+    @property
+    def can_fall(self) -> bool:
+        return self.minorant != "m"
 
     def fits(self, own: FunctionClass, is_set: bool) -> bool:
+        """The class must name the family, and the formulas must suit the class's bounds."""
+        if not any(FAMILIES[name] is self for name in own.families):
+            return False
         if is_set or self.member:
             return is_set and bool(self.member)
         bounded = bool(self.slopes) or not own.slope
@@ -42,7 +54,13 @@ _SHIFTED = "(u + h*z)"
 
 FAMILIES = {
     "quadratic": Family(
-        "a quadratic", {"curvature": "vector"}, {"q": "bend(curvature)"}, "sum(q*u**2)/2", "q*u", "u/(1 + h*q)"
+        "a quadratic",
+        {"curvature": "vector"},
+        {"q": "bend(curvature)"},
+        "sum(q*u**2)/2",
+        "q*u",
+        "u/(1 + h*q)",
+        minorant="q",
     ),
     "linear": Family("as flat as its class allows", {}, {}, "m*(u @ u)/2", "m*u", "u/(1 + h*m)", "0*u"),
     "huber": Family(
@@ -84,6 +102,7 @@ FAMILIES = {
         "q*u + (p - q)*min(u - a, 0) + (r - q)*max(u - b, 0) - z",
         f"min(max({_SHIFTED}/(1 + h*q), a), b) + min({_SHIFTED} - a*(1 + h*q), 0)/(1 + h*p)"
         f" + max({_SHIFTED} - b*(1 + h*q), 0)/(1 + h*r)",
+        minorant="min(p, q, r)",
     ),
     "ridge": Family(
         "a quadratic that bends along one direction",
@@ -110,5 +129,7 @@ FAMILIES = {
         "",
         "min(max(u, a), b)",
         member="a <= u <= b",
+        # In each coordinate, -tilt*u = abs(tilt*u) and abs(u) <= b - a.
+        leeway="Q*(b - a) + 2*abs(tilt)",
     ),
 }

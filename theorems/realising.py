@@ -14,9 +14,20 @@ from sympy.core.symbol import Str
 
 from .errors import ClaimError, did_you_mean
 from .families import FAMILIES, Family
-from .functions import QUERIES, class_needs, class_of, distributed, is_closed, is_sum, parameters_of, spread, stated
+from .functions import (
+    QUERIES,
+    class_needs,
+    class_of,
+    distributed,
+    is_closed,
+    is_sum,
+    minimisers,
+    parameters_of,
+    spread,
+    stated,
+)
 from .parser import Fixed, parse
-from .shapes import same_shape
+from .shapes import RING, same_shape
 from .signatures.functions import declared, is_function, is_indicator, members, pieces
 from .sorts import RANDOM, SORTS, item_membership, per_step
 from .statement import Statement
@@ -24,6 +35,7 @@ from .terms import (
     Apply,
     Kind,
     Let,
+    Number,
     Over,
     Recurrence,
     Term,
@@ -38,7 +50,9 @@ from .terms import (
 )
 
 TABLE = "table"  # no family: the function stays, and a table of points answers for it
-PLACEMENT = {"centre": "vector", "tilt": "vector", "level": "real"}
+# The parameters that any family may have. Each is 0 unless it is given. A function that the claim minimises may bend
+# down by the share `concavity` of what its class allows.
+PLACEMENT = {"centre": "vector", "tilt": "vector", "level": "real", "concavity": "real"}
 
 
 @dataclass(frozen=True)
@@ -62,10 +76,13 @@ class _Absent(Apply):
 class _Words(Fixed):
     """The names in a family's texts."""
 
-    def __init__(self, member: Term, minimised: bool, values: Mapping[str, Term]) -> None:
+    def __init__(self, member: Term, concavity: Term | None, values: Mapping[str, Term]) -> None:
         own = class_of(member)
-        low, least = stated(member, own.low), stated(member, own.low) if own.is_convex else number(0)
-        self.low, self.high = least if minimised else low, stated(member, own.high) if own.high else None
+        self.low = low = stated(member, own.low)
+        least = low if own.is_convex else number(0)
+        if concavity is not None:
+            self.low = least if concavity is number(0) else low * apply("min", abs(concavity), 1)
+        self.high = stated(member, own.high) if own.high else None
         self.slope = stated(member, own.slope) if own.slope else number(1)
         super().__init__({"m": least, "low": low, **({} if self.high is None else {"high": self.high}), **values})
 
@@ -99,8 +116,7 @@ class Realisation:
         self._step = None if any(isinstance(x, Over) and x.index is step() for x in original.terms) else step()
         self._has_inputs = any(x.type.kind is Kind.INPUT for x in original.abstract.values())
         self._reads_entries = original.uses("where", "all", "any")
-        minimised = [term.parts[0] for term in original.terms if is_apply(term, "argmin")]
-        self._minimised = {declared(member).name for F in minimised for member in members(F)}
+        self._minimised = self.nonconvex_minimised(original)
         self.shares_centre = self.has_one_centre(original)
         self.period = variable(self._fresh("period"), "size")
         for name, x in original.functions.items():
@@ -112,6 +128,19 @@ class Realisation:
         """The minimiser of a sum is known only where its members have the same centre."""
         return any(_has_several(term.parts[0]) for term in statement.terms if is_apply(term, "argmin"))
 
+    @staticmethod
+    def nonconvex_minimised(statement: Statement) -> dict[str, bool]:
+        """The functions under an `argmin` whose class is not convex, and whether a `concavity` acts on each.
+
+        It does not if the `argmin` varies with an index, a draw or an `exists`, since no hypothesis can speak of that.
+        """
+        fixed = [term for term in minimisers(statement) if statement.depends_on(term).isdisjoint(statement.exists)]
+        found: dict[str, bool] = {}
+        for term in (term for term in statement.terms if is_apply(term, "argmin")):
+            for name in (declared(member).name for member in members(term.parts[0]) if not class_of(member).is_convex):
+                found[name] = found.get(name, True) and term in fixed
+        return found
+
     def _fresh(self, hint: str) -> str:
         name = next(name for count in itertools.count() if (name := hint + "_" * count) not in self._taken)
         self._taken.add(name)
@@ -119,16 +148,20 @@ class Realisation:
 
     def _declare(self, x: Variable, choice: Choice) -> dict[str, Variable]:
         if choice.family == TABLE:
+            if not class_of(x).interpolates:
+                raise ClaimError(f"a table does not show that `{x}` is in its class", key=(x.name,))
             return {}
         family = FAMILIES.get(choice.family)
         if family is None or not family.fits(class_of(x), is_indicator(x)):
             fits = [name for name, other in FAMILIES.items() if other.fits(class_of(x), is_indicator(x))]
             fix = did_you_mean(choice.family, fits, f"Choose from: {', '.join(fits)}.")
             raise ClaimError(f"`{choice.family}` is not a family of the class of `{x}`", fix, key=(x.name,))
+        if "tilt" in choice.placed and not class_of(x).tilts:
+            raise ClaimError(f"a tilt may take `{x}` out of its class", key=(x.name,))
         found = {}
         for role, sort in (family.parameters | {role: PLACEMENT[role] for role in choice.placed}).items():
             own = variable(self._fresh(f"{x.name}_{role}"), sort, *x.shape[: sort == "vector"])
-            fixed = x.type.kind is Kind.FUNCTION or (role == "centre" and self.shares_centre)
+            fixed = x.type.kind is Kind.FUNCTION or role == "concavity" or (role == "centre" and self.shares_centre)
             found[role] = own if fixed else per_step(own)
         return found
 
@@ -144,7 +177,7 @@ class Realisation:
     def words(self, member: Term) -> _Words:
         """The parameters of a function, or of a term of a sequence of them, and the family's abbreviations."""
         name, zero = declared(member).name, apply("zeros", *member.shape)
-        values: dict[str, Term] = {"centre": zero, "tilt": zero, "level": number(0)}
+        values: dict[str, Term] = {"centre": zero, "tilt": zero, "level": number(0), "concavity": number(0)}
         own = dict(self.parameters[name])
         centres = [roles["centre"] for roles in self.parameters.values() if "centre" in roles]
         centres = [centre for centre in centres if same_shape(centre.shape, member.shape)]
@@ -153,14 +186,15 @@ class Realisation:
                 raise ClaimError("functions whose sum is minimised have one centre", "Give it for just one of them.")
             own["centre"] = centres[0]
         values |= {role: x[member.parts[1]] if x.type.kind is Kind.INPUT else x for role, x in own.items()}
-        words = _Words(member, name in self._minimised, values)
+        concavity = values["concavity"] if self._minimised.get(name) else number(0)
+        words = _Words(member, concavity if name in self._minimised else None, values)
         for letter, text in self.family(member).lets.items():
             words.values = {**words.values, letter: words.read(text)}
         return words
 
     def _asked(self, op: str, member: Term, x: Term, h: Term) -> Term:
         family, words = self.family(member), self.words(member)
-        centre, tilt, level = (words.values[role] for role in PLACEMENT)
+        centre, tilt, level = (words.values[role] for role in ("centre", "tilt", "level"))
         placed = self.choices[declared(member).name].placed
         tilted = "tilt" in placed and not family.member
         u = x if is_apply(centre, "zeros") else x - centre
@@ -180,14 +214,34 @@ class Realisation:
         point = words.read(family.proximal, u=u - h * tilt if tilted else u, h=h)
         return point if is_apply(centre, "zeros") else centre + point
 
+    def _can_fall(self, member: Term) -> bool:
+        """Otherwise its minorant is never negative."""
+        name = declared(member).name
+        bends_down = self._minimised.get(name, False) and "concavity" in self.choices[name].placed
+        return bends_down and self.family(member).can_fall
+
+    def _minorant(self, member: Term) -> Term:
+        return self.words(member).read(self.family(member).minorant) + apply("zeros", *member.shape)
+
     def _minimiser(self, term: Term) -> Term:
-        """Each member has its tilt as a subgradient at the centre, and lies above that tangent."""
+        """The centre, under hypotheses that make it a minimiser.
+
+        With u = x - centre, each member has f(x) >= f(centre) + tilt @ u + sum(minorant*u**2)/2. No weight is negative,
+        so the sum F meets the same with the weighted sums T of the tilts and Q of the minorants. If T = 0 and Q >= 0,
+        then F(x) >= F(centre) for every x, whether or not the members are convex. With a set among them, T is minus
+        the set's tilt, and its `leeway` gives the same for every x in the set.
+        """
         F, first = term.parts[0], members(term.parts[0])[0]
+        if any(map(self._can_fall, members(F))):
+            room = distributed(F, self._minorant)
+            for C in filter(is_indicator, members(F)):
+                room = self.words(C).read(self.family(C).leeway, Q=room)
+            self._needs.append(_named(f"{F} does not bend below its value at the centre", room >= 0))
         if any("tilt" in self.choices[declared(member).name].placed for member in members(F)):
             balance = distributed(F, lambda member: self.words(member).values["tilt"])
             if not is_closed(balance) or self.original.depends_on(balance) & self.original.exists.keys():
                 raise ClaimError(f"no family with a tilt gives `{term}` for every index and every `exists` value")
-            self._needs.append(apply("eq", balance, 0))
+            self._needs.append(_named(f"the tilts of {F} add up to 0", apply("eq", balance, 0)))
         centre = self.words(first).values["centre"]
         # It has a value only where the weights and the indices have.
         valued = distributed(F, lambda member: self._at(member, number(1)))
@@ -197,10 +251,15 @@ class Realisation:
         return centre + 0 * valued if self.shares_centre else apply("sign", valued) * centre
 
     def _at(self, member: Term, term: Term) -> Term:
-        """A term of an input has no value at a negative index, whatever stands for it."""
-        if not is_apply(member, "input") or member.parts[1] is self._step:
+        """A term of an input has a value only at a whole index that is not negative, whatever stands for it."""
+        if not is_apply(member, "input") or (j := member.parts[1]) is self._step:
             return term
-        return _only_if(member.parts[1] >= 0, term, member)
+        term = _only_if(j >= 0, term, member)
+        for whole in _wholeness(j):
+            # Used as an index, j gets the blame for not being whole.
+            blamed = _named(str(j), apply("floor", apply("zeros", 1)[j]))
+            term = _only_if(whole, term, member.with_parts((member.parts[0], blamed)))
+        return term
 
     def _query(self, term: Term) -> Term:
         F, x = (term.parts[::-1] if term.op == "member" else (*term.parts, term))[:2]
@@ -226,6 +285,8 @@ class Realisation:
         # An abbreviation that prints as the query did keeps the claim's words in every message.
         shown = [_named(str(part), number(0)) if is_function(part) else part for part in node.parts]
         name, arguments = (str(shown[0]), shown[1:]) if node.op == "value" else (node.op, shown)
+        if node.op == "value" and is_apply(node.parts[0], "add", "mul", "div"):
+            name = f"({name})"
         return _named(str(node), answer) if node.op == "member" else _named(name, answer, *arguments)
 
     def _array(self, x: Variable) -> Variable:
@@ -269,14 +330,17 @@ class Realisation:
         return [steepest @ steepest <= words.slope**2]
 
     def _sort_conditions(self, x: Variable) -> list[Term]:
+        # No array need have these sizes, so nothing else would check them.
+        whole = [c for size in (x.parts if x.sort == RANDOM else x.shape) for c in _wholeness(size)]
         if x.sort == RANDOM:
-            return [x.parts[0] >= 1]
+            return [*whole, x.parts[0] >= 1]
         if x.name not in self.original.functions:
             if x.shape:
-                return self._throughout(x, item_membership)
+                return [*whole, *self._throughout(x, item_membership)]
             sort, array = SORTS[x.item_sort], self._array(x)
-            return [apply("eq", apply("floor", array), array)] * (sort.kind is Kind.INTEGER) + sort.conditions(array)
-        needs = [x.shape[0] >= 1, *class_needs(x)]
+            whole = [apply("eq", apply("floor", array), array)] if sort.kind is Kind.INTEGER else []
+            return whole + sort.conditions(array)
+        needs = [*whole, x.shape[0] >= 1, *class_needs(x)]
         needs += [apply("eq", parameter, parameter) for parameter in parameters_of(x).values() if parameter.parts]
         if class_of(x).slope and self.choices[x.name].family != TABLE:
             needs += self._throughout(x, self._bounded_slope)
@@ -305,6 +369,19 @@ class Realisation:
             sizes[self.period.name] = self.period
         lost = {name: x for name, x in sizes.items() if name not in named.sizes}
         return Statement(lost | named.declared, hypotheses, then, original.exists, sequences)
+
+
+def _is_whole(term: Term) -> bool:
+    """By its spelling. The type does not tell: 2**k has that of an integer."""
+    term = bare(term)
+    if isinstance(term, Number | Variable) or is_apply(term, "floor", "input"):
+        return term.type.kind is Kind.INTEGER
+    return is_apply(term, *RING, "mod", "min", "max") and all(map(_is_whole, term.parts))
+
+
+def _wholeness(term: Term) -> list[Term]:
+    """The condition that an index or a size is whole, unless it always is."""
+    return [] if _is_whole(term) else [apply("eq", apply("floor", term), term)]
 
 
 def _named(text: str, value: Term, *arguments: Term) -> Term:
