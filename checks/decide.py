@@ -11,6 +11,7 @@ from functools import partial
 from lemmata.numerics import meter
 from lemmata.theorems import Instance, Statement
 
+from . import crashes
 from .concluding import concluded, one_instance, proved, told, try_given, with_partial
 from .hints import Hints
 from .options import EFFORTS, Options
@@ -42,14 +43,16 @@ class Task:
 def decide(task: Task) -> Decision:
     start = time.perf_counter()
     meter.collect()  # what an earlier claim left must not change this one's result
-    if task.statement.abstract:
-        from .functions.deciding import decide_abstract
+    with crashes.collected() as crashed:
+        if task.statement.abstract:
+            from .functions.deciding import decide_abstract
 
-        decision, notes = decide_abstract(task)
-    else:
-        decision, notes = _decide_concrete(task)
+            decision, notes = decide_abstract(task)
+        else:
+            decision, notes = _decide_concrete(task)
     unused = [*dict.fromkeys((*task.hints.notes, *notes))] if decision.verdict in ("supported", "unknown") else []
-    return replace(decision, details=[*decision.details, *unused], seconds=time.perf_counter() - start)
+    details = [*dict.fromkeys(crashed), *decision.details, *unused]
+    return replace(decision, details=details, seconds=time.perf_counter() - start, interrupted=bool(crashed))
 
 
 def _decide_concrete(task: Task) -> tuple[Decision, list[str]]:
@@ -59,15 +62,17 @@ def _decide_concrete(task: Task) -> tuple[Decision, list[str]]:
         return _searched(arena, task, proving), proving.notes
     decision = one_instance(arena, task.at or {})
     if task.at is None and decision.verdict in ("supported", "unknown") and (proving.settles(1) or proving.found):
-        decision = _proved(arena, proving)
+        decision = _proved(arena, proving) or decision
     return decision, proving.notes
 
 
-def _proved(arena: Arena, proving: Proving) -> Decision:
+def _proved(arena: Arena, proving: Proving) -> Decision | None:
     assert proving.found is not None
     evidence = {"tried": arena.tally.tried, "admissible": arena.tally.admissible, "confirmed": 0}
     refuted = bool(arena.referee.violation or arena.referee.undefined)
-    return proved(arena.statement, told(proving.found), proving.instance, evidence, refuted)
+    with crashes.contained("The writing of a proof"):
+        return proved(arena.statement, told(proving.found), proving.instance, evidence, refuted)
+    return None
 
 
 def _searched(arena: Arena, task: Task, proving: Proving) -> Decision:
@@ -78,7 +83,7 @@ def _searched(arena: Arena, task: Task, proving: Proving) -> Decision:
         # Most false claims have fallen by the first pause, and most proofs take a small part of the budget.
         shares = ((0.01, 1),) if task.hints != Hints() else ((0.01, 0.2), (0.15, 0.8))
         hunt(arena, [(after, partial(proving.settles, share)) for after, share in shares if task.proves])
-    if proving.found:
-        return _proved(arena, proving)
+    if proving.found and (proof := _proved(arena, proving)):
+        return proof
     decision = concluded(arena, supplied, drawn, task.keep)
     return with_partial(decision, proving.partial()) if decision.verdict == "supported" and task.proves else decision

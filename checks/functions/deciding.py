@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lemmata.numerics import Evaluator, meter
-from lemmata.theorems import ClaimError, Example, Instance, Realisation, Statement, as_example, as_instance, rationals
+from lemmata.theorems import ClaimError, Example, Instance, Realisation, Statement, as_instance, rationals
 
 from .. import concluding
+from ..crashes import contained
 from ..hints import Hints
-from ..kernel import Finding, examine
+from ..kernel import Finding, Outcome, examine
 from ..kernel.gram.duals import TRUSTS, with_definitions
 from ..options import EFFORTS
 from ..proving import admissible_instance, sampled, small_instances
@@ -22,18 +23,19 @@ from ..results import Decision
 from ..search.arena import Arena
 from ..search.families import BUILDER, to_value
 from ..search.referee import THOROUGH
-from . import explicit, horizon
+from . import coverage, explicit, horizon, supplied
 from .describing import lifted
 from .estimation import Estimation, examined
-from .explicit import Hunted
+from .explicit import Hunted, Turn
 from .horizon import DualProof
 
 if TYPE_CHECKING:
     from ..decide import Task
     from ..provers.samples import Admitted
 
-_FIRST = ((0, False), (1, False))
-_LATER = (*((turn, False) for turn in (2, 1, 0, 3, 4, 5)), (2, True), (0, True))
+_FIRST = (Turn(0), Turn(1))
+_LATER = (*map(Turn, (2, 1, 0, 3, 4, 5)), Turn(2, freely=True), Turn(0, freely=True))
+_EXAMPLE_WORK = 20
 
 
 def _plain_instances(realisation: Realisation) -> Iterator[Instance]:
@@ -62,7 +64,8 @@ class _Run:
     def __init__(self, task: Task) -> None:
         self.task, self.statement, self.effort = task, task.statement, EFFORTS[task.options.effort]
         self.hunted: list[Hunted] = []
-        self.notes: list[str] = []
+        self.notes: list[str] = []  # for a claim that stays open
+        self.remarks: list[str] = []  # for any verdict
         self.estimation = Estimation(task.statement, np.random.default_rng(task.options.seed), self.effort.work / 5)
         self._estimates = self.estimation.search()
         self._instance: tuple[Realisation, Finding] | None = None
@@ -83,7 +86,10 @@ class _Run:
         decision = concluding.concluded(
             hunted.arena, hunted.supplied, keep=lambda early: self.task.keep(lifted(early, hunted.realisation))
         )
-        return lifted(replace(decision, evidence=self._counts(decision.evidence)), hunted.realisation)
+        evidence = self._counts(decision.evidence)
+        own, total = (f"among {counts['admissible']:,} " for counts in (decision.evidence, evidence))
+        decision = replace(decision, evidence=evidence, reason=decision.reason.replace(own, total))
+        return lifted(decision, hunted.realisation)
 
     def _from_tables(self, example: Example, finding: Finding, **evidence: Any) -> Decision:
         counts = self._counts({"tried": 1, "admissible": 1, "confirmed": 1}) | evidence
@@ -92,7 +98,7 @@ class _Run:
         )
 
     def at(self, values: Instance) -> Decision:
-        example = as_example(self.statement, values)
+        example = supplied.read(self.statement, values)
         if not example.tables:
             return lifted(
                 concluding.one_instance(self._arena(example.realisation), example.instance), example.realisation
@@ -101,22 +107,41 @@ class _Run:
             return self._from_tables(example, finding)
         return Decision("unknown", f"the tables do not break the claim{f': {finding.reason}' * bool(finding.reason)}")
 
-    def examples(self) -> Decision | None:
-        for place, values in enumerate((*self.task.examples, *self.task.drawn[: self.effort.exact])):
-            example, supplied = as_example(self.statement, values), place < len(self.task.examples)
-            if example.tables:
-                if (finding := examined(example, 20 * self.effort.work)).refutes:
-                    return self._from_tables(example, finding, supplied=supplied)
-                continue
-            arena = self._arena(example.realisation)
-            findings = concluding.try_given(arena, [example.instance], THOROUGH, np.inf)
-            self.hunted.append(hunted := Hunted(example.realisation, arena, findings * supplied))
-            if arena.referee.violation:
-                return self._concluded(hunted)
-        return None
+    def _example(self, example: Example, is_supplied: bool) -> tuple[Finding, Decision | None]:
+        if example.tables:
+            finding = examined(example, 20 * self.effort.work)
+            return finding, self._from_tables(example, finding, supplied=is_supplied) if finding.refutes else None
+        arena = self._arena(example.realisation)
+        arena.tally.tried += 1
+        # An example is there because the search cannot reach it, so it gets more work.
+        arena.referee.allowance *= _EXAMPLE_WORK
+        finding = arena.referee.consider(example.instance, suspected=True, rungs=THOROUGH)
+        arena.referee.allowance /= _EXAMPLE_WORK
+        if finding.admissible:
+            arena.count(example.instance)
+        hunted = Hunted(example.realisation, arena, [finding] if is_supplied and finding.admissible else [])
+        self.hunted.append(hunted)
+        return finding, self._concluded(hunted) if arena.referee.violation else None
 
-    def families(self, turns: Sequence[tuple[int, bool]], share: float) -> Decision | None:
-        seed = self.task.options.seed + len(self.hunted)
+    def examples(self) -> Decision | None:
+        decision = None
+        for number, values in enumerate(self.task.examples, 1):
+            if decision is not None:
+                self.remarks.append(supplied.unused(number, "an earlier one breaks the claim"))
+                continue
+            try:
+                finding, decision = self._example(example := supplied.read(self.statement, values), True)
+            except ClaimError as error:
+                self.remarks.append(supplied.unused(number, error.cause))
+                continue
+            self.remarks += supplied.remarks(number, example, finding)
+            if finding.outcome is Outcome.HOLDS:
+                self.notes.append(f"The claim holds at example {number}.")
+        drawn = (supplied.read(self.statement, values) for values in self.task.drawn[: self.effort.exact])
+        return decision or next(filter(None, (self._example(example, False)[1] for example in drawn)), None)
+
+    def families(self, turns: Sequence[Turn], share: float) -> Decision | None:
+        seed, turns = self.task.options.seed + len(self.hunted), (*explicit.concave_turns(self.statement), *turns)
         for hunted in explicit.hunts(self.statement, turns, self.effort, share * self.effort.work, seed):
             self.hunted.append(hunted)
             if hunted.arena.referee.violation:
@@ -125,10 +150,10 @@ class _Run:
 
     def estimates(self, share: float) -> Decision | None:
         estimation = self.estimation
-        while (
-            not estimation.violation and estimation.work < share * self.effort.work and next(self._estimates, 0) is None
-        ):
-            pass
+        with contained("The search for a worst case"):
+            while not estimation.violation and estimation.work < share * self.effort.work:
+                if next(self._estimates, True):
+                    break
         return self._from_tables(*estimation.violation) if estimation.violation else None
 
     def instance(self) -> tuple[Realisation, Finding] | None:
@@ -151,8 +176,18 @@ class _Run:
         )
         return lifted(decision, realisation) if realisation else decision
 
-    def _by_duals(self, proof: DualProof) -> Decision:
-        return self._proved(concluding.Told(proof.verdict, proof.certificate, horizon.narrated(proof), [*TRUSTS]))
+    def _dual(self, vacuous: bool) -> DualProof | None:
+        with contained("The search for multipliers"):
+            proof = horizon.dual_proof(self.statement, self.effort.proof, vacuous)
+            return proof if isinstance(proof, DualProof) else None
+        return None
+
+    def _by_duals(self, proof: DualProof) -> Decision | None:
+        with contained("The writing of a proof"):
+            told = concluding.Told(proof.verdict, proof.certificate, horizon.narrated(proof), [*TRUSTS])
+            self.estimation.coverage.note_dropped(proof.problem)
+            return self._proved(told)
+        return None
 
     def _samples(self, statement: Statement) -> Admitted:
         from ..provers.samples import Admitted
@@ -163,12 +198,17 @@ class _Run:
         return Admitted(small_instances(best.arena), best.realisation)
 
     def in_general(self, share: float, vacuity: bool) -> Decision | None:
-        from ..provers.prove import Prover
-
         if not self.task.proves or self._with(lambda arena: arena.referee.undefined):
             return None
-        if self.statement.random:
-            return None if vacuity else self._by_drift(share)
+        with contained("A prover"):
+            if self.statement.random:
+                return None if vacuity else self._by_drift(share)
+            return self._by_steps(share, vacuity)
+        return None
+
+    def _by_steps(self, share: float, vacuity: bool) -> Decision | None:
+        from ..provers.prove import Prover
+
         prover = Prover(self.statement, self.task.hints, self._samples, share * self.effort.proof)
         found = prover.refute_hypotheses() if vacuity else prover.prove()
         self.notes += prover.notes
@@ -185,25 +225,38 @@ class _Run:
     def vacuity(self) -> Decision | None:
         if self.instance() is not None:
             return None
-        proof = horizon.dual_proof(self.statement, self.effort.proof, vacuous=True)
-        return self._by_duals(proof) if isinstance(proof, DualProof) else self.in_general(0.5, True)
+        proof = self._dual(vacuous=True)
+        return self._by_duals(proof) if proof else self.in_general(0.5, True)
+
+    def _pooled(self, hunted: Hunted) -> Hunted:
+        """Gives one search the ranges that all of them covered, so that its verdict can state them."""
+        for other in self.hunted:
+            for name, ends in [*other.arena.tally.ranges.items()]:
+                for end in ends if name in hunted.realisation.statement.universals else ():
+                    hunted.arena.tally.cover({name: end})
+        return hunted
+
+    def _searched(self) -> Decision:
+        if not self.hunted:
+            reason = f"it cannot be searched over explicit functions: {explicit.obstacle(self.statement)}"
+            return Decision("unknown", reason)
+        worst = self._with(lambda arena: arena.referee.suspect) or self._with(lambda arena: arena.referee.undefined)
+        best = max(self.hunted, key=lambda hunted: hunted.arena.tally.admissible)
+        return self._concluded(worst or self._pooled(best))
 
     def unsettled(self) -> Decision:
-        ranked = sorted(self.hunted, key=lambda hunted: -hunted.arena.tally.admissible)
-        worst = self._with(lambda arena: arena.referee.suspect) or self._with(lambda arena: arena.referee.undefined)
-        if not ranked:
-            return Decision(
-                "unknown", f"it cannot be searched over explicit functions: {explicit.obstacle(self.statement)}"
-            )
-        decision = self._concluded(worst or ranked[0])
-        if decision.verdict in ("supported", "unknown") and self.estimation.suspect and decision.suspect is None:
+        decision = self._searched()
+        if decision.verdict not in ("supported", "unknown"):
+            return decision
+        reach = coverage.narrowed(self.statement, self.hunted)
+        if self.estimation.suspect and decision.suspect is None:
+            reason = f"a counterexample could be neither certified nor ruled out: {self.estimation.suspect}"
             advice = "Try --effort deep, or give a function that breaks it as an `example`."
-            reason = f"the claim is probably false: {self.estimation.suspect}, but none was certified"
-            return Decision("unknown", reason, details=[advice], evidence=decision.evidence)
-        if decision.verdict == "supported":
-            reason = f"no counterexample among {decision.evidence['admissible']:,} admissible instances"
-            return concluding.with_partial(replace(decision, reason=reason), self._partial())
-        return decision
+            return Decision("unknown", reason, details=[advice, *reach], evidence=decision.evidence)
+        if self.statement.functions or self.estimation.solved:
+            reach += self.estimation.coverage.reach()
+        decision = replace(decision, details=[*decision.details, *reach])
+        return concluding.with_partial(decision, self._partial()) if decision.verdict == "supported" else decision
 
     def _partial(self) -> dict[str, Any] | None:
         from ..provers.partial import partial_proof
@@ -213,14 +266,14 @@ class _Run:
     def decide(self) -> Decision:
         if decision := self.examples():
             return decision
-        dual = horizon.dual_proof(self.statement, self.effort.proof) if not self.estimation.is_open else None
-        if isinstance(dual, DualProof) and (dual.verdict == "vacuous" or self.instance()):
-            return self._by_duals(dual)
+        dual = None if self.estimation.is_open else self._dual(vacuous=False)
+        if dual and (dual.verdict == "vacuous" or self.instance()) and (decision := self._by_duals(dual)):
+            return decision
         hinted = self.task.hints != Hints()
         turns: tuple[Callable[[], Decision | None], ...] = (
             lambda: self.families(_FIRST, 0.03),
             self.vacuity,
-            lambda: self._by_duals(dual) if isinstance(dual, DualProof) else None,
+            lambda: self._by_duals(dual) if dual else None,
             lambda: self.estimates(0.01 if hinted else 0.05),
             lambda: None if hinted or self.estimation.solved else self.families(_LATER, 0.15),
             lambda: self.in_general(2, False),
@@ -233,4 +286,6 @@ class _Run:
 def decide_abstract(task: Task) -> tuple[Decision, list[str]]:
     """With notes on hints that were not used."""
     run = _Run(task)
-    return run.decide() if task.at is None else run.at(task.at), run.notes
+    decision = run.decide() if task.at is None else run.at(task.at)
+    details = [*decision.details, *run.remarks, *run.estimation.coverage.left_out()]
+    return replace(decision, details=details), run.notes

@@ -25,6 +25,7 @@ from lemmata.theorems import (
     variable,
 )
 
+from ..crashes import contained
 from ..explain import array_text
 from ..results import Decision
 from ..search.families import BUILDER
@@ -38,7 +39,7 @@ def _formula(example: Example, member: Term) -> str:
     with BUILDER.active():
         evaluator = Evaluator(BUILDER, realisation.statement.sequences, {})
         evaluator.bind(example.instance)
-        wanted = (*family.lets, *PLACEMENT, *["m"] * ("m*" in family.value))
+        wanted = (*family.lets, "centre", "tilt", "level", *["m"] * ("m*" in family.value))
         found = {name: evaluator.value(realisation.realised(words.values[name])).data[..., 0] for name in wanted}
     found = {name: x for name, x in found.items() if name not in PLACEMENT or np.any(x != 0)}
     body = f"{member} is the set of x with `{family.member}`"
@@ -110,9 +111,10 @@ def lifted(decision: Decision, realisation: Realisation, tables: Mapping[str, Ma
     point: dict[str, Any] = {
         role: {name: text[name] for name in original.declared if name in text and name not in functions}
     }
-    if role != "instance" or (decision.evidence["tried"] == 1 and not decision.proof):
-        point["details"] = [*decision.details, *_lines(example)]
-    if role == "witness":
-        plain = (f for f in original.functions.values() if f.type.kind is Kind.FUNCTION and not is_indicator(f))
-        point["graphs"] = {f.name: graph for f in plain if (graph := _graph(example, f))}
+    with contained("The description of the functions"):
+        if role != "instance" or (decision.evidence["tried"] == 1 and not decision.proof):
+            point["details"] = [*decision.details, *_lines(example)]
+        if role == "witness":
+            plain = (f for f in original.functions.values() if f.type.kind is Kind.FUNCTION and not is_indicator(f))
+            point["graphs"] = {f.name: graph for f in plain if (graph := _graph(example, f))}
     return replace(decision, sizes=sizes, certificate=certificate, **point)

@@ -14,18 +14,23 @@ from lemmata.numerics import TRUE, Array, Evaluator, ExhaustedError, Floats, Und
 from lemmata.theorems import ClaimError, ExactValue, Example, Kind, Statement, as_example, constant
 
 from ..kernel import Advice, Finding, Outcome, examine, tables_of
+from ..kernel.gram.constraints import Constraint
 from ..kernel.gram.duals import Problem, conditions_of, lowered, with_definitions
 from ..kernel.gram.lowering import ARITHMETIC
 from ..opinion import contradicts
 from ..search.families import rational
+from .coverage import Programs, cause_of
 from .domains import points_in
+from .equalities import has_irrational_equation
 from .horizon import scaled_names
 from .model import Model
 from .multipliers import Worst, settle
-from .tabling import as_families, tabled
+from .rationalising import rationalised
+from .tabling import as_families, largest_dimension, tabled
 
 _HORIZONS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
 _REAL = 1e-6  # an excess that rounding cannot explain
+_TIGHT = 1e-8  # a bound that is attained leaves a room of 0, up to this error
 Values = dict[str, ExactValue]
 
 
@@ -35,13 +40,35 @@ def examined(example: Example, allowance: float) -> Finding:
     return examine(example.realisation.statement, example.instance, advice, (0, 2), allowance)
 
 
+def _is_clear(model: Model, worst: Worst) -> bool:
+    """Floats meet a constraint only to some error, and its root may pass for an excess."""
+    error = -min(0, (model.A.reshape(len(model.A), -1) @ worst.G.ravel() + model.b @ worst.F).min())
+    return bool(error < _REAL and worst.excess > 30 * np.sqrt(error + 1e-12))
+
+
+def _relaxation(model: Model, at_tables: list[Finding]) -> str:
+    """What the program allows and the claim does not, if anything. Then its worst case casts no doubt."""
+    if model.problem.dropped:
+        return "it leaves out a hypothesis"
+    for f in model.problem.lowering.functions.values():
+        if not f.own.interpolates:
+            return f"points that meet the inequalities of `{f.name}` need not lie on a function of its class"
+        if not f.own.is_convex and any(point.role == "stationary" for point in f.points):
+            return "it takes any stationary point of a sum that is not convex for its `argmin`"
+    if at_tables and all(finding.outcome is Outcome.HOLDS for finding in at_tables):
+        return "the claim holds at those points in exact arithmetic"
+    if not at_tables and largest_dimension(model) < len(model.vector_units):
+        return "it allows more dimensions than the claim does"
+    return ""
+
+
 @dataclass
 class Estimation:
     statement: Statement
     rng: np.random.Generator
     allowance: float  # for one choice of the numbers
     work: float = 0
-    solved: int = 0  # choices at which floats found no counterexample
+    coverage: Programs = field(default_factory=Programs)
     violation: tuple[Example, Finding] | None = None
     suspect: str = ""
     is_spent: bool = False  # a program was too large, and those of later horizons would be larger
@@ -56,6 +83,11 @@ class Estimation:
         ]
 
     @property
+    def solved(self) -> int:
+        """The choices at which floats found that no function breaks the claim."""
+        return self.coverage.solved
+
+    @property
     def is_open(self) -> bool:
         """Whether a step or a count is left to choose."""
         return not with_definitions(self.statement, {}).keys() >= set(self.integers)
@@ -64,53 +96,70 @@ class Estimation:
     def scaled(self) -> Values:
         return dict.fromkeys(scaled_names(self.statement), np.array(reals.ONE))
 
+    @cached_property
+    def _rationalised(self) -> Statement | None:
+        return rationalised(self.statement)
+
     def _certify(self, model: Model, worst: Worst) -> None:
-        tables, fitted = itertools.islice(tabled(model, worst), 8), False
-        for values in (own for table in tables for own in (*as_families(model, table), table)):
-            fitted = True
-            with contextlib.suppress(ClaimError):
-                finding = examined(example := as_example(self.statement, values), 20 * self.allowance)
-                self.work += finding.work
-                if finding.outcome is Outcome.VIOLATED and not contradicts(example.realisation.statement, finding):
-                    self.violation = example, finding
-                    return
-        # The minimiser of a sum that is not convex is taken for any stationary point, which allows too much.
-        functions = model.problem.lowering.functions.values()
-        loose = any(point.role == "stationary" for f in functions if not f.own.is_convex for point in f.points)
-        # Floats meet a constraint only to some error, and its root may pass for an excess.
-        error = -min(0, (model.A.reshape(len(model.A), -1) @ worst.G.ravel() + model.b @ worst.F).min())
-        is_clear = error < _REAL and worst.excess > 30 * np.sqrt(error + 1e-12)
-        if worst.excess > _REAL and not model.problem.dropped and not loose and (fitted or is_clear):
+        at_tables = []
+        for table in itertools.islice(tabled(model, worst), 8):
+            for values in (*as_families(model, table), table):
+                with contextlib.suppress(ClaimError):
+                    finding = examined(example := as_example(self.statement, values), 20 * self.allowance)
+                    self.work += finding.work
+                    if finding.outcome is Outcome.VIOLATED and not contradicts(example.realisation.statement, finding):
+                        self.violation = example, finding
+                        return
+                    if values is table:
+                        at_tables.append(finding)
+        if worst.excess <= _REAL or self.suspect:
+            return
+        if relaxation := _relaxation(model, at_tables):
+            self.coverage.relaxation = self.coverage.relaxation or relaxation
+        elif at_tables or _is_clear(model, worst):
             fixed = ", ".join(f"{name} = {value}" for name, value in model.problem.lowering.fixed.items())
-            self.suspect = (
-                self.suspect or f"in floats some function of the class breaks it{f' at {fixed}' * bool(fixed)}"
-            )
+            why = next((own.reason for own in at_tables if own.reason), "no exact points were found to fit it")
+            self.suspect = f"the worst case in floats breaks the bound{f' at {fixed}' if fixed else ''}, but {why}"
+
+    def _lowered(self, statement: Statement, values: Values) -> Problem | None:
+        try:
+            problem = lowered(statement, values, self.allowance)
+        except (UndecidedError, ExhaustedError, ClaimError) as error:
+            self.work += 3e6
+            if statement is self.statement:
+                self.coverage.obstacle = cause_of(error)
+            return None
+        self.work += problem.lowering.evaluator.work
+        return problem
 
     def _problem(self, values: Values) -> Problem | None:
-        with contextlib.suppress(UndecidedError, ExhaustedError, ClaimError):
-            problem = lowered(self.statement, values, self.allowance)
-            self.work += problem.lowering.evaluator.work
-            return problem
-        self.work += 3e6
-        return None
+        """Irrational coefficients are rounded where they would cost a hypothesis, or leave an equation unsolved."""
+        problem = self._lowered(self.statement, values)
+        if self._rationalised and (problem is None or problem.dropped or has_irrational_equation(problem.allowed)):
+            nearby = self._lowered(self._rationalised, values)
+            if nearby and (problem is None or not nearby.dropped):
+                return nearby
+        return problem
+
+    def _room(self, problem: Problem, case: tuple[Constraint, ...]) -> float:
+        found = settle(model := Model(problem, case, self.allowance, reduced=True), exactly=False)
+        if isinstance(found, Worst) and not self.violation:
+            self._certify(model, found)
+        return found if isinstance(found, float) else -1
 
     def room_at(self, values: Values) -> float | None:
-        """How far the claim is from failing, or None if it has no form at these numbers."""
+        """How far the claim is from failing, or None if it has no form at these numbers. Negative if that is open."""
         with ARITHMETIC.active():
             if (problem := self._problem(values)) is None:
                 return None
-            room = np.inf
+            self.coverage.note_dropped(problem)
             try:
-                for case in problem.cases():
-                    found = settle(model := Model(problem, case, self.allowance), exactly=False)
-                    if isinstance(found, Worst) and not self.violation:
-                        self._certify(model, found)
-                    room = min(room, found if isinstance(found, float) else 0 if found is None else -1)
-            except ExhaustedError:
-                self.is_spent = True
-            except UndecidedError:
-                pass
-            self.solved += int(0 <= room < np.inf)
+                room = min((self._room(problem, case) for case in problem.cases()), default=np.inf)
+            except (UndecidedError, ExhaustedError) as error:
+                self.is_spent = isinstance(error, ExhaustedError)
+                self.coverage.obstacle, room = cause_of(error), -1
+            if room < np.inf:
+                self.coverage.note_program({name: values.get(name) for name in self.integers}, holds=room > -_TIGHT)
             self.work += meter.collect()
             return room
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from lemmata.theorems import (
     FAMILIES,
@@ -30,6 +31,14 @@ _KINKED = ("vee", "huber", "linear", "creases", "quadratic", "piecewise")
 _FIRST_ROUNDS = 1e9
 
 
+class Turn(NamedTuple):
+    """Each function takes the `preferred` family if its class has it, and else the family of this number."""
+
+    number: int
+    freely: bool = False  # with a centre, a tilt and a level
+    preferred: str = ""
+
+
 @dataclass(frozen=True)
 class Hunted:
     realisation: Realisation
@@ -38,8 +47,10 @@ class Hunted:
 
 
 def _families(f: Variable) -> list[str]:
-    order = (*(_SMOOTH if class_of(f).is_smooth else _KINKED), "box")
-    return [name for name in order if FAMILIES[name].fits(class_of(f), is_indicator(f))]
+    fitting = [name for name, family in FAMILIES.items() if family.fits(class_of(f), is_indicator(f))]
+    if not fitting:
+        raise ClaimError(f"the class of `{f}` names no family")
+    return [name for name in (_SMOOTH if class_of(f).is_smooth else _KINKED) if name in fitting] or fitting
 
 
 def _placed(statement: Statement, f: Variable, turn: int, freely: bool) -> tuple[str, ...]:
@@ -55,36 +66,47 @@ def _placed(statement: Statement, f: Variable, turn: int, freely: bool) -> tuple
     anchored = any(r.start[0].shape and r.start[0].free <= statement.sizes.keys() for r in statement.sequences.values())
     first = f.name == next(iter(statement.functions))
     centred = (freely or anchored or not first or f.sort != f.item_sort) and (first or not shared)
-    return (*["centre"] * centred, *["tilt"] * tilted, *["level"] * (freely and not is_indicator(f)))
+    wanted = {
+        "centre": centred,
+        "tilt": tilted and class_of(f).tilts,
+        "level": freely and not is_indicator(f),
+        "concavity": Realisation.nonconvex_minimised(statement).get(f.name, False),
+    }
+    return tuple(role for role, is_wanted in wanted.items() if is_wanted)
 
 
-def _realised(statement: Statement, turn: int, freely: bool) -> Realisation:
-    """Each function takes the next of the families that suit its class."""
+def _realised(statement: Statement, turn: Turn) -> Realisation:
     choices = {}
     for name, f in statement.functions.items():
         families = _families(f)
-        choices[name] = Choice(families[turn % len(families)], _placed(statement, f, turn, freely))
+        family = turn.preferred if turn.preferred in families else families[turn.number % len(families)]
+        choices[name] = Choice(family, _placed(statement, f, turn.number, turn.freely))
     return Realisation(statement, choices)
 
 
-def realisation(statement: Statement, turn: int, freely: bool) -> Realisation | None:
+def realisation(statement: Statement, turn: int, freely: bool, preferred: str = "") -> Realisation | None:
     with contextlib.suppress(ClaimError):
-        return _realised(statement, turn, freely)
+        return _realised(statement, Turn(turn, freely, preferred))
     return None
+
+
+def concave_turns(statement: Statement) -> tuple[Turn, ...]:
+    """One member of a minimised sum can bend down only where another bends up, which a kink does not."""
+    if Realisation.has_one_centre(statement) and any(Realisation.nonconvex_minimised(statement).values()):
+        return (Turn(1, preferred="quadratic"),)
+    return ()
 
 
 def obstacle(statement: Statement) -> str:
     """Why the first choice of families gives no realisation, if it gives none."""
     try:
-        _realised(statement, 0, False)
+        _realised(statement, Turn(0))
     except ClaimError as error:
         return error.cause
     return ""
 
 
-def hunts(
-    statement: Statement, turns: Sequence[tuple[int, bool]], effort: Effort, work: float, seed: int
-) -> Iterator[Hunted]:
+def hunts(statement: Statement, turns: Sequence[Turn], effort: Effort, work: float, seed: int) -> Iterator[Hunted]:
     """One search after another, each on a share of the work."""
     found = filter(None, (realisation(statement, *turn) for turn in turns))
     distinct = list({str(own.choices): own for own in found}.values())

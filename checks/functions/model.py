@@ -15,8 +15,10 @@ from ..kernel.gram.constraints import Constraint
 from ..kernel.gram.duals import Problem
 from ..kernel.gram.measures import Measure, Vector, as_measure
 from ..kernel.gram.points import FLOOR, Function, Point
+from .equalities import Substitution, eliminated
 
 _MOST_ENTRIES = 25_000_000  # of the constraints' matrices together
+_ROUNDING = 1e-14
 
 
 def _floats(parts: Iterable[tuple[int, object]], size: int) -> Array:
@@ -26,16 +28,19 @@ def _floats(parts: Iterable[tuple[int, object]], size: int) -> Array:
     return row
 
 
-def _rows(vectors: Iterable[Vector], size: int) -> Array:
-    return np.array([_floats(v.coefficients().items(), size) for v in vectors]).reshape(-1, size)
+def _rows(vectors: Iterable[Vector], unknowns: Substitution) -> Array:
+    rows = [_floats(unknowns.coefficients(v).items(), unknowns.size) for v in vectors]
+    return np.array(rows).reshape(-1, unknowns.size)
 
 
-def _form(measure: Measure, vectors: int, numbers: int) -> tuple[Array, Array]:
+def _form(measure: Measure, vectors: Substitution, numbers: int) -> tuple[Array, Array]:
     """The matrix of the inner products, and the coefficients of the numbers with the constant last."""
     weights = _floats(enumerate(measure.products.values()), len(measure.products))
     left, right = (_rows((product[side] for product in measure.products), vectors) for side in (0, 1))
-    half = (left.T * weights) @ right / 2
-    return half + half.T, _floats([*measure.numbers().items(), (numbers, measure.constant)], numbers + 1)
+    half, bound = (left.T * weights) @ right / 2, abs(left.T * weights) @ abs(right)
+    # What is left of terms that cancel is rounding, and would be scaled up to the size of a constraint.
+    matrix = np.where(abs(half + half.T) > _ROUNDING * (bound + bound.T), half + half.T, 0)
+    return matrix, _floats([*measure.numbers().items(), (numbers, measure.constant)], numbers + 1)
 
 
 def _has_one_curvature(f: Function) -> bool:
@@ -47,7 +52,7 @@ def _has_one_curvature(f: Function) -> bool:
 def _kinds(f: Function) -> list[str]:
     """The inequalities that imply the others. Where the curvature is fixed, the class's own say nothing of values."""
     own = f.own
-    implied = own.is_smooth and not _has_one_curvature(f)
+    implied = own.is_smooth and own.interpolates and not _has_one_curvature(f)
     return [kind for kind in f.texts() if kind in own.pairs or kind == FLOOR or not implied]
 
 
@@ -88,15 +93,15 @@ class _Family:
         return near
 
 
-def _family(f: Function, kind: str, vectors: int, numbers: int) -> _Family | None:
+def _family(f: Function, kind: str, vectors: Substitution, numbers: int) -> _Family | None:
     units = [Vector({place: reals.ONE}) for place in range(4)]
     points = [Point(units[2 * i], units[2 * i + 1], Measure(values={i: reals.ONE}), "least", str) for i in (0, 1)]
     constraint, pairs = f.inequality(kind, *points), _pairs(f, kind)
     if constraint is None or not pairs:
         return None
-    rows = _rows((v for point in f.points for v in (point.x, point.g)), vectors).reshape(-1, 2, vectors)
+    rows = _rows((v for point in f.points for v in (point.x, point.g)), vectors).reshape(-1, 2, vectors.size)
     values = np.array([_floats(as_measure(point.f).numbers().items(), numbers + 1) for point in f.points])
-    return _Family(f, kind, np.array(pairs), *_form(constraint.measure, 4, 2), rows, values)
+    return _Family(f, kind, np.array(pairs), *_form(constraint.measure, Substitution(4), 2), rows, values)
 
 
 def failing_constraints(problem: Problem) -> set[Constraint]:
@@ -107,17 +112,22 @@ def failing_constraints(problem: Problem) -> set[Constraint]:
 class Model:
     """Constraint i is <A[i], G> + b[i] @ F >= 0, where G is a Gram matrix and F has the numbers and then 1.
 
-    The first ones are the case's own. The classes' are brought in as they are needed.
+    The first ones are the case's own. The classes' are brought in as they are needed. If `reduced`, equations
+    between vectors are solved and leave the case. That helps to find a worst case, but its multipliers prove nothing.
     """
 
-    def __init__(self, problem: Problem, case: tuple[Constraint, ...], allowance: float) -> None:
+    def __init__(self, problem: Problem, case: tuple[Constraint, ...], allowance: float, reduced: bool = False) -> None:
         self.allowance = allowance  # for one solution
-        lowering, self.problem, self.case = problem.lowering, problem, case
+        lowering, self.problem = problem.lowering, problem
         sizes = lowering.unknowns.vectors, lowering.unknowns.numbers
-        found = (_family(f, kind, *sizes) for f in lowering.functions.values() for kind in _kinds(f))
+        self.substitution, case = eliminated(case, sizes[0]) if reduced else (Substitution(sizes[0]), case)
+        self.case = case
+        found = (
+            _family(f, kind, self.substitution, sizes[1]) for f in lowering.functions.values() for kind in _kinds(f)
+        )
         self.families = [family for family in found if family is not None]
         self.taken = [np.zeros(len(family.pairs), dtype=bool) for family in self.families]
-        own = [_form(constraint.measure, *sizes) for constraint in case]
+        own = [_form(constraint.measure, self.substitution, sizes[1]) for constraint in case]
         self.labels = [str(place) for place in range(len(case))]
         self.A = np.array([A for A, _ in own]).reshape(-1, sizes[0], sizes[0])
         self.b = np.array([b for _, b in own]).reshape(-1, sizes[1] + 1)
@@ -128,6 +138,17 @@ class Model:
     @property
     def is_complete(self) -> bool:
         return all(taken.all() for taken in self.taken)
+
+    def constraint(self, row: int) -> Constraint | None:
+        label = self.labels[row]
+        return self.case[int(label)] if label.isdigit() else self.problem.inequality(label)
+
+    def equations(self) -> Array:
+        """Which constraints have their opposite among the others."""
+        rows = np.hstack([self.A.reshape(len(self.A), -1), self.b])
+        marks = np.round(rows @ np.sin(np.arange(1, rows.shape[1] + 1) ** 1.5), 11)
+        paired: Array = np.isin(-marks, marks) & (marks != 0)
+        return paired
 
     def take(self, chosen: list[Array]) -> None:
         if (len(self.labels) + sum(wanted.sum() for wanted in chosen)) * len(self.vector_units) ** 2 > _MOST_ENTRIES:

@@ -195,7 +195,7 @@ def _rounded(model: Model, face: _Face, solved: _Solved) -> dict[str, str] | Non
     """The large multipliers are solved for, so that the equations hold exactly, and the others are rounded."""
     order = np.argsort(-solved.weights, kind="stable")
     support, labels = face.support[order], [model.labels[i] for i in face.support[order]]
-    found = [model.case[int(label)] if label.isdigit() else model.problem.inequality(label) for label in labels]
+    found = [model.constraint(row) for row in support]
     constraints = [constraint for constraint in found if constraint is not None]
     equations = _exact_equations(constraints, face, model.b.shape[1])
     meter.charge(150_000 * len(labels) * (1 + len(face.kernel)) + 1000 * equations.size)

@@ -15,6 +15,7 @@ from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, read_
 from ..kernel.gram.measures import Vector, as_measure
 from ..kernel.gram.points import Function
 from ..search.families import BUILDER, to_value
+from .equalities import Equations
 from .model import Model, failing_constraints
 from .multipliers import Worst, sharpened, simplest
 
@@ -44,14 +45,15 @@ def _factors(model: Model, worst: Worst, most: int) -> Iterator[tuple[Array, Arr
     failing = failing_constraints(model.problem)
     broken = np.array([own in failing for own in model.case] + [False] * (len(model.labels) - len(model.case)))
     given = (np.arange(len(broken)) < len(model.case)) & ~broken
+    equations = model.equations() | ~(model.A.any(axis=(1, 2)) | model.b.any(axis=1))
     size = worst.F[-1] if model.b[:, -1].any() else np.trace(worst.G) or 1.0
     values, vectors = np.linalg.eigh(worst.G / size)
     V, F = (vectors * np.sqrt(abs(values)))[:, ::-1], np.append(worst.F[:-1] / size, 1)
     excess, rank = worst.excess / size, int((values > 1e-6 * values.max(initial=0)).sum())
-    for dimension in sorted({min(r, most, len(V)) for r in (1, 2, 3, 4, 6, rank, len(V))}):
+    for dimension in sorted({min(r, most, len(V)) for r in (1, 2, 3, 4, 6, max(rank, 1), len(V))}):
         for share, loose in ((3e-2, False), (1e-3, False), (1e-3, True), (1e-5, True)):
             wanted = excess * np.where(broken, 0.1, np.where(given & (not loose), 0, share))
-            if (found := _fitted(model, V[:, :dimension], F, wanted)) is not None:
+            if (found := _fitted(model, V[:, :dimension], F, np.where(equations, 0, wanted))) is not None:
                 yield found
 
 
@@ -64,7 +66,7 @@ def _rounded(x: Array, units: Array, digits: int) -> Array:
     return np.array(exact, dtype=object).reshape(x.shape)
 
 
-def _roundings(model: Model, V: Array, F: Array) -> Iterator[tuple[Array, Array]]:
+def _roundings(model: Model, equations: Equations, V: Array, F: Array) -> Iterator[tuple[Array, Array]]:
     """Exact coordinates and numbers in the claim's units. The first vectors lie along the first axes."""
     V = np.where(abs(model.A).max(axis=(0, 1))[:, None] > 1e-14, V, 0)
     turned = _turned(V)
@@ -72,45 +74,47 @@ def _roundings(model: Model, V: Array, F: Array) -> Iterator[tuple[Array, Array]
     # In a homogeneous claim, the longest point gets length 1.
     scale = 1 / numbers[-1] if model.b[:, -1].any() else 1 / (abs(turned[:2] * lengths[:2]).max() or 1) ** 2
     lengths, numbers = lengths * scale**0.5, numbers * scale
-    passed = 0
+    # A claim about numbers alone has no vector to take a size from.
+    longest, passed = abs(turned).max() or abs(F).max() ** 0.5, 0
+    strict = [place for place, constraint in enumerate(model.case) if constraint.strict]
     for digits in range(1, 17):
-        exact = _rounded(turned * lengths, lengths * abs(turned).max(), digits)
-        values = _rounded((F * numbers)[:-1], numbers[:-1] * abs(turned).max() ** 2, digits + 1)
+        exact = _rounded(turned * lengths, lengths * longest, digits)
+        values = _rounded((F * numbers)[:-1], numbers[:-1] * longest**2, digits + 1)
+        exact, values = equations.met(exact, values)
         slacks = _slacks(model, exact.astype(float) / lengths, np.append(values.astype(float) / numbers[:-1], 1))
-        if slacks.min() > -1e-15 and (passed := passed + 1) <= 3:
-            yield exact, values
+        if slacks.min() > -1e-15 and (slacks[strict] > 0).all() and (passed := passed + 1) <= 3:
+            yield model.substitution.completed(exact), values
 
 
 def _turned(V: Array) -> Array:
-    used = V.any(axis=1)
-    R = np.linalg.qr(V[used].T).R
-    turned = np.zeros(V.shape)
-    turned[used, : len(R)] = R.T * np.where(R.diagonal() < 0, -1, 1)
+    used, turned = V.any(axis=1), np.zeros(V.shape)
+    if used.any():
+        R = np.linalg.qr(V[used].T).R
+        turned[used, : len(R)] = R.T * np.where(R.diagonal() < 0, -1, 1)
     return turned
 
 
-def _short(x: Real) -> fmpq:
-    """A row need only be near its point, and one with irrational or long coordinates is rounded."""
-    if isinstance(x, fmpq) and x.height_bits() < 120:
-        return x
-    value = Fraction(f"{float(reals.ball(x)):.17g}")
-    return fmpq(value.numerator, value.denominator)
-
-
 class _Filled:
-    def __init__(self, coordinates: Array, numbers: Array) -> None:
-        self.coordinates, self.numbers = coordinates, numbers
+    def __init__(self, coordinates: Array, numbers: Array, has_equations: bool) -> None:
+        self.coordinates, self.numbers, self.has_equations = coordinates, numbers, has_equations
+
+    def _short(self, x: Real) -> fmpq:
+        """Unless it must meet an equation, a row need only be near its point, and long coordinates are rounded."""
+        if isinstance(x, fmpq) and (self.has_equations or x.height_bits() < 120):
+            return x
+        value = Fraction(f"{float(reals.ball(x)):.17g}")
+        return fmpq(value.numerator, value.denominator)
 
     def vector(self, v: Vector, length: int) -> Array:
         total = elimination.zeros(length)
         for place, c in v.coefficients().items():
             total[: self.coordinates.shape[1]] += self.coordinates[place] * c
-        return np.array([*map(_short, total)], dtype=object)
+        return np.array([*map(self._short, total)], dtype=object)
 
     def number(self, x: Any) -> fmpq:
         measure, length = as_measure(x), self.coordinates.shape[1]
         inner = (c * self.vector(u, length).dot(self.vector(v, length)) for (u, v), c in measure.products.items())
-        return _short(sum(inner, sum((c * self.numbers[i] for i, c in measure.numbers().items()), reals.ZERO)))
+        return self._short(sum(inner, sum((c * self.numbers[i] for i, c in measure.numbers().items()), reals.ZERO)))
 
     def table(self, functions: list[tuple[int, Function]], length: int, stepping: bool) -> dict[str, Any]:
         # The first row at a point is the one that `grad` finds.
@@ -160,15 +164,25 @@ def as_families(model: Model, values: Mapping[str, Any]) -> Iterator[dict[str, A
         yield {**values, name: {"family": "huber", "curvature": "1", "width": size} if f.own.is_smooth else kinked}
 
 
+def largest_dimension(model: Model) -> int:
+    """That the claim's sizes allow, up to the number of unknown vectors."""
+    lowering = model.problem.lowering
+    allowed = (r for r in range(lowering.unknowns.vectors, 0, -1) if _fixed(lowering.statement, lowering.fixed, r))
+    return next(allowed, 0)
+
+
 def tabled(model: Model, worst: Worst) -> Iterator[dict[str, Any]]:
     """Values for an instance, as an `example` would give them."""
     lowering, statement = model.problem.lowering, model.problem.lowering.statement
     worst = sharpened(model) or worst
     model.take_all()
-    most = max((r for r in range(1, len(worst.G) + 1) if _fixed(statement, lowering.fixed, r)), default=0)
+    most = largest_dimension(model)
+    tight = filter(None, map(model.constraint, np.flatnonzero(model.equations()).tolist()))
+    equations = Equations([own.measure for own in tight], model.substitution, lowering.unknowns.numbers)
+    has_equations = bool(equations.forms or model.substitution.solved)
     for V, F in _factors(model, worst, most) if most else ():
         known, lengths = _fixed(statement, lowering.fixed, V.shape[1]) or ({}, {})
-        for filled in (_Filled(*exact) for exact in _roundings(model, V, F)):
+        for filled in (_Filled(*exact, has_equations) for exact in _roundings(model, equations, V, F)):
             values = dict(known)
             for name, x in statement.declared.items():
                 if name in statement.functions:

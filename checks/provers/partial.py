@@ -7,6 +7,7 @@ from typing import Any
 from lemmata.numerics import meter
 from lemmata.theorems import Over, Statement
 
+from ..crashes import contained
 from ..functions.horizon import DualProof, dual_proof
 from ..hints import Hints
 from ..kernel.proofs.certificate import partial_cases, specialised
@@ -55,7 +56,8 @@ def _counters(statement: Statement, sort: str) -> list[str]:
 def partial_proof(statement: Statement, allowance: float) -> dict[str, Any] | None:
     for sort in _FURTHEST:
         if 0 < len(names := _counters(statement, sort)) <= 2:
-            found, allowance = _as_far_as_it_goes(statement, names, sort, allowance)
-            if found is not None:
-                return found
+            with contained("The prover of small cases"):
+                found, allowance = _as_far_as_it_goes(statement, names, sort, allowance)
+                if found is not None:
+                    return found
     return None

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from lemmata.theorems import ClaimError, Statement, Term, constant, is_apply, statement_table
 
+from ..crashes import contained
 from ..hints import Hints
 from ..kernel.proofs.certificate import MOST_ENTRIES, Proof, check_proof
 from ..kernel.proofs.forms import RefusalError
@@ -118,14 +120,9 @@ class Prover:
         return None if last is None else self._certified(scope, last)
 
     def _attempt(self, goal: Term, entries: int, allowance: float) -> Found | None:
-        try:
+        with contained("A prover"), suppress(RefusalError, ClaimError, RecursionError):
             return self._search(goal, entries, allowance)
-        except RefusalError, ClaimError, RecursionError:
-            return None
-        except Exception as error:
-            # Its failure means nothing, and must not cost the search's verdict.
-            self.notes.append(f"A prover crashed ({type(error).__name__}: {error}). This is a fault in lemmata.")
-            return None
+        return None
 
     def _certified(self, scope: Scope, last: Fact) -> Found | None:
         scope.kernel.ground.allowance = float("inf")

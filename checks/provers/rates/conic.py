@@ -147,7 +147,7 @@ def solve(
             costs.append((_LEAST if prices is None else prices) * ~one.is_equation / samples)
     # The shortfall is not negative, and each coefficient lies within its size.
     unit = np.eye(count)
-    limits = sparse.block_diag([[[-1.0]], np.block([[unit, -unit], [-unit, -unit]])])
+    limits = sparse.block_diag([sparse.coo_matrix([[-1.0]]), np.block([[unit, -unit], [-unit, -unit]])])
     matrix = sparse.bmat([[sparse.csr_array(np.vstack(shared)), sparse.block_diag(own)], [limits, None]], format="csc")
     right += [np.zeros(1 + 2 * count)]
     cones.append(clarabel.NonnegativeConeT(1 + 2 * count))
