@@ -24,6 +24,7 @@ from ..search.arena import Arena
 from ..search.families import BUILDER, to_value
 from ..search.referee import THOROUGH
 from . import coverage, explicit, horizon, supplied
+from .degeneracy import vanishing_side
 from .describing import lifted
 from .estimation import Estimation, examined
 from .explicit import Hunted, Turn
@@ -127,12 +128,12 @@ class _Run:
         decision = None
         for number, values in enumerate(self.task.examples, 1):
             if decision is not None:
-                self.remarks.append(supplied.unused(number, "an earlier one breaks the claim"))
+                self.remarks.append(f"Example {number} was not used, since an earlier one breaks the claim.")
                 continue
             try:
                 finding, decision = self._example(example := supplied.read(self.statement, values), True)
             except ClaimError as error:
-                self.remarks.append(supplied.unused(number, error.cause))
+                self.remarks.append(f"Example {number} was not used, since {error.cause}.")
                 continue
             self.remarks += supplied.remarks(number, example, finding)
             if finding.outcome is Outcome.HOLDS:
@@ -256,6 +257,11 @@ class _Run:
         if self.statement.functions or self.estimation.solved:
             reach += self.estimation.coverage.reach()
         decision = replace(decision, details=[*decision.details, *reach])
+        is_uncovered = decision.verdict == "supported" and not self.estimation.solved
+        if is_uncovered and (side := vanishing_side(self.statement, self.hunted)) is not None:
+            reason = f"the only instances found to meet the hypotheses are trivial: `{side}` is 0"
+            advice = "The hypotheses may allow no other. If they do, give one as an `example`."
+            return Decision("unknown", reason, details=[advice, *decision.details], evidence=decision.evidence)
         return concluding.with_partial(decision, self._partial()) if decision.verdict == "supported" else decision
 
     def _partial(self) -> dict[str, Any] | None:

@@ -25,9 +25,7 @@ def remarks(number: int, example: Example, finding: Finding) -> Iterator[str]:
                 f"In example {number}, the curvature of `{name}` was measured from 0, since its `argmin` varies with "
                 "an index, a draw or an `exists`."
             )
-    if finding.outcome in (Outcome.OUTSIDE, Outcome.UNDECIDED):
-        yield unused(number, finding.reason)
-
-
-def unused(number: int, why: str) -> str:
-    return f"Example {number} was not used: {why}."
+    if finding.outcome is Outcome.OUTSIDE:
+        yield f"Example {number} was not used, since it is outside the claim: {finding.reason}."
+    if finding.outcome is Outcome.UNDECIDED:
+        yield f"Example {number} could not be decided: {finding.reason}."
