@@ -6,6 +6,7 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks import Options, run
+from lemmata.checks.decide import Task, decide
 from lemmata.checks.replay import replay_entry
 from lemmata.theorems import from_table, to_table
 
@@ -81,6 +82,12 @@ def test_a_tight_bound_raises_no_alarm(table, then):
     assert checked(table, then=then).verdict in ("proved", "supported")
 
 
+def test_a_program_holds_a_summand_that_is_not_convex():
+    table = {"for": {"f": "smooth(d, 1)", "g": "convex(d)", "x": "vector(d)"}, "let": {"xs": "argmin(f + g)"}}
+    result = checked(table, then="(f + g)(x) - (f + g)(xs) >= -norm(x - xs)**2")
+    assert (result.verdict, result.certificate["kind"]) == ("proved", "dual")
+
+
 def test_a_worst_case_that_cannot_be_certified_is_not_support(monkeypatch):
     monkeypatch.setattr("lemmata.checks.functions.estimation.tabled", lambda model, worst: iter(()))
     result = checked(BREGMAN, then="f(x2) - f(xs) <= 0.45*D")
@@ -89,9 +96,10 @@ def test_a_worst_case_that_cannot_be_certified_is_not_support(monkeypatch):
 
 
 def test_trivial_instances_are_not_support():
-    """It is false where the gradient is about 3.8, which solves the equation as 0 does."""
+    """Only a gradient of 0 solves the equation. A prover would see that, so none is asked."""
     table = {"for": {"f": "convex(1)", "x": "vector(1)"}, "let": {"s": "grad(f, x)[0]"}}
-    result = checked(table, given="exp(s) == 1 + 3*s**2", then="s**3 <= 9 + x @ x")
+    claim = from_table({"id": "claim", **table, "given": "sin(s) == 2*s", "then": "s**3 <= x @ x"})
+    result = decide(Task(claim.statement, Options(effort="quick"), proves=False))
     assert result.verdict == "unknown"
     assert "trivial: `s**3` is 0" in result.reason
 

@@ -96,8 +96,7 @@ class _Family:
 def _family(f: Function, kind: str, vectors: Substitution, numbers: int) -> _Family | None:
     units = [Vector({place: reals.ONE}) for place in range(4)]
     points = [Point(units[2 * i], units[2 * i + 1], Measure(values={i: reals.ONE}), "least", str) for i in (0, 1)]
-    constraint, pairs = f.inequality(kind, *points), _pairs(f, kind)
-    if constraint is None or not pairs:
+    if not (pairs := _pairs(f, kind)) or (constraint := f.inequality(kind, *points)) is None:
         return None
     rows = _rows((v for point in f.points for v in (point.x, point.g)), vectors).reshape(-1, 2, vectors.size)
     values = np.array([_floats(as_measure(point.f).numbers().items(), numbers + 1) for point in f.points])
