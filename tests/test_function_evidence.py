@@ -143,6 +143,20 @@ def test_an_example_with_no_minimiser_says_so():
     assert says(result, "Example 1 was not used", "f + g does not bend below")
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"for": {"x": "real", "y": "real"}, "then": "10**400*x**4 + y**4 + 1 >= x*y"},
+        DESCENT | {"given": "k >= 1", "then": "f(x[k]) - f(argmin(f)) <= 10**400*norm(x0 - argmin(f))**2/k"},
+        DESCENT | {"given": "k == 2", "then": "norm(grad(f, x[k]))**2 <= 10**400*norm(grad(f, x0))**2"},
+    ],
+)
+def test_a_coefficient_beyond_floats_crashes_no_prover(table):
+    result = checked(table)
+    assert not result.interrupted, result.details
+    assert result.verdict != "violated"
+
+
 def fail(*arguments, **options):
     raise KeyError("planted")
 

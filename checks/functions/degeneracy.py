@@ -31,7 +31,8 @@ def vanishing_side(statement: Statement, hunts: Sequence[Hunted]) -> Term | None
 
     Equations between gradients are easily met where points coincide or functions are flat, and hardly elsewhere.
     """
-    if not statement.functions or not any(is_apply(term, "eq") for term in statement.reach(*statement.given)):
+    equations = (term for term in statement.reach(*statement.given) if is_apply(term, "eq"))
+    if statement.depends_on(*equations).isdisjoint(statement.functions):
         return None
     samples = [(hunted.realisation, instance) for hunted in hunts for instance in small_instances(hunted.arena)]
     inequalities = (part for part in statement.conclusions if is_apply(part, "lt", "le", "gt", "ge"))

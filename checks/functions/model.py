@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lemmata.numerics import Array, ExhaustedError, meter, reals
+from lemmata.numerics import Array, ExhaustedError, UndecidedError, meter, reals
 from lemmata.theorems import template
 
 from ..kernel.gram.constraints import Constraint
@@ -19,12 +19,15 @@ from .equalities import Substitution, eliminated
 
 _MOST_ENTRIES = 25_000_000  # of the constraints' matrices together
 _ROUNDING = 1e-14
+_LARGEST = 1e100  # three coefficients are multiplied
 
 
 def _floats(parts: Iterable[tuple[int, object]], size: int) -> Array:
     row = np.zeros(size)
     for place, c in parts:
         row[place] = float(reals.ball(c))
+    if not (abs(row) < _LARGEST).all():
+        raise UndecidedError("a coefficient is too large for floats")
     return row
 
 

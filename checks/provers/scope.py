@@ -55,7 +55,7 @@ class Session:
 
     @contextmanager
     def within(self, work: float) -> Iterator[None]:
-        """Gives up quietly on a line of attack that fails, or that takes more than this work."""
+        """Gives up quietly on a line of attack that fails, outgrows floats, or takes more than this work."""
         ground = self.kernel.ground
         whole = ground.allowance
         ground.allowance = min(whole, ground.work + work)
@@ -63,7 +63,7 @@ class Session:
             yield
         except SpentError:
             self.starved += 1
-        except RefusalError, ClaimError, RecursionError:
+        except RefusalError, ClaimError, RecursionError, OverflowError:
             pass
         finally:
             ground.allowance = whole

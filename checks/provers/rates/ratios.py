@@ -133,7 +133,9 @@ class Field:
         size, found = polynomial.factor()
         factors = []
         for factor, exponent in found:
-            sign = 1 if np.median(region.of(self.form(factor))) >= 0 else -1
+            # Its coefficients are whole, and may be too large for floats.
+            scaled = factor / max(map(abs, factor.coeffs()))
+            sign = 1 if np.median(region.of(self.form(scaled))) >= 0 else -1
             size *= sign**exponent
             factors.append((spell(forms.scaled(self.form(factor), sign)), int(exponent)))
         return size, factors
