@@ -109,6 +109,14 @@ def test_a_class_holds_no_function_that_it_does_not_declare(declare):
             finding_at(PL_BOUND, PL_SORTS, {"f": function, "x": [9]})
 
 
+def test_no_proof_moves_a_linear_term_out_of_a_class(declare):
+    declare()
+    sorts = PL_SORTS | {"g": "convex(d)"}
+    # It would follow if f less its tangent at xs were in the class.
+    claim = claim_of("f(xs) - f(x) - grad(f, xs) @ (xs - x) <= 0", sorts, let={"xs": "argmin(f + g)"})
+    assert lm.check(claim, effort="quick").verdict == "unknown"
+
+
 def test_a_class_is_not_tilted_unless_it_says_so(declare):
     declare(families=("linear",))
     with pytest.raises(ClaimError, match="a tilt may take"):

@@ -108,7 +108,7 @@ class Function:
 
     @property
     def can_tilt(self) -> bool:
-        return not (self.points or self.is_set or self.own.slope)
+        return self.own.tilts and not (self.points or self.is_set or self.own.slope)
 
     def gradient(self, x: Vector, name: Name) -> Point:
         """At a kink, the subgradient that shows optimality need not be the one that `grad` chooses."""
