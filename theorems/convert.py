@@ -8,8 +8,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 
 from .errors import ClaimError
 from .limits import MAX_DIGITS
@@ -17,6 +19,7 @@ from .terms import Term, apply, number
 
 # A float with more digits than this is probably the rounded result of a computation.
 _SHORT_FLOAT = 12
+_DOUBLE = 15  # the digits that a double is sure to keep
 
 
 def as_term(value: Any) -> Term:
@@ -36,15 +39,26 @@ def as_term(value: Any) -> Term:
     if isinstance(value, Decimal):
         return decimal(value)
     if isinstance(value, float | np.floating):
-        return short_float(str(value))
+        return _float(value)
     if isinstance(value, np.ndarray):
-        return as_term(list(np.asarray(value)) if value.ndim else value[()])
+        return _array(value)
     if isinstance(value, list | tuple) and value:
         return apply("array", *value)
     if isinstance(value, str) and value in ("fro", "nuc", "inf"):
         return apply(value)
     fix = "Build terms with lm.real, lm.vector, ...; lm.loads reads text." if isinstance(value, str) else ""
     raise ClaimError(f"{value!r:.60} cannot be part of a claim", fix)
+
+
+def _array(value: NDArray[Any]) -> Term:
+    if np.ma.is_masked(value):
+        raise ClaimError("the array has masked entries")
+    if value.dtype == object and any(isinstance(entry, Term) and entry.shape for entry in value.flat):
+        raise ClaimError(
+            "numpy has taken a vector or a matrix for a single entry",
+            "Write c @ x for c.dot(x), and lm.array([x, y]) for np.array([x, y]).",
+        )
+    return as_term(list(np.asarray(value)) if value.ndim else value[()])
 
 
 def is_callable(value: Any) -> bool:
@@ -72,14 +86,36 @@ def decimal(value: Decimal) -> Term:
     return number(Fraction(value))
 
 
-def short_float(text: str) -> Term:
-    value = Decimal(text)
-    if value.is_finite() and len(value.normalize().as_tuple().digits) > _SHORT_FLOAT:
-        near = Fraction(value).limit_denominator(10_000)
-        simple = math.isclose(near, value, rel_tol=1e-14)
-        exact = f"Fraction({near.numerator}, {near.denominator})" if simple else f'Fraction("{text}")'
+def _float(value: float | np.floating) -> Term:
+    limits = np.finfo(type(value) if isinstance(value, np.floating) else float)
+    if 0 < abs(value) < limits.smallest_normal:
+        raise ClaimError(f"the float {value!s} has underflowed, and claims are exact", 'Write Fraction("1e-400").')
+    shortest = Decimal(np.format_float_scientific(value))
+    if not shortest.is_finite():
+        return decimal(shortest)
+    return _short_decimal(shortest, Fraction(*value.as_integer_ratio()), limits.precision)
+
+
+def sympy_float(value: Any) -> Term:
+    """Never by way of a double, in which 1e-400 is 0."""
+    if abs(mpmath.mag(value or 1)) > 4 * MAX_DIGITS:
+        raise too_long()
+    digits, exact = mpmath.libmp.prec_to_dps(value._prec), Fraction(*map(int, mpmath.libmp.to_rational(value._mpf_)))
+    text = mpmath.libmp.to_str(value._mpf_, digits)
+    if mpmath.libmp.from_str(text, value._prec, "n") != value._mpf_:
+        text = mpmath.libmp.to_str(value._mpf_, max(digits, _DOUBLE) + 3)
+    return _short_decimal(Decimal(text), exact, digits)
+
+
+def _short_decimal(value: Decimal, binary: Fraction, precision: int) -> Term:
+    """The decimal that a float prints as. A narrow float is rounded if it uses all of its `precision` digits."""
+    digits = len("".join(map(str, value.as_tuple().digits)).rstrip("0"))
+    if digits > _SHORT_FLOAT or (digits >= precision and binary != Fraction(value)):
+        near = binary.limit_denominator(10_000 if precision >= _DOUBLE else 100)
+        simple = abs(near - binary) * 10 ** (min(precision, _DOUBLE) - 1) <= abs(binary)
+        exact = f"Fraction({near.numerator}, {near.denominator})" if simple else f'Fraction("{value:g}")'
         raise ClaimError(
-            f"the float {text} looks rounded, and claims are exact",
+            f"the float {value:g} looks rounded, and claims are exact",
             f"Write {exact}, or build the number from terms, as in lm.sqrt(2).",
         )
     return decimal(value)

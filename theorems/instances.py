@@ -19,11 +19,11 @@ from numpy.typing import NDArray
 from .convert import as_term, decimal, too_long
 from .errors import ClaimError, did_you_mean
 from .limits import MAX_DIGITS, MAX_ENTRIES
+from .names import clean_name, refuse_merged
 from .parser import Fixed, parse
 from .shapes import constant, describe_shape, polynomial
 from .signatures.operands import need_numbers
 from .sorts import sort_text
-from .source import clean_name
 from .statement import Statement
 from .terms import Kind, Term, Variable, is_apply, number, walk
 
@@ -49,7 +49,7 @@ def _rational(value: Any) -> fmpq:
         return fmpq(*map(int, mpmath.libmp.to_rational(value._mpf_)))
     if isinstance(value, Decimal):
         need_numbers(decimal(value))
-        return fmpq(*np.longdouble(value).as_integer_ratio())
+        return fmpq(*value.as_integer_ratio())
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return fmpq(int(value.numerator), int(value.denominator))
     if isinstance(value, list | np.ndarray):
@@ -139,9 +139,14 @@ def shape_of(value: ExactValue) -> tuple[int, ...]:
 def by_name(values: Any) -> dict[str, Any]:
     if not isinstance(values, Mapping):
         raise ClaimError("an instance maps each variable to its value", 'Write {"x": [1, 2], "eta": 1}.')
-    return {
-        key.name if isinstance(key, Variable | sympy.Symbol) else clean_name(str(key)): v for key, v in values.items()
-    }
+    spellings = [key.spelling if isinstance(key, Variable) else str(key) for key in values]
+    refuse_merged(spellings)
+    named: dict[str, Any] = {}
+    for name, value in zip(map(clean_name, spellings), values.values(), strict=True):
+        if name in named:
+            raise ClaimError(f"the instance has two values for `{name}`", "Drop one.", key=(name,))
+        named[name] = value
+    return named
 
 
 def as_instance(statement: Statement, values: Any) -> Instance:

@@ -7,19 +7,20 @@ from functools import reduce
 from typing import Any
 
 import sympy
+from sympy.core.facts import InconsistentAssumptions
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from .convert import fraction, short_float
+from .conditions import unordered
+from .convert import fraction, sympy_float
 from .errors import ClaimError
-from .source import clean_name
-from .statement import check_name
-from .terms import Term, apply, number, over, variable
+from .names import check_name, clean_name
+from .terms import Term, apply, number, over, spelt, variable
 
 _SAME = {
     **{sympy.Abs: "abs", sympy.exp: "exp", sympy.log: "log", sympy.sign: "sign", sympy.floor: "floor"},
     **{sympy.sin: "sin", sympy.cos: "cos", sympy.tanh: "tanh", sympy.Min: "min", sympy.Max: "max"},
     **{sympy.Lt: "lt", sympy.Le: "le", sympy.Gt: "gt", sympy.Ge: "ge", sympy.Eq: "eq", sympy.Ne: "ne"},
-    **{sympy.And: "and", sympy.Or: "or", sympy.Not: "not", sympy.Mod: "mod"},
+    **{sympy.Not: "not", sympy.ITE: "if", sympy.Mod: "mod"},
     **{sympy.Transpose: "transpose", sympy.Adjoint: "transpose", sympy.Inverse: "inv"},
     **{sympy.Trace: "trace", sympy.Determinant: "det"},
 }
@@ -27,35 +28,58 @@ _FOLDED = {sympy.MatAdd: "add", sympy.HadamardProduct: "hadamard", sympy.Kroneck
 _FILLED = {sympy.Identity: "eye", sympy.ZeroMatrix: "zeros", sympy.OneMatrix: "ones"}
 
 
-def _symbol(symbol: Any, *, size: bool) -> Term:
+_EXPRESSIBLE = ("positive", "negative", "zero", "even", "odd")
+
+
+def _facts(symbol: Any, *, whole: bool) -> Any:
+    """A real symbol with the same assumptions, so that `negative=False` comes to say `nonnegative`."""
+    refusal = ClaimError(
+        f"the assumptions on `{symbol}` have no counterpart in a claim",
+        "A symbol is real, and may have a sign, be an integer, and be even or odd. One in a shape is an integer.",
+    )
+    stated = symbol.assumptions0
+    added = {"real": True, "integer": True} if whole else {"real": True}
+    if any(stated.get(fact) is False for fact in added) or (symbol.is_complex and symbol.is_extended_real is None):
+        raise refusal
+    try:
+        real = sympy.Symbol("x", **stated | added)
+    except InconsistentAssumptions, ValueError:
+        raise refusal from None
+    kept = {fact: value for fact, value in real.assumptions0.items() if fact in (*_EXPRESSIBLE, "real", "integer")}
+    if not real.is_integer:
+        # That a number is not even, with nothing on whether it is whole, is not a parity.
+        kept = {fact: value for fact, value in kept.items() if fact not in ("even", "odd")}
+    if sympy.Symbol("x", **kept) != real:
+        raise refusal
+    return real
+
+
+def _symbol(symbol: Any, *, whole: bool) -> Term:
     """A variable, wrapped with the assumptions that its sort does not express. A claim unwraps it."""
     if isinstance(symbol, sympy.Dummy):
         raise ClaimError(
             f"`{symbol.name}` is a sympy Dummy, and a claim tells variables apart by name", "Use a Symbol."
         )
-    narrower = not symbol.is_integer and (symbol.is_rational is not None or symbol.is_algebraic is not None)
-    unusual = (symbol.is_prime, symbol.is_composite, symbol.is_infinite, symbol.is_noninteger)
-    if narrower or any(unusual) or symbol.is_real is False or not symbol.is_commutative:
-        raise ClaimError(f"the assumptions on `{symbol}` have no counterpart in a claim")
-    if size:
-        sort = "size"
-    elif symbol.is_integer:
-        sort = "natural" if symbol.is_nonnegative else "integer"
+    facts = _facts(symbol, whole=whole)
+    if facts.is_integer:
+        sort = "natural" if facts.is_nonnegative else "integer"
     else:
-        sort = "positive" if symbol.is_positive else "nonnegative" if symbol.is_nonnegative else "real"
-    x = variable(clean_name(symbol.name), sort)
+        sort = "positive" if facts.is_positive else "nonnegative" if facts.is_nonnegative else "real"
+    x = spelt(variable(clean_name(symbol.name), sort), symbol.name, str(sorted(symbol.assumptions0.items())))
     conditions = []
-    if symbol.is_negative or symbol.is_nonpositive:
-        conditions.append(x < 0 if symbol.is_negative else x <= 0)
-    if symbol.is_zero is False and not symbol.is_negative and sort not in ("positive", "size"):
-        conditions.append(x > 0 if symbol.is_positive else apply("ne", x, 0))
-    if symbol.is_even or symbol.is_odd:
-        conditions.append(apply("eq", x % 2, int(bool(symbol.is_odd))))
+    if facts.is_nonpositive:
+        conditions.append(x < 0 if facts.is_negative else x <= 0)
+    if facts.is_nonzero and not facts.is_negative and sort != "positive":
+        conditions.append(x > 0 if facts.is_positive else apply("ne", x, 0))
+    if facts.is_even or facts.is_odd:
+        conditions.append(apply("eq", x % 2, int(bool(facts.is_odd))))
+    if facts.is_integer is False:
+        conditions.append(apply("ne", x % 1, 0))
     return apply("assuming", x, *conditions) if conditions else apply("assuming", x, apply("open"))
 
 
 def from_sympy(expression: Any, bound: Mapping[Any, Term] | None = None, *, size: bool = False) -> Term:
-    """With `size`, a symbol stands for a dimension."""
+    """With `size`, the expression is a dimension, and its symbols are integers."""
     e, bound = expression, bound or {}
 
     def read(part: Any) -> Term:
@@ -69,13 +93,13 @@ def from_sympy(expression: Any, bound: Mapping[Any, Term] | None = None, *, size
     if isinstance(e, sympy.MatrixBase):
         return apply("array", *([read(entry) for entry in row] for row in e.tolist()))
     if isinstance(e, sympy.MatrixSymbol):
-        return variable(clean_name(e.name), "matrix", *sizes(e.shape))
+        return spelt(variable(clean_name(e.name), "matrix", *sizes(e.shape)), e.name)
     if isinstance(e, sympy.Symbol):
-        return bound[e] if e in bound else _symbol(e, size=size)
+        return bound[e] if e in bound else _symbol(e, whole=size)
     if isinstance(e, sympy.Rational):
         return fraction(int(e.p), int(e.q))
     if isinstance(e, sympy.Float):
-        return short_float(repr(float(e)) if e._prec <= 53 else str(e))
+        return sympy_float(e)
     constants = {sympy.pi: apply("pi"), sympy.E: apply("exp", 1), sympy.oo: apply("inf")}
     if e in constants:
         return constants[e]
@@ -83,6 +107,9 @@ def from_sympy(expression: Any, bound: Mapping[Any, Term] | None = None, *, size
         return -apply("inf")
     if type(e) in _SAME:
         return apply(_SAME[type(e)], *map(read, e.args))
+    if isinstance(e, sympy.And | sympy.Or):
+        # sympy sorts the operands, so a guard may have come to stand after what it guards.
+        return unordered("and" if isinstance(e, sympy.And) else "or", [*map(read, e.args)])
     if type(e) in _FOLDED:
         return reduce(lambda a, b: apply(_FOLDED[type(e)], a, b), map(read, e.args))
     if type(e) in _FILLED:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 from typing import Any, Protocol
 
+from .conditions import quantified
 from .convert import decimal, too_long
 from .errors import ClaimError, did_you_mean
 from .limits import MAX_TEXT
 from .mistakes import CALLED_ONLY, OTHER_NAMES
+from .names import clean_name
 from .operations import FUNCTIONS, OPERATIONS, REDUCTIONS
 from .signatures.iteration import LATE, LATE_SPELLING
-from .source import Source, clean_name
+from .source import Source, name_of
 from .terms import Kind, Number, Term, apply, is_apply, number, over, subscript
 
 _BINARY = {
@@ -23,7 +26,7 @@ _BINARY = {
     **{ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul"},
 }
 _COMPARE = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
-_GROUPED = re.compile(r"\d{1,3}(?:_\d{3})+")
+_GROUPED = re.compile(r"(?:\d{1,3}(?:_\d{3})+|\d*)(?:\.(?:\d{3}_)*\d*)?(?:[eE][-+]?\d+)?")
 _CONSTANTS = {"pi": "pi", "π": "pi", "inf": "inf"}
 
 
@@ -31,6 +34,8 @@ class Names(Protocol):
     """What the names in an expression mean."""
 
     def known(self) -> Iterable[str]: ...
+
+    def declares(self, spelling: str) -> bool: ...
 
     def takes_arguments(self, name: str) -> bool: ...
 
@@ -45,6 +50,9 @@ class Fixed:
 
     def known(self) -> Iterable[str]:
         return self.values
+
+    def declares(self, spelling: str) -> bool:
+        return spelling in self.values
 
     def takes_arguments(self, name: str) -> bool:
         return False
@@ -87,12 +95,22 @@ class Reader:
             case ast.Constant():
                 return self._constant(node)
             case ast.Name():
-                return self._name(clean_name(node.id))
-            case ast.BinOp(op=ast.Pow(), right=ast.Name(id="T")) if "T" not in self.names.known():
+                self._refuse_scripts(node)
+                return self._name(name_of(node))
+            case ast.BinOp(op=ast.Pow(), right=ast.Name(id="T")) if not self._knows("T"):
                 raise ClaimError("a transpose is not a power", "Write A.T.")
+            case ast.BinOp(op=ast.Pow(), right=ast.BinOp(op=ast.Pow()) as tower) if self.source.is_raised(tower):
+                # Python would read x²^3 as the 8th power.
+                raise ClaimError("a power after a superscript needs brackets", "Write (x²)^3, or x^(2^3).")
             case ast.BinOp() if type(node.op) in _BINARY:
                 left, right = self.read(node.left), self.read(node.right)
-                if left.shape and right.shape and set(self.source.between(node.left, node.right)) & set("·⋅×"):
+                sign = self.source.between(node.left, node.right)
+                if left.shape and sign.strip(" )") == "^" and self.source.typed(node.right) == "T":
+                    raise ClaimError(
+                        "`^T` has two readings, since `T` is a name of this claim",
+                        "Write x.T for the transpose, or x**T for the power of each entry.",
+                    )
+                if left.shape and right.shape and set(sign) & set("·⋅×"):
                     raise ClaimError(
                         "a dot or a cross has two readings between arrays",
                         "Write x @ y for the inner or matrix product, or hadamard(x, y) entry by entry.",
@@ -149,8 +167,10 @@ class Reader:
             return apply(str(node.value))
         if node.value is ...:
             raise self.source.known_mistake() or ClaimError("dots cannot stand for terms")
-        if "_" in (typed := self.source.typed(node)) and re.match(r"[\d_]+$", typed) and not _GROUPED.fullmatch(typed):
-            # Python would read norm(x)^2_2 as the 22nd power.
+        typed = self.source.typed(node)
+        subscripted = self.source.has_subscript(node) or ("_" in typed and not _GROUPED.fullmatch(typed))
+        if subscripted and type(node.value) in (int, float):
+            # Python would read norm(x)^2_2 and norm(x)^2₂ as the 22nd power.
             raise ClaimError("a number has no subscript", "Write norm(x, 2)**2 for the square of a 2-norm.")
         try:
             if type(node.value) in (int, float):
@@ -165,6 +185,22 @@ class Reader:
         if isinstance(node.value, bool):
             raise ClaimError(f"`{node.value}` is not part of the claim language", "Write the condition itself.")
         raise ClaimError(f"`{self.source.typed(node)}` is not a decimal number", "Write numbers as 16, 0.5 or 1e-3.")
+
+    def _knows(self, name: str) -> bool:
+        return name in self.local or name in self.names.known()
+
+    def _refuse_scripts(self, node: ast.Name) -> None:
+        """Python reads aⁿ as the name `an`, and xᵢ as `xi`."""
+        spelling = self.source.spelling(node)
+        if spelling.isascii() or node.id in self.local or self.names.declares(spelling):
+            return
+        for position, letter in enumerate(spelling):
+            if (script := unicodedata.decomposition(letter).partition(" ")[0]) in ("<super>", "<sub>"):
+                base, small = clean_name(spelling[:position]), clean_name(spelling[position:])
+                if self._knows(base) and self._knows(small):
+                    meant = f"{base}**{small} for a power" if script == "<super>" else f"{base}[{small}] for an entry"
+                    raise ClaimError(f"`{spelling}` would be read as the name `{node.id}`", f"Write {meant}.")
+                return
 
     def _name(self, name: str) -> Term:
         if name in self.local:
@@ -199,7 +235,7 @@ class Reader:
     def _function(self, node: ast.expr) -> Term | None:
         """The function variable, or the sum of them, that is being called."""
         if isinstance(node, ast.Name):
-            name = clean_name(node.id)
+            name = name_of(node)
             known = name in self.local or (name in self.names.known() and not self.names.takes_arguments(name))
             if not known or name in FUNCTIONS:
                 return None
@@ -217,7 +253,7 @@ class Reader:
             return apply("value", F, self.read(node.args[0]))
         if not isinstance(node.func, ast.Name):
             raise ClaimError("a product needs its sign", "Write 2*(a + b) for 2(a + b).")
-        name, arguments = clean_name(node.func.id), node.args
+        name, arguments = name_of(node.func), node.args
         if self.names.takes_arguments(name) and name not in self.local and not node.keywords:
             term = self.names.resolve(name, tuple(self._all(arguments)), self.step)
             assert term is not None
@@ -238,8 +274,7 @@ class Reader:
                 if isinstance(loop, ast.GeneratorExp) or name in ("all", "any"):
                     return self._over(name, loop.elt, loop.generators)
             case [ast.List(elts=[_, *_] as conditions)] if name in ("all", "any"):
-                first, *rest = self._all(conditions)
-                return apply("and" if name == "all" else "or", first, *rest) if rest else first
+                return quantified(name, self._all(conditions))
             case [ast.List(elts=rows)] if name == "block":
                 pieces = [apply("row", *self._all(r.elts)) if isinstance(r, ast.List) else self.read(r) for r in rows]
                 return apply("block", *pieces)
@@ -253,7 +288,7 @@ class Reader:
         return [keyword.value for keyword in node.keywords]
 
     def _not_a_function(self, name: str) -> ClaimError:
-        if name in self.local or name in self.names.known():
+        if self._knows(name):
             fix = f"Write {name}*(...) for a product, or {name}[...] for an entry or a step."
             return ClaimError(f"`{name}` is not a function", fix)
         known = [*FUNCTIONS, *filter(self.names.takes_arguments, self.names.known())]
@@ -266,7 +301,7 @@ class Reader:
         loop, *inner = loops
         match loop:
             case ast.comprehension(
-                target=ast.Name(id=index), iter=ast.Call(func=ast.Name(id="range"), args=ends, keywords=[])
+                target=ast.Name() as index, iter=ast.Call(func=ast.Name(id="range"), args=ends, keywords=[])
             ) if len(ends) in (1, 2):
                 start, stop = [number(0), *self._all(ends)][-2:]
             case _:
@@ -277,13 +312,13 @@ class Reader:
             raise ClaimError("`if` cannot filter this loop", "Narrow the range, or write `a if c else b`.")
 
         def body_at(j: Term) -> Term:
-            reader = Reader(self.source, self.names, {**self.local, clean_name(index): j}, self.step)
+            reader = Reader(self.source, self.names, {**self.local, name_of(index): j}, self.step)
             term = reader._over(op, body, inner) if inner else reader.read(body)
             for condition in reversed(reader._all(loop.ifs)):
                 term = _FILTERS[op](condition, term)
             return term
 
-        return over(op, clean_name(index), start, stop, body_at)
+        return over(op, name_of(index), start, stop, body_at)
 
 
 _FILTERS: dict[str, Callable[[Term, Term], Term]] = {

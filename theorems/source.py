@@ -10,6 +10,7 @@ import warnings
 from .convert import too_long
 from .errors import ClaimError
 from .mistakes import MISTAKES
+from .names import refuse_merged
 
 # `lambda` is a Python keyword, so it passes through the parser under this name.
 _LAMBDA = "lambda_ǂ"
@@ -19,6 +20,7 @@ _SIGNS = {
     **{"×": "*", "·": "*", "⋅": "*", "∞": " inf ", "ᵀ": ".T "},
     **{"“": '"', "”": '"', "‘": "'", "’": "'", "\ufeff": "", "\u200b": ""},
 }
+PLAIN_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _PIECE = re.compile(rf"\blambda\b|\^⊤|⁻?[{_RAISED}]+|.", re.DOTALL)
 
@@ -26,9 +28,8 @@ _KEYWORD = r"(?:and|or|not|if|else|for|in)\b"
 _SIDE_BY_SIDE = rf"(?:\b(?!{_KEYWORD})\w+\s+|[)\]]\s*)(?!{_KEYWORD})\w+"
 
 
-def clean_name(name: str) -> str:
-    """Python reads ϵ as ε and µ as μ inside an expression, so declarations must do the same."""
-    return "lambda" if name == _LAMBDA else unicodedata.normalize("NFKC", name.strip())
+def name_of(node: ast.Name) -> str:
+    return "lambda" if node.id == _LAMBDA else node.id
 
 
 class Source:
@@ -46,6 +47,14 @@ class Source:
         self._origin.append(len(text))
         self._python = "".join(pieces).encode(errors="replace")
         self.tree = self._parse()
+        if not text.isascii():
+            self._refuse_merged()
+
+    def _refuse_merged(self) -> None:
+        try:
+            refuse_merged(self.spelling(node) for node in ast.walk(self.tree) if isinstance(node, ast.Name))
+        except ClaimError as error:
+            raise self.blame(error, self.tree) from None
 
     @staticmethod
     def _read(piece: str) -> str:
@@ -54,9 +63,7 @@ class Source:
         if piece[-1] in _RAISED:
             # The brackets keep x²3 and x².5 from reading as one exponent.
             return f"**({unicodedata.normalize('NFKC', piece).replace('−', '-')})"
-        if piece in "₀₁₂₃₄₅₆₇₈₉":
-            return unicodedata.normalize("NFKC", piece)
-        return " " if piece.isspace() else _SIGNS.get(piece, piece)
+        return " " if piece.isspace() else _SIGNS.get(piece, piece.translate(PLAIN_DIGITS))
 
     def _parse(self) -> ast.expr:
         if not self._python:
@@ -103,9 +110,21 @@ class Source:
     def typed(self, node: ast.expr) -> str:
         return self._python[node.col_offset : node.end_col_offset].decode()
 
+    def has_subscript(self, node: ast.expr) -> bool:
+        original = self.text[self._origin[node.col_offset] : self._origin[node.end_col_offset or 0]]
+        return original != original.translate(PLAIN_DIGITS)
+
+    def spelling(self, node: ast.Name) -> str:
+        """A name before Python merged it with its variants. A subscript digit is already a plain one."""
+        return name_of(node) if node.id == _LAMBDA else self.typed(node)
+
     def between(self, left: ast.expr, right: ast.expr) -> str:
         """What was typed between two operands."""
         return self.text[self._origin[left.end_col_offset or 0] : self._origin[right.col_offset]]
+
+    def is_raised(self, node: ast.expr) -> bool:
+        """Whether the node starts as a superscript."""
+        return self.text[self._origin[node.col_offset]] in f"⁻{_RAISED}"
 
     def blame(self, error: ClaimError, node: ast.expr) -> ClaimError:
         return error.at(self.text, self._origin[node.col_offset], self._origin[node.end_col_offset or 0])

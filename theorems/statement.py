@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import keyword
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sympy.core.symbol import Str
-
 from .classes import CLASSES
 from .errors import ClaimError
 from .limits import MAX_PARTS
+from .names import check_name
 from .operations import FUNCTIONS, UNENDING
 from .readings import readable_text, refuse_hidden_words, refuse_second_t
 from .sequences import refuse_circles
 from .signatures.operands import need_truths
 from .sorts import RANDOM, sort_text
-from .terms import Kind, Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, rewrite, variable, walk
+from .terms import Kind, Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, walk
+from .unpacking import Unpacker
 
 
 @dataclass(frozen=True)
@@ -117,14 +115,6 @@ def conjuncts(term: Term) -> list[Term]:
     return found
 
 
-def check_name(name: object) -> str:
-    if not isinstance(name, str) or not name.isidentifier():
-        raise ClaimError(f"{name!r} is not a name", "A name is a letter followed by letters, digits or _.")
-    if (keyword.iskeyword(name) and name != "lambda") or name in ("inf", "range"):
-        raise ClaimError(f"`{name}` is a word of the language, and cannot be a name")
-    return name
-
-
 def assemble(
     given: Iterable[Term],
     then: Term,
@@ -137,7 +127,7 @@ def assemble(
     """Collects what the terms carry (variables, definitions, assumptions), and checks that it agrees."""
     given, variables, exists = list(given), list(variables), list(exists)
     need_truths(*given, then)
-    unpack = _Unpacker([*variables, *exists, *given, then])
+    unpack = Unpacker([*variables, *exists, *given, then])
     recurrences = [unpack(definition) for definition in sequences]
     given, then, variables, exists = (
         [*map(unpack, given)],
@@ -185,35 +175,6 @@ def assemble(
 def _sizes_in(x: Variable) -> tuple[Term, ...]:
     """A size that is only a parameter of a class has to be declared."""
     return x.parts[:1] if x.item_sort in CLASSES else x.parts
-
-
-class _Unpacker:
-    """Takes definitions out of sequences, and assumptions out of native sympy symbols."""
-
-    def __init__(self, roots: list[Term]) -> None:
-        self.sizes = {x.name for x in walk(*roots) if isinstance(x, Variable) and x.sort == "size"}
-        self.native = {x.parts[0] for x in walk(*roots) if is_apply(x, "assuming")}
-        wrapped = {x for x in walk(*roots) if is_apply(x, "assuming") and x.parts[0].name not in self.sizes}
-        for name, count in Counter(x.parts[0].name for x in wrapped).items():
-            if count > 1:
-                raise ClaimError(f"two sympy symbols are named `{name}`, with different assumptions", "Use one.")
-        self.recurrences: list[Term] = []
-        self.assumptions: list[Term] = []
-
-    def __call__(self, term: Term) -> Term:
-        return rewrite(term, self._rule)
-
-    def _rule(self, node: Term) -> Term:
-        if node in self.native and node.name in self.sizes:
-            return variable(node.name, "size")
-        if is_apply(node, "assuming"):
-            fresh = (c for c in node.parts[1:] if not is_apply(c, "open") and c not in self.assumptions)
-            self.assumptions += fresh
-            return node.parts[0]
-        if isinstance(node, Sequence):
-            self.recurrences += [part for part in node.parts if isinstance(part, Recurrence)]
-            return Sequence(Str(node.name), *node.shape)
-        return node
 
 
 def _meaning(node: Term) -> object:

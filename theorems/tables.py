@@ -19,12 +19,13 @@ from .examples import checked_values
 from .instances import instance_text
 from .limits import MAX_USES
 from .mistakes import other_sort
+from .names import check_name, clean_name, refuse_merged
 from .parser import Reader, parse
 from .sequences import recurrence, reference
 from .signatures.operands import need_truths
 from .sorts import RANDOM, SORTS, sort_text
-from .source import Source, clean_name
-from .statement import Statement, assemble, check_name
+from .source import PLAIN_DIGITS, Source, name_of
+from .statement import Statement, assemble
 from .terms import Let, Recurrence, Term, Variable, apply, step, variable, walk
 
 _KEYS = (*LABEL_KEYS, "given", "then", "for", "exists", "let", "sequence", "example", "proof")
@@ -61,6 +62,12 @@ def _applied(call: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
     return (call.func, call.args) if isinstance(call, ast.Call) and not call.keywords else (call, [])
 
 
+def _header(key: str) -> tuple[str, list[str]]:
+    """The name and the arguments of an abbreviation, as they are spelt."""
+    header = re.fullmatch(r"([^(]*)\((.+)\)\s*", key)
+    return (header[1], header[2].split(",")) if header else (key, [])
+
+
 class _Scope:
     """The names of one claim. Definitions are read on first use, so their order does not matter."""
 
@@ -71,6 +78,7 @@ class _Scope:
         self.done: dict[tuple[Any, ...], Term] = {}
         self.open: list[str] = []
         self.sizes: dict[str, Term] = {}
+        self.spellings: dict[str, str] = {}  # of each name, as it was declared
         for section in ("for", "exists", "let", "sequence"):
             for key in _section(table, section):
                 with _under(section, key):
@@ -79,14 +87,22 @@ class _Scope:
         for name in (*self.names_in("for"), *self.names_in("exists")):
             with _under(*self.keys[name]):
                 self._declare_sizes(name)
+        for name in self.parameters:
+            with _under(*self.keys[name]):
+                # An argument hides a name of the claim, which is not meant if it is spelt otherwise.
+                for argument in _header(self.keys[name][1])[1]:
+                    refuse_merged([self.spellings.get(clean_name(argument), argument), argument])
         self.variables = [self.use(name) for name in self.names_in("for")]
         self.exists = [self.use(name) for name in self.names_in("exists")]
 
     def _declare(self, section: str, key: str) -> None:
-        name = key
-        if section == "let" and (header := re.fullmatch(r"([^(]*)\((.+)\)\s*", key)):
-            name = clean_name(header[1])
-            self.parameters[name] = [check_name(clean_name(p)) for p in header[2].split(",")]
+        name, arguments = _header(key) if section == "let" else (key, [])
+        # As in an expression, where x₁ is another way to type x1.
+        self._note_spelling(name.translate(PLAIN_DIGITS))
+        if arguments:
+            name = clean_name(name)
+            refuse_merged(arguments)
+            self.parameters[name] = [check_name(clean_name(p)) for p in arguments]
             if len(set(self.parameters[name])) < len(self.parameters[name]):
                 raise ClaimError(f"two arguments of `{name}` have one name")
         if "," in name and "(" not in name:
@@ -96,6 +112,9 @@ class _Scope:
             raise ClaimError(f"`{name}` is declared in `{self.keys[name][0]}` already", "Rename one of them.")
         self.keys[name] = (section, key)
 
+    def _note_spelling(self, spelling: str) -> None:
+        refuse_merged([self.spellings.setdefault(clean_name(spelling), spelling), spelling])
+
     def names_in(self, section: str) -> list[str]:
         return [name for name, key in self.keys.items() if key[0] == section]
 
@@ -104,6 +123,13 @@ class _Scope:
 
     def takes_arguments(self, name: str) -> bool:
         return name in self.parameters
+
+    def declares(self, spelling: str) -> bool:
+        # A stored claim has plain names, but keeps the text of its abbreviations as it was typed.
+        in_abbreviation = any(self.keys[name][0] == "let" for name in self.open)
+        return (declared := self.spellings.get(clean_name(spelling))) is not None and (
+            declared == spelling or in_abbreviation
+        )
 
     def use(self, name: str, step: Term | None = None) -> Term:
         term = self.resolve(name, (), step)
@@ -162,15 +188,15 @@ class _Scope:
         return source, prefix + sort, sizes
 
     def _declare_sizes(self, name: str) -> None:
-        _, sort, operands = self._sort(name)
+        source, sort, operands = self._sort(name)
         for size in operands[:1] if sort.removeprefix("sequence ") in CLASSES else operands:
             called = {node.func for node in ast.walk(size) if isinstance(node, ast.Call)}
-            names = (
-                clean_name(node.id) for node in ast.walk(size) if isinstance(node, ast.Name) and node not in called
-            )
-            # Beside `floor` or the like, pi can only be meant as the constant.
-            for new in (new for new in names if new not in self.keys and not (called and new in ("pi", "π"))):
-                self.sizes[new] = variable(new, "size")
+            for node in (node for node in ast.walk(size) if isinstance(node, ast.Name) and node not in called):
+                new = name_of(node)
+                # Beside `floor` or the like, pi can only be meant as the constant.
+                if new not in self.keys and not (called and new in ("pi", "π")):
+                    self.sizes[new] = variable(new, "size")
+                self._note_spelling(source.spelling(node))
 
     def _variable(self, name: str) -> Variable:
         source, sort, sizes = self._sort(name)

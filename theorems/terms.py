@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import itertools
+import numbers
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from functools import lru_cache
-from typing import Any, NoReturn, Self, cast
+from functools import cache, lru_cache
+from typing import Any, ClassVar, NoReturn, Self, cast
 from weakref import WeakValueDictionary
 
+import numpy as np
 import sympy
 from sympy.core.symbol import Str
 
@@ -49,6 +51,27 @@ def _operator(name: str, *, flipped: bool = False) -> Callable[[Term, Any], Term
     return lambda self, other: apply(name, other, self) if flipped else apply(name, self, other)
 
 
+@cache
+def _is_users(module: str | None) -> bool:
+    """In our code and the libraries that it calls, `==` asks whether two terms are one. A user asks about values."""
+    return (module or "").partition(".")[0] not in {"lemmata", "sympy", *sys.stdlib_module_names}
+
+
+def _refuse_values(term: Term, other: object) -> None:
+    """Python would take `j == 0` for False, and build a different claim without a word."""
+    if isinstance(other, Term):
+        numeric = {term.type.kind, other.type.kind} <= {Kind.REAL, Kind.INTEGER}
+        about_values = numeric or term.has_placeholder or other.has_placeholder
+    else:
+        about_values = isinstance(other, numbers.Number | sympy.Basic | sympy.MatrixBase | np.ndarray | list | tuple)
+    if about_values:
+        raise ClaimError(
+            f"Python cannot tell whether `{term}` equals `{other!s:.60}`, so ==, != and `in` do not work on terms",
+            "Write lm.eq(a, b) or lm.ne(a, b), and lm.ifelse(lm.eq(j, 0), 1, 0) for a choice. "
+            "`a is b` asks whether two terms are the same.",
+        )
+
+
 class Term(sympy.Basic):  # type: ignore[misc]
     """Equal terms are one object, so comparing and hashing cost nothing however much they share.
 
@@ -59,6 +82,7 @@ class Term(sympy.Basic):  # type: ignore[misc]
     free: frozenset[str]
     depth: int
     parts: tuple[Term, ...]
+    has_placeholder: ClassVar[bool] = False
 
     __array_ufunc__ = None
     __hash__ = object.__hash__
@@ -66,8 +90,9 @@ class Term(sympy.Basic):  # type: ignore[misc]
     def __new__(cls, *args: Any) -> Self:
         term = _interned.get((cls, *args))
         if term is None:
-            term = sympy.Basic.__new__(cls, *args)
-            term.parts = tuple(arg for arg in args if isinstance(arg, Term))
+            parts = tuple(arg for arg in args if isinstance(arg, Term))
+            term = sympy.Basic.__new__(_guarded(cls) if any(p.has_placeholder for p in parts) else cls, *args)
+            term.parts = parts
             term.depth = 1 + max((part.depth for part in term.parts), default=0)
             if term.depth > MAX_DEPTH:
                 raise ClaimError(
@@ -95,15 +120,22 @@ class Term(sympy.Basic):  # type: ignore[misc]
         """As in sympy, but nothing is evaluated and no string is run."""
         from .convert import as_term
 
-        values = dict([pairs] if len(pairs) == 2 else pairs[0])
+        values = {as_term(old): new for old, new in dict([pairs] if len(pairs) == 2 else pairs[0]).items()}
         return rewrite(self, lambda node: as_term(values[node]) if node in values else node)
 
     def with_parts(self, parts: Iterable[Term]) -> Term:
         replacements = iter(parts)
-        return type(self)(*(next(replacements) if isinstance(a, Term) else a for a in self.args))
+        return cast(Term, self.func(*(next(replacements) if isinstance(a, Term) else a for a in self.args)))
 
     def __eq__(self, other: object) -> bool:
+        if self is not other and _is_users(sys._getframemodulename(1)):
+            _refuse_values(self, other)
         return self is other
+
+    def __ne__(self, other: object) -> bool:
+        if self is not other and _is_users(sys._getframemodulename(1)):
+            _refuse_values(self, other)
+        return self is not other
 
     def __bool__(self) -> NoReturn:
         raise ClaimError(
@@ -123,10 +155,17 @@ class Term(sympy.Basic):  # type: ignore[misc]
 
     __rxor__ = __xor__
 
-    def _refuse_sympy(self, *arguments: Any) -> NoReturn:
+    def _refuse_sympy(self, *arguments: Any, **options: Any) -> NoReturn:
         raise ClaimError(f"sympy's functions cannot take the term `{self}`", "Write lm.sqrt, lm.abs, lm.exp, ....")
 
-    _eval_power = _eval_Abs = _refuse_sympy
+    _eval_power = _eval_Abs = diff = _refuse_sympy
+
+    def __array_function__(self, function: Callable[..., Any], *arguments: Any) -> NoReturn:
+        # numpy takes a term for one number, so np.dot(x, y) would be x*y and np.transpose(A) would be A.
+        raise ClaimError(
+            f"numpy's `{function.__name__}` cannot take the term `{self}`",
+            "Write x @ y, A.T, lm.sum(x), lm.norm(x), ....",
+        )
 
     def __getitem__(self, key: Any) -> Term:
         return subscript(self, key if isinstance(key, tuple) else (key,))
@@ -186,6 +225,27 @@ class Term(sympy.Basic):  # type: ignore[misc]
         return to_latex(self)
 
 
+def _guarded_hash(term: Term) -> int:
+    if not term.shape and _is_users(sys._getframemodulename(1)):
+        raise ClaimError(
+            f"`{term}` stands for many values at once, so Python cannot look it up in a dict or a set",
+            "Write lm.array([a, b, c])[j] for a table, or lm.ifelse(lm.eq(j, 0), a, b).",
+        )
+    return object.__hash__(term)
+
+
+@cache
+def _guarded(cls: type[Term]) -> type[Term]:
+    """The class of terms that hold a placeholder. Only they pay for a hash that is written in Python."""
+    members = {"__hash__": _guarded_hash, "has_placeholder": True, "func": cls}
+    return cls if cls.has_placeholder else type(cls.__name__, (cls,), members)
+
+
+def placeholder[T: Term](term: T) -> T:
+    """A copy to pass to a user's function, in which `j in {0, 1}` must not come out as False."""
+    return cast(T, _guarded(type(term))(*term.args))
+
+
 class Number(Term):
     """A decimal that is not negative. Args: a sympy Rational."""
 
@@ -200,16 +260,22 @@ class Variable(Term):
     """Args: name, sort, then the sort's sizes and parameters.
 
     The sort `index` marks a bound variable, and `sequence vector` an input whose terms have the sort `vector`.
+    In Python, until a claim collects it, two more args may tell it from another that gets the same name: the
+    name as it was spelt, and the assumptions of its sympy symbol.
     """
 
     name: str
     sort: str
     item_sort: str
+    spelling: str
+    assumed: str
 
     def _derive(self) -> None:
         from .sorts import type_of_sort
 
         self.name, self.sort = self.args[0].name, self.args[1].name
+        origin = [arg.name for arg in self.args[2 + len(self.parts) :]]
+        self.spelling, self.assumed = origin or (self.name, "")
         self.item_sort = self.sort.removeprefix("sequence ")
         self.type = type_of_sort(self.sort, self.parts)
         self.free |= {self.name}
@@ -311,6 +377,11 @@ def variable(name: str, sort: str, *sizes: Term) -> Variable:
     return Variable(_word(name), _word(sort), *sizes)
 
 
+def spelt(x: Variable, spelling: str, assumed: str = "") -> Variable:
+    """The variable, with what the user's program knows it by."""
+    return Variable(*x.args, _word(spelling), _word(assumed)) if assumed or spelling != x.name else x
+
+
 def step() -> Variable:
     return variable("t", "index")
 
@@ -407,9 +478,14 @@ def fresh_index(hint: str) -> Variable:
     return variable(f"{hint.partition('#')[0]}#{next(_serial)}", "index")
 
 
-def over(op: str, hint: str, start: Term, stop: Term, body_at: Callable[[Variable], Term]) -> Term:
-    """Bind an index, named `hint` unless the body uses that name for something else."""
-    index = fresh_index(hint)
+def over(
+    op: str, hint: str, start: Term, stop: Term, body_at: Callable[[Variable], Term], *, guarded: bool = False
+) -> Term:
+    """Bind an index, named `hint` unless the body uses that name for something else.
+
+    `guarded` is for a body that a user's function builds.
+    """
+    index = placeholder(fresh_index(hint)) if guarded else fresh_index(hint)
     body = body_at(index)
     taken = {name.partition("#")[0] for name in body.free - {index.name}}
     taken |= {node.name for node in walk(body) if isinstance(node, Let | Sequence)}

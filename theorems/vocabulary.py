@@ -4,24 +4,39 @@ from __future__ import annotations
 
 import builtins
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from typing import Any
 
 import sympy
 from sympy.core.symbol import Str
 
 from .classes import CLASSES
+from .conditions import quantified
 from .convert import as_term, is_callable
 from .errors import ClaimError
+from .names import check_name, clean_name
 from .native import from_sympy
 from .operations import OPERATIONS
 from .readings import printed_parts, readable_text
 from .sequences import recurrence, reference
 from .signatures.iteration import LATE, LATE_SPELLING
 from .sorts import per_step
-from .source import clean_name
-from .statement import check_name
-from .terms import Let, Sequence, Term, Variable, apply, fresh_index, over, step, substitute, variable, walk
+from .terms import (
+    Let,
+    Sequence,
+    Term,
+    Variable,
+    apply,
+    fresh_index,
+    over,
+    placeholder,
+    spelt,
+    step,
+    substitute,
+    variable,
+    walk,
+)
 
 __all__ = [
     "E",
@@ -117,6 +132,8 @@ __all__ = [
 
 Word = Callable[..., Term]
 
+_LONGEST_CHAIN = 32
+
 
 def _name(name: Any) -> str:
     return check_name(clean_name(name) if isinstance(name, str) else name)
@@ -125,13 +142,13 @@ def _name(name: Any) -> str:
 def _size(value: Any) -> Term:
     if isinstance(value, sympy.Expr):
         return from_sympy(value, size=True)
-    return variable(_name(value), "size") if isinstance(value, str) else as_term(value)
+    return size(value) if isinstance(value, str) else as_term(value)
 
 
 def _sort(sort: str) -> Callable[..., Variable]:
     def declare(name: str, *sizes: Any) -> Variable:
         count = 1 if sort in CLASSES else len(sizes)
-        return variable(_name(name), sort, *map(_size, sizes[:count]), *map(as_term, sizes[count:]))
+        return spelt(variable(_name(name), sort, *map(_size, sizes[:count]), *map(as_term, sizes[count:])), name)
 
     declare.__name__, declare.__doc__ = sort, f"A variable of the sort `{sort}`: its name, then what the sort takes."
     return declare
@@ -171,18 +188,55 @@ def _parameters(function: Callable[..., Any]) -> list[str]:
     return [name for name, p in inspect.signature(function).parameters.items() if p.default is p.empty]
 
 
+def _combined(op: str, items: list[Term]) -> Term:
+    """Entry by entry, as in a loop. A long list is halved, since terms may nest only so deeply."""
+    if op in ("min", "max"):
+        return apply(op, *items) if items[1:] else items[0]
+    if len(items) > _LONGEST_CHAIN:
+        items = [_combined(op, items[: len(items) // 2]), _combined(op, items[len(items) // 2 :])]
+    return reduce(Term.__add__ if op == "sum" else Term.__mul__, items)
+
+
+def _of_generator(op: str, items: list[Term]) -> Term:
+    """What the same loop means in TOML: a sum of vectors is a vector."""
+    if not items and op in ("sum", "prod"):
+        return as_term(0 if op == "sum" else 1)
+    if not items:
+        raise ClaimError(f"the loop in `{op}` has no items")
+    if op in ("all", "any"):
+        return quantified(op, items)
+    if op == "array":
+        return as_term(items)
+    return _combined(op, items) if builtins.any(item.shape for item in items) else apply(op, items)
+
+
+def _of_list(op: str, items: list[Any] | tuple[Any, ...]) -> Term:
+    if op in ("all", "any"):
+        return quantified(op, [*map(as_term, items)])
+    if builtins.any(not isinstance(item, list | tuple) and as_term(item).shape for item in items):
+        raise ClaimError(
+            f"`{op}` of a list of arrays has two readings",
+            f"Write lm.{op}(w for w in [u, v]) to combine them entry by entry, "
+            f"or lm.{op}(lm.array([u, v])) for one number.",
+        )
+    return apply(op, items)
+
+
 def _ranged(op: str) -> Word:
     def word(first: Any, *rest: Any) -> Term:
-        if inspect.isgenerator(first):
-            first = list(first)
+        if isinstance(first, Iterator):
+            if rest:
+                raise ClaimError("a loop must be the only argument of a reduction", "Write lm.max(0, lm.max(...)).")
+            return _of_generator(op, [*map(as_term, first)])
         if not is_callable(first):
-            if op in ("all", "any") and isinstance(first, list | tuple) and first and not rest:
-                return apply("and" if op == "all" else "or", *first) if first[1:] else as_term(first[0])
-            return as_term(first) if op == "array" and not rest else apply(op, first, *rest)
+            if op == "array" and not rest:
+                return as_term(first)
+            is_list = isinstance(first, list | tuple) and first and not rest
+            return _of_list(op, first) if is_list else apply(op, first, *rest)
         if len(rest) not in (1, 2) or len(_parameters(first)) != 1:
             raise ClaimError(f"`{op}` needs a range", f"Write lm.{op}(lambda j: x[j], 0, n).")
         start, stop = map(as_term, (0, *rest)[-2:])
-        return over(op, _parameters(first)[0], start, stop, lambda j: as_term(first(j)))
+        return over(op, _parameters(first)[0], start, stop, lambda j: as_term(first(j)), guarded=True)
 
     word.__name__ = op
     word.__doc__ = f"`{op}(x)` of an array, or `{op}(lambda j: e, a, b)` for j in range(a, b)."
@@ -209,7 +263,7 @@ def eventually(condition: Callable[[Term], Any]) -> Term:
     """`eventually(lambda k: p)` says that p has a value and is true for all large k."""
     if not is_callable(condition) or len(names := _parameters(condition)) != 1:
         raise ClaimError("`eventually` needs a condition and its step", LATE_SPELLING)
-    return apply("eventually", over(LATE, names[0], as_term(0), inf, lambda k: as_term(condition(k))))
+    return apply("eventually", over(LATE, names[0], as_term(0), inf, lambda k: as_term(condition(k)), guarded=True))
 
 
 def ifelse(condition: Any, chosen: Any, otherwise: Any) -> Term:
@@ -238,7 +292,7 @@ def let(name: str, value: Any) -> Any:
         if len(arguments) != len(parameters):
             raise ClaimError(f"`{name}` takes the arguments {', '.join(parameters)}")
         # An argument that prints as its parameter gives the text of the definition.
-        stand_ins = [Let(Str(p), Str(""), a) for p, a in zip(parameters, arguments, strict=True)]
+        stand_ins = [placeholder(Let(Str(p), Str(""), a)) for p, a in zip(parameters, arguments, strict=True)]
         template = as_term(value(*stand_ins))
         definition = readable_text(template)
         for node in _printed(template):
@@ -261,7 +315,7 @@ def sequence(name: str | Variable, *, start: Any = None, next: Callable[..., Any
     `sequence(vector("g", d))` is an input instead: an adversary chooses a term of that sort at each step.
     """
     if isinstance(name, Variable) and start is None and next is None:
-        return per_step(name)
+        return spelt(per_step(name), name.spelling)
     if start is None or next is None:
         raise ClaimError(
             "a sequence needs a name, `start` and `next`", 'For an input, write lm.sequence(lm.vector("g", d)).'
@@ -273,6 +327,10 @@ def sequences(*, start: Mapping[str, Any], next: Mapping[str, Callable[..., Any]
     """Sequences that use each other. Each `next` takes all of them, in the order of `start`, then t."""
     if start.keys() != next.keys():
         raise ClaimError("`start` and `next` must name the same sequences")
+    if builtins.any(isinstance(terms, tuple) for terms in start.values()):
+        raise ClaimError(
+            "a tuple in `start` has two readings", "Write [0, 1] for the first two terms, or lm.array([0, 1]) for one."
+        )
     firsts = {
         name: [as_term(term) for term in (terms if isinstance(terms, list) and terms else [terms])]
         for name, terms in start.items()
@@ -282,7 +340,7 @@ def sequences(*, start: Mapping[str, Any], next: Mapping[str, Callable[..., Any]
     for x, (name, terms) in zip(references, firsts.items(), strict=True):
         if not is_callable(next[name]) or len(_parameters(next[name])) != len(references) + 1:
             raise ClaimError(f"`next` of `{name}` must be a function", f"Write lambda {', '.join(start)}, t: ....")
-        t = fresh_index("t")
+        t = placeholder(fresh_index("t"))
         try:
             following = as_term(next[name](*references, t))
         except NameError as error:
