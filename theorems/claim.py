@@ -93,10 +93,12 @@ class Claim:
             raise ClaimError("`proof` maps each kind of hint to its text", 'Write proof={"invariant": "..."}.')
         refuse_unknown(proof or {}, PROOF_KEYS, "hint", "proof")
         self.labels = Labels(id, **labels)
+        if isinstance(then, Statement) and any(map(_listed, (given, exists, variables))):
+            raise ClaimError("a whole statement has its own hypotheses and variables", "Give `then` its conclusion.")
         self.statement = then if isinstance(then, Statement) else _statement(given, then, variables, exists)
         _refuse_row_times_array(self.statement)
         self.examples = tuple(checked_values(self.statement, values) for values in _listed(example))
-        self.strategy = strategy
+        self.strategy = strategy if strategy is None else _checked_strategy(strategy)
         self.correction: Claim | None = None  # the claim that `corrected` names, if it was found beside this one
         self.origin: tuple[str, ...] = ()  # the arguments of `lemmata check` that find it, where they are known
         self.proof = {key: _hint(self.statement, value) for key, value in (proof or {}).items()}
@@ -138,7 +140,21 @@ def _refuse_row_times_array(statement: Statement) -> None:
         between_vectors = is_apply(term, "mul") and all(len(part.shape) == 1 for part in term.parts)
         if between_vectors and any(is_apply(bare(part), "transpose") for part in term.parts):
             fix = "Write x @ y for the inner product, outer(x, y) for the matrix, or x*y entry by entry."
-            raise ClaimError("`*` with a transposed vector has two readings", fix).at(str(term), 0, len(str(term)))
+            error = ClaimError("`*` with a transposed vector has two readings", fix, key=statement.key_of(term))
+            raise error.at(str(term), 0, len(str(term)))
+
+
+def _checked_strategy(strategy: Any) -> Any:
+    from hypothesis.errors import HypothesisException
+    from hypothesis.strategies import SearchStrategy
+
+    if not isinstance(strategy, SearchStrategy):
+        raise ClaimError("`strategy` must be a Hypothesis strategy", 'Write st.fixed_dictionaries({"a": st.floats()}).')
+    try:
+        strategy.validate()
+    except HypothesisException as error:
+        raise ClaimError(f"the strategy is not valid: {error}") from error
+    return strategy
 
 
 def _hint(statement: Statement, value: Any) -> str | list[str]:

@@ -8,11 +8,15 @@ from .errors import ClaimError
 from .operations import OPERATIONS, Need
 from .shapes import constant
 from .signatures.arithmetic import COMPARISONS, mask_shape
-from .terms import Let, Over, Term, Variable, apply, bare, is_apply, number, over, substitute
+from .terms import Apply, Let, Over, Term, Variable, apply, bare, is_apply, number, over, rewrite, substitute, walk
 
 
 def joined(op: str, conditions: Sequence[Term]) -> Term:
     return apply(op, *conditions) if conditions[1:] else conditions[0]
+
+
+class _Item(Apply):
+    """`all(x > 0)` for the item `x > 0` of a list, until it is known whether the list is read entry by entry."""
 
 
 def quantified(word: str, conditions: Sequence[Term]) -> Term:
@@ -30,7 +34,27 @@ def _one_truth(condition: Term) -> Term:
         return over("all", "j", number(0), number(1), lambda j: condition)
     if not mask_shape(condition):
         return condition
-    return apply("any" if is_apply(bare(condition), "ne") else "all", condition)
+    return _Item(*apply("any" if is_apply(bare(condition), "ne") else "all", condition).args)
+
+
+def explicit(term: Term) -> Term:
+    """A term that may come to stand anywhere, with `all` or `any` written round each item of a list."""
+    return rewrite(term, lambda node: Apply(*node.args) if isinstance(node, _Item) else node)
+
+
+def in_place(term: Term) -> Term:
+    """A whole term, in which the items of a list are left bare where they are one truth value anyway.
+
+    The provers do more with `x > 0` than with `all(x > 0)`.
+    """
+
+    def with_explicit_mask(node: Term) -> Term:
+        has_mask = is_apply(node, "where", "all", "any")
+        return node.with_parts([explicit(node.parts[0]), *node.parts[1:]]) if has_mask else node
+
+    if not any(isinstance(node, _Item) for node in walk(term)):
+        return term
+    return rewrite(rewrite(term, with_explicit_mask), lambda node: node.parts[0] if isinstance(node, _Item) else node)
 
 
 def unordered(op: str, conditions: Sequence[Term]) -> Term:

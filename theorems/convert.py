@@ -86,7 +86,8 @@ def decimal(value: Decimal) -> Term:
     return number(Fraction(value))
 
 
-def _float(value: float | np.floating) -> Term:
+def _float(value: Any) -> Term:
+    """Of Python or numpy, in any width."""
     limits = np.finfo(type(value) if isinstance(value, np.floating) else float)
     if 0 < abs(value) < limits.smallest_normal:
         raise ClaimError(f"the float {value!s} has underflowed, and claims are exact", 'Write Fraction("1e-400").')

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class ClaimError(ValueError):
@@ -34,6 +35,16 @@ class ClaimError(ValueError):
         if self.fix:
             lines.append(f"  {self.fix}")
         return "\n".join(lines)
+
+
+@contextmanager
+def under(*key: str | int) -> Iterator[None]:
+    """Blames an error on this entry of the claim's TOML form, unless an inner one is to blame already."""
+    try:
+        yield
+    except ClaimError as error:
+        error.key = error.key or key
+        raise
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -16,7 +16,9 @@ from .errors import ClaimError
 from .families import FAMILIES
 from .instances import Instance, as_instance, by_name, instance_text, read_value, value_text
 from .realising import PLACEMENT, TABLE, Choice, Realisation
+from .shapes import polynomial
 from .statement import Statement
+from .terms import number, substitute
 
 TABLE_KEYS = ("x", "g", "f", "steps")
 
@@ -48,13 +50,21 @@ def _choice(name: str, given: Any) -> Choice:
     return Choice(family, tuple(role for role in PLACEMENT if role in given))
 
 
-def _table(name: str, given: Mapping[str, Any]) -> dict[str, str]:
+def _table(name: str, given: Mapping[str, Any], length: int | None) -> dict[str, str]:
     if missing := [key for key in "xgf" if key not in given]:
         fix = "Give the points in `x`, the gradients in `g` and the values in `f`."
         raise ClaimError(f"the table of `{name}` has no `{missing[0]}`", fix, key=(name,))
-    parts = {key: read_value(given[key]) for key in TABLE_KEYS if key in given}
-    if not all(isinstance(part, np.ndarray) for part in parts.values()):
+    values = {key: read_value(given[key]) for key in TABLE_KEYS if key in given}
+    parts = {key: part for key, part in values.items() if isinstance(part, np.ndarray)}
+    if parts.keys() != values.keys():
         raise ClaimError(f"the table of `{name}` may hold only rational numbers", key=(name,))
+    x, g, f = (parts[key].shape for key in "xgf")
+    rows_fit = len(x) == 2 and x == g and f == x[:1] == parts.get("steps", parts["f"]).shape
+    if not rows_fit or length not in (None, x[1]):
+        fix = "Give each point a row in `x` and in `g`, and an entry in `f` and in `steps`."
+        raise ClaimError(f"the table of `{name}` does not have the shape of its sort", fix, key=(name,))
+    if any(k.q != 1 or k < 0 for k in parts.get("steps", ())):
+        raise ClaimError(f"the `steps` of `{name}` must be whole numbers from 0", key=(name,))
     return {key: value_text(part) for key, part in parts.items()}
 
 
@@ -69,8 +79,13 @@ def as_example(statement: Statement, values: Any) -> Example:
     realised = realisation.statement
     # No array tells these sizes.
     named = dict.fromkeys(realised.variables.keys() & {*statement.sizes, realisation.period.name}, 1) | named
-    tables = {name: _table(name, given) for name, given in specified.items() if given["family"] == TABLE}
-    return Example(realisation, as_instance(realised, named), tables)
+    instance = as_instance(realised, named)
+    integers = {name: number(value) for name, value in instance.items() if isinstance(value, int)}
+    tables = {}
+    for name in (name for name, given in specified.items() if given["family"] == TABLE):
+        length = polynomial(substitute(statement.functions[name].shape[0], integers))
+        tables[name] = _table(name, specified[name], int(length) if length.is_Integer else None)
+    return Example(realisation, instance, tables)
 
 
 def checked_values(statement: Statement, values: Any) -> Instance:

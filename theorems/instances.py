@@ -33,6 +33,7 @@ Instance = dict[str, ExactValue]
 
 _RATIONAL = re.compile(r"-?\d+(?:/0*[1-9]\d*)?")
 _RATIONALS = re.compile(rf"(?:[\[\], ]|{_RATIONAL.pattern}(?=[\], ]|$))+", re.ASCII)
+_NO_COMMA = re.compile(r"\d +-?\d")  # literal_eval would join "1" "2" into "12"
 _NOT_A_VALUE = ("limit", "min_norm")
 
 
@@ -95,7 +96,7 @@ def parse_value(text: str) -> Term:
 
 
 def read_value(value: Any, sizes: Mapping[str, Term] | None = None) -> NDArray[Any] | Term:
-    if isinstance(value, str) and _RATIONALS.fullmatch(value):
+    if isinstance(value, str) and _RATIONALS.fullmatch(value) and not _NO_COMMA.search(value):
         # Stored witnesses may be far longer than any expression that a person writes.
         try:
             texts = np.array(ast.literal_eval(_RATIONAL.sub(r'"\g<0>"', value.strip())), dtype=object)

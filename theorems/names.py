@@ -15,7 +15,7 @@ def clean_name(name: str) -> str:
 
 
 def check_name(name: object) -> str:
-    if not isinstance(name, str) or not name.isidentifier():
+    if not isinstance(name, str) or not name.isidentifier() or "·" in name:
         raise ClaimError(f"{name!r} is not a name", "A name is a letter followed by letters, digits or _.")
     if (keyword.iskeyword(name) and name != "lambda") or name in ("inf", "range"):
         raise ClaimError(f"`{name}` is a word of the language, and cannot be a name")

@@ -21,7 +21,7 @@ _SAME = {
     **{sympy.sin: "sin", sympy.cos: "cos", sympy.tanh: "tanh", sympy.Min: "min", sympy.Max: "max"},
     **{sympy.Lt: "lt", sympy.Le: "le", sympy.Gt: "gt", sympy.Ge: "ge", sympy.Eq: "eq", sympy.Ne: "ne"},
     **{sympy.Not: "not", sympy.ITE: "if", sympy.Mod: "mod"},
-    **{sympy.Transpose: "transpose", sympy.Adjoint: "transpose", sympy.Inverse: "inv"},
+    **{sympy.Transpose: "transpose", sympy.Adjoint: "transpose"},
     **{sympy.Trace: "trace", sympy.Determinant: "det"},
 }
 _FOLDED = {sympy.MatAdd: "add", sympy.HadamardProduct: "hadamard", sympy.KroneckerProduct: "kron"}
@@ -89,7 +89,8 @@ def from_sympy(expression: Any, bound: Mapping[Any, Term] | None = None, *, size
         return [from_sympy(part, bound, size=True) for part in parts]
 
     if isinstance(e, Term):
-        return e
+        # In Sum(x[j], (j, 0, 2)), our vector x has read j as a variable of the claim.
+        return e.subs({index: j for index, j in bound.items() if clean_name(index.name) in e.free})
     if isinstance(e, sympy.MatrixBase):
         return apply("array", *([read(entry) for entry in row] for row in e.tolist()))
     if isinstance(e, sympy.MatrixSymbol):
@@ -116,6 +117,8 @@ def from_sympy(expression: Any, bound: Mapping[Any, Term] | None = None, *, size
         return apply(_FILLED[type(e)], *sizes(e.args))
     if isinstance(e, sympy.MatMul):
         return reduce(lambda a, b: a @ b if a.shape and b.shape else a * b, map(read, e.args))
+    if isinstance(e, sympy.Inverse):
+        return apply("inv", read(e.arg))
     if isinstance(e, sympy.MatPow):
         return apply("mpow", *map(read, e.args))
     if isinstance(e, MatrixElement):

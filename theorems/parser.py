@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import ast
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 from typing import Any, Protocol
 
-from .conditions import quantified
+from .conditions import explicit, quantified
 from .convert import decimal, too_long
 from .errors import ClaimError, did_you_mean
 from .limits import MAX_TEXT
+from .misreadings import refuse_misreading, refuse_scripts
 from .mistakes import CALLED_ONLY, OTHER_NAMES
-from .names import clean_name
 from .operations import FUNCTIONS, OPERATIONS, REDUCTIONS
 from .signatures.iteration import LATE, LATE_SPELLING
 from .source import Source, name_of
@@ -26,7 +24,6 @@ _BINARY = {
     **{ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul"},
 }
 _COMPARE = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
-_GROUPED = re.compile(r"(?:\d{1,3}(?:_\d{3})+|\d*)(?:\.(?:\d{3}_)*\d*)?(?:[eE][-+]?\d+)?")
 _CONSTANTS = {"pi": "pi", "π": "pi", "inf": "inf"}
 
 
@@ -83,6 +80,7 @@ class Reader:
 
     def read(self, node: ast.expr) -> Term:
         try:
+            refuse_misreading(self.source, node)
             return self._term(node)
         except ClaimError as error:
             raise self.source.blame(error, node) from None
@@ -95,13 +93,12 @@ class Reader:
             case ast.Constant():
                 return self._constant(node)
             case ast.Name():
-                self._refuse_scripts(node)
+                spelling = self.source.spelling(node)
+                if not (spelling.isascii() or node.id in self.local or self.names.declares(spelling)):
+                    refuse_scripts(spelling, self._knows)
                 return self._name(name_of(node))
             case ast.BinOp(op=ast.Pow(), right=ast.Name(id="T")) if not self._knows("T"):
                 raise ClaimError("a transpose is not a power", "Write A.T.")
-            case ast.BinOp(op=ast.Pow(), right=ast.BinOp(op=ast.Pow()) as tower) if self.source.is_raised(tower):
-                # Python would read x²^3 as the 8th power.
-                raise ClaimError("a power after a superscript needs brackets", "Write (x²)^3, or x^(2^3).")
             case ast.BinOp() if type(node.op) in _BINARY:
                 left, right = self.read(node.left), self.read(node.right)
                 sign = self.source.between(node.left, node.right)
@@ -167,11 +164,6 @@ class Reader:
             return apply(str(node.value))
         if node.value is ...:
             raise self.source.known_mistake() or ClaimError("dots cannot stand for terms")
-        typed = self.source.typed(node)
-        subscripted = self.source.has_subscript(node) or ("_" in typed and not _GROUPED.fullmatch(typed))
-        if subscripted and type(node.value) in (int, float):
-            # Python would read norm(x)^2_2 and norm(x)^2₂ as the 22nd power.
-            raise ClaimError("a number has no subscript", "Write norm(x, 2)**2 for the square of a 2-norm.")
         try:
             if type(node.value) in (int, float):
                 return decimal(Decimal(self.source.typed(node)))
@@ -188,19 +180,6 @@ class Reader:
 
     def _knows(self, name: str) -> bool:
         return name in self.local or name in self.names.known()
-
-    def _refuse_scripts(self, node: ast.Name) -> None:
-        """Python reads aⁿ as the name `an`, and xᵢ as `xi`."""
-        spelling = self.source.spelling(node)
-        if spelling.isascii() or node.id in self.local or self.names.declares(spelling):
-            return
-        for position, letter in enumerate(spelling):
-            if (script := unicodedata.decomposition(letter).partition(" ")[0]) in ("<super>", "<sub>"):
-                base, small = clean_name(spelling[:position]), clean_name(spelling[position:])
-                if self._knows(base) and self._knows(small):
-                    meant = f"{base}**{small} for a power" if script == "<super>" else f"{base}[{small}] for an entry"
-                    raise ClaimError(f"`{spelling}` would be read as the name `{node.id}`", f"Write {meant}.")
-                return
 
     def _name(self, name: str) -> Term:
         if name in self.local:
@@ -255,7 +234,7 @@ class Reader:
             raise ClaimError("a product needs its sign", "Write 2*(a + b) for 2(a + b).")
         name, arguments = name_of(node.func), node.args
         if self.names.takes_arguments(name) and name not in self.local and not node.keywords:
-            term = self.names.resolve(name, tuple(self._all(arguments)), self.step)
+            term = self.names.resolve(name, tuple(map(explicit, self._all(arguments))), self.step)
             assert term is not None
             return term
         if name not in FUNCTIONS:

@@ -5,7 +5,7 @@ A result stores its claim as text, and replay trusts that text to mean what was 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from .errors import ClaimError
 from .limits import MAX_TEXT
@@ -38,14 +38,18 @@ def readable_text(term: Term) -> str:
     return text
 
 
-def refuse_hidden_words(names: Mapping[str, Term], hidden: frozenset[str], terms: Iterable[Term]) -> None:
+def refuse_hidden_words(
+    names: Mapping[str, Term], hidden: frozenset[str], terms: Iterable[Term], key_of: Callable[[Term], tuple[str, ...]]
+) -> None:
     """A name may be `pi` or `norm`, unless the claim also needs the word that it hides."""
     for name, term in names.items():
         if term.type.kind is Kind.FUNCTION and name in FUNCTIONS:
-            raise ClaimError(f"`{name}` is a word of the language, and cannot name a function", "Rename it.")
+            cause = f"`{name}` is a word of the language, and cannot name a function"
+            raise ClaimError(cause, "Rename it.", key=("for", name))
     for term in terms:
         if isinstance(term, Apply | Over) and term.op in hidden:
-            raise ClaimError(f"`{term.op}` is both a name of this claim and a word of the language", "Rename it.")
+            cause = f"`{term.op}` is both a name of this claim and a word of the language"
+            raise ClaimError(cause, "Rename it.", key=key_of(term))
 
 
 def _loose_step(term: Term) -> Term | None:

@@ -21,8 +21,8 @@ _SIGNS = {
     **{"“": '"', "”": '"', "‘": "'", "’": "'", "\ufeff": "", "\u200b": ""},
 }
 PLAIN_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_PIECE = re.compile(rf"\blambda\b|\^⊤|⁻?[{_RAISED}]+|.", re.DOTALL)
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_PIECE = re.compile(rf"\blambda(?![^\W{RAISED}ᵀ])|\^⊤|⁻?[{RAISED}]+|.", re.DOTALL)
 
 _KEYWORD = r"(?:and|or|not|if|else|for|in)\b"
 _SIDE_BY_SIDE = rf"(?:\b(?!{_KEYWORD})\w+\s+|[)\]]\s*)(?!{_KEYWORD})\w+"
@@ -60,7 +60,7 @@ class Source:
     def _read(piece: str) -> str:
         if piece == "lambda":
             return _LAMBDA
-        if piece[-1] in _RAISED:
+        if piece[-1] in RAISED:
             # The brackets keep x²3 and x².5 from reading as one exponent.
             return f"**({unicodedata.normalize('NFKC', piece).replace('−', '-')})"
         return " " if piece.isspace() else _SIGNS.get(piece, piece.translate(PLAIN_DIGITS))
@@ -110,21 +110,22 @@ class Source:
     def typed(self, node: ast.expr) -> str:
         return self._python[node.col_offset : node.end_col_offset].decode()
 
-    def has_subscript(self, node: ast.expr) -> bool:
-        original = self.text[self._origin[node.col_offset] : self._origin[node.end_col_offset or 0]]
-        return original != original.translate(PLAIN_DIGITS)
+    def original(self, node: ast.expr) -> str:
+        """The characters of a node before any was replaced."""
+        return self.text[self._origin[node.col_offset] : self._origin[node.end_col_offset or 0]]
 
     def spelling(self, node: ast.Name) -> str:
         """A name before Python merged it with its variants. A subscript digit is already a plain one."""
         return name_of(node) if node.id == _LAMBDA else self.typed(node)
 
+    def before(self, node: ast.expr) -> str:
+        """The two characters in front of a node."""
+        start = self._origin[node.col_offset]
+        return self.text[max(start - 2, 0) : start]
+
     def between(self, left: ast.expr, right: ast.expr) -> str:
         """What was typed between two operands."""
         return self.text[self._origin[left.end_col_offset or 0] : self._origin[right.col_offset]]
-
-    def is_raised(self, node: ast.expr) -> bool:
-        """Whether the node starts as a superscript."""
-        return self.text[self._origin[node.col_offset]] in f"⁻{_RAISED}"
 
     def blame(self, error: ClaimError, node: ast.expr) -> ClaimError:
         return error.at(self.text, self._origin[node.col_offset], self._origin[node.end_col_offset or 0])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .classes import CLASSES
-from .errors import ClaimError
+from .errors import ClaimError, under
 from .limits import MAX_PARTS
 from .names import check_name
 from .operations import FUNCTIONS, UNENDING
@@ -101,10 +101,25 @@ class Statement:
                 return found
             roots += more
 
+    def key_of(self, node: Term) -> tuple[str, ...]:
+        """The entry of the TOML form that holds a subterm, from which a message gets its line."""
+        return next((key for key, terms in _entries(self).items() if node in walk(*terms)), ())
+
     def depends_on(self, *terms: Term) -> frozenset[str]:
         """The free variables of `terms`, through their sequences too."""
         recurrences = (node for node in self.reach(*terms) if isinstance(node, Recurrence))
         return frozenset().union(*(term.free for term in (*terms, *recurrences)))
+
+
+def _entries(statement: Statement) -> dict[tuple[str, ...], tuple[Term, ...]]:
+    return {
+        **{("for", name): x.parts for name, x in statement.declared.items()},
+        **{("exists", name): x.parts for name, x in statement.exists.items()},
+        **{("sequence", name, "start"): r.start for name, r in statement.sequences.items()},
+        **{("sequence", name, "next"): (r.next,) for name, r in statement.sequences.items()},
+        ("given",): statement.given,
+        ("then",): (statement.then,),
+    }
 
 
 def conjuncts(term: Term) -> list[Term]:
@@ -141,7 +156,9 @@ def assemble(
     chosen = {x.name: x for x in exists}
     for x in exists:
         if x.type.kind in (Kind.FUNCTION, Kind.INPUT):
-            raise ClaimError(f"`exists` takes numbers and arrays, and `{x}` is {x.type.kind.value}", key=("exists",))
+            raise ClaimError(
+                f"`exists` takes numbers and arrays, and `{x}` is {x.type.kind.value}", key=("exists", x.name)
+            )
     for condition in reversed(unpack.assumptions):
         if condition.free.isdisjoint(chosen):
             given.insert(0, condition)
@@ -162,10 +179,11 @@ def assemble(
     for term in (*given, then, *(part for r in statement.sequences.values() for part in r.parts)):
         readable_text(term)
     for condition in (*given, then):
-        conjuncts(condition)  # refuses one that has too many
+        with under("then" if condition is then else "given"):
+            conjuncts(condition)  # refuses one that has too many
     _check_scopes(statement)
     _check_randomness(statement)
-    refuse_hidden_words(named, statement.hidden_words, statement.terms)
+    refuse_hidden_words(named, statement.hidden_words, statement.terms, statement.key_of)
     if "t" in named or "t" in statement.lets:
         refuse_second_t(statement.sequences.values())
     refuse_circles(statement.sequences)
@@ -206,23 +224,26 @@ def _check_scopes(statement: Statement) -> None:
             raise ClaimError(
                 f"an abbreviation uses the index `{node.index}` of a range around it",
                 "Give the abbreviation that index as an argument.",
+                key=statement.key_of(node),
             )
-    if statement.sequences and any(
-        "t" in size.free for x in statement.terms for size in x.shape if isinstance(x, Variable)
-    ):
-        raise ClaimError("`t` is the step of a sequence, so it cannot also be a size", "Rename the size.")
+    for x in statement.terms if statement.sequences else ():
+        if isinstance(x, Variable) and any("t" in size.free for size in x.shape):
+            cause = "`t` is the step of a sequence, so it cannot also be a size"
+            raise ClaimError(cause, "Rename the size.", key=("exists" if x.name in statement.exists else "for", x.name))
     for x in statement.abstract.values() if statement.sequences else ():
         if any("t" in part.free for part in x.parts):
-            raise ClaimError(f"`t` is the step of a sequence, so the sort of `{x}` cannot use it", "Rename that `t`.")
+            cause = f"`t` is the step of a sequence, so the sort of `{x}` cannot use it"
+            raise ClaimError(cause, "Rename that `t`.", key=("for", x.name))
     inside = walk(*(recurrence.next for recurrence in statement.sequences.values()))
     if any(isinstance(x, Variable) and x.name == "t" and x.sort != "index" for x in inside):
-        raise ClaimError("`t` is the step of a sequence, so a sequence's shape cannot use it", "Rename that `t`.")
+        cause = "`t` is the step of a sequence, so a sequence's shape cannot use it"
+        raise ClaimError(cause, "Rename that `t`.", key=("for", "t"))
     outside = (*statement.given, *statement.declared.values(), *(s for x in statement.exists.values() for s in x.parts))
     if early := sorted(statement.depends_on(*outside) & statement.exists.keys()):
         raise ClaimError(
             f"`{early[0]}` is chosen after the hypotheses, so they cannot use it",
             "Put conditions on an `exists` variable in `then`.",
-            key=("given",),
+            key=statement.key_of(statement.exists[early[0]]),
         )
 
 
@@ -242,23 +263,27 @@ def _draws_in(statement: Statement, node: Term) -> list[str]:
 
 
 def _check_randomness(statement: Statement) -> None:
-    if any(is_apply(node, "E") for node in walk(*statement.sequences.values())):
+    for node in (node for node in walk(*statement.sequences.values()) if is_apply(node, "E")):
         raise ClaimError(
             "`E` inside a sequence has two readings: over the whole run, or over the latest draw",
             "Write the mean over the latest draw as a sum.",
+            key=statement.key_of(node),
         )
     for node in (node for node in statement.terms if is_apply(node, "E")):
         if any(is_apply(inner, *UNENDING) for inner in statement.reach(node)):
-            raise ClaimError("`E` sums over finitely many draws, so it cannot hold a limit or `eventually`")
+            cause = "`E` sums over finitely many draws, so it cannot hold a limit or `eventually`"
+            raise ClaimError(cause, key=statement.key_of(node))
         if any(_draws_in(statement, part) for part in _outside_expectations(*node.shape)):
-            raise ClaimError(f"the shape of `{node.parts[0]}` is random, so it has no expectation")
-    sorts = (part for x in (*statement.declared.values(), *statement.exists.values()) for part in x.parts)
-    for node in _outside_expectations(*statement.given, statement.then, *sorts) if statement.random else ():
-        for name in _draws_in(statement, node):
-            raise ClaimError(
-                f"`{node}` is random, so it must stand inside E(...)",
-                f'For a claim about every run, declare {name} = "sequence(natural)", and use {name}[t] % n.',
-            )
+            cause = f"the shape of `{node.parts[0]}` is random, so it has no expectation"
+            raise ClaimError(cause, key=statement.key_of(node))
+    for key, terms in _entries(statement).items() if statement.random else ():
+        for node in _outside_expectations(*terms) if key[0] != "sequence" else ():
+            for name in _draws_in(statement, node):
+                raise ClaimError(
+                    f"`{node}` is random, so it must stand inside E(...)",
+                    f'For a claim about every run, declare {name} = "sequence(natural)", and use {name}[t] % n.',
+                    key=key,
+                )
 
 
 def _captures(let: Let, binder: Over) -> bool:

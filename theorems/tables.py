@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from decimal import Decimal
 from typing import Any
@@ -14,7 +13,8 @@ from sympy.core.symbol import Str
 
 from .claim import LABEL_KEYS, Claim, Labels, refuse_unknown
 from .classes import CLASSES
-from .errors import ClaimError, did_you_mean
+from .conditions import in_place
+from .errors import ClaimError, did_you_mean, under
 from .examples import checked_values
 from .instances import instance_text
 from .limits import MAX_USES
@@ -31,15 +31,6 @@ from .terms import Let, Recurrence, Term, Variable, apply, step, variable, walk
 _KEYS = (*LABEL_KEYS, "given", "then", "for", "exists", "let", "sequence", "example", "proof")
 
 
-@contextmanager
-def _under(*key: str | int) -> Iterator[None]:
-    try:
-        yield
-    except ClaimError as error:
-        error.key = error.key or key
-        raise
-
-
 def _text(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | Decimal):
         raise ClaimError("an expression is needed here", 'Write it in quotes, as in "[1, 2]" or "x >= 0".')
@@ -49,7 +40,7 @@ def _text(value: Any) -> str:
 def _section(table: Mapping[str, Any], key: str) -> dict[str, Any]:
     section = table.get(key, {})
     if not isinstance(section, dict):
-        with _under(key):
+        with under(key):
             raise ClaimError(f"`{key}` must be a table", f"Write [claim.{key}], then one `name = ...` a line.")
     return section
 
@@ -81,14 +72,14 @@ class _Scope:
         self.spellings: dict[str, str] = {}  # of each name, as it was declared
         for section in ("for", "exists", "let", "sequence"):
             for key in _section(table, section):
-                with _under(section, key):
+                with under(section, key):
                     self._declare(section, key)
         # Sizes come first, since a sort may use one through an abbreviation before another sort names it.
         for name in (*self.names_in("for"), *self.names_in("exists")):
-            with _under(*self.keys[name]):
+            with under(*self.keys[name]):
                 self._declare_sizes(name)
         for name in self.parameters:
-            with _under(*self.keys[name]):
+            with under(*self.keys[name]):
                 # An argument hides a name of the claim, which is not meant if it is spelt otherwise.
                 for argument in _header(self.keys[name][1])[1]:
                     refuse_merged([self.spellings.get(clean_name(argument), argument), argument])
@@ -156,7 +147,7 @@ class _Scope:
             if len(self.done) > MAX_USES:
                 raise ClaimError(f"abbreviations may expand to at most {MAX_USES:,} different uses", "Use a sequence.")
             self.open.append(name)
-            with _under(section, key):
+            with under(section, key):
                 self.done[use] = self._define(section, name, arguments, step)
             self.open.pop()
         return self.done[use]
@@ -219,13 +210,13 @@ class _Scope:
 
     def _start(self, name: str, which: slice) -> list[Term]:
         texts = _items(self._parts(name)["start"])[which]
-        with _under(*self.keys[name], "start"):
+        with under(*self.keys[name], "start"):
             return [parse(_text(text), self) for text in texts]
 
     def recurrence(self, name: str) -> Recurrence:
         self.use(name)
         start = self._start(name, slice(None))
-        with _under(*self.keys[name], "next"):
+        with under(*self.keys[name], "next"):
             text = _text(self._parts(name)["next"])
             try:
                 return recurrence(name, start, parse(text, self, step=step()))
@@ -237,7 +228,7 @@ class _Scope:
     def truths(self, key: str) -> list[Term]:
         terms = []
         for position, value in enumerate(_items(self.table.get(key, []))):
-            with _under(key, position):
+            with under(key, position):
                 terms.append(parse(text := _text(value), self))
                 try:
                     need_truths(terms[-1])
@@ -249,7 +240,7 @@ class _Scope:
         """A mistake in an abbreviation is a mistake even if nothing uses it yet."""
         used = {use[0] for use in self.done}
         for name in self.names_in("let"):
-            with _under(*self.keys[name]):
+            with under(*self.keys[name]):
                 if name in self.parameters:
                     Source(self.definition(name))
                 elif name not in used:
@@ -273,7 +264,7 @@ def term_reader(statement: Statement, more: Mapping[str, str]) -> Callable[..., 
     """
     table = statement_table(statement)
     scope = _ProofScope(table | {"for": table["for"] | dict(more)})
-    return lambda text, step=None: parse(_text(text), scope, step=step)
+    return lambda text, step=None: in_place(parse(_text(text), scope, step=step))
 
 
 def read_statement(table: Mapping[str, Any]) -> Statement:
@@ -299,7 +290,7 @@ def read_statement(table: Mapping[str, Any]) -> Statement:
 def _refuse_misplaced(table: Mapping[str, Any]) -> None:
     for section in ("for", "exists", "let"):
         for key in _section(table, section).keys() & {"given", "then", "expect"}:
-            with _under(section, key):
+            with under(section, key):
                 raise ClaimError(
                     f"`{key}` stands under [claim.{section}], so TOML reads it as a name there",
                     f"Move it above [claim.{section}].",

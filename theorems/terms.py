@@ -116,6 +116,13 @@ class Term(sympy.Basic):  # type: ignore[misc]
         # Otherwise a native `N @ G` takes our matrix for a scalar, and moves it to the front.
         return not self.shape
 
+    @property
+    def free_symbols(self) -> set[Any]:
+        # sympy cannot see its symbols inside our terms, and would sum x[j] over j as a constant.
+        if any(is_apply(node, "assuming") for node in walk(self)):
+            self._refuse_sympy()
+        return set()
+
     def subs(self, *pairs: Any) -> Term:
         """As in sympy, but nothing is evaluated and no string is run."""
         from .convert import as_term
@@ -235,10 +242,10 @@ def _guarded_hash(term: Term) -> int:
 
 
 @cache
-def _guarded(cls: type[Term]) -> type[Term]:
+def _guarded(cls: type) -> Any:
     """The class of terms that hold a placeholder. Only they pay for a hash that is written in Python."""
     members = {"__hash__": _guarded_hash, "has_placeholder": True, "func": cls}
-    return cls if cls.has_placeholder else type(cls.__name__, (cls,), members)
+    return cls if issubclass(cls, Term) and cls.has_placeholder else type(cls.__name__, (cls,), members)
 
 
 def placeholder[T: Term](term: T) -> T:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sympy.core.symbol import Str
 
+from .conditions import in_place
 from .errors import ClaimError
 from .names import refuse_merged
 from .terms import Kind, Recurrence, Sequence, Term, Variable, apply, is_apply, rewrite, variable, walk
@@ -21,7 +22,7 @@ class Unpacker:
         self.assumptions: list[Term] = []
 
     def __call__(self, term: Term) -> Term:
-        return rewrite(term, self._rule)
+        return rewrite(in_place(term), self._rule)
 
     def _rule(self, node: Term) -> Term:
         if isinstance(node, Variable):

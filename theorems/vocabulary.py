@@ -12,7 +12,7 @@ import sympy
 from sympy.core.symbol import Str
 
 from .classes import CLASSES
-from .conditions import quantified
+from .conditions import explicit, quantified
 from .convert import as_term, is_callable
 from .errors import ClaimError
 from .names import check_name, clean_name
@@ -282,13 +282,14 @@ def let(name: str, value: Any) -> Any:
     """An abbreviation that prints as `name`. A function gives one with arguments."""
     name = _name(name)
     if not is_callable(value):
-        return Let(Str(name), Str(readable_text(as_term(value))), as_term(value))
+        term = explicit(as_term(value))
+        return Let(Str(name), Str(readable_text(term)), term)
     parameters = [*map(_name, _parameters(value))]
     if not parameters:
         raise ClaimError(f"the function given for `{name}` takes no argument", "Give the term itself.")
 
     def use(*values: Any) -> Term:
-        arguments = [as_term(argument) for argument in values]
+        arguments = [explicit(as_term(argument)) for argument in values]
         if len(arguments) != len(parameters):
             raise ClaimError(f"`{name}` takes the arguments {', '.join(parameters)}")
         # An argument that prints as its parameter gives the text of the definition.
@@ -300,7 +301,7 @@ def let(name: str, value: Any) -> Any:
             if node not in stand_ins and word in parameters:
                 raise ClaimError(f"`{name}` uses `{word}` both as an argument and as something else", "Rename one.")
         header = f"{name}({', '.join(parameters)})"
-        return Let(Str(header), Str(definition), as_term(value(*arguments)), *arguments)
+        return Let(Str(header), Str(definition), explicit(as_term(value(*arguments))), *arguments)
 
     return use
 
