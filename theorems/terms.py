@@ -241,11 +241,17 @@ def _guarded_hash(term: Term) -> int:
     return object.__hash__(term)
 
 
-@cache
-def _guarded(cls: type) -> Any:
+_guarded_classes: dict[type[Term], type[Term]] = {}
+
+
+def _guarded(cls: type[Term]) -> type[Term]:
     """The class of terms that hold a placeholder. Only they pay for a hash that is written in Python."""
-    members = {"__hash__": _guarded_hash, "has_placeholder": True, "func": cls}
-    return cls if issubclass(cls, Term) and cls.has_placeholder else type(cls.__name__, (cls,), members)
+    if cls.has_placeholder:
+        return cls
+    if cls not in _guarded_classes:
+        members = {"__hash__": _guarded_hash, "has_placeholder": True, "func": cls}
+        _guarded_classes[cls] = type(cls.__name__, (cls,), members)
+    return _guarded_classes[cls]
 
 
 def placeholder[T: Term](term: T) -> T:
