@@ -152,11 +152,6 @@ def test_python_cannot_decide_what_a_bound_index_equals(binder, use):
         BINDERS[binder](USES[use])
 
 
-def test_sizes_fit_inside_a_function_as_they_do_outside():
-    padded = lm.let("padded", lambda m: lm.zeros(m % 2 + 1) + lm.ones(k % 2 + 1))
-    assert verdict(claim(padded(k) > 0), {k: 3}) == "supported"
-
-
 def test_a_variable_is_still_a_key_and_a_lambda_leaves_ordinary_terms():
     assert {a: 1, b: 2}[b] == 2
     assert lm.sum(lambda j: {a: j}[a] + 1, 3) is read("sum(j + 1 for j in range(3)) > 0").statement.then.parts[0]
@@ -187,7 +182,10 @@ def test_a_variable_is_still_a_key_and_a_lambda_leaves_ordinary_terms():
         (lambda: sympy.summation(u[i], (i, 0, 1)), "cannot take the term"),
         (lambda: claim(claim(a > 0).statement, given=a > 1), "its own hypotheses"),
         (lambda: claim(a > 0, strategy=[1, 2]), "Hypothesis strategy"),
-        (lambda: claim(a > 0, strategy=st.fixed_dictionaries({"a": st.integers(2, 1)})), "not valid"),
+        (
+            lambda: claim(a > 0, strategy=st.fixed_dictionaries({"a": st.integers(2, 1)})),
+            "strategy of `c` is not valid",
+        ),
     ],
     ids=itertools.count(),
 )

@@ -98,7 +98,7 @@ class Claim:
         self.statement = then if isinstance(then, Statement) else _statement(given, then, variables, exists)
         _refuse_row_times_array(self.statement)
         self.examples = tuple(checked_values(self.statement, values) for values in _listed(example))
-        self.strategy = strategy if strategy is None else _checked_strategy(strategy)
+        self.strategy = strategy if strategy is None else _checked_strategy(strategy, id)
         self.correction: Claim | None = None  # the claim that `corrected` names, if it was found beside this one
         self.origin: tuple[str, ...] = ()  # the arguments of `lemmata check` that find it, where they are known
         self.proof = {key: _hint(self.statement, value) for key, value in (proof or {}).items()}
@@ -144,16 +144,17 @@ def _refuse_row_times_array(statement: Statement) -> None:
             raise error.at(str(term), 0, len(str(term)))
 
 
-def _checked_strategy(strategy: Any) -> Any:
+def _checked_strategy(strategy: Any, id: str) -> Any:
     from hypothesis.errors import HypothesisException
     from hypothesis.strategies import SearchStrategy
 
     if not isinstance(strategy, SearchStrategy):
-        raise ClaimError("`strategy` must be a Hypothesis strategy", 'Write st.fixed_dictionaries({"a": st.floats()}).')
+        fix = 'Write st.fixed_dictionaries({"a": st.floats()}).'
+        raise ClaimError(f"the strategy of `{id}` is not a Hypothesis strategy", fix)
     try:
         strategy.validate()
     except HypothesisException as error:
-        raise ClaimError(f"the strategy is not valid: {error}") from error
+        raise ClaimError(f"the strategy of `{id}` is not valid: {error}") from error
     return strategy
 
 
