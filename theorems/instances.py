@@ -19,11 +19,11 @@ from numpy.typing import NDArray
 from .convert import as_term, decimal, too_long
 from .errors import ClaimError, did_you_mean
 from .limits import MAX_DIGITS, MAX_ENTRIES
+from .names import clean_name, refuse_merged
 from .parser import Fixed, parse
 from .shapes import constant, describe_shape, polynomial
 from .signatures.operands import need_numbers
 from .sorts import sort_text
-from .source import clean_name
 from .statement import Statement
 from .terms import Kind, Term, Variable, is_apply, number, walk
 
@@ -33,6 +33,7 @@ Instance = dict[str, ExactValue]
 
 _RATIONAL = re.compile(r"-?\d+(?:/0*[1-9]\d*)?")
 _RATIONALS = re.compile(rf"(?:[\[\], ]|{_RATIONAL.pattern}(?=[\], ]|$))+", re.ASCII)
+_NO_COMMA = re.compile(r"\d +-?\d")  # literal_eval would join "1" "2" into "12"
 _NOT_A_VALUE = ("limit", "min_norm")
 
 
@@ -95,7 +96,7 @@ def parse_value(text: str) -> Term:
 
 
 def read_value(value: Any, sizes: Mapping[str, Term] | None = None) -> NDArray[Any] | Term:
-    if isinstance(value, str) and _RATIONALS.fullmatch(value):
+    if isinstance(value, str) and _RATIONALS.fullmatch(value) and not _NO_COMMA.search(value):
         # Stored witnesses may be far longer than any expression that a person writes.
         try:
             texts = np.array(ast.literal_eval(_RATIONAL.sub(r'"\g<0>"', value.strip())), dtype=object)
@@ -139,9 +140,14 @@ def shape_of(value: ExactValue) -> tuple[int, ...]:
 def by_name(values: Any) -> dict[str, Any]:
     if not isinstance(values, Mapping):
         raise ClaimError("an instance maps each variable to its value", 'Write {"x": [1, 2], "eta": 1}.')
-    return {
-        key.name if isinstance(key, Variable | sympy.Symbol) else clean_name(str(key)): v for key, v in values.items()
-    }
+    spellings = [key.spelling if isinstance(key, Variable) else str(key) for key in values]
+    refuse_merged(spellings)
+    named: dict[str, Any] = {}
+    for name, value in zip(map(clean_name, spellings), values.values(), strict=True):
+        if name in named:
+            raise ClaimError(f"the instance has two values for `{name}`", "Drop one.", key=(name,))
+        named[name] = value
+    return named
 
 
 def as_instance(statement: Statement, values: Any) -> Instance:

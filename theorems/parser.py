@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 from typing import Any, Protocol
 
+from .conditions import explicit, quantified
 from .convert import decimal, too_long
 from .errors import ClaimError, did_you_mean
 from .limits import MAX_TEXT
+from .misreadings import refuse_misreading, refuse_scripts
 from .mistakes import CALLED_ONLY, OTHER_NAMES
 from .operations import FUNCTIONS, OPERATIONS, REDUCTIONS
 from .signatures.iteration import LATE, LATE_SPELLING
-from .source import Source, clean_name
+from .source import Source, name_of
 from .terms import Kind, Number, Term, apply, is_apply, number, over, subscript
 
 _BINARY = {
@@ -23,7 +24,6 @@ _BINARY = {
     **{ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul"},
 }
 _COMPARE = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
-_GROUPED = re.compile(r"\d{1,3}(?:_\d{3})+")
 _CONSTANTS = {"pi": "pi", "π": "pi", "inf": "inf"}
 
 
@@ -31,6 +31,8 @@ class Names(Protocol):
     """What the names in an expression mean."""
 
     def known(self) -> Iterable[str]: ...
+
+    def declares(self, spelling: str) -> bool: ...
 
     def takes_arguments(self, name: str) -> bool: ...
 
@@ -45,6 +47,9 @@ class Fixed:
 
     def known(self) -> Iterable[str]:
         return self.values
+
+    def declares(self, spelling: str) -> bool:
+        return spelling in self.values
 
     def takes_arguments(self, name: str) -> bool:
         return False
@@ -75,6 +80,7 @@ class Reader:
 
     def read(self, node: ast.expr) -> Term:
         try:
+            refuse_misreading(self.source, node)
             return self._term(node)
         except ClaimError as error:
             raise self.source.blame(error, node) from None
@@ -87,12 +93,21 @@ class Reader:
             case ast.Constant():
                 return self._constant(node)
             case ast.Name():
-                return self._name(clean_name(node.id))
-            case ast.BinOp(op=ast.Pow(), right=ast.Name(id="T")) if "T" not in self.names.known():
+                spelling = self.source.spelling(node)
+                if not (spelling.isascii() or node.id in self.local or self.names.declares(spelling)):
+                    refuse_scripts(spelling, self._knows)
+                return self._name(name_of(node))
+            case ast.BinOp(op=ast.Pow(), right=ast.Name(id="T")) if not self._knows("T"):
                 raise ClaimError("a transpose is not a power", "Write A.T.")
             case ast.BinOp() if type(node.op) in _BINARY:
                 left, right = self.read(node.left), self.read(node.right)
-                if left.shape and right.shape and set(self.source.between(node.left, node.right)) & set("·⋅×"):
+                sign = self.source.between(node.left, node.right)
+                if left.shape and sign.strip(" )") == "^" and self.source.typed(node.right) == "T":
+                    raise ClaimError(
+                        "`^T` has two readings, since `T` is a name of this claim",
+                        "Write x.T for the transpose, or x**T for the power of each entry.",
+                    )
+                if left.shape and right.shape and set(sign) & set("·⋅×"):
                     raise ClaimError(
                         "a dot or a cross has two readings between arrays",
                         "Write x @ y for the inner or matrix product, or hadamard(x, y) entry by entry.",
@@ -149,9 +164,6 @@ class Reader:
             return apply(str(node.value))
         if node.value is ...:
             raise self.source.known_mistake() or ClaimError("dots cannot stand for terms")
-        if "_" in (typed := self.source.typed(node)) and re.match(r"[\d_]+$", typed) and not _GROUPED.fullmatch(typed):
-            # Python would read norm(x)^2_2 as the 22nd power.
-            raise ClaimError("a number has no subscript", "Write norm(x, 2)**2 for the square of a 2-norm.")
         try:
             if type(node.value) in (int, float):
                 return decimal(Decimal(self.source.typed(node)))
@@ -165,6 +177,9 @@ class Reader:
         if isinstance(node.value, bool):
             raise ClaimError(f"`{node.value}` is not part of the claim language", "Write the condition itself.")
         raise ClaimError(f"`{self.source.typed(node)}` is not a decimal number", "Write numbers as 16, 0.5 or 1e-3.")
+
+    def _knows(self, name: str) -> bool:
+        return name in self.local or name in self.names.known()
 
     def _name(self, name: str) -> Term:
         if name in self.local:
@@ -199,7 +214,7 @@ class Reader:
     def _function(self, node: ast.expr) -> Term | None:
         """The function variable, or the sum of them, that is being called."""
         if isinstance(node, ast.Name):
-            name = clean_name(node.id)
+            name = name_of(node)
             known = name in self.local or (name in self.names.known() and not self.names.takes_arguments(name))
             if not known or name in FUNCTIONS:
                 return None
@@ -217,9 +232,9 @@ class Reader:
             return apply("value", F, self.read(node.args[0]))
         if not isinstance(node.func, ast.Name):
             raise ClaimError("a product needs its sign", "Write 2*(a + b) for 2(a + b).")
-        name, arguments = clean_name(node.func.id), node.args
+        name, arguments = name_of(node.func), node.args
         if self.names.takes_arguments(name) and name not in self.local and not node.keywords:
-            term = self.names.resolve(name, tuple(self._all(arguments)), self.step)
+            term = self.names.resolve(name, tuple(map(explicit, self._all(arguments))), self.step)
             assert term is not None
             return term
         if name not in FUNCTIONS:
@@ -238,8 +253,7 @@ class Reader:
                 if isinstance(loop, ast.GeneratorExp) or name in ("all", "any"):
                     return self._over(name, loop.elt, loop.generators)
             case [ast.List(elts=[_, *_] as conditions)] if name in ("all", "any"):
-                first, *rest = self._all(conditions)
-                return apply("and" if name == "all" else "or", first, *rest) if rest else first
+                return quantified(name, self._all(conditions))
             case [ast.List(elts=rows)] if name == "block":
                 pieces = [apply("row", *self._all(r.elts)) if isinstance(r, ast.List) else self.read(r) for r in rows]
                 return apply("block", *pieces)
@@ -253,7 +267,7 @@ class Reader:
         return [keyword.value for keyword in node.keywords]
 
     def _not_a_function(self, name: str) -> ClaimError:
-        if name in self.local or name in self.names.known():
+        if self._knows(name):
             fix = f"Write {name}*(...) for a product, or {name}[...] for an entry or a step."
             return ClaimError(f"`{name}` is not a function", fix)
         known = [*FUNCTIONS, *filter(self.names.takes_arguments, self.names.known())]
@@ -266,7 +280,7 @@ class Reader:
         loop, *inner = loops
         match loop:
             case ast.comprehension(
-                target=ast.Name(id=index), iter=ast.Call(func=ast.Name(id="range"), args=ends, keywords=[])
+                target=ast.Name() as index, iter=ast.Call(func=ast.Name(id="range"), args=ends, keywords=[])
             ) if len(ends) in (1, 2):
                 start, stop = [number(0), *self._all(ends)][-2:]
             case _:
@@ -277,13 +291,13 @@ class Reader:
             raise ClaimError("`if` cannot filter this loop", "Narrow the range, or write `a if c else b`.")
 
         def body_at(j: Term) -> Term:
-            reader = Reader(self.source, self.names, {**self.local, clean_name(index): j}, self.step)
+            reader = Reader(self.source, self.names, {**self.local, name_of(index): j}, self.step)
             term = reader._over(op, body, inner) if inner else reader.read(body)
             for condition in reversed(reader._all(loop.ifs)):
                 term = _FILTERS[op](condition, term)
             return term
 
-        return over(op, clean_name(index), start, stop, body_at)
+        return over(op, name_of(index), start, stop, body_at)
 
 
 _FILTERS: dict[str, Callable[[Term, Term], Term]] = {

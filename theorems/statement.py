@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import keyword
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sympy.core.symbol import Str
-
 from .classes import CLASSES
-from .errors import ClaimError
+from .errors import ClaimError, under
 from .limits import MAX_PARTS
+from .names import check_name
 from .operations import FUNCTIONS, UNENDING
 from .readings import readable_text, refuse_hidden_words, refuse_second_t
 from .sequences import refuse_circles
 from .signatures.operands import need_truths
 from .sorts import RANDOM, sort_text
-from .terms import Kind, Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, rewrite, variable, walk
+from .terms import Kind, Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, walk
+from .unpacking import Unpacker
 
 
 @dataclass(frozen=True)
@@ -103,10 +101,25 @@ class Statement:
                 return found
             roots += more
 
+    def key_of(self, node: Term) -> tuple[str, ...]:
+        """The entry of the TOML form that holds a subterm, from which a message gets its line."""
+        return next((key for key, terms in _entries(self).items() if node in walk(*terms)), ())
+
     def depends_on(self, *terms: Term) -> frozenset[str]:
         """The free variables of `terms`, through their sequences too."""
         recurrences = (node for node in self.reach(*terms) if isinstance(node, Recurrence))
         return frozenset().union(*(term.free for term in (*terms, *recurrences)))
+
+
+def _entries(statement: Statement) -> dict[tuple[str, ...], tuple[Term, ...]]:
+    return {
+        **{("for", name): x.parts for name, x in statement.declared.items()},
+        **{("exists", name): x.parts for name, x in statement.exists.items()},
+        **{("sequence", name, "start"): r.start for name, r in statement.sequences.items()},
+        **{("sequence", name, "next"): (r.next,) for name, r in statement.sequences.items()},
+        ("given",): statement.given,
+        ("then",): (statement.then,),
+    }
 
 
 def conjuncts(term: Term) -> list[Term]:
@@ -115,14 +128,6 @@ def conjuncts(term: Term) -> list[Term]:
     if len(found) > MAX_PARTS:
         raise ClaimError(f"a condition may have at most {MAX_PARTS:,} parts", "Write all(c for j in range(a, b)).")
     return found
-
-
-def check_name(name: object) -> str:
-    if not isinstance(name, str) or not name.isidentifier():
-        raise ClaimError(f"{name!r} is not a name", "A name is a letter followed by letters, digits or _.")
-    if (keyword.iskeyword(name) and name != "lambda") or name in ("inf", "range"):
-        raise ClaimError(f"`{name}` is a word of the language, and cannot be a name")
-    return name
 
 
 def assemble(
@@ -137,7 +142,7 @@ def assemble(
     """Collects what the terms carry (variables, definitions, assumptions), and checks that it agrees."""
     given, variables, exists = list(given), list(variables), list(exists)
     need_truths(*given, then)
-    unpack = _Unpacker([*variables, *exists, *given, then])
+    unpack = Unpacker([*variables, *exists, *given, then])
     recurrences = [unpack(definition) for definition in sequences]
     given, then, variables, exists = (
         [*map(unpack, given)],
@@ -151,7 +156,9 @@ def assemble(
     chosen = {x.name: x for x in exists}
     for x in exists:
         if x.type.kind in (Kind.FUNCTION, Kind.INPUT):
-            raise ClaimError(f"`exists` takes numbers and arrays, and `{x}` is {x.type.kind.value}", key=("exists",))
+            raise ClaimError(
+                f"`exists` takes numbers and arrays, and `{x}` is {x.type.kind.value}", key=("exists", x.name)
+            )
     for condition in reversed(unpack.assumptions):
         if condition.free.isdisjoint(chosen):
             given.insert(0, condition)
@@ -172,10 +179,11 @@ def assemble(
     for term in (*given, then, *(part for r in statement.sequences.values() for part in r.parts)):
         readable_text(term)
     for condition in (*given, then):
-        conjuncts(condition)  # refuses one that has too many
+        with under("then" if condition is then else "given"):
+            conjuncts(condition)  # refuses one that has too many
     _check_scopes(statement)
     _check_randomness(statement)
-    refuse_hidden_words(named, statement.hidden_words, statement.terms)
+    refuse_hidden_words(named, statement.hidden_words, statement.terms, statement.key_of)
     if "t" in named or "t" in statement.lets:
         refuse_second_t(statement.sequences.values())
     refuse_circles(statement.sequences, statement.hypotheses)
@@ -185,35 +193,6 @@ def assemble(
 def _sizes_in(x: Variable) -> tuple[Term, ...]:
     """A size that is only a parameter of a class has to be declared."""
     return x.parts[:1] if x.item_sort in CLASSES else x.parts
-
-
-class _Unpacker:
-    """Takes definitions out of sequences, and assumptions out of native sympy symbols."""
-
-    def __init__(self, roots: list[Term]) -> None:
-        self.sizes = {x.name for x in walk(*roots) if isinstance(x, Variable) and x.sort == "size"}
-        self.native = {x.parts[0] for x in walk(*roots) if is_apply(x, "assuming")}
-        wrapped = {x for x in walk(*roots) if is_apply(x, "assuming") and x.parts[0].name not in self.sizes}
-        for name, count in Counter(x.parts[0].name for x in wrapped).items():
-            if count > 1:
-                raise ClaimError(f"two sympy symbols are named `{name}`, with different assumptions", "Use one.")
-        self.recurrences: list[Term] = []
-        self.assumptions: list[Term] = []
-
-    def __call__(self, term: Term) -> Term:
-        return rewrite(term, self._rule)
-
-    def _rule(self, node: Term) -> Term:
-        if node in self.native and node.name in self.sizes:
-            return variable(node.name, "size")
-        if is_apply(node, "assuming"):
-            fresh = (c for c in node.parts[1:] if not is_apply(c, "open") and c not in self.assumptions)
-            self.assumptions += fresh
-            return node.parts[0]
-        if isinstance(node, Sequence):
-            self.recurrences += [part for part in node.parts if isinstance(part, Recurrence)]
-            return Sequence(Str(node.name), *node.shape)
-        return node
 
 
 def _meaning(node: Term) -> object:
@@ -245,23 +224,26 @@ def _check_scopes(statement: Statement) -> None:
             raise ClaimError(
                 f"an abbreviation uses the index `{node.index}` of a range around it",
                 "Give the abbreviation that index as an argument.",
+                key=statement.key_of(node),
             )
-    if statement.sequences and any(
-        "t" in size.free for x in statement.terms for size in x.shape if isinstance(x, Variable)
-    ):
-        raise ClaimError("`t` is the step of a sequence, so it cannot also be a size", "Rename the size.")
+    for x in statement.terms if statement.sequences else ():
+        if isinstance(x, Variable) and any("t" in size.free for size in x.shape):
+            cause = "`t` is the step of a sequence, so it cannot also be a size"
+            raise ClaimError(cause, "Rename the size.", key=("exists" if x.name in statement.exists else "for", x.name))
     for x in statement.abstract.values() if statement.sequences else ():
         if any("t" in part.free for part in x.parts):
-            raise ClaimError(f"`t` is the step of a sequence, so the sort of `{x}` cannot use it", "Rename that `t`.")
+            cause = f"`t` is the step of a sequence, so the sort of `{x}` cannot use it"
+            raise ClaimError(cause, "Rename that `t`.", key=("for", x.name))
     inside = walk(*(recurrence.next for recurrence in statement.sequences.values()))
     if any(isinstance(x, Variable) and x.name == "t" and x.sort != "index" for x in inside):
-        raise ClaimError("`t` is the step of a sequence, so a sequence's shape cannot use it", "Rename that `t`.")
+        cause = "`t` is the step of a sequence, so a sequence's shape cannot use it"
+        raise ClaimError(cause, "Rename that `t`.", key=("for", "t"))
     outside = (*statement.given, *statement.declared.values(), *(s for x in statement.exists.values() for s in x.parts))
     if early := sorted(statement.depends_on(*outside) & statement.exists.keys()):
         raise ClaimError(
             f"`{early[0]}` is chosen after the hypotheses, so they cannot use it",
             "Put conditions on an `exists` variable in `then`.",
-            key=("given",),
+            key=statement.key_of(statement.exists[early[0]]),
         )
 
 
@@ -281,23 +263,27 @@ def _draws_in(statement: Statement, node: Term) -> list[str]:
 
 
 def _check_randomness(statement: Statement) -> None:
-    if any(is_apply(node, "E") for node in walk(*statement.sequences.values())):
+    for node in (node for node in walk(*statement.sequences.values()) if is_apply(node, "E")):
         raise ClaimError(
             "`E` inside a sequence has two readings: over the whole run, or over the latest draw",
             "Write the mean over the latest draw as a sum.",
+            key=statement.key_of(node),
         )
     for node in (node for node in statement.terms if is_apply(node, "E")):
         if any(is_apply(inner, *UNENDING) for inner in statement.reach(node)):
-            raise ClaimError("`E` sums over finitely many draws, so it cannot hold a limit or `eventually`")
+            cause = "`E` sums over finitely many draws, so it cannot hold a limit or `eventually`"
+            raise ClaimError(cause, key=statement.key_of(node))
         if any(_draws_in(statement, part) for part in _outside_expectations(*node.shape)):
-            raise ClaimError(f"the shape of `{node.parts[0]}` is random, so it has no expectation")
-    sorts = (part for x in (*statement.declared.values(), *statement.exists.values()) for part in x.parts)
-    for node in _outside_expectations(*statement.given, statement.then, *sorts) if statement.random else ():
-        for name in _draws_in(statement, node):
-            raise ClaimError(
-                f"`{node}` is random, so it must stand inside E(...)",
-                f'For a claim about every run, declare {name} = "sequence(natural)", and use {name}[t] % n.',
-            )
+            cause = f"the shape of `{node.parts[0]}` is random, so it has no expectation"
+            raise ClaimError(cause, key=statement.key_of(node))
+    for key, terms in _entries(statement).items() if statement.random else ():
+        for node in _outside_expectations(*terms) if key[0] != "sequence" else ():
+            for name in _draws_in(statement, node):
+                raise ClaimError(
+                    f"`{node}` is random, so it must stand inside E(...)",
+                    f'For a claim about every run, declare {name} = "sequence(natural)", and use {name}[t] % n.',
+                    key=key,
+                )
 
 
 def _captures(let: Let, binder: Over) -> bool:
