@@ -526,3 +526,8 @@ def test_a_table_must_have_the_dimension_of_its_function():
 def test_released_results_whose_abbreviations_keep_their_typed_text_still_replay():
     stored = json.loads((Path(__file__).parent / "stored" / "typed.json").read_text(encoding="utf-8"))
     assert [replay_entry(entry).accepted for entry in stored["results"]] == [True] * 5
+
+
+def test_sizes_fit_inside_a_function_as_they_do_outside():
+    padded = lm.let("padded", lambda m: lm.zeros(m % 2 + 1) + lm.ones(k % 2 + 1))
+    assert verdict(claim(padded(k) > 0), {k: 3}) == "supported"

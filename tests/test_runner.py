@@ -116,7 +116,7 @@ def test_the_command_line_still_reports_the_others(sabotage, cli, tmp_path):
 
 @pytest.mark.parametrize("timeout", [None, 60])
 def test_a_circle_that_shows_only_in_a_run_is_bad_input(timeout):
-    z = lm.sequence("z", start=0, next=lambda z, t: z[2 * t])
+    z = lm.sequence("z", start=0, next=lambda z, t: z[lm.max(2 * t, 0)])
     with pytest.raises(lm.ClaimError, match="claim `loop`: the definition of `z` is circular"):
         lm.check(lm.Claim("loop", then=z[5] > 0), timeout=timeout)
 

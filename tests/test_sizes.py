@@ -338,6 +338,13 @@ def test_a_slice_that_ends_before_it_starts_does_not_shorten_a_block(then):
     assert Prover(read_statement(table), Hints(), lambda _: Admitted(), 3e8).prove() is None
 
 
+def test_a_claim_that_cannot_be_written_at_step_0_is_still_checked():
+    sequence = {"x": {"start": "ones(2**(k - 1) + 1)", "next": "x[t]"}}
+    table = {"for": {"k": "natural"}, "given": "k >= 1", "sequence": sequence, "then": "sum(x[1]) >= 2"}
+    result = lm.check(from_table({"id": "halved", **table}), effort="quick")
+    assert result.verdict == "supported" and not result.interrupted
+
+
 def with_sequences(given=(), **definitions):
     parts = {name: {"start": start, "next": following} for name, (start, following) in definitions.items()}
     return read_statement({"for": SORTS, "given": [*given], "sequence": parts, "then": "x[k] >= 0"})

@@ -79,7 +79,7 @@ def _symbol(term: Term) -> Any:
         return sympy.Symbol(term.name)
     if isinstance(term, Sequence):
         return _part((Sequence, term.name), term)
-    key: list[Any] = [type(term), *(_symbol(arg) if isinstance(arg, Term) else arg for arg in term.args)]
+    key: list[Any] = [term.func, *(_symbol(arg) if isinstance(arg, Term) else arg for arg in term.args)]
     return _part(tuple(key), term)
 
 

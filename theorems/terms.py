@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import numbers
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -42,6 +43,7 @@ class Type:
 
 
 _interned: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_interning = threading.RLock()  # or two threads could each make their own copy of one term
 
 
 _word = lru_cache(maxsize=4096)(Str)  # one object a word, which spares sympy's slow comparison
@@ -101,7 +103,8 @@ class Term(sympy.Basic):  # type: ignore[misc]
                 )
             term.free = frozenset().union(*(part.free for part in term.parts))
             term._derive()
-            term = _interned.setdefault((cls, *args), term)
+            with _interning:
+                term = _interned.setdefault((cls, *args), term)
         return cast(Self, term)
 
     def _derive(self) -> None:

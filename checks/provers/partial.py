@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from lemmata.numerics import meter
-from lemmata.theorems import Over, Statement
+from lemmata.theorems import ClaimError, Over, Statement
 
 from ..crashes import contained
 from ..functions.horizon import DualProof, dual_proof
@@ -37,7 +37,11 @@ def _as_far_as_it_goes(
     for bound in range(least, _FURTHEST[sort] + 1):
         cases = list(partial_cases(statement, up_to := dict.fromkeys(names, bound)))
         for case in (case for case in cases if tuple(case.values()) not in proofs):
-            found, work = _one_case(specialised(statement, case), left / 2) if left > 0 else (None, 0)
+            try:
+                fixed = specialised(statement, case)
+            except ClaimError:  # x[0:k - 3] cannot be written with k = 0
+                return best, left
+            found, work = _one_case(fixed, left / 2) if left > 0 else (None, 0)
             left -= work
             if found is None:
                 return best, left
