@@ -13,6 +13,7 @@ from .folded import Folded
 from .forms import Atom, Form
 from .gradients import Differentiating
 from .interior import Cone
+from .linearity import randomness
 from .precise import Precise
 from .reals import Real
 from .ring import Ring
@@ -66,6 +67,7 @@ __all__ = [
     "meter",
     "one_lane",
     "programs",
+    "randomness",
     "real_roots",
     "reals",
     "runs",

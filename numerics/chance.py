@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from flint import fmpq
 
-from lemmata.theorems import MAX_RUNS, Apply, Kind, declared
+from lemmata.theorems import MAX_RUNS, Apply, Kind, Term, declared
 
+from .linearity import randomness
 from .meanings import number
 from .ranges import under
 from .tables import absent
@@ -19,6 +21,13 @@ from .values import Value, worst
 if TYPE_CHECKING:
     from .evaluator import Evaluator, Scope
 
+Place = tuple[str, int]  # a random index or a sequence, and a step
+_FEW_OUTCOMES = 32  # up to here, nothing is cheaper than the whole tree
+
+
+class TooManyOutcomesError(Exception):
+    """The draws can come out in more ways than were allowed."""
+
 
 class Run:
     """One outcome of the draws that an evaluation asks for. Those past `outcomes` come out 0."""
@@ -26,14 +35,14 @@ class Run:
     def __init__(self, outcomes: list[int], most: int) -> None:
         self.outcomes, self.most = outcomes, most
         self.counts: list[int] = []
-        self._drawn: dict[Hashable, int] = {}
+        self._drawn: dict[Place, int] = {}
 
-    def draw(self, key: Hashable, count: int) -> int:
+    def draw(self, key: Place, count: int) -> int:
         if key not in self._drawn:
             self._drawn[key] = self.outcomes[len(self.counts)] if len(self.counts) < len(self.outcomes) else 0
             self.counts.append(count)
             if math.prod(self.counts) > self.most:
-                raise UndecidedError(f"an expectation runs over more than {self.most:,} outcomes")
+                raise TooManyOutcomesError
         return self._drawn[key]
 
     @property
@@ -55,14 +64,35 @@ def runs(most: int = MAX_RUNS) -> Iterator[Run]:
         run = run.following()
 
 
-def expectation(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _leaves(evaluator: Evaluator, body: Term, scope: Scope, most: int) -> Iterator[tuple[fmpq, Value]]:
+    for run in runs(most):
+        value = evaluator.in_run(run, body, scope)
+        yield run.chance, value
+
+
+def _mean(evaluator: Evaluator, term: Apply, outcomes: Iterable[tuple[fmpq, Value]]) -> Value:
     arithmetic, total, fault = evaluator.arithmetic, number(evaluator.arithmetic, 0), None
-    for run in runs(evaluator.most_runs):
-        value = evaluator.in_run(run, term.parts[0], scope)
+    for chance, value in outcomes:
         if (fault := worst(fault, value.fault)) is not None and fault.all():
             return evaluator.lost(term, fault)
-        total = arithmetic.tidy(total + number(arithmetic, run.chance) * value.data)
+        total = arithmetic.tidy(total + number(arithmetic, chance) * value.data)
     return Value(total, fault)
+
+
+def expectation(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+    """Over a small tree of draws; or else by linearity, over merged states, or over a large tree."""
+    from . import chains
+
+    body = term.parts[0]
+    with suppress(TooManyOutcomesError):
+        return _mean(evaluator, term, _leaves(evaluator, body, scope, _FEW_OUTCOMES))
+    if (combination := randomness(evaluator.sequences).distributed(body)) is not None:
+        return evaluator.value(combination, scope)
+    with suppress(TooManyOutcomesError, chains.NoChainError):
+        return _mean(evaluator, term, chains.outcomes(evaluator, body, scope))
+    with suppress(TooManyOutcomesError):
+        return _mean(evaluator, term, _leaves(evaluator, body, scope, evaluator.most_runs))
+    raise UndecidedError(f"an expectation runs over more than {evaluator.most_runs:,} outcomes")
 
 
 def draw(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:

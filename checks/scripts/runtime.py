@@ -5,6 +5,7 @@ Nothing here is shared with the engine, so a script is a second opinion. Only do
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cache
 from itertools import product
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import mpmath as mp
 
 TIE: Any = mp.mpf(10) ** -(mp.mp.dps * 2 // 3)
-RUNS: Any = [{}]
+RUNS: Any = []
 
 
 def gap(a: Any, b: Any) -> Any:
@@ -224,32 +225,113 @@ class UndrawnError(Exception):
     """A draw is needed that has not been made."""
 
 
+class ForgottenError(Exception):
+    """A term or a draw is needed that the states did not keep."""
+
+
+class EarlyError(Exception):
+    """The states have not reached the step that is needed."""
+
+
+class Memory:
+    """What the states of a random run keep. A place is a sequence or the name of a random index, with a step."""
+
+    def __init__(self) -> None:
+        self.sequences: Any = []
+        self.pinned: Any = set()
+        self.missed: Any = set()
+        self.lags: Any = {}
+
+    def keeps(self, place: Any, now: int) -> bool:
+        return place in self.pinned or place[1] >= now - self.lags.get(place[0], 0)
+
+    def learn(self, place: Any, now: int) -> None:
+        """A place that was missed is kept for ever. If the same lag is missed twice, that lag is kept."""
+        owner, lag = place[0], now - place[1]
+        if isinstance(owner, Sequence) and owner not in self.sequences:
+            self.sequences.append(owner)
+        elif (owner, lag) in self.missed:
+            self.lags[owner] = lag
+        else:
+            self.missed.add((owner, lag))
+            self.pinned.add(place)
+
+
 def draw(name: str, k: int, n: int) -> Any:
-    if (name, need(k >= 0, "a step is negative", k)) not in RUNS[-1]:
-        raise UndrawnError((name, k), n)
-    return RUNS[-1][name, k]
-
-
-def expectation(quantity: Any, drawn: Any = ()) -> Any:
-    """The mean over every way in which the draws can come out."""
-    RUNS.append(dict(drawn))
-    try:
-        return quantity()
-    except UndrawnError as error:
-        key, n = error.args
-        return sum(expectation(quantity, (*drawn, (key, i))) for i in range(n)) / mp.mpf(n)
-    finally:
-        RUNS.pop()
+    known, memory, now, _ = RUNS[-1]
+    if (name, need(k >= 0, "a step is negative", k)) not in known:
+        raise UndrawnError((name, k), n) if memory.keeps((name, k), now) else ForgottenError((name, k), now)
+    return known[name, k]
 
 
 class RandomSequence(Sequence):
-    def __init__(self, *start: Any, next: Any) -> None:
-        self.start, self.next = start, next
-        self.runs: Any = {}
-
     def __getitem__(self, k: int) -> Any:
-        self.known = self.runs.setdefault(str(RUNS[-1]), [])
-        return super().__getitem__(k)
+        known, memory, now, last = RUNS[-1]
+        if (self, need(k >= 0, "a step is negative", k)) not in known:
+            if k <= now or self not in memory.sequences:
+                raise ForgottenError((self, k), now)
+            if k > last:
+                raise EarlyError
+            try:
+                known[self, k] = self.start[k]() if k < len(self.start) else self.next(k - 1)
+            except ArithmeticError as error:
+                known[self, k] = error
+        if isinstance(known[self, k], ArithmeticError):
+            raise known[self, k]
+        return known[self, k]
+
+
+def outcomes(quantity: Any, chance: Any, known: Any, *setting: Any) -> Any:
+    """Each way in which the draws that a quantity needs can come out: its chance, all that is known, and the value."""
+    known = dict(known)
+    RUNS.append((known, *setting))
+    try:
+        return [(chance, known, quantity())]
+    except UndrawnError as error:
+        place, n = error.args
+    finally:
+        RUNS.pop()
+    return [outcome for i in range(n) for outcome in outcomes(quantity, chance / n, {**known, place: i}, *setting)]
+
+
+def advanced(states: Any, memory: Any, now: int, affine: bool) -> Any:
+    """The states one step on. Equal ones are merged; where all is affine, so are those with equal draws."""
+
+    def step() -> None:
+        for x in memory.sequences:
+            # A term with no value matters only if it is read.
+            with suppress(ArithmeticError):
+                x[now + 1]
+
+    groups: Any = {}
+    for state in states:
+        for chance, known, _ in outcomes(step, *state, memory, now, mp.inf):
+            kept = {place: x for place, x in known.items() if memory.keeps(place, now + 1)}
+            free = [
+                p for p, x in kept.items() if affine and isinstance(p[0], Sequence) and not isinstance(x, Exception)
+            ]
+            key = frozenset((p, "" if p in free else mp.nstr(x, mp.mp.dps - 5)) for p, x in kept.items())
+            weight, mean = groups.get(key, (0, kept))
+            kept.update({p: (weight * mean[p] + chance * kept[p]) / (weight + chance) for p in free})
+            groups[key] = weight + chance, kept
+    return list(groups.values())
+
+
+def expectation(quantity: Any, affine: bool = False) -> Any:
+    """The mean over every way in which the draws can come out, from the distribution of the run, step by step."""
+    memory, now = Memory(), -1
+    start: Any = [(mp.mpf(1), {})]
+    states = start
+    while True:
+        try:
+            try:
+                found = [outcome for state in states for outcome in outcomes(quantity, *state, memory, now, now + 1)]
+                return sum(chance * value for chance, _, value in found)
+            except EarlyError:
+                states, now = advanced(states, memory, now, affine), now + 1
+        except ForgottenError as error:
+            memory.learn(*error.args)
+            states, now = start, -1
 
 
 def least(solutions: Any, A: Any, b: Any, p: Any, w: Any) -> Any:

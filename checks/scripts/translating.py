@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
+from lemmata.numerics import randomness
 from lemmata.theorems import (
     COMPARISONS,
     OPERATIONS,
@@ -53,12 +54,12 @@ _WHOLE = {
     **{"eye": "mp.eye({0})", "outer": "{0} * {1}.T", "entries": "array(list({0}))", "array": "array([{all}])"},
     **{"inv": "full_rank({0}) ** -1", "trace": "mp.fsum(diagonal({0}))", "expm": "mp.expm({0})"},
     **{"sqrtm": "spectral(sqrt, {0})", "logm": "spectral(log, {0})", "step": "{0}[{1}]"},
-    **{"eigmin": "min(eigvals({0}))", "eigmax": "max(eigvals({0}))", "E": "expectation(lambda: {0})"},
+    **{"eigmin": "min(eigvals({0}))", "eigmax": "max(eigvals({0}))"},
     **{"is_psd": "gap(min(eigvals({0})), 0) >= 0", "is_pd": "gap(min(eigvals({0})), 0) > 0"},
     **{"loewner": "gap(min(eigvals(symmetric({1}) - symmetric({0}))), 0) >= 0"},
     **{"proj": "prox({all}, 1)", "member": "{1}[0][1].holds({0})"},
 }
-_RESERVED = {*vars(builtins), *keyword.kwlist, "mp", "cache", "product", "SOLUTIONS", "conclusion", "error"}
+_RESERVED = {*vars(builtins), *keyword.kwlist, "mp", "cache", "product", "suppress", "SOLUTIONS", "conclusion", "error"}
 
 
 class NoScriptError(Exception):
@@ -276,12 +277,21 @@ class Translator:
             case "eventually":
                 index, first, _, body = parts[0].parts
                 return f"eventually(lambda {self.code(index)}: {self.code(body)}, {self.code(first)})"
+            case "E":
+                return self._expectation(parts[0])
             case "prox":
                 return f"prox({', '.join([*map(self.code, parts), '1'][:3])})"
             case "input":
                 index = declared(term)
                 return f"draw({self.name(index.name)!r}, {self.code(parts[1])}, {self.code(index.parts[0])})"
         raise NoScriptError(term.op)
+
+    def _expectation(self, body: Term) -> str:
+        random = randomness(self.statement.sequences)
+        if (combination := random.distributed(body)) is not None:
+            return self.code(combination)
+        options = ", affine=True" if random.state_of(body) and random.is_affine(body) else ""
+        return f"expectation(lambda: {self.code(body)}{options})"
 
     def _blocks(self, term: Apply) -> Iterator[str]:
         for piece in term.parts:
