@@ -16,7 +16,7 @@ import numpy as np
 from flint import fmpq
 from mpmath import mpf
 
-from lemmata.theorems import MAX_STEPS, Term, bare, circular, is_apply, walk
+from lemmata.theorems import MAX_STEPS, Sequence, Term, Variable, bare, circular, is_apply, walk
 
 from .chance import Place, Run, TooManyOutcomesError, runs
 from .evaluator import NODE_WORK, Evaluator, Scope
@@ -144,7 +144,7 @@ class _Chain:
             except (NoChainError, TooManyOutcomesError) as error:
                 self._failure = type(error)
         for state in self.levels[now + 1]:
-            for run in runs(self.evaluator.most_runs):
+            for run in runs(self.evaluator.most_runs, TooManyOutcomesError):
                 self.evaluator.spend(3 * NODE_WORK)
                 yield state, _Resumed(self, state, now, run)
 
@@ -181,7 +181,8 @@ def _reads(evaluator: Evaluator, term: Term, scope: Scope) -> list[Place]:
     while outer.parent is not None:
         known.add(outer.name)
         outer = outer.parent
-    nodes = [node for node in walk(term) if is_apply(node, "step", "input")]
+    reading = (node for node in walk(term) if is_apply(node, "step", "input"))
+    nodes = [node for node in reading if isinstance(bare(node.parts[0]), Sequence | Variable)]
     found = (
         (bare(node.parts[0]).name, evaluator.whole(node.parts[1], scope))
         for node in nodes

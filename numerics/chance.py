@@ -26,14 +26,18 @@ _FEW_OUTCOMES = 32  # up to here, nothing is cheaper than the whole tree
 
 
 class TooManyOutcomesError(Exception):
-    """The draws can come out in more ways than were allowed."""
+    """The draws can come out in more ways than were allowed. It passes through the evaluator."""
+
+
+def _too_many(most: int) -> str:
+    return f"an expectation runs over more than {most:,} outcomes"
 
 
 class Run:
     """One outcome of the draws that an evaluation asks for. Those past `outcomes` come out 0."""
 
-    def __init__(self, outcomes: list[int], most: int) -> None:
-        self.outcomes, self.most = outcomes, most
+    def __init__(self, outcomes: list[int], most: int, overflow: type[Exception] = UndecidedError) -> None:
+        self.outcomes, self.most, self.overflow = outcomes, most, overflow
         self.counts: list[int] = []
         self._drawn: dict[Place, int] = {}
 
@@ -42,7 +46,7 @@ class Run:
             self._drawn[key] = self.outcomes[len(self.counts)] if len(self.counts) < len(self.outcomes) else 0
             self.counts.append(count)
             if math.prod(self.counts) > self.most:
-                raise TooManyOutcomesError
+                raise self.overflow(_too_many(self.most))
         return self._drawn[key]
 
     @property
@@ -53,19 +57,19 @@ class Run:
         drawn = list(self._drawn.values())
         while drawn and drawn[-1] + 1 == self.counts[len(drawn) - 1]:
             drawn.pop()
-        return Run([*drawn[:-1], drawn[-1] + 1], self.most) if drawn else None
+        return Run([*drawn[:-1], drawn[-1] + 1], self.most, self.overflow) if drawn else None
 
 
-def runs(most: int = MAX_RUNS) -> Iterator[Run]:
+def runs(most: int = MAX_RUNS, overflow: type[Exception] = UndecidedError) -> Iterator[Run]:
     """The leaves of the tree of draws, whose chances add up to 1. Evaluate each before asking for the next."""
-    run: Run | None = Run([], most)
+    run: Run | None = Run([], most, overflow)
     while run is not None:
         yield run
         run = run.following()
 
 
 def _leaves(evaluator: Evaluator, body: Term, scope: Scope, most: int) -> Iterator[tuple[fmpq, Value]]:
-    for run in runs(most):
+    for run in runs(most, TooManyOutcomesError):
         value = evaluator.in_run(run, body, scope)
         yield run.chance, value
 
@@ -90,9 +94,10 @@ def expectation(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
         return evaluator.value(combination, scope)
     with suppress(TooManyOutcomesError, chains.NoChainError):
         return _mean(evaluator, term, chains.outcomes(evaluator, body, scope))
-    with suppress(TooManyOutcomesError):
-        return _mean(evaluator, term, _leaves(evaluator, body, scope, evaluator.most_runs))
-    raise UndecidedError(f"an expectation runs over more than {evaluator.most_runs:,} outcomes")
+    if evaluator.most_runs > _FEW_OUTCOMES:
+        with suppress(TooManyOutcomesError):
+            return _mean(evaluator, term, _leaves(evaluator, body, scope, evaluator.most_runs))
+    raise UndecidedError(_too_many(evaluator.most_runs))
 
 
 def draw(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:

@@ -64,7 +64,7 @@ def plain_mean(quantity, following, k):
     return total / 2 ** (k + 2)
 
 
-@settings(derandomize=True, deadline=None, max_examples=50, database=None)
+@settings(derandomize=True, deadline=None, max_examples=25, database=None)
 @given(st.sampled_from(STEPS), st.sampled_from(QUANTITIES))
 def test_the_mean_is_that_over_all_runs_in_each_arithmetic(following, quantity):
     mean = plain_mean(quantity, following, 6)

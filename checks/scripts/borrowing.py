@@ -6,11 +6,7 @@ import ast
 from functools import cache
 from importlib.resources import files
 
-_IMPORTS = {
-    "suppress": "from contextlib import suppress",
-    "cache": "from functools import cache",
-    "product": "from itertools import product",
-}
+_IMPORTS = {"cache": "from functools import cache", "product": "from itertools import product"}
 
 
 class _Plain(ast.NodeTransformer):

@@ -59,7 +59,7 @@ _WHOLE = {
     **{"loewner": "gap(min(eigvals(symmetric({1}) - symmetric({0}))), 0) >= 0"},
     **{"proj": "prox({all}, 1)", "member": "{1}[0][1].holds({0})"},
 }
-_RESERVED = {*vars(builtins), *keyword.kwlist, "mp", "cache", "product", "suppress", "SOLUTIONS", "conclusion", "error"}
+_RESERVED = {*vars(builtins), *keyword.kwlist, "mp", "cache", "product", "SOLUTIONS", "conclusion", "error"}
 
 
 class NoScriptError(Exception):
