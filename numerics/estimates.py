@@ -34,11 +34,12 @@ class Estimator(Evaluator):
     ) -> None:
         super().__init__(arithmetic, sequences, variables, allowance)
         self.steps, self.patient = steps, patient
+        self.since = 0  # a run says nothing of its limit before this step
 
     def limit(self, name: str) -> Value:
         """Looks at the run each time its length doubles, and keeps each lane's first clear answer."""
         fault, open_lanes = np.zeros(1, dtype=np.int32), np.ones(1, dtype=bool)
-        limit, steps = self.one, _FIRST_LOOK
+        limit, steps = self.one, max(_FIRST_LOOK, 2 * self.since)
         while True:
             run = [self.term_of(name, k) for k in range(steps + 1)]
             broken = faults_of(Value(self.one, worst(*(term.fault for term in run))))

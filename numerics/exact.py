@@ -14,6 +14,7 @@ from . import elimination, reals, spectra
 from .algebraic import real_roots
 from .arithmetic import Arithmetic, one_lane
 from .elementary import PI, closed_form
+from .meter import charge
 from .reals import Real
 from .truth import FALSE, TRUE, Array, Signs, Truth, UndecidedError
 
@@ -23,6 +24,11 @@ _EXACT = {"abs": reals.absolute, "sign": reals.signum, "floor": reals.floor}
 def each(function: Callable[..., Real], *arrays: Array) -> Array:
     result: Array = np.frompyfunc(function, len(arrays), 1)(*arrays)
     return result
+
+
+def _series_work(bits: int) -> int:
+    """Of exp, log or sin, beyond that of any entry. It matters only at thousands of bits."""
+    return int(bits**1.7 / 25) if bits > 1024 else 0
 
 
 class Exact(Arithmetic):
@@ -58,6 +64,8 @@ class Exact(Arithmetic):
     def function(self, name: str, x: Array) -> Array:
         if name == "sqrt":
             return each(partial(reals.root, algebraic=self.algebraic), x)
+        if name not in _EXACT:
+            charge(x.size * _series_work(self.bits))
         return each(_EXACT.get(name) or (partial(closed_form, name) if self.algebraic else reals.elementary(name)), x)
 
     def minimum(self, x: Array, y: Array) -> Array:
@@ -70,6 +78,7 @@ class Exact(Arithmetic):
         return each(lambda entry: reals.whole_power(entry, n), x)
 
     def power(self, x: Array, y: Array) -> Array:
+        charge(2 * max(x.size, y.size) * _series_work(self.bits))
         return each(partial(reals.power, algebraic=self.algebraic), x, y)
 
     def to_integer(self, x: Array) -> int:

@@ -102,7 +102,8 @@ def test_a_script_shows_the_failure_and_imports_only_mpmath(name, capsys):
     imported = {node.names[0].name for node in nodes if isinstance(node, ast.Import)}
     imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     assert imported <= {"mpmath", "functools", "itertools"}
-    assert script.count("\n") < 140
+    # A script with an expectation carries the code that merges states.
+    assert script.count("\n") < (180 if "def expectation" in script else 140)
 
 
 @pytest.mark.parametrize(

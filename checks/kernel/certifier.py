@@ -20,12 +20,12 @@ from lemmata.numerics import (
     Value,
     elimination,
 )
-from lemmata.theorems import Instance, Over, Recurrence
+from lemmata.theorems import MAX_STEPS, Instance, Over, Recurrence
 
 from . import programs
 from .alternatives import Multipliers, System
 from .eventual import Eventual
-from .late import decide_late
+from .late import BY_GROWTH, decide_late
 from .limits import Limit, by_continuity, by_cycle, by_spectrum
 from .programs import Program, Solution
 from .residual import by_residual
@@ -38,6 +38,8 @@ _LIMIT_RULES = (by_spectrum, by_continuity, by_tail_bound, by_cycle, by_escape, 
 _POWER_RULES = (by_spectrum, by_cycle, by_summable_steps, by_trapping)
 # For one that depends on t only through remainders. No other rule allows for a period.
 _PERIOD_RULES = (by_spectrum, by_cycle)
+# A recurrence may change its form until this step. The run up to there is work like any other.
+_LATEST_START = MAX_STEPS // 2
 
 
 class Advice:
@@ -67,6 +69,7 @@ class Certifier(Evaluator):
         self.limits: dict[str, Limit] = {}
         self.accounts: list[str] = []  # of what does or does not hold eventually
         self.slow = False
+        self.since = 0  # the step from which each recurrence with a certified limit keeps its form
         self._found: dict[str, Value | None] = {}
 
     def limit(self, name: str) -> Value:
@@ -86,16 +89,21 @@ class Certifier(Evaluator):
         self.accounts.append(account)
         return Value(np.array([truth], dtype=np.int8))
 
-    def _rules_for(self, name: str, steps: int) -> Iterator[tuple[Callable[..., Limit], Eventual]]:
+    @property
+    def used_growth(self) -> bool:
+        """Whether something was decided by orders of growth, which may show only beyond any run."""
+        return any(account.endswith(f"{BY_GROWTH}.") for account in self.accounts)
+
+    def _rules_for(self, name: str) -> Iterator[tuple[Callable[..., Limit], Eventual]]:
         with suppress(UndecidedError):
-            if (eventual := Eventual(self, name)).since <= 16 * steps:
+            if (eventual := Eventual(self, name)).since <= _LATEST_START:
                 yield from ((rule, eventual) for rule in _LIMIT_RULES)
                 if eventual.timed and not (eventual := Eventual(self, name, with_powers=True)).timed:
-                    yield from ((rule, eventual) for rule in _POWER_RULES if eventual.since <= 16 * steps)
+                    yield from ((rule, eventual) for rule in _POWER_RULES if eventual.since <= _LATEST_START)
         with suppress(UndecidedError):
             eventual = Eventual(self, name, with_powers=True, periodic=True)
             if eventual.cyclic and not eventual.timed:
-                yield from ((rule, eventual) for rule in _PERIOD_RULES if eventual.since <= 16 * steps)
+                yield from ((rule, eventual) for rule in _PERIOD_RULES if eventual.since <= _LATEST_START)
 
     def _undefined_term(self, name: str, last: int) -> Value | None:
         terms = (self.term_of(name, k) for k in range(last + 1))
@@ -103,7 +111,7 @@ class Certifier(Evaluator):
 
     def _certified_limit(self, name: str) -> Value | None:
         steps = self.arithmetic.bits // 2
-        for rule, eventual in self._rules_for(name, steps):
+        for rule, eventual in self._rules_for(name):
             try:
                 limit = rule(eventual, name, self.arithmetic, steps)
             except UndecidedError as error:
@@ -112,7 +120,7 @@ class Certifier(Evaluator):
             last = max(eventual.since, limit.since)
             if any(self.term_of(name, k).fault is not None for k in range(last + 1)):
                 return self._undefined_term(name, last)
-            self.limits[name] = limit
+            self.limits[name], self.since = limit, max(self.since, eventual.since)
             return Value(self.one, np.array([DIVERGENT])) if limit.value is None else Value(limit.value[..., None])
         return self._undefined_term(name, steps)
 

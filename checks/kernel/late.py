@@ -36,9 +36,11 @@ from lemmata.theorems import UNENDING, Kind, Over, Term, bare, is_apply, substit
 
 from .eventual import sound
 from .limits import Limit
+from .orders import Orders
 
 _STEP = variable("#late", "index")
 _MOST_UNKNOWNS = 2000
+BY_GROWTH = "by the orders of growth of its terms"
 
 
 class _Large(Exact):
@@ -195,5 +197,9 @@ def decide_late(concrete: Evaluator, limits: Mapping[str, Limit], loop: Over, sc
     if value.fault is not None and value.fault[0] >= NO_VALUE:
         return FALSE, f"{what} has no value."
     if value.fault is not None or value.data[0] == UNDECIDED:
-        raise UndecidedError(f"no rule decides whether `{loop.body}` holds eventually")
+        try:
+            holds = Orders(by_limits, by_limits.scope(indices), _STEP, by_limits.arithmetic.step).truth(condition)
+        except UndecidedError:
+            raise UndecidedError(f"no rule decides whether `{loop.body}` holds eventually") from None
+        return TRUE if holds else FALSE, f"{what} {'holds' if holds else 'fails'}, {BY_GROWTH}."
     return int(value.data[0]), f"{what} {'holds' if value.data[0] == TRUE else 'fails'}, as it does near the limit."

@@ -33,6 +33,7 @@ from . import MARK, certifying
 from .borrowing import borrowed
 from .translating import NoScriptError, Translator
 
+_EARLY = 4  # steps, which the first look at a run passes over anyway
 _DIGITS = 60
 
 
@@ -54,8 +55,9 @@ def _gap_digits(seen: Revisited) -> int:
     if place is None or not sides:
         return 0
     sides = [sides[-1], 0 * sides[-1]] if len(sides) != 2 or is_apply(place.part, "is_psd", "is_pd") else sides
-    left, right = (reals.ball(x[place.entry] if x.ndim and place.entry else x.flat[0]) for x in map(np.asarray, sides))
-    share = abs(left - right) / (1 + abs(left) + abs(right))
+    left, right = (x[place.entry] if x.ndim and place.entry else x.flat[0] for x in map(np.asarray, sides))
+    # Exact sides may be closer than their balls can show.
+    share = abs(reals.ball(left - right)) / (1 + abs(reals.ball(left)) + abs(reals.ball(right)))
     return int(min(-float(share.log()) / 2.3, 100_000)) if 1e-6 > share > 0 else 0
 
 
@@ -159,7 +161,11 @@ class _Script:
         return lines
 
     def text(self) -> str:
+        if self.finding.evaluator.used_growth:
+            raise NoScriptError("eventually")
         witness = list(self._witness())
+        if (since := self.finding.evaluator.since) > _EARLY:
+            witness.append(f"SINCE = {since}  # the recurrences keep their form from this step on")
         tables, fits = certifying.tables(self.translator, self.finding, self.digits)
         witness += tables + (certifying.solutions(self.finding) if self.statement.uses("min_norm") else [])
         sequences, hypotheses, failure = [*self._sequences()], [*fits, *self._hypotheses()], self._failure()

@@ -5,7 +5,6 @@ Nothing here is shared with the engine, so a script is a second opinion. Only do
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import cache
 from itertools import product
 from typing import Any
@@ -14,6 +13,7 @@ import mpmath as mp
 
 TIE: Any = mp.mpf(10) ** -(mp.mp.dps * 2 // 3)
 RUNS: Any = []
+SINCE: Any = 0
 
 
 def gap(a: Any, b: Any) -> Any:
@@ -194,14 +194,14 @@ def limit(x: Any) -> Any:
     """A late term, or NaN if the run does not calm down. A run can only suggest this; lemmata proved it."""
     global TIE
     for n in (2**i for i in range(4, 14)):
-        early, late = (max(mp.norm(x[j] - x[k]) for j in range(k // 2, k)) for k in (n // 2, n))
+        early, late = (max(mp.norm(x[SINCE + j] - x[SINCE + k]) for j in range(k // 2, k)) for k in (n // 2, n))
         if late <= TIE or late > 1 / TIE**3:
             break
-    print(f"From step {n // 2} to step {n}, the sequence moves by {mp.nstr(late, 3)}.")
+    print(f"From step {SINCE + n // 2} to step {SINCE + n}, the sequence moves by {mp.nstr(late, 3)}.")
     if late > TIE and late > 0.9 * early:
-        return x[n] * 0 + mp.nan
+        return x[0] * 0 + mp.nan
     TIE = max(TIE, 10 * late)
-    return x[n]
+    return x[SINCE + n]
 
 
 def converges(x: Any) -> Any:
@@ -210,7 +210,7 @@ def converges(x: Any) -> Any:
 
 def eventually(condition: Any, first: int) -> Any:
     """Whether it holds over a late stretch of the run. A run can only suggest this; lemmata proved it."""
-    for k in range(first + 512, first + 1024):
+    for k in range(SINCE + first + 512, SINCE + first + 1024):
         try:
             holds = condition(k)
         except ArithmeticError:
@@ -265,9 +265,10 @@ def draw(name: str, k: int, n: int) -> Any:
 
 
 class RandomSequence(Sequence):
-    def __getitem__(self, k: int) -> Any:
+    def fill(self, k: int) -> Any:
+        """Term k, or the error that stands for it: a term with no value matters only if it is read."""
         known, memory, now, last = RUNS[-1]
-        if (self, need(k >= 0, "a step is negative", k)) not in known:
+        if (self, k) not in known:
             if k <= now or self not in memory.sequences:
                 raise ForgottenError((self, k), now)
             if k > last:
@@ -276,9 +277,12 @@ class RandomSequence(Sequence):
                 known[self, k] = self.start[k]() if k < len(self.start) else self.next(k - 1)
             except ArithmeticError as error:
                 known[self, k] = error
-        if isinstance(known[self, k], ArithmeticError):
-            raise known[self, k]
         return known[self, k]
+
+    def __getitem__(self, k: int) -> Any:
+        if isinstance(term := self.fill(need(k >= 0, "a step is negative", k)), ArithmeticError):
+            raise term
+        return term
 
 
 def outcomes(quantity: Any, chance: Any, known: Any, *setting: Any) -> Any:
@@ -299,9 +303,7 @@ def advanced(states: Any, memory: Any, now: int, affine: bool) -> Any:
 
     def step() -> None:
         for x in memory.sequences:
-            # A term with no value matters only if it is read.
-            with suppress(ArithmeticError):
-                x[now + 1]
+            x.fill(now + 1)
 
     groups: Any = {}
     for state in states:
