@@ -12,23 +12,35 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lemmata.numerics import elimination, meter
-from lemmata.theorems import UNENDING, Instance, Statement, instance_text, is_apply
+from lemmata.theorems import Instance, Statement, instance_text, is_apply
 
 from .explain import explain
 from .kernel import Finding, Outcome, certificate_of, verdict_of
-from .opinion import DIGITS, Opinion, contradicts, opinion
+from .notes import unused_example
+from .opinion import Opinion, contradicts, opinion
 from .results import Decision, contradiction
 from .sampling import margins
 from .search.arena import Arena
+from .search.drift import drifting
 from .search.hunt import certify_spread
+from .search.reach import reach
 from .search.referee import QUICK, THOROUGH, UTMOST
 from .search.smallest import smallest
+from .search.trivial import only_trivial
+from .support import DIGITS, support_line
 
 if TYPE_CHECKING:
     from .provers.drifts import Drifted
     from .provers.prove import Found
 
-_BY_ITSELF = 20  # times the usual work on one instance
+_TIES = 3  # that are asked again with many more digits
+_GUESS = "Only the first steps of a run bear it out, and they are no evidence of the later ones."
+_FINITE = "Try a claim about finitely many steps, such as a bound at step k."
+
+
+def _by_itself(arena: Arena) -> float:
+    """The work for an instance that was handed in."""
+    return max(10 * arena.effort.work, arena.referee.allowance)
 
 
 def _point(statement: Statement, finding: Finding, role: str) -> dict[str, Any]:
@@ -52,7 +64,7 @@ def certain(statement: Statement, finding: Finding, evidence: dict[str, Any]) ->
 def _suspected(arena: Arena, evidence: dict[str, Any]) -> Decision:
     assert arena.referee.suspect is not None
     finding, why = arena.referee.suspect
-    advice = "Try --effort deep, or check a nearby instance with plainer numbers."
+    advice = _FINITE if arena.has_limits else "Try --effort deep, or check a nearby instance with plainer numbers."
     return Decision("unknown", why, details=[advice], evidence=evidence, **_point(arena.statement, finding, "suspect"))
 
 
@@ -63,14 +75,16 @@ def _has_floats(instance: Instance) -> bool:
 
 def one_instance(arena: Arena, instance: Instance) -> Decision:
     statement, referee = arena.statement, arena.referee
-    referee.allowance *= _BY_ITSELF
+    referee.allowance = _by_itself(arena)
     finding = referee.consider(instance, suspected=True, rungs=THOROUGH[: 3 if arena.has_limits else 4])
     view = (
         opinion(statement, finding, steps=4096) if finding.outcome is Outcome.UNDECIDED and finding.admissible else None
     )
-    if view is not None and view.outcome is not Outcome.HOLDS and not referee.suspect:
+    if view is not None and view.confirms:
+        finding = referee.break_tie(finding, arena.effort.work)
+    elif view is not None and not referee.suspect:
         finding = referee.consider(instance, suspected=False, rungs=UTMOST[3:5])
-    holds = finding.outcome is Outcome.HOLDS or (view is not None and view.outcome is Outcome.HOLDS)
+    holds = finding.outcome is Outcome.HOLDS or (view is not None and view.confirms)
     evidence = {"tried": 1, "admissible": int(finding.admissible), "confirmed": int(holds or finding.refutes)}
     if referee.suspect:
         return _suspected(arena, evidence)
@@ -80,13 +94,15 @@ def one_instance(arena: Arena, instance: Instance) -> Decision:
         outside = finding.outcome is Outcome.OUTSIDE
         reason = f"the instance is outside the claim: {finding.reason}" if outside else finding.reason
         hint = 'A float counts as its exact binary value. For a decimal, give text such as "0.9", or a Fraction.'
-        return Decision("unknown", reason, details=[hint] * (outside and _has_floats(instance)), evidence=evidence)
+        details = [hint] if outside and _has_floats(instance) else []
+        if not outside and arena.has_limits:
+            details = [_GUESS, _FINITE] if view is not None and view.outcome is Outcome.HOLDS else [_FINITE]
+        return Decision("unknown", reason, details=details, evidence=evidence)
     how = "is certified to hold" if finding.outcome is Outcome.HOLDS else f"holds to {DIGITS} digits"
-    estimated = finding.outcome is not Outcome.HOLDS and statement.uses(*UNENDING)
     evidence["certified"] = int(finding.outcome is Outcome.HOLDS)
     return Decision(
         "supported",
-        f"the claim {how} at this instance" + ", if the run goes on as its first steps suggest" * estimated,
+        f"the claim {how} at this instance",
         details=explain(statement, finding)[1],
         evidence=evidence,
         **_point(statement, finding, "instance"),
@@ -94,17 +110,23 @@ def one_instance(arena: Arena, instance: Instance) -> Decision:
 
 
 def try_given(arena: Arena, instances: Sequence[Instance], rungs: Sequence[int], work: float) -> list[Finding]:
-    """Returns those that meet the hypotheses. Only the kernel can tell whether they belong to their sorts."""
+    """Returns those that meet the hypotheses. Only the kernel can tell whether they belong to their sorts.
+
+    With no limit on the work they are examples, and `arena.notes` says why any was not used.
+    """
     findings, start, allowance = [], arena.work, arena.referee.allowance
     # An example is there because the search cannot reach it, so it gets the work of an instance checked by itself.
-    arena.referee.allowance *= _BY_ITSELF if work == math.inf else 1
-    for instance in instances:
+    if are_examples := work == math.inf:
+        arena.referee.allowance = _by_itself(arena)
+    for number, instance in enumerate(instances, 1):
         if arena.referee.violation or arena.work - start > work:
             break
         arena.tally.tried += 1
         if (finding := arena.referee.consider(instance, suspected=True, rungs=rungs)).admissible:
             arena.count(instance)
             findings.append(finding)
+        if are_examples:
+            arena.notes += unused_example(number, finding)
     arena.referee.allowance = allowance
     return findings
 
@@ -165,6 +187,9 @@ def concluded(
     statement, referee = arena.statement, arena.referee
     certified = certify_spread(arena)
     confirmed = _confirm(arena, [*supplied, *drawn, *(certified or referee.holding)]) if not referee.violation else []
+    if not (referee.violation or referee.undefined or referee.suspect):
+        reach(arena)
+        referee.doubt = referee.doubt or (drifting(arena) if confirmed else None)
     evidence = _evidence(arena, certified, confirmed)
     if found := referee.violation or (None if referee.suspect else referee.undefined):
         evidence |= {"confirmed": len(confirmed) + 1, "admissible": max(1, evidence["admissible"])}
@@ -173,32 +198,46 @@ def concluded(
         with meter.unmetered(), contextlib.suppress(Exception):
             keep(certain(statement, found, evidence))
         small = smallest(arena, found)
-        small = found if small.outcome is Outcome.VIOLATED and contradicts(statement, small) else small
+        if small is not found and small.outcome is Outcome.VIOLATED and contradicts(statement, small):
+            small = found
         return certain(statement, small, evidence)
     if referee.suspect:
         return _suspected(arena, evidence)
     if referee.admissible is None:
         return _none_admissible(arena, evidence)
+    exact = [finding for finding in (*supplied, *certified, *referee.holding) if finding.outcome is Outcome.HOLDS]
+    decided = list({str(f.instance): f.instance for f in (*exact, *(f for f, _ in confirmed))}.values())
     if not confirmed:
         why = referee.admissible.reason or "mpmath cannot settle it"
-        return Decision(
-            "unknown",
-            f"the conclusion could not be confirmed at any instance: {why}",
-            details=["Try --effort deep, or give an easy instance as an `example`."],
-            evidence=evidence,
-        )
+        advice = _FINITE if arena.has_limits else "Try --effort deep, or give an easy instance as an `example`."
+        reason = f"the conclusion could not be decided at any instance: {why}"
+        return Decision("unknown", reason, details=[advice], evidence=evidence)
+    if doubt := referee.doubt or only_trivial(arena, decided):
+        return Decision("unknown", doubt.reason, details=[doubt.advice], evidence=evidence)
     evidence |= margins(arena)
-    reason = f"no counterexample among {evidence['admissible']:,} admissible instances"
-    return Decision("supported", reason, evidence=evidence, **_point(statement, referee.admissible, "instance"))
+    if arena.has_limits:
+        # Floats only guessed the others.
+        evidence |= {"decided": len(decided), "ranges": _ranges(decided)}
+        evidence["admissible"] = max(evidence["admissible"], len(decided))
+    is_equality = any(is_apply(part, "eq") for part in statement.conclusions)
+    if (is_equality or not exact) and any(finding.outcome is not Outcome.HOLDS for finding, _ in confirmed):
+        evidence["rounded"] = True
+    point = _point(statement, referee.admissible, "instance")
+    return Decision("supported", support_line(evidence), evidence=evidence, **point)
+
+
+def _ranges(instances: Sequence[Instance]) -> dict[str, list[int]]:
+    integers = {name: [x for own in instances if isinstance(x := own[name], int)] for name in instances[0]}
+    return {name: [min(values), max(values)] for name, values in integers.items() if values}
 
 
 def with_partial(decision: Decision, cases: dict[str, Any] | None) -> Decision:
     if cases is None:
         return decision
-    reach = " and ".join(f"{name} <= {bound}" for name, bound in cases["up_to"].items())
+    bounds = " and ".join(f"{name} <= {bound}" for name, bound in cases["up_to"].items())
     return replace(
         decision,
-        reason=f"{decision.reason}; proved for {reach}",
+        reason=f"{decision.reason}; proved for {bounds}",
         evidence=decision.evidence | {"proved_up_to": cases["up_to"]},
         certificate=decision.certificate | {"partial": cases},
     )
@@ -218,6 +257,7 @@ def _confirm(arena: Arena, certified: list[Finding]) -> list[tuple[Finding, Opin
     """Repeats the closest calls exactly and in mpmath. A failure too thin for floats shows up here."""
     referee, effort, start = arena.referee, arena.effort, arena.work
     confirmed: list[tuple[Finding, Opinion]] = []
+    ties = 0
     # Exact arithmetic outranks 50 digits, where mpmath cannot follow.
     exact = [(finding, Opinion(Outcome.HOLDS)) for finding in certified if finding.outcome is Outcome.HOLDS]
     instances = (close.instance() for close in arena.tally.closest[: effort.confirmed])
@@ -231,7 +271,9 @@ def _confirm(arena: Arena, certified: list[Finding]) -> list[tuple[Finding, Opin
             continue
         view = opinion(arena.statement, finding)
         referee.work += view.work
-        if view.outcome is Outcome.HOLDS:
+        if finding.outcome is Outcome.UNDECIDED and view.confirms and view.margin == 0 and ties < _TIES:
+            finding, ties = referee.break_tie(finding, effort.work / 20), ties + 1
+        if view.confirms or (view.outcome is Outcome.HOLDS and finding.outcome is Outcome.HOLDS):
             confirmed.append((finding, view))
         elif finding.outcome is Outcome.UNDECIDED and view.outcome in (Outcome.VIOLATED, Outcome.UNDEFINED):
             referee.consider(finding.instance, suspected=True)

@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from .results import Decision, contradiction
+from .support import support_line
 
-_COUNTS = ["tried", "admissible", "confirmed", "certified", "unresolved", "estimated"]
+_COUNTS = ["tried", "admissible", "confirmed", "certified", "unresolved", "estimated", "decided"]
 _COUNTS += ["limits_enclosed", "limits_enclosed_rank_deficient"]
 
 
@@ -33,6 +34,8 @@ def _evidence(decisions: Sequence[Decision]) -> dict[str, Any]:
     alike = (d.evidence for d in decisions if "functions" not in d.certificate and "smallest_margin" in d.evidence)
     nearest = min(alike, key=lambda evidence: evidence["smallest_margin"], default={})
     closest = {key: nearest[key] for key in ("smallest_margin", "closest", "attained") if key in nearest}
+    if any(evidence.get("rounded") for evidence in each):
+        total["rounded"] = True
     return total | {"ranges": ranges, "searches": len(each)} | closest
 
 
@@ -48,8 +51,8 @@ def merged(decisions: Sequence[Decision]) -> Decision:
     supporting = [decision for decision in decisions if decision.verdict == "supported"]
     if best.verdict == "supported":
         evidence = _evidence(supporting)
-        counts = (f"among {own['admissible']:,} " for own in (best.evidence, evidence))
-        return replace(best, evidence=evidence, reason=best.reason.replace(next(counts), next(counts)))
+        reason = best.reason.replace(support_line(best.evidence), support_line(evidence))
+        return replace(best, evidence=evidence, reason=reason)
     notes = []
     if best.verdict == "unknown" and supporting:
         among = f"among {_evidence(supporting)['admissible']:,} admissible instances"

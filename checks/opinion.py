@@ -14,31 +14,50 @@ from lemmata.numerics import (
     Estimator,
     ExhaustedError,
     Precise,
+    Scope,
     Tables,
     UndecidedError,
     Value,
     one_lane,
 )
-from lemmata.theorems import Statement, Term
+from lemmata.theorems import Over, Statement, Term
 
 from .kernel import LADDER, Finding, Outcome, Solution
-
-DIGITS = 50
+from .support import DIGITS
 
 
 @dataclass(frozen=True)
 class Opinion:
-    """`margin` belongs to the hypothesis that fails, or else to the conclusion. It is 0 at a tie."""
+    """`margin` belongs to the hypothesis that fails, or else to the conclusion. It is 0 at a tie.
+
+    It is `guessed` if it takes the first steps of a run for the whole, where the kernel has not enclosed the limit.
+    """
 
     outcome: Outcome
     margin: float = math.nan
     work: int = 0
+    guessed: bool = False
+
+    @property
+    def confirms(self) -> bool:
+        return self.outcome is Outcome.HOLDS and not self.guessed
 
 
 class _Following(Estimator):
     """Takes the minimisers that the kernel used, since they are choices."""
 
     finding: Finding
+    guessed = False
+
+    def limit(self, name: str) -> Value:
+        self.guessed |= name not in self.finding.limits or not self.finding.limits[name].enclosed
+        return super().limit(name)
+
+    def eventually(self, loop: Over, scope: Scope) -> Value:
+        self.guessed = True
+        if self.finding.evaluator.used_growth or self.since > self.steps // 4:
+            raise UndecidedError("the run is too short to tell what holds eventually")
+        return super().eventually(loop, scope)
 
     def _solution(self, A: Array, b: Array, p: Array | None, weights: Array) -> Solution:
         for key, program in self.finding.evaluator.programs.items():
@@ -67,17 +86,17 @@ def opinion(
     arithmetic = Precise(digits)
     with arithmetic.active():
         evaluator = _Following(arithmetic, statement.sequences, {}, 4e9, steps, patient)
-        evaluator.finding = finding
+        evaluator.finding, evaluator.since = finding, finding.evaluator.since
         evaluator.tables = finding.evaluator.tables and Tables(finding.evaluator.tables.rows)
         try:
             outcome, value = _judge(statement, finding, evaluator)
         except ExhaustedError, UndecidedError:
             return Opinion(Outcome.UNDECIDED, work=evaluator.work)
     margin = math.nan if value.margin is None or value.fault is not None else float(value.margin[0])
-    return Opinion(outcome, 0.0 if abs(margin) <= 10.0 ** (5 - digits) else margin, evaluator.work)
+    return Opinion(outcome, 0.0 if abs(margin) <= 10.0 ** (5 - digits) else margin, evaluator.work, evaluator.guessed)
 
 
-def _judge(statement: Statement, finding: Finding, evaluator: Estimator) -> tuple[Outcome, Value]:
+def _judge(statement: Statement, finding: Finding, evaluator: _Following) -> tuple[Outcome, Value]:
     chosen = finding.choice if isinstance(finding.choice, dict) else {}
     if evaluator.bind(finding.instance | chosen) is not None:
         raise UndecidedError("a value is out of reach")
@@ -87,6 +106,7 @@ def _judge(statement: Statement, finding: Finding, evaluator: Estimator) -> tupl
             return Outcome.UNDECIDED, value
         if value.fault is not None or value.data[0] != TRUE:
             return Outcome.OUTSIDE, value
+    evaluator.guessed &= not finding.admissible
     if statement.exists and not chosen:
         raise UndecidedError("there is nothing to evaluate")
     value = evaluator.value(statement.then)
@@ -119,9 +139,11 @@ def _is_extreme(finding: Finding) -> bool:
     return any(x and not 1 <= 200 * abs(x) <= 40_000 for entries in values for x in entries)
 
 
-def fails(statement: Statement, finding: Finding) -> tuple[bool, int]:
-    """Whether the claim fails here in the same way at two precisions, and the work it took to ask."""
+def fails(statement: Statement, finding: Finding) -> tuple[bool | None, int]:
+    """Whether the claim fails here in the same way at two precisions, or None if mpmath cannot tell; and the work."""
     first = opinion(statement, finding, steps=1024, patient=True)
+    if first.outcome is Outcome.UNDECIDED:
+        return None, first.work
     if first.outcome not in (Outcome.VIOLATED, Outcome.UNDEFINED) or (first.margin == 0 and _is_extreme(finding)):
         return False, first.work
     second = opinion(statement, finding, 4 * DIGITS, steps=2048, patient=True)

@@ -35,6 +35,7 @@ CORE_FAULTS = [
     for name, c in CATALOG.items()
     if c.expect == "violated" and CORE.search(c.labels.source) and "step" not in c.labels.tags
 ]
+UNREFUTED = ("holds", "unknown")
 NAMES = {"A": "X", "b": "labels", "eta": "α", "eps": "floor_", "n": "rows", "d": "p", "x": "w", "k": "T", "G": "Q"}
 
 
@@ -80,7 +81,7 @@ def test_each_entry_says_how_it_was_read_and_a_false_one_what_holds():
     for name, claim in CATALOG.items():
         labels = claim.labels
         assert (bool(labels.title), bool(labels.source), bool(labels.note)) == (True, True, True), name
-        assert claim.expect == "holds" or CATALOG[labels.corrected].expect == "holds", name
+        assert claim.expect in UNREFUTED or CATALOG[labels.corrected].expect in UNREFUTED, name
         assert ("Shah" in labels.source) == ("reconstructed" in labels.note), name
         assert "proof of" not in labels.source or "step" in labels.tags, name
         assert not (claim.examples and CORE.search(labels.source)), name

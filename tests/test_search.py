@@ -183,12 +183,12 @@ def test_a_costly_expectation_is_still_sampled_at_its_first_steps():
     assert lm.check(claim, effort="quick").verdict == "supported"
 
 
-def test_a_limit_that_is_only_estimated_is_not_said_to_be_known():
+def test_a_limit_that_is_only_estimated_is_no_support():
     a = lm.real("a")
     x = lm.sequence("x", start=a, next=lambda x, t: lm.sin(x[t]) / (t + 2))
     result = lm.check(lm.Claim("c", then=lm.limit(x) < 1), at={"a": 1})
-    assert result.verdict == "supported"
-    assert "as its first steps suggest" in result.reason
+    assert (result.verdict, result.reason) == ("unknown", "no rule decides the limit of `x`")
+    assert "Only the first steps" in result.details[0]
 
 
 def test_an_expectation_is_followed_past_its_first_steps():

@@ -38,6 +38,7 @@ class Arena:
         self.sites: list[Site] = []
         self.culprit: Lead | None = None  # the float instance behind the latest violation
         self.spread: list[list[Lead]] = []  # admissible or unresolved instances, a list for each batch
+        self.notes: list[str] = []  # on examples that were not used
         self._solvers: dict[tuple[Term, ...], Solver] = {}
         self._work = self._false_alarms = 0
 
@@ -120,7 +121,7 @@ class Arena:
                 before, suspect = self.work, lead(screened, int(rows[pick]), int(lanes[pick]))
                 plain = turn % 2 or all((x * 16 % 1 == 0).all() for x in suspect.batch.parameters.values())
                 if (instance := (suspect if plain else rounder(self, suspect)).instance()) is not None:
-                    referee.consider(instance, suspected=True)
+                    referee.consider(instance, suspected=True, fails_in_floats=bool(margins[pick] < -1e-6))
                 if referee.violation:
                     self.culprit = suspect
                     return

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from ..kernel import Finding, Outcome
 from . import descent, growth, landmarks, rounds, scales
 from .arena import Arena
+from .misses import weigh_misses
 
 # A strategy yields after each small piece of work, and ends when it has nothing to add.
 Strategy = Callable[[Arena], Iterator[None]]
@@ -102,9 +103,6 @@ def certify_spread(arena: Arena) -> list[Finding]:
             if not item.counted and finding.outcome is Outcome.HOLDS:
                 arena.count(instance)
                 arena.tally.unresolved -= 1
-    # A rare miss is the solver's. Frequent ones are as much against the claim as the hits are for it.
-    if 10 * len(unmet) > len(findings) + len(unmet) and not arena.referee.suspect:
-        names, total = ", ".join(arena.statement.exists), len(findings) + len(unmet)
-        why = f"at {len(unmet)} of {total} instances, no {names} were found, nor a proof that there are none"
-        arena.referee.suspect = unmet[0], why
+    if arena.statement.exists:
+        weigh_misses(arena, findings, unmet)
     return findings

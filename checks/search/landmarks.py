@@ -14,6 +14,7 @@ from .batch import Batch
 from .growth import grown
 from .population import Site
 from .screen import FAILS, HOLDS, screen
+from .space import Space
 
 # Entries from their places: i for a vector, i and j for a matrix.
 _PATTERNS: tuple[tuple[Callable[..., Array | float], ...], ...] = (
@@ -29,6 +30,31 @@ _PATTERNS: tuple[tuple[Callable[..., Array | float], ...], ...] = (
 _SCALES = (1, 2, 1 / 2, 1, 1)
 _ENTRIES = 20_000  # of all the lanes that go on to the next length
 _LANES, _FIRST, _TIE = 99, 8, 1e-7
+
+
+def first_picks(space: Space) -> Array:
+    """A pattern for each variable in each lane. The first lanes give all variables of a kind the same one."""
+    picks = np.random.default_rng(0).integers(0, 330, (len(space.free), _LANES if space.free else 1))
+    picks[:, : _LANES // 3] = np.arange(picks.shape[1])[: _LANES // 3]
+    return picks
+
+
+def patterned(space: Space, site: Site, picks: Array) -> Batch:
+    parameters = {}
+    for (name, shape), own in zip((space.shapes(site.fixed) or {}).items(), picks, strict=True):
+        patterns, places = _PATTERNS[len(shape)], np.indices(shape)
+        shown = (divmod(pick, len(patterns)) for pick in own)
+        lanes = [
+            np.broadcast_to(patterns[which](*places), shape) * _SCALES[turn % len(_SCALES)] for turn, which in shown
+        ]
+        parameters[name] = np.stack(lanes, axis=-1, dtype=float).clip(*space.boxes.get(name, (-np.inf, np.inf)))
+    return Batch(space, site.fixed, {name: x.sort for name, x in space.free.items()}, parameters)
+
+
+def directions(space: Space) -> list[tuple[str, ...]]:
+    """The integers that grow together: all the sizes, and then each by itself."""
+    each = [tuple(space.sizes), *((name,) for name in (*space.fixed, *space.swept))]
+    return [names for names in dict.fromkeys(each) if names]
 
 
 @dataclass(frozen=True)
@@ -51,17 +77,8 @@ class _Trail:
         return site if site and max(site.entries, length) <= arena.effort.size**2 / 4 else None
 
     def at(self, length: int) -> tuple[Site, Batch] | None:
-        space, parameters = self.arena.space, {}
-        if (site := self.site(length)) is None:
-            return None
-        for (name, shape), picks in zip((space.shapes(site.fixed) or {}).items(), self.picks, strict=True):
-            patterns, places = _PATTERNS[len(shape)], np.indices(shape)
-            shown = (divmod(pick, len(patterns)) for pick in picks)
-            lanes = [
-                np.broadcast_to(patterns[which](*places), shape) * _SCALES[turn % len(_SCALES)] for turn, which in shown
-            ]
-            parameters[name] = np.stack(lanes, axis=-1, dtype=float).clip(*space.boxes.get(name, (-np.inf, np.inf)))
-        return site, Batch(space, site.fixed, {name: x.sort for name, x in space.free.items()}, parameters)
+        site = self.site(length)
+        return site and (site, patterned(self.arena.space, site, self.picks))
 
     def margins(self, length: int) -> Array:
         """Negative where a lane clearly fails, and NaN where floats cannot tell or the hypotheses are not met."""
@@ -110,9 +127,6 @@ def landmarks(arena: Arena) -> Iterator[None]:
     space = arena.space
     if arena.exact_only or arena.statement.random:
         return
-    # The first lanes give all variables of a kind the same pattern.
-    picks = np.random.default_rng(0).integers(0, 330, (len(space.free), _LANES if space.free else 1))
-    picks[:, : _LANES // 3] = np.arange(picks.shape[1])[: _LANES // 3]
     base = min(arena.sites, key=lambda site: site.entries)
-    for names in dict.fromkeys([tuple(space.sizes), *((name,) for name in (*space.fixed, *space.swept))]):
-        yield from _follow(_Trail(arena, base, names, picks)) if names else ()
+    for names in directions(space):
+        yield from _follow(_Trail(arena, base, names, first_picks(space)))

@@ -16,8 +16,26 @@ from .advisor import Advisor
 
 # Rungs of the kernel's ladder.
 QUICK, LONGER, THOROUGH, UTMOST = (0, 1), (2,), (0, 1, 2, 3), tuple(range(len(LADDER)))
+FINEST = (2, 4, 5)
+_MORE_WORK = 4
+_RULELESS_WORK = 5e9
 _ORDINARY_ENTRIES, _MOST_SHARES = 2500, 10  # a larger instance gets more work, up to so many times
 _PLAIN = (Fraction(1), Fraction(1, 2), Fraction(1, 10), Fraction(3, 4))
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a search that found no violation is no support either, and what to try."""
+
+    reason: str
+    advice: str
+
+
+def has_no_rule(finding: Finding) -> bool:
+    """An admissible instance is undecided, and not for want of a narrower enclosure or a longer run."""
+    return (
+        finding.admissible and finding.outcome is Outcome.UNDECIDED and not (finding.limits or finding.evaluator.slow)
+    )
 
 
 @dataclass
@@ -28,14 +46,16 @@ class Referee:
     work: int = 0
     admissible: Finding | None = None  # the first that certainly meets the hypotheses
     holding: list[Finding] = field(default_factory=list)  # the first few at which the claim certainly holds
+    ruleless: list[Finding] = field(default_factory=list)  # the first few at which no rule for limits applies
     violation: Finding | None = None
     undefined: Finding | None = None
     suspect: tuple[Finding, str] | None = None
+    doubt: Doubt | None = None
 
-    def examine(self, instance: Instance, rungs: Sequence[int] = QUICK) -> Finding:
+    def examine(self, instance: Instance, rungs: Sequence[int] = QUICK, allowance: float | None = None) -> Finding:
         """Where a minimiser is one of many, the claim is about each, so a few are tried."""
         entries = sum(math.prod(shape_of(value)) for value in instance.values())
-        allowance = self.allowance * min(max(1, entries / _ORDINARY_ENTRIES), _MOST_SHARES)
+        allowance = (allowance or self.allowance) * min(max(1, entries / _ORDINARY_ENTRIES), _MOST_SHARES)
         for variant in range(3):
             advisor = Advisor(self.statement, variant)
             finding = examine(self.statement, instance, advisor, rungs, allowance)
@@ -50,7 +70,9 @@ class Referee:
                 break
         return finding
 
-    def consider(self, instance: Instance, *, suspected: bool, rungs: Sequence[int] = QUICK) -> Finding:
+    def consider(
+        self, instance: Instance, *, suspected: bool, rungs: Sequence[int] = QUICK, fails_in_floats: bool = False
+    ) -> Finding:
         """Examines an instance and records the result. A suspect that stays open goes to mpmath."""
         finding = self.examine(instance, rungs[:1])
         if finding.outcome is Outcome.UNDECIDED and rungs[1:]:
@@ -61,14 +83,42 @@ class Referee:
         if finding.outcome is Outcome.UNDECIDED and suspected and not finding.evaluator.slow and not self.suspect:
             real, work = fails(self.statement, finding)
             self.work += work
-            if real and not self._breaks_nearby(instance):
-                finding = self.examine(instance, UTMOST[1:])
+            if real is None and fails_in_floats and not self.statement.uses(*UNENDING):
+                finding = self._beyond_mpmath(finding)
+            elif real and not self._breaks_nearby(instance):
+                # More digits and steps seldom make a rule for limits apply.
+                ruleless = self.statement.uses(*UNENDING) and has_no_rule(finding)
+                allowance = min(self.allowance, _RULELESS_WORK) if ruleless else None
+                finding = self.examine(instance, UTMOST[1:], allowance)
                 still_open = finding.outcome is Outcome.UNDECIDED and not finding.evaluator.slow
                 if still_open and not holds_with_more_digits(self.statement, finding):
-                    why = f"the claim is probably false: it fails in mpmath at an instance, but {finding.reason}"
-                    self.suspect = finding, why
+                    self.suspect = finding, self._undecided(finding)
         self.record(finding)
         return finding
+
+    def _undecided(self, finding: Finding) -> str:
+        if self.statement.uses(*UNENDING):
+            return f"an instance could not be decided, and the first steps of its run settle nothing: {finding.reason}"
+        return f"an instance that does not pass in mpmath could not be decided exactly: {finding.reason}"
+
+    def _beyond_mpmath(self, finding: Finding) -> Finding:
+        """Only floats have seen this instance through. The first such gets more work."""
+        if self.doubt is None:
+            finding = self.examine(finding.instance, QUICK, _MORE_WORK * self.allowance)
+        if self.doubt is None and finding.outcome is Outcome.UNDECIDED:
+            integers = [f"{name} = {value:,}" for name, value in finding.instance.items() if isinstance(value, int)]
+            where = f" with {', '.join(integers)}" if integers else ""
+            reason = f"an instance{where} that does not pass in floats could not be decided: {finding.reason}"
+            self.doubt = Doubt(reason, "Try --effort deep, or check the claim with smaller numbers.")
+        return finding
+
+    def break_tie(self, finding: Finding, allowance: float) -> Finding:
+        """Sides that agree to 50 digits may still differ, by as little as one of the claim's own numbers."""
+        if self.statement.uses(*UNENDING):
+            return finding
+        finer = self.examine(finding.instance, FINEST, allowance)
+        self.record(finer)
+        return finding if finer.outcome is Outcome.UNDECIDED else finer
 
     def _breaks_nearby(self, instance: Instance) -> bool:
         """A run that fails may be too slow or too irregular for any rule, where one with plainer numbers is not."""
@@ -91,6 +141,8 @@ class Referee:
             self.admissible = self.admissible or finding
         if finding.outcome is Outcome.HOLDS and len(self.holding) < 25:
             self.holding.append(finding)
+        elif has_no_rule(finding) and len(self.ruleless) < 25:
+            self.ruleless.append(finding)
         elif finding.outcome is Outcome.UNDEFINED:
             self.undefined = min(self.undefined or finding, finding, key=lambda found: len(str(found.instance)))
         elif finding.outcome is Outcome.VIOLATED and self.violation is None:

@@ -16,6 +16,7 @@ from lemmata.theorems import (
     UNENDING,
     Kind,
     Number,
+    Over,
     Statement,
     Term,
     Variable,
@@ -41,6 +42,8 @@ def _entries_of(term: Term) -> str:
     return inner.name
 
 
+_BRANCHING = (*COMPARISONS, "mod", "floor", "min", "max")
+_NEAR = 8  # every integer up to here is tried anyway
 _ADMITTING = 5e6  # work
 
 
@@ -69,6 +72,28 @@ class Space:
         """The numbers that the claim mentions. Its edge cases are often at one of them."""
         found = (constant(term) for term in self.statement.terms if isinstance(term, Number) or is_apply(term, "div"))
         return sorted({float(value) for value in found if value and 1e-300 < abs(value) < 1e300})
+
+    @cached_property
+    def thresholds(self) -> dict[int, list[str]]:
+        """The large sizes and steps at which the conclusion or a recurrence changes its form, as in `t > 10000`,
+        `min(k, 500)` or `t // 1000`. Each comes with the integers that must grow to reach it.
+        """
+        statement, found = self.statement, dict[int, list[str]]()
+        for node in statement.reach(statement.then):
+            parts = bare(node.parts[0]).parts if is_apply(node, "floor") else node.parts
+            variables = [x for x in walk(*parts) if isinstance(x, Variable)] if is_apply(node, *_BRANCHING) else []
+            if not variables or any(x.type.kind is not Kind.INTEGER for x in variables):
+                continue
+            if any(is_apply(inner, "step", "E") or isinstance(inner, Over) for inner in walk(node)):
+                continue
+            names = [name for name in (*self.fixed, *self.swept) if name in node.free]
+            if not names and node.free.isdisjoint(self.free):
+                names = self.swept or self.fixed
+            closed = (inner for part in parts for inner in (part, *bare(part).parts) if not inner.free)
+            for value in (self._number(term) for term in closed if term.type.kind in (Kind.REAL, Kind.INTEGER)):
+                if value is not None and abs(value) > _NEAR:
+                    found[int(abs(value))] = names
+        return dict(sorted(found.items()))
 
     @cached_property
     def boxes(self) -> dict[str, tuple[float, float]]:

@@ -42,6 +42,7 @@ class Tally:
     unresolved: int = 0  # may have met them, but floats could not tell the conclusion
     rejected: Counter[Term] = field(default_factory=Counter)
     ranges: dict[str, tuple[int, int]] = field(default_factory=dict)
+    nonzero: set[str] = field(default_factory=set)  # the variables that were not 0 in some admissible instance
     closest: list[Lead] = field(default_factory=list)
     _known: dict[Any, Array] = field(default_factory=dict)
 
@@ -76,6 +77,8 @@ class Tally:
             self.cover(screened.batch.fixed | screened.sweep[row])
         lanes = evaluated.any(axis=0)
         for name, x in self.space.free.items() if lanes.any() else ():
+            if name not in self.nonzero and ((screened.batch.values[name] != 0) & lanes).any():
+                self.nonzero.add(name)
             if x.type.kind is Kind.INTEGER:
                 values = np.broadcast_to(screened.batch.values[name], lanes.shape)[lanes]
                 self.cover({name: int(values.min())})

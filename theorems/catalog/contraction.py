@@ -69,7 +69,9 @@ CLAIMS = [
         title="At full row rank, ‖I − AGAᵀ‖ ends up between 0 and 1 − a/√k",
         source=f"{THESIS}, Lemma 5.3.2, corrected",
         note="The printed lemma at full row rank, with its constant named. The squared gradients have a finite sum, "
-        "so √k·G tends to η/√ε, and any a below ηλ/√ε will do, where λ is the least eigenvalue of AAᵀ.",
+        "so √k·G tends to η/√ε, and any a below ηλ/√ε will do, where λ is the least eigenvalue of AAᵀ. "
+        "No rule decides this at any instance, since it is tight in the limit, so the verdict is `unknown`.",
+        expect="unknown",
         variables=[A, b, eta, eps, a],
         given=[*defined, full_row_rank, a < eta * lowest / lm.sqrt(eps)],
         then=lm.eventually(lambda k: (factor(k) > 0) & (factor(k) <= 1 - a / lm.sqrt(k))),
