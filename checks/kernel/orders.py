@@ -60,7 +60,7 @@ class Growth:
         powers = tuple(a + b for a, b in zip(self.powers, other.powers, strict=True))
         return Growth(reals.tidy(self.c * other.c), reals.tidy(self.rate * other.rate), powers)
 
-    def __pow__(self, exponent: Real) -> Growth:
+    def power(self, exponent: Real) -> Growth:
         whole = isinstance(exponent, fmpq) and exponent.q == 1
         if not (whole and exponent > 0) and self.sign() not in ((-1, 1) if whole else (1,)):
             raise _unknown()
@@ -144,9 +144,9 @@ class Orders:
             case "neg":
                 return -first
             case "div":
-                return first * last**-ONE
+                return first * last.power(-ONE)
             case "sqrt":
-                return first ** fmpq(1, 2)
+                return first.power(fmpq(1, 2))
             case "log":
                 return first.log()
             case "abs":
@@ -159,7 +159,7 @@ class Orders:
         """A constant power of anything, or a positive constant b to the power ak + d, which is bᵈ·(bᵃ)ᵏ."""
         exponent = term.parts[-1]
         if self.step.name not in exponent.free:
-            return self._growth(term.parts[0]) ** _bounded(self._polynomial(exponent))
+            return self._growth(term.parts[0]).power(_bounded(self._polynomial(exponent)))
         if term.op == "pow" and self.step.name in term.parts[0].free:
             raise _unknown()
         base = _bounded(self._polynomial(term.parts[0])) if term.op == "pow" else arb.const_e()
