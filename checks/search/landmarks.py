@@ -78,7 +78,7 @@ class _Trail:
 
     def at(self, length: int) -> tuple[Site, Batch] | None:
         site = self.site(length)
-        return site and (site, patterned(self.arena.space, site, self.picks))
+        return None if site is None else (site, patterned(self.arena.space, site, self.picks))
 
     def margins(self, length: int) -> Array:
         """Negative where a lane clearly fails, and NaN where floats cannot tell or the hypotheses are not met."""
