@@ -12,7 +12,8 @@ from typing import Any
 import mpmath as mp
 
 TIE: Any = mp.mpf(10) ** -(mp.mp.dps * 2 // 3)
-RUNS: Any = [{}]
+RUNS: Any = []
+SINCE: Any = 0
 
 
 def gap(a: Any, b: Any) -> Any:
@@ -193,14 +194,14 @@ def limit(x: Any) -> Any:
     """A late term, or NaN if the run does not calm down. A run can only suggest this; lemmata proved it."""
     global TIE
     for n in (2**i for i in range(4, 14)):
-        early, late = (max(mp.norm(x[j] - x[k]) for j in range(k // 2, k)) for k in (n // 2, n))
+        early, late = (max(mp.norm(x[SINCE + j] - x[SINCE + k]) for j in range(k // 2, k)) for k in (n // 2, n))
         if late <= TIE or late > 1 / TIE**3:
             break
-    print(f"From step {n // 2} to step {n}, the sequence moves by {mp.nstr(late, 3)}.")
+    print(f"From step {SINCE + n // 2} to step {SINCE + n}, the sequence moves by {mp.nstr(late, 3)}.")
     if late > TIE and late > 0.9 * early:
-        return x[n] * 0 + mp.nan
+        return x[0] * 0 + mp.nan
     TIE = max(TIE, 10 * late)
-    return x[n]
+    return x[SINCE + n]
 
 
 def converges(x: Any) -> Any:
@@ -209,7 +210,7 @@ def converges(x: Any) -> Any:
 
 def eventually(condition: Any, first: int) -> Any:
     """Whether it holds over a late stretch of the run. A run can only suggest this; lemmata proved it."""
-    for k in range(first + 512, first + 1024):
+    for k in range(SINCE + first + 512, SINCE + first + 1024):
         try:
             holds = condition(k)
         except ArithmeticError:
@@ -224,32 +225,115 @@ class UndrawnError(Exception):
     """A draw is needed that has not been made."""
 
 
+class ForgottenError(Exception):
+    """A term or a draw is needed that the states did not keep."""
+
+
+class EarlyError(Exception):
+    """The states have not reached the step that is needed."""
+
+
+class Memory:
+    """What the states of a random run keep. A place is a sequence or the name of a random index, with a step."""
+
+    def __init__(self) -> None:
+        self.sequences: Any = []
+        self.pinned: Any = set()
+        self.missed: Any = set()
+        self.lags: Any = {}
+
+    def keeps(self, place: Any, now: int) -> bool:
+        return place in self.pinned or place[1] >= now - self.lags.get(place[0], 0)
+
+    def learn(self, place: Any, now: int) -> None:
+        """A place that was missed is kept for ever. If the same lag is missed twice, that lag is kept."""
+        owner, lag = place[0], now - place[1]
+        if isinstance(owner, Sequence) and owner not in self.sequences:
+            self.sequences.append(owner)
+        elif (owner, lag) in self.missed:
+            self.lags[owner] = lag
+        else:
+            self.missed.add((owner, lag))
+            self.pinned.add(place)
+
+
 def draw(name: str, k: int, n: int) -> Any:
-    if (name, need(k >= 0, "a step is negative", k)) not in RUNS[-1]:
-        raise UndrawnError((name, k), n)
-    return RUNS[-1][name, k]
-
-
-def expectation(quantity: Any, drawn: Any = ()) -> Any:
-    """The mean over every way in which the draws can come out."""
-    RUNS.append(dict(drawn))
-    try:
-        return quantity()
-    except UndrawnError as error:
-        key, n = error.args
-        return sum(expectation(quantity, (*drawn, (key, i))) for i in range(n)) / mp.mpf(n)
-    finally:
-        RUNS.pop()
+    known, memory, now, _ = RUNS[-1]
+    if (name, need(k >= 0, "a step is negative", k)) not in known:
+        raise UndrawnError((name, k), n) if memory.keeps((name, k), now) else ForgottenError((name, k), now)
+    return known[name, k]
 
 
 class RandomSequence(Sequence):
-    def __init__(self, *start: Any, next: Any) -> None:
-        self.start, self.next = start, next
-        self.runs: Any = {}
+    def fill(self, k: int) -> Any:
+        """Term k, or the error that stands for it: a term with no value matters only if it is read."""
+        known, memory, now, last = RUNS[-1]
+        if (self, k) not in known:
+            if k <= now or self not in memory.sequences:
+                raise ForgottenError((self, k), now)
+            if k > last:
+                raise EarlyError
+            try:
+                known[self, k] = self.start[k]() if k < len(self.start) else self.next(k - 1)
+            except ArithmeticError as error:
+                known[self, k] = error
+        return known[self, k]
 
     def __getitem__(self, k: int) -> Any:
-        self.known = self.runs.setdefault(str(RUNS[-1]), [])
-        return super().__getitem__(k)
+        if isinstance(term := self.fill(need(k >= 0, "a step is negative", k)), ArithmeticError):
+            raise term
+        return term
+
+
+def outcomes(quantity: Any, chance: Any, known: Any, *setting: Any) -> Any:
+    """Each way in which the draws that a quantity needs can come out: its chance, all that is known, and the value."""
+    known = dict(known)
+    RUNS.append((known, *setting))
+    try:
+        return [(chance, known, quantity())]
+    except UndrawnError as error:
+        place, n = error.args
+    finally:
+        RUNS.pop()
+    return [outcome for i in range(n) for outcome in outcomes(quantity, chance / n, {**known, place: i}, *setting)]
+
+
+def advanced(states: Any, memory: Any, now: int, affine: bool) -> Any:
+    """The states one step on. Equal ones are merged; where all is affine, so are those with equal draws."""
+
+    def step() -> None:
+        for x in memory.sequences:
+            x.fill(now + 1)
+
+    groups: Any = {}
+    for state in states:
+        for chance, known, _ in outcomes(step, *state, memory, now, mp.inf):
+            kept = {place: x for place, x in known.items() if memory.keeps(place, now + 1)}
+            free = [
+                p for p, x in kept.items() if affine and isinstance(p[0], Sequence) and not isinstance(x, Exception)
+            ]
+            key = frozenset((p, "" if p in free else mp.nstr(x, mp.mp.dps - 5)) for p, x in kept.items())
+            weight, mean = groups.get(key, (0, kept))
+            kept.update({p: (weight * mean[p] + chance * kept[p]) / (weight + chance) for p in free})
+            groups[key] = weight + chance, kept
+    return list(groups.values())
+
+
+def expectation(quantity: Any, affine: bool = False) -> Any:
+    """The mean over every way in which the draws can come out, from the distribution of the run, step by step."""
+    memory, now = Memory(), -1
+    start: Any = [(mp.mpf(1), {})]
+    states = start
+    while True:
+        try:
+            try:
+                found = [outcome for state in states for outcome in outcomes(quantity, *state, memory, now, now + 1)]
+                return sum(chance * value for chance, _, value in found)
+            except EarlyError:
+                states, now = advanced(states, memory, now, affine), now + 1
+        except ForgottenError as error:
+            memory.learn(*error.args)
+            states, now = start, -1
 
 
 def least(solutions: Any, A: Any, b: Any, p: Any, w: Any) -> Any:
