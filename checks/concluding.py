@@ -38,7 +38,7 @@ _GUESS = "Only the first steps of a run bear it out, and they are no evidence of
 _FINITE = "Try a claim about finitely many steps, such as a bound at step k."
 
 
-def _by_itself(arena: Arena) -> float:
+def by_itself(arena: Arena) -> float:
     """The work for an instance that was handed in."""
     return max(10 * arena.effort.work, arena.referee.allowance)
 
@@ -75,7 +75,7 @@ def _has_floats(instance: Instance) -> bool:
 
 def one_instance(arena: Arena, instance: Instance) -> Decision:
     statement, referee = arena.statement, arena.referee
-    referee.allowance = _by_itself(arena)
+    referee.allowance = by_itself(arena)
     finding = referee.consider(instance, suspected=True, rungs=THOROUGH[: 3 if arena.has_limits else 4])
     view = (
         opinion(statement, finding, steps=4096) if finding.outcome is Outcome.UNDECIDED and finding.admissible else None
@@ -117,7 +117,7 @@ def try_given(arena: Arena, instances: Sequence[Instance], rungs: Sequence[int],
     findings, start, allowance = [], arena.work, arena.referee.allowance
     # An example is there because the search cannot reach it, so it gets the work of an instance checked by itself.
     if are_examples := work == math.inf:
-        arena.referee.allowance = _by_itself(arena)
+        arena.referee.allowance = by_itself(arena)
     for number, instance in enumerate(instances, 1):
         if arena.referee.violation or arena.work - start > work:
             break

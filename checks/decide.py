@@ -14,6 +14,7 @@ from lemmata.theorems import Instance, Statement
 from . import crashes
 from .concluding import concluded, one_instance, proved, told, try_given, with_partial
 from .hints import Hints
+from .notes import narrowed_sorts
 from .options import EFFORTS, Options
 from .proving import Proving
 from .results import Decision
@@ -51,7 +52,7 @@ def decide(task: Task) -> Decision:
         else:
             decision, notes = _decide_concrete(task)
     unused = [*dict.fromkeys((*task.hints.notes, *notes))] if decision.verdict in ("supported", "unknown") else []
-    details = [*dict.fromkeys(crashed), *decision.details, *unused]
+    details = [*dict.fromkeys(crashed), *decision.details, *unused, *narrowed_sorts(task.statement)]
     return replace(decision, details=details, seconds=time.perf_counter() - start, interrupted=bool(crashed))
 
 
@@ -59,7 +60,8 @@ def _decide_concrete(task: Task) -> tuple[Decision, list[str]]:
     arena = Arena(task.statement, EFFORTS[task.options.effort], task.options.seed)
     proving = Proving(arena, task.hints)
     if task.at is None and task.statement.universals:
-        return _searched(arena, task, proving), proving.notes
+        decision = _searched(arena, task, proving)
+        return replace(decision, details=[*decision.details, *arena.notes]), proving.notes
     decision = one_instance(arena, task.at or {})
     if task.at is None and decision.verdict in ("supported", "unknown") and (proving.settles(1) or proving.found):
         decision = _proved(arena, proving) or decision

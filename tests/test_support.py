@@ -183,3 +183,16 @@ def test_an_example_that_is_not_used_says_why(values, why):
 def test_a_hypothesis_that_narrows_a_sort_says_so(hypothesis, sort, need):
     notes = narrowed_sorts(claim("A == A", [hypothesis], A=sort).statement)
     assert [need in note for note in notes] == ([True] if need else [])
+
+
+def test_a_result_of_any_verdict_carries_both_notes():
+    table = {"for": {"A": "matrix(n, n)"}, "given": ["eigmax(A) <= 1"], "example": [{"A": "[[0, 5], [0, 0]]"}]}
+    for then, verdict in (("trace(A) <= n", "supported"), ("trace(A) < 0", "violated")):
+        result = lm.check(from_table({"id": "c", "then": then, **table}), effort="quick")
+        assert result.verdict == verdict
+        assert "Example 1 was not used" in " ".join(result.details)
+        assert "needs a symmetric matrix" in result.details[-1]
+
+
+def test_a_size_may_be_chosen_by_exists():
+    assert lm.check(claim("n == 2", exists={"n": "size"}), effort="quick").verdict == "proved"

@@ -65,7 +65,7 @@ class Statement:
         """The sizes that sorts name, and that need no declaration."""
         declared = (*self.declared.values(), *self.exists.values())
         found = (x for x in walk(*declared) if isinstance(x, Variable) and x.sort == "size")
-        return {x.name: x for x in found if x.name not in self.variables}
+        return {x.name: x for x in found if x.name not in self.variables and x.name not in self.exists}
 
     @cached_property
     def universals(self) -> dict[str, Variable]:

@@ -23,6 +23,7 @@ from ..results import Decision
 from ..search.arena import Arena
 from ..search.families import BUILDER, to_value
 from ..search.referee import THOROUGH
+from ..support import support_line
 from . import coverage, explicit, horizon, supplied
 from .degeneracy import vanishing_side
 from .describing import lifted
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
 
 _FIRST = (Turn(0), Turn(1))
 _LATER = (*map(Turn, (2, 1, 0, 3, 4, 5)), Turn(2, freely=True), Turn(0, freely=True))
-_EXAMPLE_WORK = 20
 
 
 def _plain_instances(realisation: Realisation) -> Iterator[Instance]:
@@ -88,9 +88,8 @@ class _Run:
             hunted.arena, hunted.supplied, keep=lambda early: self.task.keep(lifted(early, hunted.realisation))
         )
         evidence = self._counts(decision.evidence)
-        own, total = (f"among {counts['admissible']:,} " for counts in (decision.evidence, evidence))
-        decision = replace(decision, evidence=evidence, reason=decision.reason.replace(own, total))
-        return lifted(decision, hunted.realisation)
+        reason = support_line(evidence) if decision.verdict == "supported" else decision.reason
+        return lifted(replace(decision, evidence=evidence, reason=reason), hunted.realisation)
 
     def _from_tables(self, example: Example, finding: Finding, **evidence: Any) -> Decision:
         counts = self._counts({"tried": 1, "admissible": 1, "confirmed": 1}) | evidence
@@ -114,10 +113,9 @@ class _Run:
             return finding, self._from_tables(example, finding, supplied=is_supplied) if finding.refutes else None
         arena = self._arena(example.realisation)
         arena.tally.tried += 1
-        # An example is there because the search cannot reach it, so it gets more work.
-        arena.referee.allowance *= _EXAMPLE_WORK
+        usual, arena.referee.allowance = arena.referee.allowance, concluding.by_itself(arena)
         finding = arena.referee.consider(example.instance, suspected=True, rungs=THOROUGH)
-        arena.referee.allowance /= _EXAMPLE_WORK
+        arena.referee.allowance = usual
         if finding.admissible:
             arena.count(example.instance)
         hunted = Hunted(example.realisation, arena, [finding] if is_supplied and finding.admissible else [])

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from lemmata.theorems import FAMILIES, TABLE, Example, Instance, Realisation, Statement, as_example
 
-from ..kernel import Finding, Outcome
+from ..kernel import Finding
+from ..notes import unused_example
 
 
 def read(statement: Statement, values: Instance) -> Example:
@@ -25,7 +26,4 @@ def remarks(number: int, example: Example, finding: Finding) -> Iterator[str]:
                 f"In example {number}, the curvature of `{name}` was measured from 0, since its `argmin` varies with "
                 "an index, a draw or an `exists`."
             )
-    if finding.outcome is Outcome.OUTSIDE:
-        yield f"Example {number} was not used, since it is outside the claim: {finding.reason}."
-    if finding.outcome is Outcome.UNDECIDED:
-        yield f"Example {number} could not be decided: {finding.reason}."
+    yield from unused_example(number, finding)

@@ -44,10 +44,12 @@ class _Charging(Evaluator):
         super().__init__(arithmetic, statement.sequences, values, 3e8)
 
     def __enter__(self) -> _Charging:
+        # What earlier evaluations left on the meter must not count against this one's allowance.
+        self._earlier = meter.collect()
         return self
 
     def __exit__(self, *error: object) -> None:
-        meter.charge(self.work)
+        meter.charge(self._earlier + self.work)
 
 
 class Move(Protocol):
@@ -190,7 +192,10 @@ def _share(plan: Plan, statement: Statement, equations: list[Term], values: Valu
     with _FLOATS.active(), _Charging(_FLOATS, statement, retract(plan, _FLOATS, statement, values)) as evaluator:
         met = np.ones(1, dtype=bool)
         for condition in (*equations, *sorts_at_risk(plan, statement)):
-            value = evaluator.value(condition)
+            try:
+                value = evaluator.value(condition)
+            except ExhaustedError:
+                return 0
             met = met & (faults_of(value) == 0) & (value.data == TRUE)
     return float(met.mean())
 
