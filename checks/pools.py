@@ -123,6 +123,16 @@ def open_pool(
         yield pool
 
 
+@contextlib.contextmanager
+def series() -> Iterator[object]:
+    """A `subject` whose worker ends with the block."""
+    try:
+        yield object()
+    finally:
+        if _hears_ctrl_c():
+            workers.release_kept()
+
+
 def _without_keep(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments[:-1])
 

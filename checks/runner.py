@@ -30,6 +30,11 @@ class Interrupted(KeyboardInterrupt):
         super().__init__()
         self.results = results
 
+    @staticmethod
+    def struck(result: Result) -> bool:
+        """Whether that is why a result is `unknown`, and not a limit or a crash."""
+        return result.reason == Lost.stopped().reason
+
 
 def candidates(claim: Claim, seed: int) -> list[Candidate]:
     """Instances that probably meet the hypotheses, each of which the kernel can be asked about."""
@@ -78,9 +83,10 @@ def run(
     cache: bool = False,
     for_report: bool = False,
     at: Instance | None = None,
+    subject: object = None,
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> list[Result]:
-    """Results come back in the order of the claims."""
+    """Results come back in the order of the claims. Runs that follow each other with one `subject` share a worker."""
     from .searches import Searches
 
     with contextlib.ExitStack() as stack:
@@ -91,8 +97,9 @@ def run(
             store = stack.enter_context(contextlib.closing(Cache()))
         searches = [Searches(claim, read_hints(claim, claims), options, at, store) for claim in claims]
         calls, limited = sum(own.count for own in searches), options.timeout is not None
-        # A test may examine one claim at thousands of instances.
-        subject = claims[0] if at is not None else None
+        if subject is None and at is not None:
+            # A test may examine one claim at thousands of instances.
+            subject = claims[0]
         try:
             with open_pool(jobs, calls, limited=limited, scheduler=scheduler, subject=subject) as pool:
                 _work(pool, searches, on_result)

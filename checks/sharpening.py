@@ -33,7 +33,7 @@ from .calls import ENGINE_LOCK
 from .guessing import closed_form, simplest
 from .kernel import Outcome, recheck
 from .options import Options
-from .pools import interruptibly
+from .pools import interruptibly, series
 from .results import Result
 from .revisiting import witness_values
 from .runner import run
@@ -127,8 +127,11 @@ def _pushed(statement: Statement, start: dict[str, Any], name: str, limit: float
 class _Search:
     """Works with quick checks, and spends the effort that was asked for only on the value that it would report."""
 
-    def __init__(self, claim: Claim, name: str, tolerance: Fraction, check: Callable[[Claim, bool], Result]) -> None:
+    def __init__(
+        self, claim: Claim, name: str, tolerance: Fraction, check: Callable[[Claim, bool], Result], subject: object
+    ) -> None:
         self.claim, self.name, self.tolerance, self.check = claim, name, tolerance, check
+        self.subject = subject  # of all its calls, so that they share one worker
         self.start = first_value(claim, name)
         self.results: dict[Fraction, Result] = {}
         self.thorough, self.checks, self.whole = False, 0, False
@@ -217,7 +220,8 @@ class _Search:
         functions = {name: values[name] for name in self.claim.statement.functions}
         with contextlib.suppress(ClaimError):
             statement = self.variant(value).statement
-            return bool(interruptibly(self, _is_violated, statement, values, certificate | {"functions": functions}))
+            certificate = certificate | {"functions": functions}
+            return bool(interruptibly(self.subject, _is_violated, statement, values, certificate))
         return False
 
     def _at(self, value: Fraction | str, values: dict[str, Any], origin: Result) -> Result | None:
@@ -225,7 +229,8 @@ class _Search:
         if not self._breaks(value, values, origin.certificate):
             return None
         variant = self.variant(value)
-        (found,) = run([variant], Options(effort="quick"), at=checked_values(variant.statement, values))
+        at = checked_values(variant.statement, values)
+        (found,) = run([variant], Options(effort="quick"), at=at, subject=self.subject)
         return replace(found, evidence=found.evidence | ({"supplied": True} if origin.evidence.get("supplied") else {}))
 
     def _adopt(self, value: Fraction, values: dict[str, Any], origin: Result) -> bool:
@@ -251,7 +256,7 @@ class _Search:
         with contextlib.suppress(ClaimError):
             freed = restated(self.claim, let=lets, example=[], proof={}, **{"for": variables}).statement
             start = witness_values(result) | {self.name: bad}
-            for far, values in interruptibly(self, _pushed, freed, start, self.name, float(limit)) or ():
+            for far, values in interruptibly(self.subject, _pushed, freed, start, self.name, float(limit)) or ():
                 value = self.beside(Fraction(far), bad, self.tolerance / 2)
                 is_gain = (value - bad) / (limit - bad) > 0 and abs(value - bad) > self.tolerance / 4
                 if is_gain and self._adopt(value, values, result):
@@ -367,10 +372,10 @@ def sharpen(
 
     def check(variant: Claim, thorough: bool) -> Result:
         own = options if thorough else replace(options, effort="quick")
-        return run([variant], own, jobs=jobs, scheduler=scheduler, cache=cache, on_result=on_result)[0]
+        return run([variant], own, jobs=jobs, scheduler=scheduler, cache=cache, subject=subject, on_result=on_result)[0]
 
-    with ENGINE_LOCK:
-        search = _Search(claim, name, Fraction(str(tolerance)), check)
+    with ENGINE_LOCK, series() as subject:
+        search = _Search(claim, name, Fraction(str(tolerance)), check, subject)
         search.close_in(options.effort == "quick")
         search.close_in(True)
         return search.found()

@@ -259,13 +259,13 @@ _kept: list[tuple[object, int, Workers]] = []
 def workers_for(subject: object) -> Workers:
     """One fork serves a series of short calls about one subject, each of which would take less time than a fork."""
     if not _kept or _kept[0][0] is not subject or _kept[0][1] != os.getpid():
-        _release()
+        release_kept()
         _kept.append((subject, os.getpid(), Workers(1, lasting=True)))
     return _kept[0][2]
 
 
 @atexit.register
-def _release() -> None:
+def release_kept() -> None:
     while _kept:
         _, parent, workers = _kept.pop()
         if parent == os.getpid():

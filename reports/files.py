@@ -85,6 +85,15 @@ def page_name(folder: Path, name: str) -> str:
     return other
 
 
+def remove_spare_pages(folder: Path, names: Sequence[str], current: Sequence[str]) -> None:
+    """One that stood in for an edited page would otherwise go on showing old verdicts after that page has gone."""
+    for name in map(PurePosixPath, names):
+        for path in folder.glob(f"{name.stem}-[0-9]*{name.suffix}"):
+            with contextlib.suppress(OSError):
+                if path.name not in current and state_of(path) is State.INTACT:
+                    path.unlink()
+
+
 def set_aside(path: Path, why: str = "may have been edited") -> None:
     kept = next(name for name in numbered(path.name, "-kept") if not os.path.lexists(path.with_name(name)))
     path.rename(path.with_name(kept))

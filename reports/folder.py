@@ -12,7 +12,7 @@ from lemmata.checks import Options, Result, illustrate, illustrate_all, never, r
 from lemmata.theorems import ClaimError
 
 from .checksums import State, state_of
-from .files import can_take, locked, page_name, prepare, set_aside, write_files
+from .files import can_take, locked, page_name, prepare, remove_spare_pages, set_aside, write_files
 from .history import Earlier, inherited, merged, read_earlier
 from .sheets import SCRIPTS, Sheet, script_names
 from .stored import document, report_entry
@@ -77,6 +77,21 @@ def _warn_of_outlasting(kept: Sequence[Earlier], results: Sequence[Result]) -> N
                 warnings.warn(printable(message), stacklevel=1)
 
 
+def _without_refused(
+    items: Sequence[Earlier | Result], folder: Path, out_of_time: Callable[[], bool]
+) -> list[Earlier | Result]:
+    """A results.json of version 0.2, or an edited one, may hold wrong verdicts. It is set aside, and keeps them."""
+    if state_of(folder / "results.json") is State.INTACT:
+        return list(items)
+    kept = [item for item in items if isinstance(item, Earlier) and item.result]
+    replays = replay_all([old.entry for old in kept], _REPLAY, 1, out_of_time)
+    refused = [old for old, replay in zip(kept, replays, strict=True) if replay.outcome == "refused"]
+    if refused:
+        names = printable(", ".join(f"`{old.entry.get('id')!s:.80}`" for old in refused))
+        warnings.warn(f"replay refuses the earlier result for {names}, so the report leaves it out", stacklevel=1)
+    return [item for item in items if not any(item is old for old in refused)]
+
+
 def _remove_scripts(folder: Path, names: set[str | None]) -> None:
     for name in filter(None, names):
         with contextlib.suppress(OSError):
@@ -101,6 +116,7 @@ def update_report(
     with locked(folder):
         earlier = _earlier(folder)
         items = merged(earlier, [inherited(result, earlier) for result in results], is_refused)
+        items = _without_refused(items, folder, out_of_time)
         kept = [item for item in items if isinstance(item, Earlier)]
         sheets, unread = _sheets(items, folder, limits, out_of_time), _unreadable(kept)
         _warn_of_outlasting(kept, results)
@@ -108,12 +124,14 @@ def update_report(
         scripts = {sheet.script_path: sheet.script for sheet in sheets if sheet.script and sheet.script_path}
         scripts = {name: text for name, text in scripts.items() if name not in theirs}
         markdown, html = (page_name(folder, name) for name in REPORT_FILES[1:])
+        entries = [*(report_entry(sheet, folder) for sheet in sheets), *(old.entry for old in unread)]
         pages = {
-            "results.json": document([*map(report_entry, sheets), *(old.entry for old in unread)], options),
+            "results.json": document(entries, options),
             markdown: to_markdown(sheets, options),
             html: to_html(sheets, options, out_of_time),
         }
         write_files(folder, scripts | pages)
+        remove_spare_pages(folder, REPORT_FILES[1:], (markdown, html))
         _remove_scripts(folder, {old.script_path for old in earlier} - theirs - scripts.keys())
     own = [folder / sheet.script_path for sheet in sheets if sheet.script_path and not sheet.earlier]
     return Written(folder / html, own, len(kept), not out_of_time())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import os
 import re
@@ -12,13 +13,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lemmata.checks import Curves, Decision, Options, Result, wants_illustration
+from lemmata.checks import Curves, Decision, Interrupted, Options, Result, wants_illustration
 from lemmata.theorems import VERDICTS, from_table, statement_table
 
 from . import wording
 from .checksums import without_checksum
 from .sheets import SCRIPTS
-from .stored import file_id, read_document, time_text
+from .sources import file_id, is_edit
+from .stored import read_document, time_text
 
 
 @dataclass(frozen=True)
@@ -98,18 +100,24 @@ def _answers_again(new: Result, old: Earlier) -> bool:
     if old.result is None:
         return True
     if not old.states(new):
-        return file_id(new.claim) is not None and file_id(new.claim) == old.entry.get("file_id")
-    # A result at one instance that was handed in says nothing of any other instance.
-    return new.options is not None or (new.witness, new.instance) == (old.result.witness, old.result.instance)
+        # Version 0.2 named no file. Its results.json has been set aside whole, so nothing is lost.
+        return "file_id" not in old.entry or is_edit(file_id(new.claim, old.folder), old.entry["file_id"])
+    if new.options is not None:
+        return True
+    # A result at one instance that was handed in says nothing of any other, but a witness corrects a search.
+    if old.result.options is not None and old.result.witness is None:
+        return new.witness is not None
+    return (new.witness, new.instance) == (old.result.witness, old.result.instance)
 
 
 def _outlasts(old: Earlier, new: Result, is_refused: Callable[[Earlier], bool]) -> bool:
     if old.result is None or not old.states(new):
         return new.interrupted and new.verdict == "unknown" and not old.entry.get("interrupted")
-    if _strength(old.result) <= _strength(new):
+    if _strength(old.result) <= _strength(new) or (new.witness is not None and old.result.witness is None):
         return False
-    # A certain verdict that a finished search has not found again stands only if its certificate does.
-    return new.interrupted or not is_refused(old)
+    # A certain verdict that a search has not found again stands only if its certificate does.
+    # After a signal there is no time to look.
+    return Interrupted.struck(new) or not _is_certain(old.result) or not is_refused(old)
 
 
 def merged(
@@ -135,10 +143,14 @@ def merged(
 
 
 def inherited(new: Result, earlier: Sequence[Earlier]) -> Result:
-    """With the script and curves of an earlier entry for the same point, if there was no time to make them again."""
-    for old in earlier if wants_illustration(new) else ():
-        if old.entry.get("id") == new.id and old.result is not None and old.states(new):
-            point = old.result.witness, old.result.evidence.get("closest")
-            if (new.witness, new.evidence.get("closest")) == point:
-                return replace(new, illustration=old.result.illustration)
+    """With what it lacks, and an earlier entry for its claim has."""
+    for old in (old.result for old in earlier if old.entry.get("id") == new.id and old.result and old.states(new)):
+        # A claim that was read from a results.json must still be replaced once it is edited in its own file.
+        if old.claim.origin and not new.claim.origin:
+            new = replace(new, claim=copy.copy(new.claim))
+            new.claim.origin = old.claim.origin
+        # There may have been no time to make its script and curves again.
+        point = old.witness, old.evidence.get("closest")
+        if wants_illustration(new) and (new.witness, new.evidence.get("closest")) == point:
+            new = replace(new, illustration=old.illustration)
     return new

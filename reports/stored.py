@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import math
-import os
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from lemmata.checks import FORMAT, Options, Result, wants_illustration
-from lemmata.theorems import MAX_RESULTS_FILE, Claim, ClaimError, read_text, to_table
+from lemmata.theorems import MAX_RESULTS_FILE, ClaimError, read_text, to_table
 
 from .sheets import Sheet
+from .sources import file_id
 
 
 def entry(result: Result) -> dict[str, Any]:
@@ -40,14 +39,7 @@ def finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def file_id(claim: Claim) -> str | None:
-    """Stands for the file that a claim is in, however its path was spelt."""
-    if claim.origin[:1] and os.path.isfile(claim.origin[0]):
-        return hashlib.sha256(os.fsencode(os.path.realpath(claim.origin[0]))).hexdigest()[:16]
-    return "catalogue" if claim.origin == (claim.id,) else None
-
-
-def report_entry(sheet: Sheet) -> dict[str, Any]:
+def report_entry(sheet: Sheet, folder: Path) -> dict[str, Any]:
     """With all that a later run needs to show the result again."""
     result, options = sheet.result, sheet.result.options
     drawn = {
@@ -62,7 +54,7 @@ def report_entry(sheet: Sheet) -> dict[str, Any]:
         "earlier": None,
         "options": options and {"seed": options.seed, "effort": options.effort, "searches": options.searches},
         "origin": result.claim.origin,
-        "file_id": file_id(result.claim),
+        "file_id": file_id(result.claim, folder),
     }
 
 

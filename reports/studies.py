@@ -36,6 +36,15 @@ def _question(claims: list[Claim], options: Options, *settings: object) -> str:
     return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:16]
 
 
+def _is_repeated(study: dict[str, Any], question: str, results: list[Result], constant: str | None) -> bool:
+    if "question" in study:
+        return bool(study["question"] == question)
+    # Version 0.2 did not record the question. Its file has been set aside whole, so nothing is lost.
+    claims = [study["id"]] if "id" in study else [entry.get("id") for entry in study["results"]]
+    own = {result.id.partition(f" at {constant} = ")[0] for result in results}
+    return study.get("constant") == constant and all(str(name).partition(" without ")[0] in own for name in claims)
+
+
 def _write(path: Path, results: list[Result], options: Options, question: str, **findings: Any) -> None:
     """The file's own fields are those of the last study, and `earlier` has the others."""
     with locked(path.parent):
@@ -51,7 +60,8 @@ def _write(path: Path, results: list[Result], options: Options, question: str, *
         earlier = [
             study
             for study in earlier
-            if study.get("question") != question or (study.get("finished", True) and not finished)
+            if not _is_repeated(study, question, results, findings.get("constant"))
+            or (study.get("finished", True) and not finished)
         ]
         findings |= {"question": question, "finished": finished, "earlier": earlier}
         write_files(path.parent, {path.name: document([*map(entry, results)], options, **findings)})

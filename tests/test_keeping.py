@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -220,3 +221,81 @@ def test_a_study_keeps_those_of_other_claims(cli, command):
     path = FOLDER / f"{command[0]}.json"
     assert len(json.loads(path.read_text())["earlier"]) == 1
     assert {entry["id"][0] for entry in read_results(path)} == {"c", "d"}
+
+
+MENDED = lm.Claim("one", then=lm.pi > 3)
+
+
+def as_released(path):
+    """As version 0.2 wrote it."""
+    stored = json.loads(without_checksum(path.read_bytes()))
+    for part in (stored, *stored["results"]):
+        for key in ("curves", "earlier", "origin", "file_id", "question", "finished"):
+            part.pop(key, None)
+    path.write_text(json.dumps(stored, indent=1))
+
+
+def test_an_edit_replaces_its_claim_after_a_recheck_of_the_results_and_a_move(cli, monkeypatch):
+    Path("old").mkdir()
+    monkeypatch.chdir("old")
+    cli("check", claim_file("c.toml", ONE), *QUICK)
+    cli("check", FOLDER / "results.json", *QUICK)
+    monkeypatch.chdir("..")
+    monkeypatch.chdir(Path("old").rename("new"))
+    cli("check", claim_file("c.toml", MENDED), *QUICK)
+    assert held() == [("one", "proved", False)]
+
+
+def test_a_script_replaces_its_claim_only_once_it_has_been_changed(one, tmp_path, monkeypatch):
+    (script := tmp_path / "run.py").write_text("# first")
+    monkeypatch.setattr(sys.modules["__main__"], "__file__", str(script), raising=False)
+    lm.write_report(one, tmp_path)
+    lm.write_report(lm.check(lm.Claim("one", then=a < 5), effort="quick"), tmp_path)
+    assert len(held(tmp_path)) == 2
+    script.write_text("# second")
+    lm.write_report(lm.check(MENDED, effort="quick"), tmp_path)
+    assert held(tmp_path) == [("one", "proved", False)]
+
+
+def test_a_released_report_passes_on_no_mended_claim_and_no_wrong_verdict(one, two, tmp_path):
+    lm.write_report([one, replace(two, witness={"a": "0"})], tmp_path)
+    as_released(tmp_path / "results.json")
+    with pytest.warns(UserWarning, match="refuses the earlier result for `two`|kept as"):
+        lm.write_report(lm.check(MENDED, effort="quick"), tmp_path)
+    assert (held(tmp_path), len(read_results(tmp_path / "results-kept.json"))) == ([("one", "proved", False)], 2)
+
+
+@pytest.mark.parametrize("command", [["ablate"], ["sharpen", "--constant", "C", "--tolerance", "0.5"]])
+@pytest.mark.filterwarnings("ignore:.*kept as")
+def test_a_study_replaces_the_released_one_of_its_claim(cli, command):
+    Path("c.toml").write_text('[[claim]]\nid = "c"\nthen = "pi <= C"\nlet.C = "4"')
+    cli(*command, "c.toml", *QUICK)
+    as_released(path := FOLDER / f"{command[0]}.json")
+    cli(*command, "c.toml", *QUICK)
+    assert json.loads(path.read_text())["earlier"] == []
+
+
+@pytest.mark.parametrize("verdict", ["proved", "supported"])
+def test_a_witness_corrects_a_verdict_however_it_was_found(one, tmp_path, verdict):
+    for number, new in enumerate([replace(one, interrupted=True), lm.check(ONE, at={a: 5})]):
+        folder = tmp_path / str(number)
+        lm.write_report(lm.Result(verdict, claim=ONE, options=Options()), folder)
+        lm.write_report(new, folder)
+        assert held(folder) == [("one", "violated", False)]
+
+
+def test_a_time_out_does_not_save_a_refused_certificate(one, tmp_path):
+    lm.write_report(replace(one, witness={"a": "0"}), tmp_path)
+    lm.write_report(cut_short(ONE), tmp_path)
+    assert held(tmp_path) == [("one", "unknown", False)]
+
+
+def test_the_page_beside_an_edited_one_goes_when_that_has_gone(one, tmp_path):
+    lm.write_report(one, tmp_path)
+    names = files(tmp_path).keys()
+    annotate(page := tmp_path / "report.md")
+    with pytest.warns(UserWarning, match="report-2.md"):
+        lm.write_report(one, tmp_path)
+    page.unlink()
+    lm.write_report(one, tmp_path)
+    assert files(tmp_path).keys() == names

@@ -173,3 +173,11 @@ decide.decide, checks.TIMEOUTS["normal"] = lambda task: time.sleep(600), 0.2
 """
     done = pytest_in(tmp_path, {"test_m.py": module})
     assert (done.returncode, "timed out after 0.2 s" in done.stdout) == (1, True)
+
+
+def test_the_checks_of_sharpen_share_one_worker_that_ends_with_it(monkeypatch):
+    started, forked = [], workers.Worker.forked
+    monkeypatch.setattr(workers, "START_METHOD", "fork")
+    monkeypatch.setattr(workers.Worker, "forked", lambda lasting: started.append(forked(lasting)) or started[-1])
+    found = lm.sharpen(lm.Claim("c", given=a < 2, then=a < lm.let("C", 1)), "C", tolerance=0.1, effort="quick")
+    assert (found.gap is not None, [worker.alive for worker in started]) == (True, [False])
