@@ -100,7 +100,9 @@ class _Local(Pool):
 
 
 def _hears_ctrl_c() -> bool:
-    return threading.current_thread() is threading.main_thread() and not workers.is_worker
+    # In an atexit handler the main thread counts as ended, and Python starts none of the threads that a pool needs.
+    thread = threading.current_thread()
+    return thread is threading.main_thread() and thread.is_alive() and not workers.is_worker
 
 
 @contextlib.contextmanager

@@ -83,7 +83,8 @@ def _without_refused(
     """A results.json of version 0.2, or an edited one, may hold wrong verdicts. It is set aside, and keeps them."""
     if state_of(folder / "results.json") is State.INTACT:
         return list(items)
-    kept = [item for item in items if isinstance(item, Earlier) and item.result]
+    # One that cannot be read may be from a later version, unless it is known to be from an older one.
+    kept = [item for item in items if isinstance(item, Earlier) and (item.result or item.is_of_version_0_2)]
     replays = replay_all([old.entry for old in kept], _REPLAY, 1, out_of_time)
     refused = [old for old, replay in zip(kept, replays, strict=True) if replay.outcome == "refused"]
     if refused:

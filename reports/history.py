@@ -31,6 +31,10 @@ class Earlier:
     entry: dict[str, Any]
 
     @property
+    def is_of_version_0_2(self) -> bool:
+        return "file_id" not in self.entry
+
+    @property
     def script_path(self) -> str | None:
         path = str(self.entry.get("script"))
         return path if re.fullmatch(rf"{SCRIPTS}/[a-z0-9-]+\.py", path) else None
@@ -101,7 +105,7 @@ def _answers_again(new: Result, old: Earlier) -> bool:
         return True
     if not old.states(new):
         # Version 0.2 named no file. Its results.json has been set aside whole, so nothing is lost.
-        return "file_id" not in old.entry or is_edit(file_id(new.claim, old.folder), old.entry["file_id"])
+        return old.is_of_version_0_2 or is_edit(file_id(new.claim, old.folder), old.entry["file_id"])
     if new.options is not None:
         return True
     # A result at one instance that was handed in says nothing of any other, but a witness corrects a search.

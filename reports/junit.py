@@ -49,7 +49,9 @@ def prepare_junit(path: Path, folder: Path | None) -> None:
     fix = "Choose another place with --junit."
     if report and report.is_relative_to(own):
         raise ClaimError("this is the folder of the report, or holds it", fix, place=str(path))
-    if report and own.is_relative_to(report) and re.fullmatch(_IN_A_REPORT, own.relative_to(report).parts[0].lower()):
+    # The report of another run counts too, since its next run would stop at the file.
+    reports = (above for above in own.parents if above == report or os.path.isfile(above / "results.json"))
+    if any(re.fullmatch(_IN_A_REPORT, own.relative_to(above).parts[0].lower()) for above in reports):
         raise ClaimError("this name belongs to the report", fix, place=str(path))
     prepare(path.parent, [path.name], "--junit", _MARK)
     state = state_of(path)

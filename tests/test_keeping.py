@@ -257,9 +257,11 @@ def test_a_script_replaces_its_claim_only_once_it_has_been_changed(one, tmp_path
     assert held(tmp_path) == [("one", "proved", False)]
 
 
-def test_a_released_report_passes_on_no_mended_claim_and_no_wrong_verdict(one, two, tmp_path):
-    lm.write_report([one, replace(two, witness={"a": "0"})], tmp_path)
-    as_released(tmp_path / "results.json")
+@pytest.mark.parametrize("statement", ["a < 9", "a <"])
+def test_a_released_report_passes_on_no_mended_claim_and_no_wrong_verdict(one, two, tmp_path, statement):
+    lm.write_report([one, two], tmp_path)
+    as_released(path := tmp_path / "results.json")
+    path.write_text(path.read_text().replace("a < 2", statement))
     with pytest.warns(UserWarning, match="refuses the earlier result for `two`|kept as"):
         lm.write_report(lm.check(MENDED, effort="quick"), tmp_path)
     assert (held(tmp_path), len(read_results(tmp_path / "results-kept.json"))) == ([("one", "proved", False)], 2)
@@ -299,3 +301,9 @@ def test_the_page_beside_an_edited_one_goes_when_that_has_gone(one, tmp_path):
     page.unlink()
     lm.write_report(one, tmp_path)
     assert files(tmp_path).keys() == names
+
+
+def test_junit_takes_no_name_in_the_report_of_another_run(cli, one):
+    lm.write_report(one, FOLDER)
+    assert cli("check", "-e", "1 > 0", "--junit", FOLDER / "sharpen.json").status == 2
+    assert cli("check", "-e", "1 > 0", "--junit", FOLDER / "junit.xml").status == 0

@@ -181,3 +181,14 @@ def test_the_checks_of_sharpen_share_one_worker_that_ends_with_it(monkeypatch):
     monkeypatch.setattr(workers.Worker, "forked", lambda lasting: started.append(forked(lasting)) or started[-1])
     found = lm.sharpen(lm.Claim("c", given=a < 2, then=a < lm.let("C", 1)), "C", tolerance=0.1, effort="quick")
     assert (found.gap is not None, [worker.alive for worker in started]) == (True, [False])
+
+
+def test_a_program_may_check_and_write_its_report_as_it_exits(tmp_path):
+    program = """
+import atexit, lemmata as lm
+claim = lm.Claim("c", then=lm.real("a") < 1)
+lm.check(claim, effort="quick")
+atexit.register(lambda: lm.write_report([lm.check(claim, effort="quick")], "out"))
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, timeout=100)
+    assert (done.stderr, (tmp_path / "out/witnesses/show-c.py").exists()) == ("", True)
