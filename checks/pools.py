@@ -100,7 +100,9 @@ class _Local(Pool):
 
 
 def _hears_ctrl_c() -> bool:
-    return threading.current_thread() is threading.main_thread() and not workers.is_worker
+    # In an atexit handler the main thread counts as ended, and Python starts none of the threads that a pool needs.
+    thread = threading.current_thread()
+    return thread is threading.main_thread() and thread.is_alive() and not workers.is_worker
 
 
 @contextlib.contextmanager
@@ -121,6 +123,16 @@ def open_pool(
         pool = _Local(min(jobs, calls), subject) if calls and (limited or jobs > 1 or _hears_ctrl_c()) else Pool()
     with contextlib.closing(pool):
         yield pool
+
+
+@contextlib.contextmanager
+def series() -> Iterator[object]:
+    """A `subject` whose worker ends with the block."""
+    try:
+        yield object()
+    finally:
+        if _hears_ctrl_c():
+            workers.release_kept()
 
 
 def _without_keep(function: Callable[..., Any], *arguments: Any) -> Any:
