@@ -152,6 +152,51 @@ def test_python_cannot_decide_what_a_bound_index_equals(binder, use):
         BINDERS[binder](USES[use])
 
 
+def test_a_comparison_with_a_bound_index_keeps_its_sides():
+    assert (
+        str(lm.all(lambda j: (a > j) & (a + 1 <= j + 1), 0, 2)) == "all(a > j and a + 1 <= j + 1 for j in range(0, 2))"
+    )
+    assert claim(lm.let("g", lambda w: a + 1 > w + 1)(b)).statement.lets == {"g(w)": "a + 1 > w + 1"}
+
+
+def test_subs_captures_no_index():
+    inner = lm.sum(lambda j: j * a, 0, 3)
+    assert verdict(claim(lm.eq(lm.sum(lambda j: inner.subs(a, j), 0, 2), 3))) == "proved"
+    assert verdict(claim(lm.eq(inner.subs(a, lm.integer("j")), 5)), {"j": 1}) == "violated"
+
+
+def test_subs_leaves_no_abbreviation_with_a_stale_definition():
+    W, h = lm.let("W", a + 1), lm.let("h", lambda w: w * a)
+    assert str(claim(lm.eq(W.subs(a, 2) + h(b).subs(a, 2), W.subs(b, 2))).statement.then) == "2 + 1 + b*2 == W"
+
+
+def test_sympy_substitutes_inside_our_terms():
+    for replaced in (sympy.Eq(a * p, q).subs(p, 2), sympy.Eq(a * p, q).xreplace({p: 2})):
+        assert verdict(claim(replaced), {"a": 3, "q": 7}) == "violated"
+        assert claim(replaced).statement.variables.keys() == {"a", "q"}
+    assert str((a * p).xreplace({p: 2})) == "a*2"
+    assert str((a - b).subs({a: b, b: a}, simultaneous=True)) == "b - a"
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: (a + b).subs([(a, b), (b, 1)]), "two readings"),
+        (lambda: sympy.limit(a * p, p, 0), "sympy's functions"),
+        (lambda: (a * p).replace(p, 0), "sympy's functions"),
+        (lambda: lm.sum(lambda j: 1 if j.is_even else 0, 0, 3), "is_even"),
+        (lambda: 1 if (k + 1).is_positive else 0, "is_positive"),
+        (
+            lambda: lm.sequences(start={"x": 1, "m": 2}, next={"x": lambda x, m, t: m[t], "m": lambda m, x, t: x[t]}),
+            "another order",
+        ),
+    ],
+)
+def test_a_habit_that_would_change_the_claim_is_refused(build, message):
+    with pytest.raises(lm.ClaimError, match=message):
+        build()
+
+
 def test_a_variable_is_still_a_key_and_a_lambda_leaves_ordinary_terms():
     assert {a: 1, b: 2}[b] == 2
     assert lm.sum(lambda j: {a: j}[a] + 1, 3) is read("sum(j + 1 for j in range(3)) > 0").statement.then.parts[0]

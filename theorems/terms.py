@@ -126,12 +126,41 @@ class Term(sympy.Basic):  # type: ignore[misc]
             self._refuse_sympy()
         return set()
 
-    def subs(self, *pairs: Any) -> Term:
+    def _holds_symbol_of(self, expression: Any) -> bool:
+        symbols = expression.atoms(sympy.Symbol) if isinstance(expression, sympy.Basic) else ()
+        names = {symbol.name for symbol in symbols if not symbol.is_Dummy}
+        return bool(names) and any(is_apply(x, "assuming") and x.parts[0].spelling in names for x in walk(self))
+
+    def has(self, *patterns: Any) -> bool:
+        # Told that a*p has no p, sympy.limit would return it unchanged.
+        if any(map(self._holds_symbol_of, patterns)):
+            self._refuse_sympy()
+        return bool(super().has(*patterns))
+
+    def subs(self, *pairs: Any, simultaneous: bool = False) -> Term:
         """As in sympy, but nothing is evaluated and no string is run."""
         from .convert import as_term
 
-        values = {as_term(old): new for old, new in dict([pairs] if len(pairs) == 2 else pairs[0]).items()}
-        return rewrite(self, lambda node: as_term(values[node]) if node in values else node)
+        items = dict([pairs] if len(pairs) == 2 else pairs[0]).items()
+        values = {as_term(old): as_term(new) for old, new in items}
+        for old, new in () if simultaneous else values.items():
+            if chained := [node for node in walk(new) if node in values and node is not old]:
+                raise ClaimError(
+                    f"`subs` both brings in `{chained[0]}` and replaces it, which has two readings",
+                    "Call subs once for each step, or pass simultaneous=True.",
+                )
+        return _replaced(self, values)
+
+    # sympy calls these two on a term inside one of its expressions, and would not find its symbols there.
+    def _subs(self, old: Any, new: Any, **hints: Any) -> Term:
+        return self._xreplace({old: new})[0]
+
+    def _xreplace(self, rule: Mapping[Any, Any]) -> tuple[Term, bool]:
+        pairs = [(old, new) for old, new in rule.items() if isinstance(old, Term) or self._holds_symbol_of(old)]
+        if any(isinstance(new, sympy.Basic) and new.atoms(sympy.Dummy) for _, new in pairs):
+            self._refuse_sympy()  # a step of one of sympy's algorithms
+        replaced = self.subs(pairs, simultaneous=True)
+        return replaced, replaced is not self
 
     def with_parts(self, parts: Iterable[Term]) -> Term:
         replacements = iter(parts)
@@ -168,7 +197,7 @@ class Term(sympy.Basic):  # type: ignore[misc]
     def _refuse_sympy(self, *arguments: Any, **options: Any) -> NoReturn:
         raise ClaimError(f"sympy's functions cannot take the term `{self}`", "Write lm.sqrt, lm.abs, lm.exp, ....")
 
-    _eval_power = _eval_Abs = diff = _refuse_sympy
+    _eval_power = _eval_Abs = diff = replace = _refuse_sympy
 
     def __array_function__(self, function: Callable[..., Any], *arguments: Any) -> NoReturn:
         # numpy takes a term for one number, so np.dot(x, y) would be x*y and np.transpose(A) would be A.
@@ -235,6 +264,34 @@ class Term(sympy.Basic):  # type: ignore[misc]
         return to_latex(self)
 
 
+def _unknown_fact(name: str) -> property:
+    """sympy answers None, which `1 if j.is_even else 0` would take for False."""
+
+    def ask(term: Term) -> None:
+        if _is_users(sys._getframemodulename(1)):
+            raise ClaimError(
+                f"`{name}` is a question for sympy's expressions, and `{term}` is a term",
+                "Write the condition, as in lm.ifelse(lm.eq(j % 2, 0), 1, 0).",
+            )
+
+    return property(ask)
+
+
+for _fact in (
+    "positive",
+    "negative",
+    "nonnegative",
+    "nonpositive",
+    "zero",
+    "nonzero",
+    "integer",
+    "even",
+    "odd",
+    "prime",
+):
+    setattr(Term, f"is_{_fact}", _unknown_fact(f"is_{_fact}"))
+
+
 def _guarded_hash(term: Term) -> int:
     if not term.shape and _is_users(sys._getframemodulename(1)):
         raise ClaimError(
@@ -252,8 +309,9 @@ def _guarded(cls: type[Term]) -> type[Term]:
     if cls.has_placeholder:
         return cls
     if cls not in _guarded_classes:
-        members = {"__hash__": _guarded_hash, "has_placeholder": True, "func": cls}
-        _guarded_classes[cls] = type(cls.__name__, (cls,), members)
+        # A sibling that passes for `cls`: Python asks a subclass first, which would turn `a > j` into `j < a`.
+        members = {"__hash__": _guarded_hash, "has_placeholder": True, "func": cls, "__class__": cls}
+        _guarded_classes[cls] = type(cls.__name__, cls.__bases__, {**vars(cls), **members})
     return _guarded_classes[cls]
 
 
@@ -481,6 +539,27 @@ def substitute(term: Term, values: Mapping[str, Term]) -> Term:
                 )
             else:
                 done[node] = node.with_parts(map(visit, node.parts))
+        return done[node]
+
+    return visit(term)
+
+
+def _replaced(term: Term, values: Mapping[Term, Term]) -> Term:
+    """Replace whole subterms. A bound index is renamed where it would capture a variable."""
+    done = dict(values)
+
+    def visit(node: Term) -> Term:
+        if node not in done:
+            parts = tuple(map(visit, node.parts))
+            if parts == node.parts:
+                done[node] = node
+            elif isinstance(node, Let):
+                done[node] = parts[0]  # the text of its definition may no longer be true
+            elif isinstance(node, Over):
+                name = node.index.name
+                done[node] = over(node.op, name, parts[1], parts[2], lambda j: visit(substitute(node.body, {name: j})))
+            else:
+                done[node] = node.with_parts(parts)
         return done[node]
 
     return visit(term)

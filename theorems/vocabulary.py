@@ -341,6 +341,12 @@ def sequences(*, start: Mapping[str, Any], next: Mapping[str, Callable[..., Any]
     for x, (name, terms) in zip(references, firsts.items(), strict=True):
         if not is_callable(next[name]) or len(_parameters(next[name])) != len(references) + 1:
             raise ClaimError(f"`next` of `{name}` must be a function", f"Write lambda {', '.join(start)}, t: ....")
+        arguments, names = _parameters(next[name])[:-1], [*map(_name, start)]
+        if arguments != names and set(arguments) == set(names):
+            raise ClaimError(
+                f"`next` of `{name}` names the sequences in another order than `start`",
+                f"Write lambda {', '.join(start)}, t: ....",
+            )
         t = placeholder(fresh_index("t"))
         try:
             following = as_term(next[name](*references, t))
