@@ -287,10 +287,62 @@ def test_a_claim_that_fails_at_one_far_point_has_no_proof(table, verdict):
 
 
 @pytest.mark.parametrize(
+    "choice",
+    [
+        f"1 if 0 < 1 else ones(2)*sum(block([{PARTIAL}, ones(1)]))",
+        f"1 if 0 < 1 or sum(entries({PARTIAL})) > 0 else ones(2)",
+        "x[1]",
+    ],
+)
+def test_a_hypothesis_says_nothing_of_a_joined_size_that_it_does_not_evaluate(choice):
+    following = f"1 if 0 < 1 else x[t]*sum(kron(ones(1 + 0*(1 // (k + t - {FAR}))), [1]))"
+    table = {"for": {"k": "natural"}, "given": f"sum({choice}) >= 0", "then": f"k != {FAR}"}
+    table["sequence"] = {"x": {"start": "ones(2)", "next": following}} if choice == "x[1]" else {}
+    claim = from_table({"id": "far", **table})
+    steps = [{"claim": table["given"], "rule": "given"}, {"claim": table["then"], "rule": "plain", "cites": [1]}]
+    with pytest.raises(ClaimError, match="refused"):
+        check_proof(claim.statement, {"steps": steps})
+    assert lm.check(claim, at={"k": FAR}).verdict == "violated"
+
+
+@pytest.mark.parametrize(
+    ("value", "then"),
+    [
+        (f"ones(2)*(1 if 0 < 1 else sum(entries({PARTIAL})))", f"k != {FAR}"),
+        (f"ones(2) if 0 < 1 else block([ones({FAR} - k), ones(k + 2 - {FAR})])", f"k <= {FAR}"),
+    ],
+)
+def test_an_instance_of_a_lemma_says_nothing_of_a_joined_size_in_its_argument(value, then):
+    general = "sum(1 if 0 < 1 else u) == 2"
+    lemma = {"claim": {"for": {"u": "vector(2)"}, "then": general}}
+    lemma["proof"] = {"steps": [{"claim": general, "rule": "plain"}]}
+    used = {"claim": general.replace(" u)", f" ({value}))"), "rule": "lemma", "name": "spread", "with": {"u": value}}
+    proof = {"lemmas": {"spread": lemma}, "steps": [used, {"claim": then, "rule": "plain", "cites": [1]}]}
+    with pytest.raises(ClaimError, match="step 2"):
+        check_proof(read_statement({"for": {"k": "natural"}, "then": then}), proof)
+
+
+def test_an_instance_of_a_range_says_nothing_of_a_joined_size_in_its_index():
+    body, at = "sum(1 if 0 < 1 else j*ones(2)) == 2", f"0 if 0 < 1 else floor(sum(entries({PARTIAL})))"
+    steps = [
+        {"claim": f"all({body} for j in range(0, 1))", "rule": "plain"},
+        {"claim": body.replace("j", f"({at})"), "rule": "instance", "premises": [1], "with": {"at": at}},
+        {"claim": f"k != {FAR}", "rule": "plain", "cites": [2]},
+    ]
+    with pytest.raises(ClaimError, match="step 3"):
+        check_proof(read_statement({"for": {"k": "natural"}, "then": f"k != {FAR}"}), {"steps": steps})
+
+
+@pytest.mark.parametrize(
     "table",
     [
         {"for": {"k": "natural", "r": "integer"}, "given": ["r > 0", "k // r >= 1"], "then": "sum(ones(k // r)) >= 1"},
         {"for": {"x": "vector(n // r)", "r": "integer"}, "then": "x @ x >= 0"},
+        {
+            "for": {"v": "vector(n)", "i": "natural"},
+            "given": "i <= n",
+            "then": "sum(1 if 0 < 1 else block([v[i:], v[:i]])) == n",
+        },
         {"for": {"x": "vector(min(d, 2*d))", "y": "vector(d)"}, "then": "2*(x @ y) <= x @ x + y @ y"},
         {
             "for": {"x": "vector(h % n + 1)", "y": "vector((n + 1) % n + 1)"},

@@ -36,7 +36,7 @@ from . import forms
 from .algebra import Algebra
 from .forms import RefusalError
 from .meanings import along, definition, entry, is_entrywise, masked
-from .sizes import defining_terms, joined_sizes, need_sound_shapes
+from .sizes import defining_terms, need_sound_joins, need_sound_shapes
 from .sums import from_zero, over
 
 
@@ -200,12 +200,6 @@ def _sizes(term: Term) -> list[Term]:
     return [size >= 1 for size in term.shape if not (isinstance(size, Variable) and size.sort == "size")]
 
 
-def _borrowed_shape(algebra: Algebra, term: Term) -> Iterator[Term]:
-    """For a term whose shape only the type of a part gives, since that part may not be evaluated."""
-    for size in joined_sizes(algebra, term):
-        yield from (*conditions(algebra, size), size >= 0)
-
-
 def _loop(algebra: Algebra, term: Over) -> Iterator[Term]:
     yield from (*conditions(algebra, term.start), *conditions(algebra, term.stop))
     index, length, body = from_zero(algebra, term)
@@ -215,7 +209,7 @@ def _loop(algebra: Algebra, term: Over) -> Iterator[Term]:
         yield from (*conditions(algebra, size), size)
     filled = forms.signs(algebra.form(length)) == forms.POSITIVE or term.op in ("min", "max", "array")
     if term.shape and not filled:
-        yield from _borrowed_shape(algebra, term)
+        need_sound_joins(algebra, term)
     for condition in conditions(algebra, body):
         if index.name in condition.free:
             yield over("all", index, length, condition)
@@ -246,7 +240,7 @@ def _conditions(algebra: Algebra, term: Term) -> Iterator[Term]:
         for size in shape:
             yield from (*conditions(algebra, size), size >= 1)
         if is_apply(bare(parts[0]), "and", "or", "not"):
-            yield from _borrowed_shape(algebra, parts[0])
+            need_sound_joins(algebra, parts[0])
         body = (lambda i: entry(term, i)) if is_entrywise(term) else (lambda i: masked(parts[0], i))
         yield from conditions(algebra, along(algebra, "array" if term.shape else "all", term, shape[0], body))
     elif is_apply(term, "if", "where"):
@@ -255,7 +249,7 @@ def _conditions(algebra: Algebra, term: Term) -> Iterator[Term]:
             yield from (guard | c for c in conditions(algebra, branch) if c not in conditions(algebra, parts[0]))
         yield from (c for size in _sizes(term) for c in (*conditions(algebra, size), size))
         if len(parts[1].shape) != len(parts[2].shape):
-            yield from _borrowed_shape(algebra, term)
+            need_sound_joins(algebra, term)
     elif is_apply(term, "step"):
         yield from (*conditions(algebra, parts[1]), parts[1] >= number(0))
         if not is_total(algebra, parts[0]):

@@ -50,11 +50,15 @@ def need_sound_shapes(algebra: Algebra, term: Term) -> None:
     ground.well_shaped |= met
 
 
+def _is_scalar(term: Term) -> bool:
+    return not term.shape and term.type.kind in (Kind.REAL, Kind.INTEGER)
+
+
 def _lends_sizes(term: Term, is_lent: bool) -> bool:
     """Whether the sizes of the term's parts may be used where those parts are not evaluated."""
     if is_apply(term, "where", "all", "any"):
         return True
-    if not term.shape and term.type.kind in (Kind.REAL, Kind.INTEGER):
+    if _is_scalar(term):
         return False
     return is_lent or (bool(term.shape) and (isinstance(term, Over | Sequence) or is_apply(term, "if")))
 
@@ -66,13 +70,29 @@ def defining_terms(algebra: Algebra, name: str) -> list[Term]:
     return [*recurrence.start, substitute(recurrence.next, {"t": later})]
 
 
-def joined_sizes(algebra: Algebra, term: Term) -> list[Term]:
-    """The sizes that the term's own may be a sum or a product of, but for those that move with an inner index.
+def need_sound_joins(algebra: Algebra, term: Term) -> None:
+    """For a term whose shape only the type of a part gives, since that part may not be evaluated.
 
     A slice that ends before it starts is empty, and its type has a negative size. Only if none is negative do they add.
+    That is no condition for a value: a true term is taken to meet its conditions, and neither a hypothesis nor the
+    argument of a lemma vouches for a part that it does not evaluate. So it must follow from the hypotheses.
     """
-    joins = (node for node in algebra.ground.statement.reach(term) if is_apply(node, "block", "row", "kron", "entries"))
-    sizes = dict.fromkeys(size for node in joins for piece in node.parts for size in piece.shape)
+    for size in _joined_sizes(algebra, term):
+        _need_value(algebra, size)
+        if not _follows_from_hypotheses(algebra, size >= 0):
+            raise RefusalError(f"the size `{size}` may be negative")
+
+
+def _joined_sizes(algebra: Algebra, term: Term) -> list[Term]:
+    """The sizes that the term's own may be a sum or a product of, but for those that move with an inner index."""
+    met, stack, sizes = {term}, [term], dict[Term, None]()
+    while stack:
+        node = stack.pop()
+        if is_apply(node, "block", "row", "kron", "entries"):
+            sizes |= dict.fromkeys(size for piece in node.parts for size in piece.shape)
+        parts = algebra.ground.statement.sequences[node.name].parts if isinstance(node, Sequence) else node.parts
+        stack += [part for part in parts if part not in met and not _is_scalar(part)]
+        met.update(parts)
     return [size for size in sizes if not any(getattr(x, "sort", "") == "index" for x in walk(size))]
 
 
