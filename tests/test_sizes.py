@@ -397,6 +397,13 @@ def test_a_claim_that_cannot_be_written_at_step_0_is_still_checked():
     assert result.verdict == "supported" and not result.interrupted
 
 
+@pytest.mark.parametrize("size", ["k", "2**(k - 1)", "1 // k"])
+def test_no_array_is_chosen_at_a_size_that_it_cannot_have(size):
+    claim = from_table({"id": "chosen", "for": {"k": "natural"}, "exists": {"y": f"vector({size})"}, "then": "y >= 0"})
+    result = lm.check(claim, at={"k": 0})
+    assert (result.verdict, result.interrupted) == ("unknown", False)
+
+
 def with_sequences(given=(), **definitions):
     parts = {name: {"start": start, "next": following} for name, (start, following) in definitions.items()}
     return read_statement({"for": SORTS, "given": [*given], "sequence": parts, "then": "x[k] >= 0"})

@@ -46,6 +46,8 @@ class Existential:
             return None, work
         known = {name: value for name, value in instance.items() if isinstance(value, int)}
         fixed = {name: known[name] for name in space.fixed}
+        if space.shapes(fixed) is None:
+            return None, work
         wanted = [name for name in space.swept if name in self.names]
         steps = [*range(9), *(int(8 * 1.5**i) for i in range(1, 13))] if wanted else [0]
         signs = (1, -1) if any(space.statement.variables[name].sort == "integer" for name in wanted) else (1,)
