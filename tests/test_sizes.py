@@ -284,6 +284,7 @@ def test_a_claim_that_fails_at_one_far_point_has_no_proof(table, verdict):
     prover = Prover(claim.statement, Hints(), lambda _: Admitted(), 3e8)
     assert prover.prove() is None and prover.refute_hypotheses() is None
     assert lm.check(claim, at={"k": FAR}).verdict == verdict
+    assert lm.check(claim, effort="quick").verdict in (verdict, "unknown")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lemmata.numerics import FALSE, TRUE, Array, Estimator, ExhaustedError, faults_of
+from lemmata.numerics import FALSE, NO_VALUE, TRUE, Array, Estimator, ExhaustedError, faults_of
 from lemmata.theorems import MAX_RUNS, Term, bare, infinity_sign, is_apply
 
 from .arena import Arena
@@ -51,6 +51,7 @@ class _Ray:
         # One run of the sequences then serves every step, so no lane is dropped.
         self.shares_run = self.is_step and bool(arena.statement.sequences)
         self._evaluator: Estimator | None = None
+        self._undefined = np.zeros(0, dtype=int)  # the lanes whose conclusion had no value at the latest length
 
     def integers(self, length: int) -> Integers:
         return self.base.fixed | _early(self.base) | dict.fromkeys(self.names, length)
@@ -79,6 +80,7 @@ class _Ray:
         """
         statement, blank = self.arena.statement, np.full(len(self.lanes), np.nan)
         inequalities = [part for part in statement.conclusions if _is_inequality(part)]
+        self._undefined = self._undefined[:0]
         if self.arena.work > deadline:
             raise _CapError
         if (found := self.at(length)) is None:
@@ -102,6 +104,7 @@ class _Ray:
                 value = evaluator.value(statement.then, scope)
                 if value.lost and evaluator.doubts:
                     raise _CapError
+                self._undefined = np.flatnonzero(met & (faults_of(value) >= NO_VALUE))
                 margin = margin_of(value)
                 rows = [np.where(value.data == TRUE, np.maximum(margin, 0), np.where(value.data == FALSE, -1, np.nan))]
                 for part in inequalities:
@@ -124,6 +127,12 @@ class _Ray:
         kept = wanted[: max(2, _ENTRIES // entries)]
         self.lanes = self.lanes[kept]
         return kept
+
+    def certify_undefined(self, length: int) -> None:
+        """Takes to the kernel a lane whose conclusion had no value, at the length that was just evaluated."""
+        found = self.at(length) if self._undefined.size else None
+        if found and (instance := found[0].instance(int(self._undefined[0]), found[1])):
+            self.arena.referee.consider(instance, suspected=False)
 
     def certify(self, margins: Array, holding: int, failing: int, deadline: float) -> None:
         """Takes a lane that fails to the kernel, at the least length that the work lets a bisection find."""
@@ -213,6 +222,7 @@ def _visit_threshold(rays: list[_Ray], threshold: int, deadline: float) -> Doubt
                 if ((margins := ray.margins(length, deadline))[0] < 0).any():
                     ray.certify(margins, threshold - 2, length, deadline)
                     return None
+                ray.certify_undefined(length)
                 seen = True
         if lengths and not seen:
             return Doubt(
