@@ -4,7 +4,7 @@ A state holds some terms of the random sequences and some draws. The rest of the
 is an error. So whatever is computed from a state depends only on that state and on draws that were never made before,
 which are independent of it. Outcomes that lead to one state may therefore be merged, and their chances added.
 
-Where all that follows is affine in the terms, states with the same draws may be merged into their mean as well.
+Where all that follows is affine in the terms, states with the same draws and shapes may be merged into their mean too.
 """
 
 from __future__ import annotations
@@ -162,7 +162,8 @@ class _Chain:
         return [self._merged(group) for group in groups.values()]
 
     def _mark(self, term: Value) -> Hashable:
-        return _fingerprint(term.fault), None if self.averaged else _fingerprint(term.data)
+        # A shape may depend on a draw that is forgotten, and arrays of two shapes have no mean.
+        return _fingerprint(term.fault), term.data.shape[:-1] if self.averaged else _fingerprint(term.data)
 
     def _merged(self, group: list[_State]) -> _State:
         arithmetic, first = self.evaluator.arithmetic, group[0]

@@ -95,6 +95,14 @@ def test_late_steps_are_reached_and_no_outcome_is_lost(then, k, outcome):
     assert examine(statement, as_instance(statement, {"k": k}), rungs=[0]).outcome is outcome
 
 
+@pytest.mark.parametrize("least", [1, 2])
+def test_states_of_two_shapes_are_not_averaged(least):
+    # The step 1//2 is not plain, so the draw that sets the length is not kept.
+    sequence = {"s": {"start": f"ones(i[1//2] + {least})", "next": "s[t] + i[t + 1]"}}
+    table = {"for": {"i": "uniform(2)"}, "then": f"E(sum(s[20])) == ({least} + 1/2)*11", "sequence": sequence}
+    assert examine(from_table({"id": "c", **table}).statement, {}, rungs=[0]).outcome is Outcome.HOLDS
+
+
 @pytest.mark.parametrize(
     ("quantity", "following", "k"),
     [("s[k]", STEPS[0], 900), ("s[k]**2", STEPS[0], 30), ("sum(i[j] for j in range(0, k))", STEPS[0], 50)]
