@@ -16,10 +16,10 @@ findings: .venv/installed
 	$(BIN)/python -m lemmata.reports.findings reports/catalog.md
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto --dist worksteal
 
 thorough: .venv/installed-dev
-	LEMMATA_THOROUGH=1 $(BIN)/python -m pytest -n auto
+	LEMMATA_THOROUGH=1 $(BIN)/python -m pytest -n auto --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -31,6 +31,12 @@ def search_alone(monkeypatch):
     monkeypatch.setattr(Proving, "partial", lambda self: None)
 
 
+@pytest.fixture
+def in_process(monkeypatch):
+    """For a test of thousands of tiny checks, each of which takes less time than a fork."""
+    monkeypatch.setattr("lemmata.checks.pools._hears_ctrl_c", lambda: False)
+
+
 @dataclass(frozen=True)
 class Run:
     status: int

@@ -139,14 +139,16 @@ def false_steps(statement, facts, counts, tries):
     if statement.abstract and own is None:
         return
     concrete, realised = (own.statement, cache(own.realised)) if own else (statement, lambda term: term)
-    stated = set(map(realised, statement.given))
+    # A realisation puts what its classes need before the claim's own hypotheses.
+    cut = len(concrete.given) - len(statement.given)
+    needs, stated = concrete.given[:cut], concrete.given[cut:]
     known = {*statement.universals, *statement.abstract}
     terms = walk(*(term for fact in facts for term in (fact.claim, *fact.assumptions)))
     local = [x for x in terms if isinstance(x, Variable) and x.sort != "index" and x.name not in known]
     free = frozenset().union(*(term.free for fact in facts for term in (fact.claim, *fact.assumptions)))
     variables = [*concrete.universals.values(), *(x for x in local if x.name in free)]
     for point in points(rng, concrete, variables, tries):
-        if not all(point.truth(h) for h in concrete.given if h not in stated):
+        if not all(map(point.truth, needs)):
             continue
         admissible = all(map(point.truth, stated))
         for fact in facts:

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from stepwise import assert_steps_hold
 
 import lemmata as lm
 from lemmata.checks import Options, replay_entry
@@ -69,6 +70,7 @@ def test_the_recorded_verdict_is_todays(name):
     assert bool(result.evidence.get("supplied")) == bool(claim.examples)
     if verdict != "proved" or THOROUGH:  # a proof has just been checked from its text
         assert replay_entry({**result.data(), "claim": to_table(claim)}).accepted
+    assert_steps_hold(claim.statement, result.certificate)
     if name in CORE_FAULTS:
         assert int(result.sizes.get("d", 1)) <= 3
         assert max(map(len, re.findall(r"\d+", str(result.witness)))) <= 2

@@ -224,7 +224,7 @@ def test_an_expectation_has_no_value_if_one_outcome_has_none(term):
 
 
 def test_too_many_outcomes_leave_an_expectation_open():
-    assert outcome_of("E(sum(coin[j] for j in range(0, 13))) < 0") is Outcome.UNDECIDED
+    assert outcome_of("E(sin(sum(2**j*coin[j] for j in range(0, 13)))) < -2") is Outcome.UNDECIDED
 
 
 SMALL = {"f": "smooth_convex(1, 2)", "g": "sequence(real)"}

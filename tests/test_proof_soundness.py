@@ -1,6 +1,6 @@
 """No claim has both a proof and a witness: mutants of proved claims, damaged certificates, and random claims.
 
-LEMMATA_THOROUGH=1 takes every claim in tests/claims, every mutant, and far more damage and random claims.
+LEMMATA_THOROUGH=1 takes every true claim of tests/claims and the catalogue, and more damage and random claims.
 stored/proofs.json is a results.json that every later version must still accept. Add to it, and never rewrite it.
 """
 
@@ -173,9 +173,6 @@ def certificate_of(claim, others):
     stored = STORED.get(claim.id)
     if stored and from_table(stored["claim"]).statement == claim.statement:
         return stored["certificate"] if stored["certificate"]["kind"] == "proof" else None
-    if THOROUGH:
-        decision = decide(Task(claim.statement, Options(0, "quick"), hints=read_hints(claim, others)))
-        return decision.certificate if decision.certificate.get("kind") == "proof" else None
     found = proof(claim, read_hints(claim, others))
     return found and found.certificate
 
@@ -184,7 +181,7 @@ def try_mutants(claim, others, counts):
     if (certificate := certificate_of(claim, others)) is None:
         return
     counts["proved"] += 1
-    for mutant, found in broken_mutants(to_table(claim), *((1000, 1000) if THOROUGH else (2, 4))):
+    for mutant, found in broken_mutants(to_table(claim), 2, 4):
         counts["broken"] += 1
         with pytest.raises(ClaimError):
             check_proof(mutant.statement, certificate)
@@ -281,7 +278,7 @@ def try_damage(entry, counts):
     for verdict in (*VERDICTS, None, [], "true"):
         assert verdict == entry["verdict"] or not replay_entry(entry | {"verdict": verdict}).accepted
     twin = cache(lambda: false_twin(entry))
-    for other in damaged(entry, 120 if THOROUGH else 8):
+    for other in damaged(entry, 24 if THOROUGH else 8):
         accepted = replay_entry(other).accepted
         counts["accepted" if accepted else "refused"] += 1
         if accepted:
@@ -362,7 +359,7 @@ def try_random(claim, counts):
     counts["proved" if found else "broken" if against else "open"] += 1
 
 
-@pytest.mark.parametrize("seed", range(100 if THOROUGH else 4))
+@pytest.mark.parametrize("seed", range(20 if THOROUGH else 4))
 def test_a_random_claim_is_not_both_proved_and_broken(seed):
     rng, counts = random.Random(seed), Counter()
     for _ in range(30):

@@ -355,7 +355,7 @@ def comparisons(seed):
 
 
 @pytest.mark.parametrize("batch", range(40 if THOROUGH else 4))
-def test_each_spelling_means_what_a_plain_evaluation_gives(batch):
+def test_each_spelling_means_what_a_plain_evaluation_gives(batch, in_process):
     compared = [row for seed in range(40 * batch, 40 * (batch + 1)) for row in comparisons(seed)]
     assert [row for row in compared if row[1] != row[2]] == []
     assert {row[0] for row in compared} == {"toml", "python", "sympy"}

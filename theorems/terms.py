@@ -199,7 +199,9 @@ class Term(sympy.Basic):  # type: ignore[misc]
 
     _eval_power = _eval_Abs = diff = replace = _refuse_sympy
 
-    def __array_function__(self, function: Callable[..., Any], *arguments: Any) -> NoReturn:
+    def __array_function__(self, function: Callable[..., Any], types: Any, arguments: Any, options: Any) -> Any:
+        if not _is_users(sys._getframemodulename(1)):
+            return function.__wrapped__(*arguments, **options)  # type: ignore[attr-defined]
         # numpy takes a term for one number, so np.dot(x, y) would be x*y and np.transpose(A) would be A.
         raise ClaimError(
             f"numpy's `{function.__name__}` cannot take the term `{self}`",

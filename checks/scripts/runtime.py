@@ -312,7 +312,8 @@ def advanced(states: Any, memory: Any, now: int, affine: bool) -> Any:
             free = [
                 p for p, x in kept.items() if affine and isinstance(p[0], Sequence) and not isinstance(x, Exception)
             ]
-            key = frozenset((p, "" if p in free else mp.nstr(x, mp.mp.dps - 5)) for p, x in kept.items())
+            shapes = {p: (getattr(kept[p], "rows", 0), getattr(kept[p], "cols", 0)) for p in free}
+            key = frozenset((p, shapes.get(p) or mp.nstr(x, mp.mp.dps - 5)) for p, x in kept.items())
             weight, mean = groups.get(key, (0, kept))
             kept.update({p: (weight * mean[p] + chance * kept[p]) / (weight + chance) for p in free})
             groups[key] = weight + chance, kept

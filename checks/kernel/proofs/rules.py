@@ -224,6 +224,8 @@ def _arithmetic(check: Check) -> list[Term]:
     """No real numbers, taken for the atoms, meet the cited facts and break the claim."""
     known = check.kernel.knowledge(check.root, (*check.cited, *(fact.claim for fact in check.step.values)))
     answer = smt.check(check.algebra, known, problem(check), check.step.name, check.kernel.patience)
+    if answer == "unknown":
+        raise smt.GaveUpError("z3 answers unknown")
     if answer != "unsat":
         raise RefusalError(f"z3 answers {answer}")
     check.trusts |= {"z3"}

@@ -177,7 +177,7 @@ class _Problem:
 
 
 def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], engine: str, work: float) -> str:
-    """`unsat` or `sat`. The limit counts z3's own steps, so that an answer repeats."""
+    """`unsat`, `sat` or `unknown`. The limit counts z3's own steps, so that an answer repeats."""
     import z3
 
     if engine not in ENGINES:
@@ -196,6 +196,4 @@ def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], e
     answer = str(solver.check())
     ticks = dict(iter(solver.statistics())).get("rlimit count", 0)
     algebra.ground.spend(work if answer == "unknown" else min(work, ticks * _WORK_A_TICK))
-    if answer == "unknown":
-        raise GaveUpError("z3 answers unknown")
     return answer
