@@ -1,17 +1,17 @@
 """Decide: the kernel, the search, the provers, the experiments and the runner."""
 
-from .ablation import Ablation, Dropped, ablate
-from .calls import ENGINE_LOCK
-from .curves import Curves
-from .illustrating import illustrate, illustrate_all, wants_illustration
-from .options import EFFORTS, TIMEOUTS, Options
-from .pools import never
-from .replay import Replay, replay_all, replay_entry
-from .results import FORMAT, Decision, Result
-from .runner import Interrupted, candidates, run
-from .scripts import MARK as SCRIPT_MARK
-from .sharpening import Probe, Sharpened, first_value, number_text, sharpen
-from .typesetting import assignment, briefly, witness_parts
+from .engine.options import EFFORTS, TIMEOUTS, Options
+from .engine.results import FORMAT, Decision, Result
+from .execution.calls import ENGINE_LOCK
+from .execution.pools import never
+from .execution.replay import Replay, replay_all, replay_entry
+from .execution.runner import Interrupted, candidates, run
+from .explain.curves import Curves
+from .explain.illustrations import illustrate, illustrate_all, wants_illustration
+from .explain.scripts import MARK as SCRIPT_MARK
+from .explain.typesetting import assignment, briefly, witness_parts
+from .studies.ablation import Ablation, Dropped, ablate
+from .studies.sharpening import Probe, Sharpened, first_value, number_text, sharpen
 
 __all__ = [
     "EFFORTS",

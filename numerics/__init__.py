@@ -1,27 +1,29 @@
 """Evaluate: one evaluator over three arithmetics, and convex programs."""
 
-from . import elimination, forms, interior, logic, meanings, meter, programs, reals, spectra
-from .algebraic import Algebraic, real_roots
-from .arithmetic import Arithmetic, one_lane
-from .chance import Run, runs
-from .elementary import Elementary
-from .estimates import Estimator
-from .evaluator import Evaluator, ExhaustedError, Scope
-from .exact import Exact, each
-from .floats import Floats
-from .folded import Folded
-from .forms import Atom, Form
-from .gradients import Differentiating
-from .interior import Cone
-from .linearity import randomness
-from .precise import Precise
-from .reals import Real
-from .ring import Ring
-from .rollout import Rollout
-from .tables import Answer, Table, Tables
-from .tracing import Traced
-from .truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
-from .values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
+from .approximate.autodiff import Traced
+from .approximate.estimates import Estimator
+from .approximate.floats import Floats
+from .approximate.folded import Folded
+from .approximate.matrix_derivatives import Differentiating
+from .approximate.multiprecision import Precise
+from .approximate.rollout import Rollout
+from .convex import interior_point, programs
+from .convex.interior_point import Cone
+from .evaluation import array_operations, logic, meter
+from .evaluation.arithmetic import Arithmetic, one_lane
+from .evaluation.evaluator import Evaluator, ExhaustedError, Scope
+from .evaluation.expectation import Run, runs
+from .evaluation.interpolation_data import Answer, Table, Tables
+from .evaluation.linearity import randomness
+from .evaluation.truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
+from .evaluation.values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
+from .exact import linear_algebra, polynomials, reals, spectra
+from .exact.algebraic import Algebraic, real_roots
+from .exact.elementary import Elementary
+from .exact.exact_arithmetic import Exact, each
+from .exact.polynomials import Atom, Form
+from .exact.reals import Real
+from .exact.ring import Ring
 
 __all__ = [
     "DIVERGENT",
@@ -57,15 +59,15 @@ __all__ = [
     "Truth",
     "UndecidedError",
     "Value",
+    "array_operations",
     "each",
-    "elimination",
     "faults_of",
-    "forms",
-    "interior",
+    "interior_point",
+    "linear_algebra",
     "logic",
-    "meanings",
     "meter",
     "one_lane",
+    "polynomials",
     "programs",
     "randomness",
     "real_roots",

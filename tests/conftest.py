@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from lemmata.checks.proving import Proving
+from lemmata.checks.engine.prover_turns import Proving
 from lemmata.cli import main
 
 
@@ -34,7 +34,7 @@ def search_alone(monkeypatch):
 @pytest.fixture
 def in_process(monkeypatch):
     """For a test of thousands of tiny checks, each of which takes less time than a fork."""
-    monkeypatch.setattr("lemmata.checks.pools._hears_ctrl_c", lambda: False)
+    monkeypatch.setattr("lemmata.checks.execution.pools._hears_ctrl_c", lambda: False)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,11 @@
 """State: terms, sorts, claims, their two spellings, and the catalogue."""
 
-from . import optimisers, vocabulary
+from . import optimisers
 from .catalog import catalog_claims, catalog_parts
-from .claim import VERDICTS, Claim, Labels
-from .classes import CLASSES, FunctionClass
-from .convert import as_term
-from .errors import ClaimError, did_you_mean
-from .examples import Example, as_example, checked_values
-from .families import FAMILIES
-from .files import dumps, linked, load, loads, read_text
-from .functions import (
+from .classes.declarations import CLASSES, FunctionClass
+from .classes.examples import Example, as_example, checked_values
+from .classes.families import FAMILIES
+from .classes.queries import (
     QUERIES,
     class_needs,
     class_of,
@@ -22,7 +18,11 @@ from .functions import (
     template,
     weighted,
 )
-from .instances import (
+from .classes.realisation import PLACEMENT, TABLE, Choice, Realisation
+from .core.coercion import as_term
+from .core.errors import ClaimError, did_you_mean
+from .core.input_limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STEPS
+from .core.instances import (
     ExactValue,
     Instance,
     as_instance,
@@ -33,21 +33,14 @@ from .instances import (
     shape_of,
     value_text,
 )
-from .latex import displayed, name_latex, statement_latex, to_latex
-from .limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STEPS
-from .operations import OPERATIONS, UNENDING, Need
-from .realising import PLACEMENT, TABLE, Choice, Realisation
-from .sequences import circular, circular_names, recurrence, reference
-from .shapes import RING, constant, matched_sizes, polynomial, same_shape
-from .signatures.arithmetic import COMPARISONS, infinity_sign, mask_shape
-from .signatures.arrays import as_column, is_row
-from .signatures.functions import declared, is_function, is_indicator, members, pieces
-from .signatures.matrices import order_of
-from .sorts import item_membership, membership, plain, sort_text
-from .statement import Statement, assemble, conjuncts
-from .structure import Structure
-from .tables import from_table, read_statement, restated, statement_table, term_reader, to_table
-from .terms import (
+from .core.printer import chains, statement_text
+from .core.recurrences import circular, circular_names, recurrence, reference
+from .core.shapes import RING, constant, matched_sizes, polynomial, same_shape
+from .core.sorts import item_membership, membership, plain, sort_text
+from .core.statement import Statement, assemble, conjuncts
+from .core.statement_table import read_statement, statement_table, term_reader
+from .core.structure import Structure
+from .core.terms import (
     Apply,
     Kind,
     Let,
@@ -71,7 +64,16 @@ from .terms import (
     variable,
     walk,
 )
-from .text import chains, statement_text
+from .frontend import vocabulary
+from .frontend.claim import VERDICTS, Claim, Labels
+from .frontend.claim_files import dumps, linked, load, loads, read_text
+from .frontend.latex_printer import displayed, name_latex, statement_latex, to_latex
+from .frontend.toml_form import from_table, restated, to_table
+from .operations.array_types import as_column, is_row
+from .operations.function_types import declared, is_function, is_indicator, members, pieces
+from .operations.matrix_types import order_of
+from .operations.scalar_types import COMPARISONS, infinity_sign, mask_shape
+from .operations.table import OPERATIONS, UNENDING, Need
 
 __all__ = [
     "CLASSES",

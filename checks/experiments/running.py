@@ -12,8 +12,8 @@ import numpy as np
 
 from lemmata.theorems import ClaimError
 
-from ..calls import Call
-from ..pools import open_pool
+from ..execution.calls import Call
+from ..execution.pools import open_pool
 from . import thesis, thesis_claims
 from .outcomes import Experiment, Reproduction, Rerun, Runs
 from .shah import Shah

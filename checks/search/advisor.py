@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, Floats, Truth, UndecidedError, each, elimination, forms, programs, reals
+from lemmata.numerics import Array, Floats, Truth, UndecidedError, each, linear_algebra, polynomials, programs, reals
 from lemmata.theorems import Instance, Kind, Statement
 
 from ..kernel import Advice, Multipliers, Program, Solution, System, refutes
@@ -36,7 +36,7 @@ def repairs(A: Array, b: Array, near: Array) -> Iterator[Array]:
     for denominator in (1, 4, 30, 1000, 10**6, 10**12):
         x = _rounded(near / float(scale), denominator) * scale
         if len(A) and len(x):
-            if (correction := elimination.solve(A[:, order], b - A.dot(x))) is None:
+            if (correction := linear_algebra.solve(A[:, order], b - A.dot(x))) is None:
                 return
             x[order] += correction
         yield x
@@ -62,9 +62,9 @@ def _on_face(program: Program, x: Array, y: Array) -> tuple[Array, Array, Array]
         ray = np.where(loose, ZERO, signs / np.where(loose, ONE, w))
         basis = np.column_stack([A[:, loose], A.dot(ray)])
         primal = (basis, np.append(x[loose], abs(x * weights).max()))
-        dual = repairs(A[:, loose].T, elimination.zeros(int(loose.sum())), y / (abs(y).max() or 1))
+        dual = repairs(A[:, loose].T, linear_algebra.zeros(int(loose.sum())), y / (abs(y).max() or 1))
     else:
-        ray, primal = elimination.zeros(len(w)), (A[:, loose], x[loose])
+        ray, primal = linear_algebra.zeros(len(w)), (A[:, loose], x[loose])
         dual = repairs(A[:, loose].T, (signs * w)[loose], y / (abs(slopes)[weights > 0] / weights[weights > 0]).max())
 
     def point(z: Array) -> Array:
@@ -100,10 +100,10 @@ def _vertex(program: Program, x: Array, loose: Array, rng: np.random.Generator) 
 
 def _towards_vertex(program: Program, x: Array, loose: Array, rng: np.random.Generator) -> Array | None:
     """Another minimiser, as far along the optimal face as one straight step goes."""
-    null = elimination.null_space(program.A[:, loose])[0]
+    null = linear_algebra.null_space(program.A[:, loose])[0]
     if not null.shape[1]:
         return None
-    direction, w = elimination.zeros(len(x)), abs(program.w)
+    direction, w = linear_algebra.zeros(len(x)), abs(program.w)
     direction[loose] = null.dot(_signs(rng.choice([-1, 1], (null.shape[1],))))
     top = max(abs(w * x))
     if program.p is None:
@@ -135,14 +135,14 @@ class Advisor(Advice):
     def _solve(self, program: Program) -> Solution | None:
         A, b, p, w = program.A, program.b, program.p, program.w
         found: tuple[Array, Array, Array] | None
-        unweighted = elimination.solve(A[:, w == 0], b)
+        unweighted = linear_algebra.solve(A[:, w == 0], b)
         if unweighted is not None:
-            x = elimination.zeros(len(w))
+            x = linear_algebra.zeros(len(w))
             x[w == 0] = unweighted
-            found = x, elimination.zeros(len(b)), w == 0
+            found = x, linear_algebra.zeros(len(b)), w == 0
         elif p == 2:
-            optimality = np.block([[elimination.diagonal(w * w), -A.T], [A, elimination.zeros(len(b), len(b))]])
-            both = elimination.solve(optimality, np.concatenate([w * 0, b]))
+            optimality = np.block([[linear_algebra.diagonal(w * w), -A.T], [A, linear_algebra.zeros(len(b), len(b))]])
+            both = linear_algebra.solve(optimality, np.concatenate([w * 0, b]))
             found = None if both is None else (both[: len(w)], both[len(w) :], w == 0)
         else:
             self.work += _SOLVE_WORK + 2000 * A.size
@@ -164,9 +164,9 @@ class Advisor(Advice):
             return self.values
         width = len(system.atoms) + 1
         equations = np.array(system.equations, dtype=object).reshape(-1, width)
-        empty = [elimination.zeros(*F.shape[:2]) for F, _ in system.blocks]
+        empty = [linear_algebra.zeros(*F.shape[:2]) for F, _ in system.blocks]
         # Equations that contradict each other need no solver.
-        clash = elimination.solve(equations.T, -elimination.identity(width)[-1])
+        clash = linear_algebra.solve(equations.T, -linear_algebra.identity(width)[-1])
         if clash is not None:
             return Multipliers(empty, clash)
         for closed in (True, False):
@@ -188,14 +188,14 @@ class Advisor(Advice):
         for active in (equations, np.vstack([equations, *tight])):
             for y in repairs(active[:, :-1], -active[:, -1], near):
                 at = np.append(y, ONE)
-                if all(elimination.definite(F.dot(at), strict=strict) is Truth.TRUE for F, strict in system.blocks):
+                if all(linear_algebra.definite(F.dot(at), strict=strict) is Truth.TRUE for F, strict in system.blocks):
                     return self._values(system, dict(zip(system.atoms, y, strict=True)))
         return None
 
-    def _values(self, system: System, y: dict[forms.Atom, fmpq]) -> Instance:
+    def _values(self, system: System, y: dict[polynomials.Atom, fmpq]) -> Instance:
         values: Instance = {}
         for name, unknowns in system.values.items():
-            entries = each(lambda x: forms.evaluate(x, y.__getitem__), unknowns[..., None])[..., 0]
+            entries = each(lambda x: polynomials.evaluate(x, y.__getitem__), unknowns[..., None])[..., 0]
             integer = self.statement.exists[name].type.kind is Kind.INTEGER
             values[name] = int(entries[()].round()) if integer else entries
         return values
@@ -217,8 +217,8 @@ def _farkas(system: System, equations: Array, duals: list[Array], weights: Array
     near = np.array([*(duals[block][i, j] for block, i, j in places), *weights]) / largest
     # With a strict inequality the constant may have to vanish too.
     for kept in (rows[:-1], rows):
-        for z in repairs(kept, elimination.zeros(len(kept)), near):
-            blocks = [elimination.zeros(*Z.shape) for Z in duals]
+        for z in repairs(kept, linear_algebra.zeros(len(kept)), near):
+            blocks = [linear_algebra.zeros(*Z.shape) for Z in duals]
             for (block, i, j), value in zip(places, z, strict=False):
                 blocks[block][i, j] = blocks[block][j, i] = value
             try:

@@ -12,7 +12,7 @@ import numpy as np
 from lemmata.numerics import Arithmetic, Array, Floats
 from lemmata.theorems import ExactValue, Instance, Kind, Term
 
-from .families import BUILDER, FAMILIES, rationalised, to_value
+from .parametrisation import BUILDER, FAMILIES, rationalised, to_value
 from .retraction import Plan, retract, sorts_at_risk
 from .space import Integers, Space
 

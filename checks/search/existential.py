@@ -12,7 +12,7 @@ from .equations import equations_in
 from .sampling import Sampler
 from .screen import FLOATS, HOLDS, screen
 from .space import Space
-from .thin import Solver
+from .strategies.solve_equations import Solver
 
 
 def pin(points: list[Instance], names: list[str]) -> Pinned:

@@ -11,11 +11,11 @@ import numpy as np
 from lemmata.numerics import TRUE, Array, Differentiating, Evaluator, ExhaustedError, Traced, Value, faults_of
 from lemmata.theorems import Kind, Term, is_apply
 
-from .arena import Arena
 from .batch import Batch
 from .minimise import Method
 from .population import Site
 from .space import Integers
+from .state import Arena
 
 ARITHMETIC = Differentiating()
 

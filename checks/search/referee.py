@@ -11,8 +11,8 @@ from fractions import Fraction
 from lemmata.theorems import UNENDING, Instance, Kind, Statement, rationals, shape_of
 
 from ..kernel import LADDER, Finding, Outcome, examine
-from ..opinion import contradicts, fails, holds_with_more_digits
 from .advisor import Advisor
+from .mpmath_check import contradicts, fails, holds_with_more_digits
 
 # Rungs of the kernel's ladder.
 QUICK, LONGER, THOROUGH, UTMOST = (0, 1), (2,), (0, 1, 2, 3), tuple(range(len(LADDER)))

@@ -22,17 +22,17 @@ from lemmata.numerics import (
     ExhaustedError,
     Floats,
     UndecidedError,
-    elimination,
+    array_operations,
     faults_of,
-    forms,
-    meanings,
+    linear_algebra,
     meter,
+    polynomials,
 )
 from lemmata.theorems import Kind, Statement, Term, membership, number
 
 from ..kernel import unknowns_for
 from .equations import gaps
-from .families import BUILDER
+from .parametrisation import BUILDER
 
 Values = dict[str, Any]  # arrays in one arithmetic, and the fixed integers
 _FLOATS = Floats()
@@ -75,7 +75,7 @@ class Solve:
         chosen = (places == places.max()) | bool((left - right).shape)
 
         def gap(at: int) -> Any:
-            moved = {self.names[0]: np.where(chosen, meanings.number(arithmetic, at), x)}
+            moved = {self.names[0]: np.where(chosen, array_operations.number(arithmetic, at), x)}
             with _Charging(arithmetic, statement, values | moved) as evaluator:
                 return evaluator.value(left - right).data
 
@@ -83,7 +83,7 @@ class Solve:
         first, second = gap(1), gap(2)
         slope = second - first
         usable = chosen & (arithmetic.signs(slope)[0] != 0)
-        solved = 1 - arithmetic.divide(first, np.where(usable, slope, meanings.number(arithmetic, 1)))
+        solved = 1 - arithmetic.divide(first, np.where(usable, slope, array_operations.number(arithmetic, 1)))
         return {self.names[0]: np.where(usable, solved, x)}
 
 
@@ -122,7 +122,9 @@ class Project:
         M = (self._rounded if arithmetic.batched else arithmetic.convert(self.matrix))[..., None]
         meter.charge(M.size * x.shape[-1] * arithmetic.cost // 4)
         return {
-            self.names[0]: (meanings.matmul(arithmetic, M[:, :-1], meanings.entries(x)) + M[:, -1]).reshape(*x.shape)
+            self.names[0]: (
+                array_operations.matmul(arithmetic, M[:, :-1], array_operations.entries(x)) + M[:, -1]
+            ).reshape(*x.shape)
         }
 
 
@@ -152,19 +154,19 @@ def _projection(statement: Statement, equations: list[Term], name: str, values: 
     for equation in (e for e in equations if statement.depends_on(e) <= known.keys()):
         try:
             with BUILDER.active(), _Charging(BUILDER, statement, known) as evaluator:
-                block = forms.affine(gaps(evaluator, equation), atoms)
-            rows += list(block) if elimination.is_rational(block) else []
+                block = polynomials.affine(gaps(evaluator, equation), atoms)
+            rows += list(block) if linear_algebra.is_rational(block) else []
         except UndecidedError, ExhaustedError:
             continue
-    form = elimination.echelon(np.array(rows, dtype=object)) if rows else None
+    form = linear_algebra.echelon(np.array(rows, dtype=object)) if rows else None
     if form is None or not form.pivots or len(atoms) in form.pivots:
         return None
-    solved = elimination.identity(len(atoms) + 1)
+    solved = linear_algebra.identity(len(atoms) + 1)
     solved[form.pivots] -= form.rows[: len(form.pivots)]
-    spread = forms.affine(unknowns.flat, atoms)
+    spread = polynomials.affine(unknowns.flat, atoms)
     # Each unknown is read from the first entry that holds it.
-    matrix = elimination.zeros(len(spread), len(spread) + 1)
-    matrix[:, [*(spread[:, :-1] != 0).argmax(axis=0), -1]] = elimination.product(spread, solved)
+    matrix = linear_algebra.zeros(len(spread), len(spread) + 1)
+    matrix[:, [*(spread[:, :-1] != 0).argmax(axis=0), -1]] = linear_algebra.product(spread, solved)
     meter.charge(1000 * matrix.size)
     return Project((name,), matrix)
 

@@ -11,7 +11,7 @@ from lemmata.numerics import Array
 from lemmata.theorems import Kind
 
 from .batch import Batch, Pinned
-from .families import narrower
+from .parametrisation import narrower
 from .retraction import Plan, find_plans
 from .space import Integers, Space
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from ..claim import Claim
+from ..frontend.claim import Claim
 
 # In the order of a referee's report: the thesis's own results, then its background, then the paper.
 _CHAPTER_5 = "preconditioning contraction decay convergence nonconvex sparsity step_ratio ratio_steps max_norm"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..core.terms import Term, step
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import full_matrix_adagrad, standard_adagrad
-from ..terms import Term, step
 from .diagonal_metrics import ROUND, above_tangent, clipped, one_round
 from .online import T, counted, f, regret, u, x1
 from .setting import THESIS, d, eta, origin

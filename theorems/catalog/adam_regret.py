@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import adam
-from ..terms import Term
 from .diagonal_metrics import clipped
 from .online import T, counted, f, regret, u
 from .setting import THESIS, d, eta, origin

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import gradient_descent, preconditioned_descent
 from .setting import RECONSTRUCTED, SHAH, A, b, c, d, eta, full_column_rank, full_row_rank, g, k, n, origin
 

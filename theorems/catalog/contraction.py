@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import adagrad
 from .setting import STEP, THESIS, A, b, d, eps, eta, full_row_rank, g, k, n, no_zero_in_c, origin, underdetermined
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from .contraction import G, x
 from .setting import STEP, THESIS, A, b, eps, eta, full_row_rank, g, k, n, no_zero_in_c, underdetermined
 

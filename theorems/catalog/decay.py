@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from .setting import STEP, THESIS, k
 
 m, p, a, B, first = lm.natural("p"), lm.real("p"), lm.positive("a"), lm.real("B"), lm.natural("k0")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import gradient_descent, subgradient_descent
-from ..terms import Term
 from .setting import STEP, THESIS, d, eta, k
 
 L, alpha, share = map(lm.positive, ("L", "alpha", "share"))

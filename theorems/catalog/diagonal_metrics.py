@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import vocabulary as lm
-from ..claim import Claim
-from ..terms import Term
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from .setting import STEP, THESIS, d, eta
 
 x, y, u, g, h, H = (lm.vector(name, d) for name in "xyughH")

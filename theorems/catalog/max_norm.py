@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import preconditioned_descent
 from .setting import THESIS, A, b, d, eta, full_row_rank, g, n, origin, underdetermined
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import standard_adagrad
-from ..terms import Term
 from .setting import THESIS, d, eps
 
 L, R, alpha, beta = map(lm.positive, ("L", "R", "alpha", "beta"))

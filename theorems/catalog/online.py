@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import momentum, online_descent, preconditioned_descent
-from ..terms import Term
 from .setting import THESIS, d, eta, k
 
 D, L, C, c, beta = map(lm.positive, ("D", "L", "C", "c", "beta"))

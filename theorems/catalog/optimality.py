@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
-from ..terms import Term
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from .max_norm import x_inf
 from .setting import STEP, THESIS, A, b, d, full_row_rank, n, underdetermined
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from .setting import STEP, THESIS, A, b, c, d, eps, eta, g, k, no_zero_in_c, origin, underdetermined
 from .step_ratio import G0, H, high_scale, i, low_scale, near, printed, s, short_step, sum_bounds, variables, x
 

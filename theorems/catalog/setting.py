@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
+from ..frontend import vocabulary as lm
 from ..optimisers import least_squares_gradient
 
 THESIS = "Rambidis, Algorithmic Behaviours of Adagrad in Underdetermined Linear Regression (Waterloo, 2023)"

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import adagrad, adam, rmsprop
-from ..terms import Term
 from .setting import STEP, THESIS, A, b, c, d, eps, eta, g, k, no_zero_in_c, origin, underdetermined
 
 gamma, beta, beta1, beta2 = lm.real("gamma"), *map(lm.nonnegative, ("beta", "beta1", "beta2"))

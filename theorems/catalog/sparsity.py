@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from .setting import THESIS, A, b, d, full_row_rank, underdetermined
 
 z, a, i = lm.vector("z", d), lm.real("a"), lm.natural("i")

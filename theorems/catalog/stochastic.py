@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import sgd
-from ..terms import Term
 from .descent import L, alpha, best
 from .descent import smooth_strong as f
 from .setting import THESIS, d, eta, k

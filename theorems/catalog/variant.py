@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import windowed_variant
 from .setting import RECONSTRUCTED, SHAH, A, b, c, eps, eta, g, k, no_zero_in_c, origin, underdetermined
 

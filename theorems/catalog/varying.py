@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from ..optimisers import preconditioned_descent
 from .closed_forms import H, K, least_squares, tall, wide
 from .setting import RECONSTRUCTED, SHAH, A, b, c, d, eta, g, k, n, origin

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .. import vocabulary as lm
-from ..claim import Claim
-from ..terms import Term
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
+from ..frontend.claim import Claim
 from .setting import RECONSTRUCTED, SHAH, STEP
 
 p, q = lm.sizes("p q")

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import vocabulary as lm
-from ..convert import as_term
-from ..errors import ClaimError
-from ..terms import Term, step, walk
+from ..core.coercion import as_term
+from ..core.errors import ClaimError
+from ..core.terms import Term, step, walk
+from ..frontend import vocabulary as lm
 from .gradients import sampled_gradient
 from .inputs import at_step, averaged, gradient_at, projected, zero_like
 

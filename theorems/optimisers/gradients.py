@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import vocabulary as lm
-from ..convert import as_term
-from ..errors import ClaimError
-from ..terms import Kind, Term
+from ..core.coercion import as_term
+from ..core.errors import ClaimError
+from ..core.terms import Kind, Term
+from ..frontend import vocabulary as lm
 from .inputs import Gradient, gradient_at
 
 

@@ -6,12 +6,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from .. import vocabulary as lm
-from ..convert import as_term, is_callable
-from ..errors import ClaimError
-from ..shapes import describe, same_shape
-from ..signatures.functions import is_function
-from ..terms import Kind, Term
+from ..core.coercion import as_term, is_callable
+from ..core.errors import ClaimError
+from ..core.shapes import describe, same_shape
+from ..core.terms import Kind, Term
+from ..frontend import vocabulary as lm
+from ..operations.function_types import is_function
 
 Gradient = Callable[..., Term]
 

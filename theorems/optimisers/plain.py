@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import vocabulary as lm
-from ..convert import as_term
-from ..terms import Term
+from ..core.coercion import as_term
+from ..core.terms import Term
+from ..frontend import vocabulary as lm
 from .gradients import batch_gradient, sampled_gradient
 from .inputs import at_step, averaged, gradient_at, projected, zero_like
 

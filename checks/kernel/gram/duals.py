@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, ExhaustedError, Real, Truth, UndecidedError, elimination, reals
+from lemmata.numerics import Array, ExhaustedError, Real, Truth, UndecidedError, linear_algebra, reals
 from lemmata.theorems import (
     ClaimError,
     ExactValue,
@@ -143,7 +143,7 @@ def scaled_problem(statement: Statement, names: list[str], allowance: float) -> 
 
 
 def _rows(vectors: list[Vector], factors: Iterable[Real], size: int) -> Array:
-    rows = elimination.zeros(len(vectors), size)
+    rows = linear_algebra.zeros(len(vectors), size)
     for row, vector, factor in zip(rows, vectors, factors, strict=False):
         parts = vector.coefficients()
         row[list(parts)] = list(parts.values()) if factor is reals.ONE else [factor * c for c in parts.values()]
@@ -154,7 +154,7 @@ def gram_matrix(measures: Iterable[tuple[Real, Measure]], size: int) -> Array:
     """Of the inner products in a weighted sum, doubled."""
     products = [(weight * c, u, v) for weight, measure in measures for (u, v), c in measure.products.items()]
     left = _rows([u for _, u, _ in products], (c for c, _, _ in products), size)
-    half = elimination.product(left.T, _rows([v for _, _, v in products], itertools.repeat(reals.ONE), size))
+    half = linear_algebra.product(left.T, _rows([v for _, _, v in products], itertools.repeat(reals.ONE), size))
     matrix: Array = half + half.T
     return matrix
 
@@ -162,11 +162,11 @@ def gram_matrix(measures: Iterable[tuple[Real, Measure]], size: int) -> Array:
 def is_semidefinite(S: Array) -> bool:
     """A symmetric matrix is, if it is definite on as many rows as its rank."""
     rows = [i for i in range(len(S)) if not all(map(reals.is_zero, S[i]))]
-    if rows and elimination.is_rational(S):
-        rows = elimination.echelon(S).pivots
+    if rows and linear_algebra.is_rational(S):
+        rows = linear_algebra.echelon(S).pivots
     S = S[np.ix_(rows, rows)]
-    balls = elimination.from_flint(elimination.to_balls(S)) if rows else S
-    return elimination.definite(balls, strict=True) is Truth.TRUE
+    balls = linear_algebra.from_flint(linear_algebra.to_balls(S)) if rows else S
+    return linear_algebra.definite(balls, strict=True) is Truth.TRUE
 
 
 def is_absurd(terms: Sum, size: int) -> bool:

@@ -41,9 +41,9 @@ from lemmata.theorems import (
 
 from . import points
 from .constraints import FALSE, OPPOSITES, TRUE, Cases, both, compared, either, positive, saying
+from .irrational_names import irrational
 from .measures import Extreme, NotLinearError, Vector, as_measure, is_known, operation, root, scaled, total
 from .points import Function, Unknowns, Weighted
-from .ratios import irrational
 
 ARITHMETIC = Exact(512)
 MOST_VECTORS = 400

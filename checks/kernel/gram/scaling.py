@@ -13,7 +13,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, elimination
+from lemmata.numerics import Array, linear_algebra
 from lemmata.theorems import (
     COMPARISONS,
     Kind,
@@ -136,6 +136,6 @@ def scalable(statement: Statement, names: Sequence[str]) -> list[str]:
     every = list(dict.fromkeys((*names, *(name for equation in equations for name in equation))))
     rows = [[Fraction(equation.get(name, 0)) for name in every] for equation in (*equations, {})]
     matrix: Array = np.array([[fmpq(c.numerator, c.denominator) for c in row] for row in rows], dtype=object)
-    if not names or not (freedom := elimination.null_space(matrix)[0][: len(names)].T).size:
+    if not names or not (freedom := linear_algebra.null_space(matrix)[0][: len(names)].T).size:
         return []
-    return [names[place] for place in elimination.echelon(freedom).pivots]
+    return [names[place] for place in linear_algebra.echelon(freedom).pivots]

@@ -17,9 +17,9 @@ from flint import fmpq
 
 from lemmata.theorems import Kind, Let, Number, Statement, Structure, Term, Variable, bare, is_apply, variable, walk
 
-from . import forms
-from .forms import ANY, NONNEGATIVE, POSITIVE, Atom, Form, Monomial, RefusalError, Signs, Word
-from .spelling import Shape, spell
+from . import normal_form
+from .form_to_term import Shape, spell
+from .normal_form import ANY, NONNEGATIVE, POSITIVE, Atom, Form, Monomial, RefusalError, Signs, Word
 
 if TYPE_CHECKING:
     from .knowledge import Knowledge
@@ -87,7 +87,7 @@ class Ground:
 
 class Algebra:
     def __init__(self, ground: Ground) -> None:
-        from .meanings import meaning
+        from .operation_forms import meaning
         from .words import reduced
 
         self.ground, self.root = ground, self
@@ -118,7 +118,7 @@ class Algebra:
         if term not in self._forms:
             self.ground.spend(10_000)
             if isinstance(term, Number):
-                form = forms.number(fmpq(term.value.numerator, term.value.denominator))
+                form = normal_form.number(fmpq(term.value.numerator, term.value.denominator))
             else:
                 form = self.form(term.value) if isinstance(term, Let) else self._meaning(self, term)
             self._forms[term] = form
@@ -135,7 +135,7 @@ class Algebra:
 
     def literal(self, shape: Shape) -> list[int] | None:
         """The lengths of an array that is to be written out."""
-        lengths = [forms.as_number(self.root.form(size)) for size in shape] if self.ground.entries else [None]
+        lengths = [normal_form.as_number(self.root.form(size)) for size in shape] if self.ground.entries else [None]
         short = [int(n) for n in lengths if n is not None and 1 <= n <= self.ground.entries]
         return short if len(short) == len(lengths) else None
 
@@ -148,7 +148,7 @@ class Algebra:
     def of_atom(self, atom: Atom) -> Form:
         if atom in self.values:
             return self.values[atom]
-        return self.word(((atom, False),)) if atom.term.shape else forms.single(((atom, 1),))
+        return self.word(((atom, False),)) if atom.term.shape else normal_form.single(((atom, 1),))
 
     def word(self, word: Word) -> Form:
         if word not in self._words:
@@ -164,16 +164,16 @@ class Algebra:
             order, value = self.powers.get(atom, (0, {}))
             if order and (exponent >= order or (order > 1 and exponent <= -order)):
                 times = abs(exponent) // order * (1 if exponent > 0 else -1)
-                rest = forms.merged(monomial, ((atom, -times * order),))
-                return self.times(forms.single(rest), power(self, value, times))
-        return forms.single(monomial)
+                rest = normal_form.merged(monomial, ((atom, -times * order),))
+                return self.times(normal_form.single(rest), power(self, value, times))
+        return normal_form.single(monomial)
 
     def times(self, left: Form, right: Form) -> Form:
         self.ground.spend(3000 + 4000 * len(left) * len(right))
         pieces = []
         for (monomial, word), a in left.items():
             for (other, rest), b in right.items():
-                product, c = forms.merged(monomial, other), a * b
+                product, c = normal_form.merged(monomial, other), a * b
                 self.ground.spend(c.height_bits() ** 2 >> 6)
                 if word and rest:
                     pieces.append(self.times({(product, ()): c}, self.word(word + rest)))
@@ -181,25 +181,25 @@ class Algebra:
                     pieces.append({(m, word or rest): c * x for (m, _), x in self.monomial(product).items()})
                 else:
                     pieces.append({(product, word or rest): c})
-        return forms.total(pieces)
+        return normal_form.total(pieces)
 
     def product(self, *factors: Form) -> Form:
-        result = forms.number(1)
+        result = normal_form.number(1)
         for factor in factors:
             result = self.times(result, factor)
         return result
 
     def mapped(self, form: Form, linear: Callable[[Word], Form]) -> Form:
-        return forms.total(self.times({(m, ()): c}, linear(word)) for (m, word), c in form.items())
+        return normal_form.total(self.times({(m, ()): c}, linear(word)) for (m, word), c in form.items())
 
     def transposed(self, form: Form) -> Form:
-        return self.mapped(form, lambda word: self.word(forms.flipped(word)))
+        return self.mapped(form, lambda word: self.word(normal_form.flipped(word)))
 
     def cleared(self, form: Form) -> tuple[Form, Monomial]:
         """A numerator with no negative exponent, and its denominator."""
         denominator: Monomial = ()
-        while below := tuple((atom, -e) for atom, e in forms.common_factor(form) if e < 0):
-            form, denominator = self.times(form, forms.single(below)), forms.merged(denominator, below)
+        while below := tuple((atom, -e) for atom, e in normal_form.common_factor(form) if e < 0):
+            form, denominator = self.times(form, normal_form.single(below)), normal_form.merged(denominator, below)
         return form, denominator
 
     def vanishes(self, form: Form) -> bool:

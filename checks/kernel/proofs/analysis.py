@@ -7,8 +7,8 @@ from flint import arb, fmpq
 from lemmata.numerics import Evaluator, Exact, ExhaustedError, Truth, UndecidedError, one_lane
 from lemmata.theorems import Apply, Kind, Term, Variable, apply, bare, constant, is_apply, number, substitute, walk
 
-from .conditions import defined, equal
-from .forms import RefusalError
+from .definedness import defined, equal
+from .normal_form import RefusalError
 from .steps import Check
 
 Box = dict[str, tuple[fmpq, fmpq]]

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from lemmata.theorems import Term, apply, is_apply, is_row, number
 
-from . import forms
+from . import normal_form
 from .algebra import Algebra
-from .forms import Form, Letter
+from .normal_form import Form, Letter
 
 Partition = tuple[Term | None, ...]  # the size of each part, or None for a single row or column
 
@@ -34,10 +34,12 @@ def joined(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
     if parts != others or left[1] == right[1]:
         return None
     if left[1]:
-        return forms.number(int(place == other))
+        return normal_form.number(int(place == other))
     if place == other == len(parts) - 1:
         earlier = (_embedding(algebra, parts, i) for i in range(place))
-        return forms.minus(forms.number(1), forms.total(algebra.times(E, algebra.transposed(E)) for E in earlier))
+        return normal_form.minus(
+            normal_form.number(1), normal_form.total(algebra.times(E, algebra.transposed(E)) for E in earlier)
+        )
     return None
 
 
@@ -54,12 +56,12 @@ def block(algebra: Algebra, term: Term) -> Form | None:
     if not is_apply(term.parts[0], "row"):
         parts = tuple(algebra.size(piece.shape[0]) if piece.shape else None for piece in term.parts)
         pieces = (algebra.times(_embedding(algebra, parts, i), algebra.form(p)) for i, p in enumerate(term.parts))
-        return forms.total(pieces) if parts[1:] else None
+        return normal_form.total(pieces) if parts[1:] else None
     extents = [[_extent(algebra, piece) for piece in row.parts] for row in term.parts]
     heights, widths = tuple(row[0][0] for row in extents), tuple(width for _, width in extents[0])
     if not heights[1:] or not widths[1:] or extents != [[(h, w) for w in widths] for h in heights]:
         return None
-    return forms.total(
+    return normal_form.total(
         algebra.product(
             _embedding(algebra, heights, i),
             algebra.transposed(algebra.form(piece)) if is_row(piece) else algebra.form(piece),

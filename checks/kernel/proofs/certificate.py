@@ -10,9 +10,9 @@ from typing import Any
 from lemmata.theorems import ClaimError, Statement, Variable, read_statement, statement_table, term_reader
 
 from ..gram.duals import check_dual
-from .conditions import conditions
-from .forms import RefusalError
+from .definedness import conditions
 from .formulas import FALSE, formula
+from .normal_form import RefusalError
 from .steps import Fact, Kernel, Lemma, Step
 
 # Far above what a prover may spend, so that a stored proof still replays with another version of z3.

@@ -21,12 +21,12 @@ from lemmata.theorems import (
     substitute,
 )
 
-from . import forms, matrices, words
+from . import matrix_forms, normal_form, words
 from .algebra import Algebra
-from .conditions import conditions, is_total
-from .forms import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Form, RefusalError, Signs
-from .meanings import along, definition, masked, tidy_function
-from .sums import from_zero
+from .definedness import conditions, is_total
+from .normal_form import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Form, RefusalError, Signs
+from .operation_forms import along, definition, masked, tidy_function
+from .sum_forms import from_zero
 
 
 class Formula(NamedTuple):
@@ -62,18 +62,18 @@ def negated(whole: Formula) -> Formula:
     return whole.parts[0] if whole.kind == "not" else Formula("not", (whole,))
 
 
-def primitive(form: Form, signs: Signs = ANY) -> tuple[forms.Frozen, Signs]:
-    size = forms.content(form)
-    return frozenset(forms.scaled(form, 1 / size).items()), signs if size > 0 else Signs(-s for s in signs)
+def primitive(form: Form, signs: Signs = ANY) -> tuple[normal_form.Frozen, Signs]:
+    size = normal_form.content(form)
+    return frozenset(normal_form.scaled(form, 1 / size).items()), signs if size > 0 else Signs(-s for s in signs)
 
 
-def thawed(frozen: forms.Frozen) -> Form:
+def thawed(frozen: normal_form.Frozen) -> Form:
     form = dict(frozen)
-    return {part: form[part] for part in forms.in_order(form)}
+    return {part: form[part] for part in normal_form.in_order(form)}
 
 
 def has_sign(algebra: Algebra, form: Form, allowed: Signs) -> Formula:
-    possible = forms.signs(form)
+    possible = normal_form.signs(form)
     if len(form) > 1 and any(e < 0 for monomial, _ in form for _, e in monomial) and algebra.vanishes(form):
         possible = ZERO
     if possible <= allowed or not possible & allowed:
@@ -85,11 +85,11 @@ def _comparison(algebra: Algebra, term: Term) -> Formula:
     left, right = term.parts
     if infinity_sign(left) or infinity_sign(right):
         gap = infinity_sign(right) - infinity_sign(left)
-        return has_sign(algebra, forms.number(gap), RELATIONS[term.op])
+        return has_sign(algebra, normal_form.number(gap), RELATIONS[term.op])
     shape = left.shape or right.shape
     if shape and term.op not in ("eq", "ne"):
         return formula(algebra, along(algebra, "all", term, shape[0], lambda i: masked(term, i)))
-    difference = forms.minus(*words.sides(algebra, term)[::-1])
+    difference = normal_form.minus(*words.sides(algebra, term)[::-1])
     if not shape:
         return has_sign(algebra, difference, RELATIONS[term.op])
     if lengths := algebra.literal(shape):
@@ -103,28 +103,28 @@ def _comparison(algebra: Algebra, term: Term) -> Formula:
 def definite(algebra: Algebra, form: Form, *, strict: bool) -> Formula:
     if not any(word for _, word in form):
         return has_sign(algebra, form, POSITIVE if strict else NONNEGATIVE)
-    frozen = frozenset(forms.scaled(form, 1 / forms.content(form, signed=False)).items())
+    frozen = frozenset(normal_form.scaled(form, 1 / normal_form.content(form, signed=False)).items())
     return Formula("pd" if strict else "psd", (frozen,))
 
 
 def _definiteness(algebra: Algebra, term: Term) -> Formula:
     M, strict = term.parts[0] if term.op != "loewner" else term.parts[1] - term.parts[0], term.op == "is_pd"
-    if (rows := matrices.written_out(algebra, M)) is None:
+    if (rows := matrix_forms.written_out(algebra, M)) is None:
         return definite(algebra, algebra.form(M), strict=strict)
     # Sylvester: the leading minors for a definite matrix, and every principal minor for a semidefinite one.
     every = range(len(rows))
     subsets = (s for m in every for s in ([tuple(every[: m + 1])] if strict else itertools.combinations(every, m + 1)))
-    minors = (matrices.minor(algebra, rows, subset, subset) for subset in subsets)
+    minors = (matrix_forms.minor(algebra, rows, subset, subset) for subset in subsets)
     return joined("and", (has_sign(algebra, form, POSITIVE if strict else NONNEGATIVE) for form in minors))
 
 
-def atoms_in(whole: Formula) -> Iterator[forms.Atom]:
+def atoms_in(whole: Formula) -> Iterator[normal_form.Atom]:
     for part in whole.parts:
         if isinstance(part, Formula):
             yield from atoms_in(part)
         elif isinstance(part, frozenset) and part and isinstance(next(iter(part)), tuple):
             form = thawed(part)
-            yield from (*forms.scalars_in(form), *(atom for _, word in form for atom, _ in word))
+            yield from (*normal_form.scalars_in(form), *(atom for _, word in form for atom, _ in word))
 
 
 def _at_worst(algebra: Algebra, piece: Formula, index: Term, count: Form) -> Formula | None:
@@ -136,14 +136,14 @@ def _at_worst(algebra: Algebra, piece: Formula, index: Term, count: Form) -> For
     if len(moving) != 1 or [(atom.term, e) for atom, e in moving[0][0]] != [(index, 1)]:
         return None
     slope = form.pop(moving[0])
-    last = forms.total((form, forms.scaled(forms.minus(count, forms.number(1)), slope)))
+    last = normal_form.total((form, normal_form.scaled(normal_form.minus(count, normal_form.number(1)), slope)))
     return has_sign(algebra, last if (slope > 0) == (-1 in allowed) else form, allowed)
 
 
 def _for_all(algebra: Algebra, loop: Over) -> Formula:
     index, length, body = from_zero(algebra, loop)
     count = algebra.form(length)
-    if (value := forms.as_number(count)) is not None and (value <= 0 or algebra.literal((length,))):
+    if (value := normal_form.as_number(count)) is not None and (value <= 0 or algebra.literal((length,))):
         return joined("and", (formula(algebra, substitute(body, {index.name: number(i)})) for i in range(int(value))))
     found = []
     for piece in pieces(formula(algebra, body)):

@@ -7,11 +7,11 @@ from functools import reduce
 
 from lemmata.theorems import COMPARISONS, Apply, Kind, Over, Term, apply, bare, constant, infinity_sign, is_apply
 
-from . import forms
+from . import normal_form
 from .algebra import Algebra
-from .conditions import conditions
-from .forms import ANY, NEGATIVE, NONNEGATIVE, POSITIVE, ZERO, Form, Signs, signs_of_product, signs_of_sum
+from .definedness import conditions
 from .formulas import FALSE, RELATIONS, Formula, definite, formula, negated, pieces, primitive, thawed
+from .normal_form import ANY, NEGATIVE, NONNEGATIVE, POSITIVE, ZERO, Form, Signs, signs_of_product, signs_of_sum
 
 
 def content_of(algebra: Algebra, truth: Term) -> tuple[Formula, ...]:
@@ -44,9 +44,9 @@ class Knowledge:
         self.algebra = algebra
         self.known = dict.fromkeys(piece for truth in truths for piece in content_of(algebra, truth))
         algebra.ground.spend(3000 * len(self.known))
-        self._bounds: dict[forms.Frozen, Signs] = {}
+        self._bounds: dict[normal_form.Frozen, Signs] = {}
         self._signs: dict[Term, Signs] = {}
-        self._atoms: dict[forms.Atom, Signs] = {}
+        self._atoms: dict[normal_form.Atom, Signs] = {}
         self._has_entries = any(whole.kind == "all" for whole in self.known)
         self._learn(self.known)
         # Of `p or q`, q is left where p is plainly false.
@@ -66,24 +66,24 @@ class Knowledge:
         key, side = primitive(form, POSITIVE)
         return signs_of_product(self._bounds.get(key, ANY), side)
 
-    def _of_atom(self, atom: forms.Atom) -> Signs:
+    def _of_atom(self, atom: normal_form.Atom) -> Signs:
         if atom not in self._atoms:
             self._atoms[atom] = atom.signs & self._listed(self.algebra.monomial(((atom, 1),)))
         return self._atoms[atom]
 
     def of_form(self, form: Form) -> Signs:
         """Term by term, or as a multiple of one known form plus terms of one sign."""
-        result = forms.signs(form, self._of_atom) & self._listed(form)
+        result = normal_form.signs(form, self._of_atom) & self._listed(form)
         self.algebra.ground.spend(2000 * len(self._bounds) + 5000 * len(form))
         for key, signs in self._bounds.items() if len(result) > 1 else ():
-            if not any(part in form and part != forms.UNIT for part, _ in key):
+            if not any(part in form and part != normal_form.UNIT for part, _ in key):
                 continue
             known = thawed(key)
-            part = next(part for part in known if part in form and part != forms.UNIT)
+            part = next(part for part in known if part in form and part != normal_form.UNIT)
             ratio = form[part] / known[part]
-            if len(signs) == 1 and signs != ZERO and forms.is_whole(known):
-                known, signs = forms.minus(known, forms.number(min(signs))), signs | ZERO
-            rest = forms.signs(forms.minus(form, forms.scaled(known, ratio)), self._of_atom)
+            if len(signs) == 1 and signs != ZERO and normal_form.is_whole(known):
+                known, signs = normal_form.minus(known, normal_form.number(min(signs))), signs | ZERO
+            rest = normal_form.signs(normal_form.minus(form, normal_form.scaled(known, ratio)), self._of_atom)
             result &= signs_of_sum(signs_of_product(signs, POSITIVE if ratio > 0 else NEGATIVE), rest)
             self.algebra.ground.spend(20_000 + 5000 * len(form))
         return result
@@ -136,11 +136,11 @@ class Knowledge:
             case "div":
                 return signs_of_product(self.signs(parts[0]), self.signs(parts[1]) - ZERO)
             case "pow" if (exponent := constant(parts[1])) is not None and exponent.denominator == 1:
-                return forms.signs_of_power(self.signs(parts[0]), int(exponent))
+                return normal_form.signs_of_power(self.signs(parts[0]), int(exponent))
             case "pow" if self.signs(parts[0]) <= NONNEGATIVE:
                 return self.signs(parts[0]) | POSITIVE
             case "abs" | "sqrt":
-                return forms.signs_of_power(self.signs(parts[0]), 2)
+                return normal_form.signs_of_power(self.signs(parts[0]), 2)
             case "exp":
                 return POSITIVE
             case "transpose" | "index" | "sign":

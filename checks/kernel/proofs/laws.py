@@ -25,8 +25,8 @@ from lemmata.theorems import (
 )
 
 from .algebra import Ground
-from .conditions import defined, equal
-from .forms import RefusalError
+from .definedness import defined, equal
+from .normal_form import RefusalError
 
 
 @cache

@@ -20,15 +20,15 @@ from lemmata.theorems import (
     substitute,
 )
 
-from . import analysis, forms, functions, laws, smt
+from . import analysis, function_rules, laws, normal_form, smt
 from .algebra import Algebra, SpentError
-from .conditions import conditions, defined, is_exact
-from .forms import RefusalError
+from .definedness import conditions, defined, is_exact
 from .formulas import RELATIONS, Formula, atoms_in, formula, joined, negated, pieces
 from .knowledge import content_of
-from .meanings import along, masked
+from .normal_form import RefusalError
+from .operation_forms import along, masked
 from .steps import Check, Rule
-from .sums import from_zero, over
+from .sum_forms import from_zero, over
 
 
 def hypotheses(algebra: Algebra) -> list[Term]:
@@ -205,7 +205,10 @@ def problem(check: Check) -> list[Formula]:
     stated = [piece for truth in check.cited for part in conjuncts(truth) for piece in pieces(formula(algebra, part))]
     atoms = {atom for whole in (*stated, *goal) for atom in atoms_in(whole)}
     atoms |= {
-        inner for atom in list(atoms) if atom in algebra.powers for inner in forms.scalars_in(algebra.powers[atom][1])
+        inner
+        for atom in list(atoms)
+        if atom in algebra.powers
+        for inner in normal_form.scalars_in(algebra.powers[atom][1])
     }
     # That a denominator is not 0 may be needed, but it should bring in no more variables.
     implied = [piece for truth in check.cited for piece in content_of(algebra, truth)]
@@ -248,9 +251,9 @@ RULES: dict[str, Rule] = {
     "slope": analysis.slope,
     "limit": analysis.limit,
     "monotone": analysis.monotone,
-    "class": functions.by_class,
-    "optimum": functions.by_optimum,
-    "jensen": functions.by_jensen,
-    "between": functions.by_betweenness,
-    "sort": functions.by_sort,
+    "class": function_rules.by_class,
+    "optimum": function_rules.by_optimum,
+    "jensen": function_rules.by_jensen,
+    "between": function_rules.by_betweenness,
+    "sort": function_rules.by_sort,
 }

@@ -24,8 +24,8 @@ from lemmata.theorems import (
 )
 
 from .algebra import Algebra
-from .forms import RefusalError
-from .sums import from_zero
+from .normal_form import RefusalError
+from .sum_forms import from_zero
 
 
 def need_sound_shapes(algebra: Algebra, term: Term) -> None:
@@ -108,7 +108,7 @@ def _need_equal(algebra: Algebra, pairs: list[tuple[Term, Term]]) -> None:
 
 
 def _need_value(algebra: Algebra, size: Term) -> None:
-    from .conditions import conditions
+    from .definedness import conditions
 
     ground = algebra.ground
     if isinstance(bare(size), Number | Variable):

@@ -13,12 +13,24 @@ from flint import fmpq
 
 from lemmata.theorems import is_apply
 
-from . import forms
+from . import normal_form
 from .algebra import Algebra
-from .conditions import conditions
-from .forms import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Atom, Form, RefusalError, Signs
+from .definedness import conditions
 from .formulas import Formula, formula, thawed
 from .knowledge import Knowledge
+from .normal_form import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Atom,
+    Form,
+    RefusalError,
+    Signs,
+)
 
 # nlsat is complete on the reals, and gets cleared denominators. smt knows integers, and copes with more variables.
 # surface is nlsat with no definitions, which a goal that follows from bounds on its roots is better without.
@@ -79,7 +91,7 @@ class _Problem:
 
     def _polynomial(self, form: Form) -> str:
         summands = []
-        for monomial, word in forms.in_order(form):
+        for monomial, word in normal_form.in_order(form):
             if word or any(abs(e) > _HIGHEST_DEGREE for _, e in monomial):
                 raise RefusalError("a degree is too high for z3")
             ordered = sorted(monomial, key=lambda factor: factor[0].key)
@@ -87,7 +99,7 @@ class _Problem:
             summands.append(_applied("*", [_number(form[monomial, word]), *factors], ""))
         return _applied("+", summands, "0.0")
 
-    def _ratio(self, top: str, below: forms.Monomial, signs: Signs) -> str:
+    def _ratio(self, top: str, below: normal_form.Monomial, signs: Signs) -> str:
         """That top/below has one of these signs."""
         odd = [atom for atom, e in below if e % 2 and not atom.signs <= NONNEGATIVE and signs not in (ZERO, NONZERO)]
         text = _applied("*", [top, *map(self._atom, sorted(odd, key=lambda atom: atom.key))], "")
@@ -97,12 +109,12 @@ class _Problem:
         """Right wherever no denominator is 0."""
         if signs not in _SYMBOLS:
             return "true" if signs else "false"
-        below: forms.Monomial = ()
+        below: normal_form.Monomial = ()
         if self.engine != "smt":
             form, below = self.algebra.cleared(form)
         top = self._polynomial(form)
         truth = self._ratio(top, below, signs)
-        if self.engine != "smt" and forms.is_whole(form) and (key := ("whole", top)) not in self.names:
+        if self.engine != "smt" and normal_form.is_whole(form) and (key := ("whole", top)) not in self.names:
             self.names[key] = top
             self.state(f"(or (<= {top} (- 1.0)) (= {top} 0.0) (>= {top} 1.0))")
         return truth
@@ -119,16 +131,16 @@ class _Problem:
         z3 multiplies own by the denominator. Multiplied out here, sqrt(p)**2 would become p, and where p is
         negative a square could be too, which no value of the atom would meet.
         """
-        if not set(forms.scalars_in(own)).isdisjoint(forms.scalars_in(operand)):
+        if not set(normal_form.scalars_in(own)).isdisjoint(normal_form.scalars_in(operand)):
             raise RefusalError("the equations make a definition circular")
         top, below = self.algebra.cleared(operand)
         if not below or self.engine == "smt":
-            return self._sign(forms.minus(own, operand), signs)
-        scaled = f"(* {self._polynomial(own)} {self._polynomial(forms.single(below))})"
+            return self._sign(normal_form.minus(own, operand), signs)
+        scaled = f"(* {self._polynomial(own)} {self._polynomial(normal_form.single(below))})"
         return self._ratio(f"(- {scaled} {self._polynomial(top)})", below, signs)
 
     def _define(self, atom: Atom) -> None:
-        algebra, term, own = self.algebra, atom.term, forms.single(((atom, 1),))
+        algebra, term, own = self.algebra, atom.term, normal_form.single(((atom, 1),))
 
         def equals(form: Form) -> str:
             return exceeds(form, ZERO)
@@ -140,7 +152,7 @@ class _Problem:
             self.state(self._sign(own, atom.signs or ANY))
         elif is_apply(term, "abs", "max", "min"):
             operands = [algebra.form(part) for part in term.parts]
-            operands += [forms.scaled(operands[0], -1)] * (term.op == "abs")
+            operands += [normal_form.scaled(operands[0], -1)] * (term.op == "abs")
             self.state(_applied("or", map(equals, operands), ""))
             for operand in operands:
                 self.state(exceeds(operand, NONPOSITIVE if term.op == "min" else NONNEGATIVE))
@@ -149,15 +161,15 @@ class _Problem:
             self.state(_applied("ite", [self.truth(formula(algebra, term.parts[0])), *branches], ""))
         elif is_apply(term, "sign"):
             operand = algebra.form(term.parts[0])
-            cases = (f"(and {self._sign(operand, Signs({s}))} {equals(forms.number(s))})" for s in (-1, 0, 1))
+            cases = (f"(and {self._sign(operand, Signs({s}))} {equals(normal_form.number(s))})" for s in (-1, 0, 1))
             self.state(self._guarded(operand, _applied("or", cases, "")))
         elif is_apply(term, "floor"):
             operand = algebra.form(term.parts[0])
             self.state(exceeds(operand, NONPOSITIVE))
-            self.state(exceeds(operand, POSITIVE, forms.total((own, forms.number(1)))))
+            self.state(exceeds(operand, POSITIVE, normal_form.total((own, normal_form.number(1)))))
         elif atom in algebra.powers:
             order, value = algebra.powers[atom]
-            equation = self._exceeds(forms.single(((atom, order),)), value, ZERO)
+            equation = self._exceeds(normal_form.single(((atom, order),)), value, ZERO)
             sure = all(map(self.knowledge.shows, conditions(algebra, term)))
             self.state(self._sign(own, atom.signs if sure else NONNEGATIVE))
             self.state(equation if sure else self._guarded(value, f"(or {self._sign(value, NEGATIVE)} {equation})"))

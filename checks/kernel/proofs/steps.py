@@ -14,9 +14,9 @@ from functools import reduce
 from lemmata.theorems import ClaimError, Kind, Statement, Term, Variable, variable
 
 from .algebra import Algebra, Ground
-from .conditions import conditions
-from .forms import RefusalError
+from .definedness import conditions
 from .knowledge import Knowledge
+from .normal_form import RefusalError
 
 LOCAL_SORTS = ("real", "natural", "vector")
 

@@ -6,15 +6,15 @@ import itertools
 
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, substitute, walk
 
-from . import blocks, forms
+from . import blocks, normal_form
 from .algebra import Algebra
-from .forms import POSITIVE, Atom, Form, Letter, RefusalError, Word, flipped, is_vector, word_order
-from .spelling import Shape, array_of, position, scalar_of, spell
+from .form_to_term import Shape, array_of, position, scalar_of, spell
+from .normal_form import POSITIVE, Atom, Form, Letter, RefusalError, Word, flipped, is_vector, word_order
 
 
 def _is_circular(atom: Atom, value: Form) -> bool:
     """Whether an array or an integer is inside an atom of its value, where it would be replaced without end."""
-    others = {*forms.scalars_in(value), *(other for _, word in value for other, _ in word)} - {atom}
+    others = {*normal_form.scalars_in(value), *(other for _, word in value for other, _ in word)} - {atom}
     return bool(atom.term.shape or atom.whole) and atom.term in walk(*(other.term for other in others))
 
 
@@ -29,13 +29,13 @@ def orient(algebra: Algebra, equation: Term) -> tuple[dict[Atom, Form], dict[Wor
         array = len(word) == 1 and not monomial and not word[0][1] and not word[0][0].kind
         if (scalar or array) and not _is_circular(atom := (monomial or word)[0][0], right):
             return {atom: right}, {}
-    difference = forms.minus(left, right)
+    difference = normal_form.minus(left, right)
     lead = max((word for _, word in difference), key=word_order, default=())
     leading = [(monomial, c) for (monomial, word), c in difference.items() if word == lead]
     if not lead or len(leading) > 1 or not all(e < 0 or atom.signs == POSITIVE for atom, e in leading[0][0]):
         return {}, {}
     rest = {part: c for part, c in difference.items() if part[1] != lead}
-    rules = {lead: algebra.times({(forms.inverted(leading[0][0]), ()): -1 / leading[0][1]}, rest)}
+    rules = {lead: algebra.times({(normal_form.inverted(leading[0][0]), ()): -1 / leading[0][1]}, rest)}
     mirror = {(monomial, flipped(word)): c for (monomial, word), c in rules[lead].items()}
     # A row cannot be written as an equation of its own. A matrix can, and must be if this would not terminate.
     if len(bare(equation).parts[0].shape) == 1 or all(word_order(w) < word_order(flipped(lead)) for _, w in mirror):
@@ -67,9 +67,9 @@ def rewritten(algebra: Algebra, word: Word) -> Form:
                 algebra.rules[word[start:stop]], lambda w: rewritten(algebra, word[:start] + w + word[stop:])
             )
             if stop
-            else forms.single((), word)
+            else normal_form.single((), word)
         )
-    result = algebra.memory[key] if algebra.rules else forms.single((), word)
+    result = algebra.memory[key] if algebra.rules else normal_form.single((), word)
     assert isinstance(result, dict)
     return result
 
@@ -87,7 +87,7 @@ def reduced(algebra: Algebra, word: Word) -> Form:
         if word[row][1]:
             inner = _inner_product(algebra, word[row : column + 1])
             return _spliced(algebra, word[:row], inner, word[column + 1 :])
-    return forms.single((), word)
+    return normal_form.single((), word)
 
 
 def item(array: Term, index: Term) -> Term:
@@ -124,7 +124,7 @@ def _smaller(algebra: Algebra, word: Word, spellings: list[Word]) -> Form | None
 
 
 def _inner_product(algebra: Algebra, word: Word) -> Form:
-    from .sums import over
+    from .sum_forms import over
 
     if len(sums := [place for place, (atom, _) in enumerate(word) if atom.kind == "sum"]) == 1:
         loop, (place,) = word[sums[0]][0].term, sums
@@ -159,7 +159,7 @@ def trace(algebra: Algebra, word: Word, size: Term) -> Form:
     if (row := next((p for p, letter in enumerate(word) if is_vector(letter) and letter[1]), None)) is not None:
         return algebra.word(word[row:] + word[:row])
     if len(word) == 1 and word[0][0].kind in ("diagonal", "sum", "entries"):
-        from .sums import over
+        from .sum_forms import over
 
         index = algebra.ground.index(word[0][0].term.free)
         return algebra.form(over("sum", index, size, word[0][0].term[index, index]))
@@ -197,4 +197,4 @@ def letter(algebra: Algebra, term: Term, kind: str = "", symmetric: bool = False
         return algebra.scalar(term[tuple(sorted(place)) if symmetric else place])
 
     places = itertools.product(*map(range, lengths))
-    return forms.total(placed(algebra, entry(place), place, term.shape) for place in places)
+    return normal_form.total(placed(algebra, entry(place), place, term.shape) for place in places)

@@ -1,0 +1,1 @@
+"""What people are shown beside a verdict. No verdict rests on it."""

@@ -1,1 +1,0 @@
-"""Search and proofs for claims about every function of a class, or every input."""

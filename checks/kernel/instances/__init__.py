@@ -1,0 +1,1 @@
+"""The rules that decide a statement at one exact instance."""

@@ -1,0 +1,143 @@
+"""What holds of a function by its class, of a point that minimises something, and of the terms of an input."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lemmata.theorems import (
+    Over,
+    Term,
+    Variable,
+    apply,
+    bare,
+    class_of,
+    distributed,
+    is_apply,
+    is_function,
+    is_indicator,
+    is_sum,
+    item_membership,
+    members,
+    number,
+    stated,
+    substitute,
+)
+
+from .normal_form import RefusalError
+from .steps import Check
+from .sum_forms import over
+
+OPTIMAL = ("argmin", "prox", "proj")
+
+
+def _member(f: Term) -> Term:
+    if not is_function(f) or is_sum(f):
+        raise RefusalError(f"`{f}` is not one function")
+    return bare(f)
+
+
+def _pair(f: Term, text: str, x: Term, y: Term, slope: Term) -> Term:
+    return stated(f, text, x=x, fx=f(x), gx=apply("grad", f, x), y=y, fy=f(y), gy=slope)
+
+
+def of_class(f: Term, name: str, x: Term, y: Term) -> Term:
+    """One of the inequalities that the class is declared by, at two points."""
+    if name not in (texts := class_of(_member(f)).inequalities):
+        raise RefusalError(f"`{name}` does not hold of `{f}`")
+    return _pair(bare(f), texts[name], x, y, apply("grad", f, y))
+
+
+def _rise(f: Term, p: Term, x: Term) -> Term:
+    """At least g @ (x - p), for every subgradient g of f at p."""
+    own = class_of(f)
+    if own.is_smooth or is_indicator(f):
+        return f(x) if is_indicator(f) else apply("grad", f, p) @ (x - p)
+    bend = "" if own.low == "0" else f" - {own.low}/2*norm(x - y)**2"
+    return stated(f, f"fx - fy{bend}", fx=f(x), fy=f(p), x=x, y=p)
+
+
+def of_optimum(p: Term) -> dict[str, Callable[[Term], Term]]:
+    """Truths about the point and any other, by name.
+
+    No weight is negative, each member is smooth or convex, and all but one are finite. So at a minimiser some
+    subgradients of the members add up to 0, and at prox(F, v, h) they add up to (v - p)/h.
+    """
+    if not is_apply(point := bare(p), *OPTIMAL):
+        raise RefusalError(f"`{p}` is not a minimiser")
+    F, *rest = point.parts
+    slope = apply("zeros", *p.shape) if not rest else (rest[0] - p) / rest[1] if rest[1:] else rest[0] - p
+    first, sets = members(F)[0], [f for f in members(F) if is_indicator(f)]
+    found: dict[str, Callable[[Term], Term]] = {
+        "optimality": lambda x: distributed(F, lambda f: _rise(f, p, x)) >= (slope @ (x - p) if rest else 0)
+    }
+    if not rest:
+        found["minimality"] = lambda x: F(p) <= F(x)
+    if sets:
+        found["membership"] = lambda x: apply("member", p, sets[0])
+    elif all(class_of(f).is_smooth for f in members(F)):
+        found["stationarity"] = lambda x: apply("eq", apply("grad", F, p), slope)
+    if not is_sum(F) and (own := class_of(first)).slope:
+        found["the bounded slope"] = lambda x: slope @ slope <= stated(first, own.slope) ** 2
+    if not is_sum(F) and not rest and not class_of(first).is_convex:
+        found["the descent to the minimum"] = lambda x: _pair(first, class_of(first).floor, x, p, slope)
+    return found
+
+
+def _valued(check: Check, truth: Term) -> list[Term]:
+    for term in (*check.step.terms.values(), truth):
+        check.need_value(term)
+    return [truth]
+
+
+def by_class(check: Check) -> list[Term]:
+    """The inequalities hold for every subgradient, and so for the one that `grad` chooses."""
+    return _valued(check, of_class(check.term("f"), check.step.name, check.term("x"), check.term("y")))
+
+
+def by_optimum(check: Check) -> list[Term]:
+    p = check.term("of")
+    if check.step.name not in (truths := of_optimum(p)):
+        raise RefusalError(f"`{check.step.name}` does not hold of `{p}`")
+    return _valued(check, truths[check.step.name](check.step.terms.get("x", p)))
+
+
+def by_sort(check: Check) -> list[Term]:
+    """Each term of an input is of the input's sort."""
+    if not is_apply(item := bare(check.term("of")), "input") or is_function(item):
+        raise RefusalError(f"`{item}` is not a term of an input of numbers or arrays")
+    check.need_value(item)
+    return item_membership(item)
+
+
+def of_mean(f: Term, index: Variable, length: Term, weight: Term, point: Term) -> Term:
+    whole = over("sum", index, length, weight)
+    mean = over("sum", index, length, weight * point) / whole
+    if is_indicator(f):
+        return apply("member", mean, f)
+    return apply("le", whole * f(mean), over("sum", index, length, weight * f(point)))
+
+
+def by_jensen(check: Check) -> list[Term]:
+    """At a mean of points, a convex function is at most the mean of its values. A convex set holds such a mean."""
+    f, sums = _member(check.term("f")), [bare(check.term(name)) for name in ("weights", "points")]
+    if len(loops := [loop for loop in sums if isinstance(loop, Over) and loop.start is number(0)]) < 2:
+        raise RefusalError("the weights and the points are given as sums from 0")
+    weights, points = loops
+    if not class_of(f).is_convex or weights.stop is not points.stop or weights.body.shape:
+        raise RefusalError("Jensen's inequality needs a convex function, and one number for each point")
+    index = check.root.ground.index(f.free | weights.free | points.free)
+    weight, point = (substitute(loop.body, {loop.index.name: index}) for loop in loops)
+    check.need(over("all", index, points.stop, weight >= 0))
+    check.need_value(over("sum", index, points.stop, f(point)))
+    return _valued(check, of_mean(f, index, points.stop, weight, point))
+
+
+def by_betweenness(check: Check) -> list[Term]:
+    """A convex set holds the segment between two of its points."""
+    x, y, share = (check.term(name) for name in ("x", "y", "share"))
+    if share.shape or not is_apply(claim := bare(check.step.claim), "member"):
+        raise RefusalError("the rule needs a claim about a set, and a number for the share of the way")
+    for need in (claim.with_parts((x, claim.parts[1])), claim.with_parts((y, claim.parts[1])), share >= 0, share <= 1):
+        check.need(need)
+    check.need(apply("eq", claim.parts[0], x + share * (y - x)))
+    return _valued(check, claim)

@@ -1,0 +1,285 @@
+"""The form of each operation, from the forms of its operands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lemmata.theorems import (
+    COMPARISONS,
+    OPERATIONS,
+    QUERIES,
+    Apply,
+    Kind,
+    Over,
+    Term,
+    Variable,
+    apply,
+    bare,
+    infinity_sign,
+    is_apply,
+    is_function,
+    is_indicator,
+    is_sum,
+    mask_shape,
+    number,
+    order_of,
+    spread,
+    substitute,
+    unabbreviated,
+)
+
+from . import matrix_forms, normal_form, scalars, sum_forms, words
+from .algebra import Algebra
+from .form_to_term import spell
+from .normal_form import NONNEGATIVE, POSITIVE, Form, RefusalError
+from .sum_forms import over
+
+
+def is_entrywise(term: Term) -> bool:
+    if not isinstance(term, Apply) or len(term.shape) != 1:
+        return False
+    return OPERATIONS[term.op].entrywise or term.op in ("where", "if", "min", "max")
+
+
+def entry(term: Term, index: Term) -> Term:
+    """One entry of a vector, with the index moved through entrywise operations.
+
+    It stays outside `a if c else b`, which has a value only if every entry of its branch has one.
+    """
+    if not term.shape:
+        return term
+    if not is_entrywise(inner := bare(term)) or is_apply(inner, "if"):
+        return term[index]
+    return _entry_by_parts(inner, index)
+
+
+def _entry_by_parts(inner: Term, index: Term) -> Term:
+    if is_apply(inner, "where", "if"):
+        test = masked(inner.parts[0], index) if inner.op == "where" else inner.parts[0]
+        return apply("if", test, *(entry(part, index) for part in inner.parts[1:]))
+    return apply("mul" if inner.op == "hadamard" else inner.op, *(entry(part, index) for part in inner.parts))
+
+
+def masked(condition: Term, index: Term) -> Term:
+    """One entry of a condition that is read entry by entry."""
+    condition = bare(condition)
+    if len(mask_shape(condition)) == 2:
+        raise RefusalError("a condition on the entries of a matrix")
+    if is_apply(condition, *COMPARISONS):
+        return condition.with_parts(entry(part, index) for part in condition.parts)
+    if is_apply(condition, "and", "or", "not"):
+        return condition.with_parts(masked(part, index) for part in condition.parts)
+    return condition
+
+
+def along(algebra: Algebra, op: str, term: Term, length: Term, body: Callable[[Term], Term]) -> Over:
+    index = algebra.ground.index(term.free | length.free)
+    return over(op, index, length, body(index))
+
+
+def definition(algebra: Algebra, term: Term) -> Term | None:
+    """What a term of a sequence is defined as, if its index shows which case applies."""
+    recurrence, index = algebra.ground.statement.sequences[bare(term.parts[0]).name], algebra.form(term.parts[1])
+    value = normal_form.as_number(index)
+    if value is not None and value.q == 1 and 0 <= value < len(recurrence.start):
+        return recurrence.start[int(value)]
+    late = normal_form.minus(index, normal_form.number(len(recurrence.start)))
+    # Only a constant is counted down, or x[n] would become x[n - 1] for a size n and not match x[k] at k = n.
+    if index.get(normal_form.UNIT, 0) < len(recurrence.start) or not normal_form.signs(late) <= NONNEGATIVE:
+        return None
+    return substitute(recurrence.next, {"t": spell(normal_form.minus(index, normal_form.number(1)))})
+
+
+def opaque(algebra: Algebra, term: Term) -> Form:
+    """Nothing is known of it but that equal operands give equal values."""
+
+    def tidy(part: Term) -> Term:
+        if is_apply(part, "row", "slice"):
+            return part.with_parts(map(tidy, part.parts))
+        numeric = part.type.kind in (Kind.REAL, Kind.INTEGER)
+        return algebra.tidy(part) if numeric else bare(part)
+
+    # In a block, x.T is a row by its spelling alone.
+    term = term if is_apply(term, "block") or isinstance(term, Variable) else term.with_parts(map(tidy, term.parts))
+    return words.letter(algebra, term) if term.shape else algebra.scalar(term)
+
+
+def tidy_function(algebra: Algebra, F: Term) -> Term:
+    """Weights are left as they are, since their signs must show in their spelling."""
+    F = unabbreviated(F)
+    if is_apply(F, "input"):
+        return F.with_parts((F.parts[0], algebra.tidy(F.parts[1])))
+    if isinstance(F, Apply):
+        return F.with_parts(tidy_function(algebra, part) if is_function(part) else part for part in F.parts)
+    return F
+
+
+def _query(algebra: Algebra, term: Apply) -> Form:
+    """The same function has the same value, subgradient and proximal point at equal arguments."""
+    F, *rest = term.parts
+    if term.op == "argmin":
+        return words.letter(algebra, unabbreviated(term))
+    if term.op in ("value", "grad") and is_sum(F):
+        return algebra.form(spread(term))
+    if term.op == "value" and is_indicator(bare(F)):
+        return {}
+    return opaque(algebra, term.with_parts((tidy_function(algebra, F), *rest)))
+
+
+def _index(algebra: Algebra, term: Term) -> Form:
+    base, *keys = term.parts
+    if any(is_apply(key, "slice") and not all(is_apply(end, "open") for end in key.parts) for key in keys):
+        if len(base.shape) == 2:
+            return opaque(algebra, term)
+        low = number(0) if is_apply(keys[0].parts[0], "open") else keys[0].parts[0]
+        return algebra.form(along(algebra, "array", term, term.shape[0], lambda i: base[low + i]))
+    form = algebra.form(base)
+    if keys[1:] and not is_apply(keys[1], "slice"):
+        form = algebra.times(form, words.basis(algebra, base.shape[1], keys[1]))
+    if is_apply(keys[0], "slice"):
+        return form
+    return algebra.transposed(algebra.times(algebra.transposed(words.basis(algebra, base.shape[0], keys[0])), form))
+
+
+def _norm(algebra: Algebra, term: Term) -> Form:
+    x, order = term.parts[0], order_of(term.parts[1] if term.parts[1:] else None)
+    if not x.shape:
+        return algebra.form(abs(x))
+    if len(x.shape) == 1 and order not in ("2", "fro"):
+        p = term.parts[1]
+        return algebra.form(
+            apply("sum", abs(x) ** p) ** (1 / p) if order == "p" else apply("sum" if order == "1" else "max", abs(x))
+        )
+    size, common, rest = scalars.split(algebra, algebra.form(x), lambda atom: True)
+    rest = normal_form.scaled(rest, 1 if normal_form.content(rest) > 0 else -1)
+    array = spell(rest, x.shape)
+    if len(x.shape) == 1 or order == "fro":
+        square = algebra.form(array @ array if len(x.shape) == 1 else apply("trace", array.T @ array))
+        whole = apply("norm", array, *[apply("fro")] * (len(x.shape) - 1))
+        plain = len(square) <= 1 or algebra.literal(x.shape)
+        inner = scalars.root(algebra, square, 2) if plain else algebra.scalar(whole, NONNEGATIVE, (2, square))
+    elif not rest or (order != "nuc" and rest == normal_form.number(1)):
+        inner = rest
+    elif order in ("1", "inf"):
+        rows = array if order == "inf" else array.T
+        inner = algebra.form(along(algebra, "max", rows, rows.shape[0], lambda i: apply("sum", abs(rows[i]))))
+    else:
+        other = algebra.transposed(rest)
+        other = spell(normal_form.scaled(other, 1 if normal_form.content(other) > 0 else -1), x.shape[::-1])
+        first = min(array, other, key=lambda t: (len(str(t)), str(t)))
+        inner = algebra.scalar(apply("norm", first, *[apply("nuc")] * (order == "nuc")))
+    return algebra.times(scalars.absolute(algebra, {(common, ()): size}), inner)
+
+
+def _reduction(algebra: Algebra, term: Apply) -> Form:
+    x = term.parts[0]
+    inner = (lambda i: apply(term.op, x[i])) if len(x.shape) == 2 else (lambda i: entry(x, i))
+    return algebra.form(along(algebra, term.op, x, x.shape[0], inner))
+
+
+def _choice(algebra: Algebra, term: Term) -> Form:
+    from .formulas import FALSE, TRUE, formula
+
+    test, *branches = term.parts
+    if term.shape and is_apply(term, "where") and mask_shape(test):
+        raise RefusalError("a condition on the entries of a matrix")
+    if (known := formula(algebra, test)) in (TRUE, FALSE):
+        return algebra.form(branches[known == FALSE])
+    if is_apply(inner := bare(test), *COMPARISONS) and not any(map(infinity_sign, inner.parts)):
+        test = inner.with_parts(map(algebra.tidy, inner.parts))
+    whole = apply("if", test, *map(algebra.tidy, branches))
+    return words.letter(algebra, whole) if term.shape else algebra.scalar(whole)
+
+
+def _scalar(algebra: Algebra, term: Apply) -> Form | None:
+    parts = term.parts
+    match term.op:
+        case "min" | "max" if parts[1:]:
+            return scalars.extremum(algebra, term.op, [algebra.form(p) for p in parts if not infinity_sign(p)])
+        case "min" | "max" | "sum" | "prod":
+            return _reduction(algebra, term)
+        case "pow":
+            return scalars.raised(algebra, *parts)
+        case "mod":
+            return algebra.form(parts[0] - parts[1] * (parts[0] // parts[1]))
+        case "sqrt":
+            return scalars.root(algebra, algebra.form(parts[0]), 2)
+        case "sin" | "cos" | "sign":
+            return scalars.symmetric_function(algebra, term.op, algebra.form(parts[0]))
+        case "tanh":
+            return algebra.form(number(1) - number(2) / (apply("exp", 2 * parts[0]) + 1))
+        case "pi":
+            return algebra.scalar(term, POSITIVE)
+        case "norm":
+            return _norm(algebra, term)
+    one = {"abs": scalars.absolute, "exp": scalars.exponential, "log": scalars.logarithm, "floor": scalars.floor}
+    return one[term.op](algebra, algebra.form(parts[0])) if term.op in one else None
+
+
+def _linear(algebra: Algebra, term: Apply) -> Form | None:
+    parts = term.parts
+    match term.op:
+        case "add":
+            return normal_form.total(words.sides(algebra, term))
+        case "sub":
+            return normal_form.minus(*words.sides(algebra, term))
+        case "neg":
+            return normal_form.scaled(algebra.form(parts[0]), -1)
+        case "mul" if not (parts[0].shape and parts[1].shape):
+            return algebra.times(*map(algebra.form, parts))
+        case "div" if not parts[1].shape:
+            return algebra.times(algebra.form(parts[0]), scalars.over_term(algebra, parts[1]))
+        case "matmul":
+            left, right = map(algebra.form, parts)
+            if len(parts[0].shape) == 2:
+                return algebra.times(left, right)
+            return algebra.transposed(algebra.times(algebra.transposed(left), right))
+        case "outer":
+            return algebra.times(algebra.form(parts[0]), algebra.transposed(algebra.form(parts[1])))
+        case "transpose":
+            return algebra.transposed(algebra.form(parts[0])) if len(term.shape) == 2 else algebra.form(parts[0])
+        case "trace":
+            return algebra.mapped(algebra.form(parts[0]), lambda word: words.trace(algebra, word, parts[0].shape[0]))
+        case "index":
+            return _index(algebra, term)
+        case "zeros":
+            return {}
+        case "ones" if parts[1:]:
+            return algebra.form(apply("outer", *(apply("ones", size) for size in parts)))
+        case "ones":
+            return words.letter(algebra, apply("ones", algebra.size(parts[0])), "entries")
+        case "eye":
+            if (lengths := algebra.literal(term.shape)) is None:
+                return normal_form.number(1)
+            return normal_form.total(
+                words.placed(algebra, normal_form.number(1), (i, i), term.shape) for i in range(lengths[0])
+            )
+        case "array":
+            rows = ((words.basis(algebra, term.shape[0], number(i)), algebra.form(p)) for i, p in enumerate(parts))
+            return normal_form.total(algebra.times(unit, algebra.transposed(row)) for unit, row in rows)
+    return None
+
+
+def meaning(algebra: Algebra, term: Term) -> Form:
+    if term.type.kind not in (Kind.REAL, Kind.INTEGER):
+        raise RefusalError(f"`{term}` is not a number or an array")
+    if isinstance(term, Variable):
+        if term.sort == "diagonal":
+            return matrix_forms.diagonal_variable(algebra, term)
+        return opaque(algebra, term)
+    if isinstance(term, Over):
+        return sum_forms.loop(algebra, term)
+    assert isinstance(term, Apply)
+    if (form := _linear(algebra, term)) is not None:
+        return form
+    if is_entrywise(term):
+        return algebra.form(along(algebra, "array", term, term.shape[0], lambda i: _entry_by_parts(term, i)))
+    if term.op in ("if", "where"):
+        return _choice(algebra, term)
+    if term.op in QUERIES:
+        return _query(algebra, term)
+    if term.op == "step":
+        return opaque(algebra, term) if (value := definition(algebra, term)) is None else algebra.form(value)
+    form = None if term.shape else _scalar(algebra, term)
+    form = matrix_forms.meaning(algebra, term) if form is None else form
+    return opaque(algebra, term) if form is None else form

@@ -1,0 +1,67 @@
+"""Proofs at each small size, or at each early step, for a claim that has none in general."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lemmata.checks.engine.crashes import contained
+from lemmata.checks.engine.hints import Hints
+from lemmata.checks.kernel.proofs.certificate import partial_cases, specialised
+from lemmata.numerics import meter
+from lemmata.theorems import ClaimError, Over, Statement
+
+from ..duals.fixed_horizon import DualProof, dual_proof
+from .prove import Prover
+from .samples import Admitted
+
+_FURTHEST = {"size": 3, "natural": 20}
+
+
+def _one_case(statement: Statement, allowance: float) -> tuple[dict[str, Any] | None, float]:
+    if statement.abstract:
+        if isinstance(dual := dual_proof(statement, allowance / 8), DualProof):
+            return dual.certificate, meter.collect() + 2 * dual.problem.lowering.evaluator.work
+        allowance /= 5
+    prover = Prover(statement, Hints(), lambda _: Admitted(), allowance)
+    found = None if statement.random else prover.prove()
+    # Trimming a proof and checking it again cost about five times one check.
+    return found.certificate if found else None, prover.work + (5 * found.proof.work if found else 0)
+
+
+def _as_far_as_it_goes(
+    statement: Statement, names: list[str], sort: str, left: float
+) -> tuple[dict[str, Any] | None, float]:
+    """A partial proof that covers more than the least case, if there is one, and the work that is left."""
+    proofs: dict[tuple[int, ...], dict[str, Any]] = {}
+    best, least = None, int(sort == "size")
+    for bound in range(least, _FURTHEST[sort] + 1):
+        cases = list(partial_cases(statement, up_to := dict.fromkeys(names, bound)))
+        for case in (case for case in cases if tuple(case.values()) not in proofs):
+            try:
+                fixed = specialised(statement, case)
+            except ClaimError:  # x[0:k - 3] cannot be written with k = 0
+                return best, left
+            found, work = _one_case(fixed, left / 2) if left > 0 else (None, 0)
+            left -= work
+            if found is None:
+                return best, left
+            proofs[tuple(case.values())] = found
+        if bound > least:
+            best = {"up_to": up_to, "proofs": [proofs[tuple(case.values())] for case in cases]}
+    return best, left
+
+
+def _counters(statement: Statement, sort: str) -> list[str]:
+    counts = statement.uses("step", "pow", "mpow") or any(isinstance(term, Over) for term in statement.terms)
+    named = (name for name, x in statement.universals.items() if x.sort == sort and name != "t")
+    return list(named) if (not statement.functions if sort == "size" else counts) else []
+
+
+def partial_proof(statement: Statement, allowance: float) -> dict[str, Any] | None:
+    for sort in _FURTHEST:
+        if 0 < len(names := _counters(statement, sort)) <= 2:
+            with contained("The prover of small cases"):
+                found, allowance = _as_far_as_it_goes(statement, names, sort, allowance)
+                if found is not None:
+                    return found
+    return None

@@ -1,0 +1,1 @@
+"""Finds dual certificates, for claims at a fixed horizon."""

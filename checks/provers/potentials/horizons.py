@@ -1,0 +1,109 @@
+"""The tactic for a bound at every step: finds a potential, and carries it by induction."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lemmata.checks.engine.hints import STEP
+from lemmata.checks.kernel.proofs.definedness import equal
+from lemmata.checks.kernel.proofs.steps import Fact
+from lemmata.checks.kernel.proofs.sum_forms import over
+from lemmata.theorems import Number, Term, class_of, constant, is_apply, number, rewrite, substitute, unabbreviated
+
+from ..core.goal_parts import outside_loops
+from ..core.scope import Scope
+from ..tactics import induction
+from .ansatz import Shape
+from .potential_form import shapes
+from .potential_search import Stage, at_step, invariant
+from .step_tactics import by_weights
+
+_ONE_PLAN = 2.5e9  # more work than this mostly goes into a combination that fits only the samples
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The invariant is carried from the step `first`. If `late`, the bound is drawn from it one step later."""
+
+    truth: Term
+    shape: Shape
+    first: int
+    late: bool
+    without: str
+
+
+def _stages(scope: Scope, k: Term, plan: _Plan) -> list[Stage]:
+    m, shape, one = scope.session.fresh("m", "natural"), plan.shape, number(1)
+    at = m + plan.first if plan.first else m
+    before = scope.child(at < k)
+    step = Stage(before, number(0), ((at, -at_step(shape.rate, at)), (at + 1, one)), 14)
+    if plan.late:
+        end = Stage(before.child(), at_step(shape.gap, at + 1), ((at, -at_step(shape.rate, at)),), 10)
+    else:
+        end = Stage(scope.child(), at_step(shape.gap, k), ((k, -one),), 10)
+    return [step, Stage(scope.child(), number(0), ((number(plan.first), one),), 4), end]
+
+
+def _carry(scope: Scope, goal: Term, k: Term, plan: _Plan, depth: int) -> Fact | None:
+    if (found := invariant(plan.shape, _stages(scope, k, plan), plan.without)) is None:
+        return None
+    if (fact := scope.add(induction.invariants(scope, [], [found], plan.first, k + 1, depth - 1))) is None:
+        return None
+    if not plan.late:
+        return by_weights(scope, goal, 1) if scope.instance(fact, k) else None
+    index = scope.root.ground.index(plan.truth.free | k.free)
+    later = scope.add(induction.for_each(scope, over("all", index, k, at_step(plan.truth, index + 1)), 1))
+    return scope.plain(goal) if later and scope.instance(later, k - 1) else None
+
+
+def _plans(scope: Scope, truths: list[Term]) -> Iterator[_Plan]:
+    """The weak inequalities come first, since they leave less choice, and so lead to round numbers."""
+    found = [(truth, list(shapes(scope, truth))) for truth in truths]
+    smooth = any(class_of(f).is_smooth for f in scope.kernel.statement.functions.values())
+    for richness, without in ((0, "strong"), (0, "weak"), (1, "weak")) if smooth else ((0, "weak"), (1, "weak")):
+        for (first, late), (truth, own) in itertools.product(((0, False), (0, True), (1, False)), found):
+            yield from (_Plan(truth, shape, first, late, without) for shape in own[richness : richness + 1])
+
+
+def fixed_horizon(goal: Term) -> Term | None:
+    """The one late step that a goal reads, if that is a number."""
+    steps = {node.parts[1] for node in outside_loops(goal) if is_apply(node, "step") and node.parts[1] is not number(0)}
+    return last if len(steps) == 1 and isinstance(last := steps.pop(), Number) and last.value >= 3 else None
+
+
+def _about_any_step(scope: Scope, goal: Term) -> tuple[Term, list[Term]]:
+    """The horizon, and the goal about the step t in its place."""
+    for k in (k for k in induction.counters(scope, goal) if k.sort == "natural"):
+        return k, list(induction.generalised(scope, goal, k))[::-1]
+    if (last := fixed_horizon(goal)) is None:
+        return goal, []
+
+    def moved(node: Term) -> Term:
+        count = constant(node.parts[1]) if is_apply(node, "step", "pow") else None
+        if not count or count % last.value:
+            return node
+        return node.with_parts((node.parts[0], STEP if count == last.value else number(count / last.value) * STEP))
+
+    return last, [rewrite(unabbreviated(goal), moved)]
+
+
+def by_potential(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    k, truths = _about_any_step(scope, goal)
+    if not truths or scope.hypothesis or not scope.once("potential"):
+        return None
+    induction.establish(scope, goal, depth, signs_only=True)
+    for plan in _plans(scope, truths):
+
+        def prove(inner: Scope, plan: _Plan = plan) -> Fact | None:
+            if inner.knows(k < 1):
+                at_zero = inner.have(substitute(goal, {k.name: number(0)}), 1) and inner.add(inner.show(equal(k, 0), 0))
+                return inner.plain(goal) if at_zero else None
+            return _carry(inner, goal, k, plan, depth)
+
+        with scope.session.within(min(0.7 * scope.session.left, max(_ONE_PLAN, scope.session.left / 4))):
+            direct = not (plan.first or plan.late) or scope.knows(k >= 1)
+            if found := prove(scope.child()) if direct else scope.cases(k >= 1, goal, prove):
+                return found
+    return None

@@ -1,0 +1,1 @@
+"""The tactics. Each takes a goal to a fact, or gives up."""

@@ -1,0 +1,163 @@
+"""Inequalities in exp, log, sin and cos: by the sign of a derivative, or by branch and bound."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from flint import fmpq
+
+from lemmata.checks.kernel.proofs import analysis, normal_form
+from lemmata.checks.kernel.proofs.definedness import defined, equal
+from lemmata.checks.kernel.proofs.form_to_term import rational, spell
+from lemmata.checks.kernel.proofs.steps import Fact
+from lemmata.theorems import (
+    Kind,
+    Over,
+    Term,
+    Variable,
+    apply,
+    bare,
+    constant,
+    integer_operands,
+    is_apply,
+    number,
+    substitute,
+    walk,
+)
+
+from ..core.goal_parts import atoms_of, compared, gap_of, inequality, is_power, outside_loops, relevant, replaced
+from ..core.scope import Scope
+from .smt_tactic import by_z3
+
+
+def _curved(scope: Scope, goal: Term) -> list[Term]:
+    atoms = atoms_of(scope.algebra, goal)
+    return [a.term for a in atoms if is_apply(a.term, "exp", "log", "sin", "cos") or is_power(scope.algebra, a)]
+
+
+def _unknowns(scope: Scope, goal: Term) -> list[Term]:
+    """The plain atoms on which a curved function depends."""
+    inside = (atom for term in _curved(scope, goal) for atom in atoms_of(scope.algebra, term))
+    plain = (a.term for a in inside if a.word or isinstance(a.term, Variable | Over) or is_apply(a.term, "step"))
+    places = (place for node in walk(goal) for place in (*node.shape, *integer_operands(node)))
+    sizes = {name for place in places for name in place.free}
+    return sorted(
+        (x for x in dict.fromkeys(plain) if getattr(x, "name", "") not in sizes),
+        key=lambda term: term.type.kind is Kind.INTEGER,
+    )
+
+
+def _rises(scope: Scope, f: Term, x: Variable, low: Term, high: Term, strict: bool, depth: int) -> Fact | None:
+    closed, inside = scope.child(low <= x, x <= high), scope.child(low < x, x < high)
+    slope = analysis.derivative(f, x)
+    if not (valued := closed.show(defined(f), 1)) or not inside.valued(slope):
+        return None
+    needed = compared(inside.root.form(slope), strict)
+    rising = inside.have(needed, depth) and inside.step("plain", slope > 0 if strict else slope >= 0)
+    ends = [substitute(f, {x.name: end}) for end in (low, high)]
+    claim = (ends[0] <= ends[1]) & (equal(low, high) | (ends[0] < ends[1])) if strict else ends[0] <= ends[1]
+    terms = {"variable": x, "function": f, "from": low, "to": high}
+    return scope.step("slope", claim, valued, rising or None, terms=terms)
+
+
+def _from_point(scope: Scope, goal: Term, f: Term, x: Variable, at: Term, base: Term, depth: int) -> Fact | None:
+    strict = gap_of(goal)[1] and not scope.knows(substitute(f, {x.name: base}) > 0)
+
+    def side(inner: Scope) -> Fact | None:
+        above = inner.have(base <= at)
+        if not above and not inner.have(at <= base):
+            return None
+        fact = _rises(inner, f, x, base, at, strict, depth) if above else _rises(inner, -f, x, at, base, strict, depth)
+        return by_z3(inner, goal) if inner.add(fact) else None
+
+    return side(scope) if scope.have(base <= at) or scope.have(at <= base) else scope.cases(base <= at, goal, side)
+
+
+def by_slope(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """From a point where the two sides are equal, or at an end of the range, the gap only grows."""
+    taken = sum(isinstance(mark, tuple) and mark[0] == "slope" for mark in scope.done)
+    if (found := inequality(goal)) is None or taken > 3 or not (unknowns := _unknowns(scope, goal)[:2]):
+        return None
+    gap = scope.form(found[0])
+    top, below = scope.algebra.cleared(gap)
+    variants = [
+        gap,
+        *[top] * (bool(below) and scope.knowledge.of_form(normal_form.single(below)) == normal_form.POSITIVE),
+    ]
+    for at in unknowns:
+        others = [
+            a.term
+            for a in atoms_of(scope.algebra, goal)
+            if a.term is not at and (a.word or isinstance(a.term, Variable))
+        ]
+        for form in variants:
+            x = scope.session.fresh("s", "real")
+            f = replaced(spell(form), at, x)
+            for base in [number(0), number(1), *others[:2], *_ends(scope, at)]:
+                inner, there = scope.child(), substitute(f, {x.name: base})
+                inner.done.add(("slope", x))
+                with scope.session.share(0.5):
+                    if (
+                        inner.valued(there, 0)
+                        and inner.knows(there >= 0)
+                        and (proved := _from_point(inner, goal, f, x, at, base, depth))
+                    ):
+                        return proved
+    return None
+
+
+def _ends(scope: Scope, x: Term) -> list[Term]:
+    """What the hypotheses compare a variable with."""
+    claims = [bare(fact.claim) for fact in scope.facts if inequality(fact.claim)]
+    return [
+        other
+        for c in claims
+        for own, other in (c.parts, c.parts[::-1])
+        if bare(own) is x and constant(other) not in (0, 1)
+    ]
+
+
+def by_splitting(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """If the slope changes sign: by the slope near the point where the gap closes, and elsewhere by intervals."""
+    unknowns = _unknowns(scope, goal)
+    taken = sum(isinstance(mark, tuple) and mark[0] == "split" for mark in scope.done)
+    if len(unknowns) != 1 or not isinstance(x := unknowns[0], Variable) or goal.free != {x.name} or taken > 1:
+        return None
+    for point in (number(Fraction(halves, 2)) for halves in (0, 1, -1, 2, -2)):
+        if scope.once("at", x, point) and not scope.have(x <= point) and not scope.have(x >= point):
+            scope.done |= {("split", x, point)} if point is not number(0) else set()
+            return scope.cases(x <= point, goal, lambda inner: inner.show(goal, depth))
+    return None
+
+
+def _range(scope: Scope, x: Variable, sizes: list[Fraction]) -> dict[str, Term] | None:
+    points = [rational(fmpq(c.numerator, c.denominator)) for c in sorted({s * c for c in sizes for s in (1, -1)})]
+    least = next((c for c in points[::-1] if scope.have(c <= x)), None)
+    greatest = None if least is None else next((c for c in points if scope.have(x <= c)), None)
+    return None if least is None or greatest is None else {f"least {x.name}": least, f"greatest {x.name}": greatest}
+
+
+def by_intervals(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    variables = list(dict.fromkeys(node for node in walk(goal) if isinstance(node, Variable) and node.sort != "index"))
+    if len(variables) > 3 or any(x.shape or x.type.kind is not Kind.REAL for x in variables):
+        return None
+    if variables and not _curved(scope, goal):
+        return None
+    stated = [fact for fact in relevant(scope, goal, 3) if fact.step.rule != "law"]
+    constants = {c for term in outside_loops(*(fact.claim for fact in stated)) if (c := constant(term)) is not None}
+    if scope.kernel.statement.uses("pi"):
+        scope.add(scope.step("intervals", apply("pi") < number(Fraction("3.1416")), cites=[], modulo=[]))
+        constants |= {Fraction("3.1416") * Fraction(n, 4) for n in (1, 2, 4, 8)}
+    box: dict[str, Term] = {}
+    for x in variables:
+        if (ends := _range(scope, x, [Fraction(0), *sorted(constants)[:8]])) is None:
+            return None
+        box |= ends
+    plain = [f for f in scope.facts if inequality(f.claim) and f.claim.free <= goal.free and f.step.rule != "law"]
+    plain = [f for f in plain if not any(node.type.kind is Kind.SEQUENCE for node in walk(f.claim))]
+    scope.kernel.patience = patience = scope.session.left / 2
+    before = scope.kernel.ground.work
+    if found := scope.step("intervals", goal, cites=plain, modulo=[], terms=box):
+        scope.session.patience[found] = patience
+    scope.session.starved += scope.kernel.ground.work - before > patience
+    return found

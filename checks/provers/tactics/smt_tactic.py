@@ -1,0 +1,65 @@
+"""Hands a goal to z3, with the facts that bear on it."""
+
+from __future__ import annotations
+
+import math
+
+from lemmata.checks.kernel.proofs.algebra import SpentError
+from lemmata.checks.kernel.proofs.normal_form import RefusalError
+from lemmata.checks.kernel.proofs.steps import Fact, Step
+from lemmata.theorems import Term, is_apply
+
+from ..core.goal_parts import atoms_of, on_the_surface, relevant
+from ..core.scope import Scope
+
+_MOST, _SIDE_CONDITION = 4e9, 2e7
+
+
+def _ask(scope: Scope, goal: Term, facts: list[Fact], engine: str, patience: float) -> Fact | bool:
+    """The fact; or whether z3 found that the goal does not follow."""
+    session, key = scope.session, (goal, tuple(fact.claim for fact in facts), scope.algebra, engine)
+    if (tried := session.answers.get(key, 0)) * 1.5 >= patience:
+        return tried == math.inf
+    scope.kernel.patience, before = patience, session.left
+    try:
+        fact = scope.kernel.accept(
+            Step("arithmetic", goal, (), tuple(facts), scope.equations, scope.facts, name=engine)
+        )
+    except SpentError:
+        raise
+    except RefusalError as error:
+        session.answers[key] = patience if str(error).endswith("unknown") else math.inf
+        return session.answers[key] == math.inf
+    session.patience[fact] = min(patience, 1.5 * (before - session.left))
+    return fact
+
+
+def by_z3(scope: Scope, goal: Term, depth: int = 1) -> Fact | None:
+    """With all the facts first, since that mostly settles it either way. Fewer make it easier, if they suffice."""
+    everything, patience = relevant(scope, goal, 4), min(scope.session.left / 6, _MOST if depth else _SIDE_CONDITION)
+    answer = _ask(scope, goal, everything, "nlsat", patience)
+    if answer is True and _is_about_integers(scope, goal, everything):
+        answer = _ask(scope, goal, everything, "smt", patience) or True
+    elif answer is False:
+        stated = [fact for fact in everything if fact.step.rule == "given"]
+        subsets = dict.fromkeys(map(tuple, (relevant(scope, goal, 0), relevant(scope, goal, 1), stated)))
+        near = (list(facts) for facts in subsets if 0 < len(facts) < len(everything))
+        attempts = [
+            (on_the_surface(scope, goal), "surface"),
+            (everything, "smt"),
+            *((facts, "nlsat") for facts in near),
+        ]
+        answers = (_ask(scope, goal, facts, engine, patience) for facts, engine in attempts)
+        answer = next((found for found in answers if isinstance(found, Fact)), False)
+        scope.session.starved += answer is False and patience < _MOST
+    return answer if isinstance(answer, Fact) else None
+
+
+def does_not_follow(scope: Scope, goal: Term) -> bool:
+    """Whether z3 has values for the atoms that meet the facts and break the goal."""
+    return _ask(scope, goal, relevant(scope, goal, 4), "nlsat", _SIDE_CONDITION) is True
+
+
+def _is_about_integers(scope: Scope, goal: Term, facts: list[Fact]) -> bool:
+    atoms = atoms_of(scope.algebra, goal) or {a: None for fact in facts for a in atoms_of(scope.algebra, fact.claim)}
+    return bool(atoms) and (all(atom.whole for atom in atoms) or any(is_apply(atom.term, "floor") for atom in atoms))

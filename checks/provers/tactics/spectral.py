@@ -1,0 +1,219 @@
+"""Turns an inequality about one matrix into one about a single eigenvalue or singular value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lemmata.checks.kernel.proofs import normal_form
+from lemmata.checks.kernel.proofs.definedness import equal
+from lemmata.checks.kernel.proofs.form_to_term import spell, summed
+from lemmata.checks.kernel.proofs.normal_form import Atom, Form, Word, flipped, is_vector
+from lemmata.checks.kernel.proofs.steps import Fact
+from lemmata.theorems import Term, Variable, apply, is_apply, same_shape
+
+from ..core.goal_parts import fits, gap_of, inequality, is_square, is_sum, letters_of, piece, rotations, rows
+from ..core.rewriting import complete
+from ..core.scope import Scope
+from .instantiation import pool_of
+from .smt_tactic import by_z3
+from .vectors import semidefinite_matrices
+
+_EIGEN = {
+    "inv": ("eigen_inverse", "M"),
+    "pinv": ("eigen_pseudo_inverse", "S"),
+    "mpow": ("eigen_power", "M"),
+    "sqrtm": ("eigen_root", "P"),
+    "expm": ("eigen_exponential", "M"),
+    "logm": ("eigen_logarithm", "S"),
+}
+
+
+def _is_symmetric(scope: Scope, M: Term) -> bool:
+    return is_square(M) and scope.is_trivial(equal(M, M.T))
+
+
+def _core(scope: Scope, M: Term) -> Term | None:
+    """H, for a*I + b*H."""
+    found = {word for _, word in scope.form(M) if word}
+    return piece(found.pop()) if len(found) == 1 else None
+
+
+def _candidates(scope: Scope, goal: Term) -> Iterator[Term]:
+    """Symmetric matrices that all the goal's words may be functions of, or one rectangular matrix."""
+    top = [atom for atom in normal_form.scalars_in(scope.form(goal.parts[0] - goal.parts[1])) if atom.word]
+    letters = [
+        atom.term for atom in letters_of(scope.algebra, *(atom.term for atom in top)) if len(atom.term.shape) == 2
+    ]
+    bases = [M for M in letters if not is_apply(M, *_EIGEN)]
+    if len(bases) == 1:
+        yield bases[0]
+        if not _is_symmetric(scope, bases[0]):
+            yield from (bases[0].T @ bases[0], bases[0] @ bases[0].T)
+        return
+    measured = [a.term for a in pool_of(scope, goal) if is_apply(a.term, "norm", "eigmin", "eigmax")]
+    cores = dict.fromkeys(_core(scope, M.parts[0]) for M in letters if is_apply(M, *_EIGEN))
+    if len(cores) <= 1 and bases:
+        cores = cores or dict.fromkeys(_core(scope, M.parts[0]) for M in measured if len(M.parts[0].shape) == 2)
+        yield from (M for M in cores if M is not None and _is_symmetric(scope, M))
+
+
+def _cut(word: Word, S: Word, size: Term) -> int | None:
+    """Where to open an inner product: just before the matrix, or else in the middle."""
+    places = [p for p in range(1, len(word)) if same_shape((rows(word[p:]),), (size,))]
+    starts = [p for p in places if word[p : p + len(S)] == S or is_apply(word[p][0].term, *_EIGEN)]
+    return starts[0] if starts else min(places, key=lambda p: abs(2 * p - len(word)), default=None)
+
+
+def _as_trace(atom: Atom, S: Word, size: Term) -> Term | None:
+    word = atom.word
+    if atom.kind == "trace":
+        return next((piece(turn) for turn in rotations(word) if same_shape((rows(turn),), (size,))), None)
+    cut = _cut(word, S, size)
+    return (
+        None if cut is None or any(map(is_vector, word[1:-1])) else apply("outer", piece(word[cut:]), piece(word[:cut]))
+    )
+
+
+def _as_traces(scope: Scope, form: Form, S: Word, sizes: list[Term]) -> list[Term] | None:
+    """A matrix of each size, whose traces add up to the form."""
+    found: list[list[Term]] = [[] for _ in sizes]
+    for (monomial, _), c in form.items():
+        atom = max((a for a, e in monomial if a.word and e > 0), key=lambda a: (len(a.word), a.key), default=None)
+        factor = spell({(normal_form.merged(monomial, ((atom, -1),) if atom else ()), ()): c})
+        options = [_as_trace(atom, S, size) if atom else apply("eye", size) / size for size in sizes]
+        if atom is None:
+            place = next((p for p, size in enumerate(sizes) if any(a.term is size for a, _ in monomial)), 0)
+        else:
+            place = next((p for p, option in enumerate(options) if option is not None), -1)
+        if (M := options[place]) is None:
+            return None
+        found[place].append(factor * M)
+    return [summed(terms) if terms else apply("zeros", size, size) for terms, size in zip(found, sizes, strict=True)]
+
+
+def _eigenvalue(scope: Scope, M: Term, v: Term) -> Term | None:
+    form, own = scope.form(M @ v), {word for _, word in scope.form(v)}
+    return spell({(m, ()): c for (m, _), c in form.items()}) if {word for _, word in form} <= own else None
+
+
+def _carry(scope: Scope, goal: Term, vectors: list[Term]) -> None:
+    """Takes eigenvectors through each function of the matrix, and notes the signs of the eigenvalues."""
+    pool = pool_of(scope, goal)
+    known = semidefinite_matrices(scope, goal, pool)
+    for _ in range(4):
+        for v in vectors:
+            for P in [*known, *(M for M in _operands(scope, goal) if scope.knows(apply("is_psd", M)))]:
+                if fits(P, v) and _eigenvalue(scope, P, v) is not None and scope.once("eigenvalue", P, v):
+                    strict = scope.knows(apply("is_pd", P)) and scope.law("definite_form", S=P, x=v)
+                    scope.law("zero_length", x=v) if strict else scope.add(scope.step("plain", v @ P @ v >= 0))
+        waiting = [
+            a.term
+            for a in letters_of(scope.algebra, goal, *known)
+            if is_apply(a.term, *_EIGEN) and not scope.is_trivial(equal(a.term, 0))
+        ]
+        moved = False
+        for term, v in ((term, v) for term in waiting for v in vectors):
+            M = term.parts[0]
+            if (
+                not (fits(M, v) and fits(M.T, v))
+                or _eigenvalue(scope, term, v) is not None
+                or (value := _eigenvalue(scope, M, v)) is None
+            ):
+                continue
+            if term.op == "inv" and not scope.have(apply("ne", value, 0)):
+                scope.law("inverse", M=M)
+                gap = v @ (term @ (M @ v) - (term @ M) @ v)
+                scope.add(scope.step("identity", equal(value * (v @ term @ v), v @ v), terms={"gap": -gap}))
+            name, letter = _EIGEN[term.op]
+            terms = {letter: M, "x": v, "a": value} | ({"k": term.parts[1]} if term.op == "mpow" else {})
+            moved = bool(scope.once("carry", term, v) and scope.law(name, 0, terms)) or moved
+        if not moved:
+            return
+
+
+def _operands(scope: Scope, goal: Term) -> list[Term]:
+    found = [atom.term.parts[0] for atom in letters_of(scope.algebra, goal) if is_apply(atom.term, *_EIGEN)]
+    return [M for M in found if _is_symmetric(scope, M)]
+
+
+def _nonzero_vector(scope: Scope, form: Form, size: Term) -> Term | None:
+    ends = (
+        piece(w[-1:])
+        for atom in normal_form.scalars_in(form)
+        if atom.kind == "word"
+        for w in (atom.word, flipped(atom.word))
+    )
+    return next((x for x in ends if same_shape(x.shape, (size,)) and scope.have(x @ x > 0)), None)
+
+
+def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None:
+    gap, strict = gap_of(goal)
+    for atom in letters_of(scope.algebra, goal):
+        if is_apply(atom.term, "pinv") and not _is_symmetric(scope, A := atom.term.parts[0]):
+            scope.law("gram_pseudo_inverse", A=A if fits(A, S) else A.T)
+    lead = max((word for _, word in scope.form(S)), key=normal_form.word_order, default=())
+    if {atom.word[1:-1] for atom in normal_form.scalars_in(scope.form(gap)) if atom.word} == {lead} and len(
+        scope.form(gap)
+    ) == 1:
+        # The sign of x @ S @ x is that of the eigenvalues, so nothing would be gained.
+        return None
+    matrices = _as_traces(scope, scope.form(gap), lead, [S.shape[0]])
+    if matrices is None:
+        return None
+    (M,) = matrices
+    x = _nonzero_vector(scope, scope.form(gap), S.shape[0]) if strict else None
+    if strict and x is None:
+        return None
+    chosen = scope.law("spectral", S=S, M=M) if x is None else scope.law("spectral_strict", S=S, M=M, x=x)
+    if not chosen:
+        return None
+    v = chosen["v"]
+    if scope.knows(apply("is_psd", S)):
+        scope.have(apply("is_psd", S)) and scope.add(scope.step("plain", v @ S @ v >= 0))
+    if scope.have(apply("is_pd", S), 2 if strict else 0) and scope.law("definite_form", S=S, x=v):
+        scope.law("zero_length", x=v)
+    _carry(scope, goal & (v @ M @ v >= 0), [v])
+    return _finish(scope, goal, v @ M @ v, None if x is None else v @ x, depth)
+
+
+def _by_singular_value(scope: Scope, goal: Term, A: Term, depth: int) -> Fact | None:
+    gap, strict = gap_of(goal)
+    matrices = None if strict else _as_traces(scope, scope.form(gap), (), list(A.shape))
+    if matrices is None or not (chosen := scope.law("singular_values", A=A, M=matrices[0], K=matrices[1])):
+        return None
+    u, z = chosen["u"], chosen["z"]
+    value = u @ matrices[0] @ u + z @ matrices[1] @ z
+    _carry(scope, goal & (value >= 0), [u, z])
+    return _finish(scope, goal, value, None, depth)
+
+
+def _finish(scope: Scope, goal: Term, value: Term, weight: Term | None, depth: int) -> Fact | None:
+    complete(scope, lambda: False, 5, 6)
+    scope.on_eigenvalue = True
+    tidy = scope.algebra.tidy(value)
+    value = tidy if scope.valued(tidy, 0) else value
+    if not scope.add(scope.show(value >= 0, depth - 1)):
+        return None
+    if weight is not None and not scope.add(scope.show(equal(weight, 0) | (value > 0), depth - 1)):
+        return None
+    return by_z3(scope, goal)
+
+
+def by_spectrum(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    if (found := inequality(goal)) is None or "spectral" in scope.done:
+        return None
+    # Only what is linear in inner products and traces is a sum over a basis.
+    degrees = [sum(abs(e) for atom, e in monomial if atom.word) for monomial, _ in scope.form(found[0])]
+    if max(degrees, default=0) != 1 or not all(
+        is_sum(a) for a in normal_form.scalars_in(scope.form(found[0])) if a.word
+    ):
+        return None
+    for M in list(_candidates(scope, goal))[:3]:
+        inner = scope.child()
+        inner.done.add("spectral")
+        symmetric = _is_symmetric(scope, M)
+        if symmetric or isinstance(M, Variable) or is_apply(M, "step"):
+            with scope.session.share(0.6):
+                if proved := (_by_eigenvalue if symmetric else _by_singular_value)(inner, goal, M, depth):
+                    return proved
+    return None

@@ -1,0 +1,257 @@
+"""Writes the gap of an inequality as a sum of squares times known facts.
+
+A square is that of a polynomial, of a vector in the metric of a semidefinite matrix, or of a matrix under the
+trace. So one certificate serves every dimension.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+from flint import fmpq
+
+from lemmata.checks.kernel.proofs import normal_form
+from lemmata.checks.kernel.proofs.form_to_term import rational, spell, summed
+from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE, POSITIVE, Form, Monomial, Word, flipped, is_vector
+from lemmata.checks.kernel.proofs.steps import Fact
+from lemmata.numerics import Array, linear_algebra
+from lemmata.theorems import Term, apply, bare, is_apply, number
+
+from ..core import semidefinite
+from ..core.goal_parts import Atoms, atoms_of, fits, gap_of, letters_of, piece, relation, relevant, rotations
+from ..core.scope import Scope
+from .instantiation import pool_of
+from .vectors import semidefinite_matrices
+
+_MOST_ENTRIES, _LARGEST_BLOCK = 4000, 45
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The squares that may be mixed: of one shape, in one metric, and times one product of facts."""
+
+    factors: tuple[Term, ...]
+    atoms: Monomial  # none of them is negative
+    metric: Term | None
+    shape: tuple[Term, ...]
+
+
+Member = tuple[Monomial, Term | None]  # a monomial times a vector or a matrix
+
+
+def _inner(metric: Term | None, x: Term | None, y: Term | None) -> Term:
+    if x is None or y is None:
+        return number(1)
+    right: Term = y if metric is None else metric @ y
+    return x @ right if len(x.shape) == 1 else apply("trace", x.T @ right)
+
+
+def _arrays(scope: Scope, goal: Term, pool: Atoms, metrics: list[Term]) -> list[Term]:
+    """The ends of the words in play, also behind an inverse or a root."""
+    words: list[Word] = []
+    for atom in pool:
+        for word in (atom.word, flipped(atom.word)) if atom.word else ():
+            turns = rotations(word) if atom.kind == "trace" else [word]
+            words += [
+                turn[-n:]
+                for turn in turns
+                for n in range(1, len(word) // 2 + 1 + len(word) % 2)
+                if n < len(word) or atom.kind == "trace"
+            ]
+    found = [piece(word) for word in dict.fromkeys(words) if not any(map(is_vector, word[:-1]))]
+    found += [apply("eye", M.shape[0]) for M in found if len(M.shape) == 2]
+    functions = [
+        atom.term for atom in letters_of(scope.algebra, goal, *metrics) if is_apply(atom.term, "inv", "sqrtm", "pinv")
+    ]
+    found += [M @ x for M in functions for x in found if fits(M, x) and all(len(word) < 4 for _, word in scope.form(x))]
+    places = [atom.term for atom in letters_of(scope.algebra, *metrics) if atom.kind == "embedding"]
+    found += [E @ x for E in places for x in found if len(E.shape) == 2 and fits(E, x)]
+    return list({frozenset(form.items()): x for x in found if len(form := scope.form(x)) == 1}.values())[:40]
+
+
+def _quotients(tops: list[Monomial], divisors: list[Monomial]) -> Iterator[Monomial]:
+    found = (normal_form.merged(top, normal_form.inverted(divisor)) for top in tops for divisor in divisors)
+    return (quotient for quotient in found if all(e > 0 for _, e in quotient))
+
+
+def _known(scope: Scope, goal: Term) -> tuple[list[Term], list[Term]]:
+    """What is known not to be negative, and what is known to be 0, with no denominators."""
+    facts, zeros = list[Term](), list[Term]()
+    for fact in relevant(scope, goal, 2):
+        equation = is_apply(bare(fact.claim), "eq")
+        if (found := relation(fact.claim)) is not None and len(scope.form(found[0])) > (not equation):
+            gap = reduce(Term.__mul__, _denominators(scope, found[0]), found[0])
+            (zeros if equation else facts).extend([gap] * scope.valued(gap, 0))
+    return sorted(facts, key=lambda gap: len(scope.form(gap)))[:10], zeros
+
+
+class _Search:
+    def __init__(self, scope: Scope, goal: Term, target: Form) -> None:
+        self.scope, self.target, self.algebra = scope, target, scope.algebra
+        pool = pool_of(scope, goal)
+        matrices: list[Term | None] = [None, *semidefinite_matrices(scope, goal, pool)]
+        self.signed = {a for a in pool if a.kind != "group" and scope.knowledge.signs(a.term) <= NONNEGATIVE}
+        facts, self.zeros = _known(scope, goal)
+        short = [gap for gap in facts if len(scope.form(gap)) <= 3][:5]
+        pairs = [*itertools.combinations(short, 2), *((f, g) for f in short for g in facts if g not in short)]
+        self.weights = {
+            own: self.algebra.product(*map(scope.form, own)) for own in [(), *((f,) for f in facts), *pairs]
+        }
+        arrays = _arrays(scope, goal, pool, [M for M in matrices if M is not None])
+        bases = [(None, None), *((P, x) for P in matrices for x in arrays if P is None or fits(P, x))]
+        self.seeds = [
+            (factors, P, x, [m for m, _ in self.algebra.times(weight, scope.form(_inner(P, x, x)))])
+            for factors, weight in self.weights.items()
+            for P, x in bases
+            if x is None or not any(a.word for a in normal_form.scalars_in(weight)) or len(factors) == 1
+        ]
+        self.members: dict[Kind, dict[Member, None]] = {Kind((f,), (), None, ()): {((), None): None} for f in facts}
+        self.multiples: dict[tuple[Term, Monomial], Form] = {(gap, ()): scope.form(gap) for gap in self.zeros}
+        self._entries: dict[tuple[Kind, Member, Member], Form] = {}
+        self._seen: set[Monomial] = set()
+
+    def run(self, strict: bool) -> Term | None:
+        for _ in range(3):
+            before = sum(map(len, self.members.values()))
+            self.grow()
+            if not self.is_small() or sum(map(len, self.members.values())) == before:
+                break
+            if (found := self.solve(strict)) is not None:
+                return found
+        return None
+
+    def entry(self, kind: Kind, a: Member, b: Member) -> Form:
+        if (kind, a, b) not in self._entries:
+            scalar = normal_form.single(normal_form.merged(kind.atoms, normal_form.merged(a[0], b[0])))
+            inner = self.scope.form(_inner(kind.metric, a[1], b[1]))
+            self._entries[kind, a, b] = self.algebra.product(scalar, self.weights[kind.factors], inner)
+        return self._entries[kind, a, b]
+
+    def grow(self) -> None:
+        """Takes in each square that, times its weight, has a monomial that is in play."""
+        in_play = (m for form in (self.target, *self._all_entries(), *self.multiples.values()) for m, _ in form)
+        wanted = [m for m in dict.fromkeys(in_play) if m not in self._seen]
+        self._seen.update(wanted)
+        self.scope.root.ground.spend(1500 * len(wanted) * sum(len(seed[3]) for seed in self.seeds))
+        for factors, P, x, own in self.seeds:
+            shape = () if x is None else tuple(map(self.algebra.size, x.shape))
+            for quotient in _quotients(wanted, own):
+                odd = tuple((atom, 1) for atom, e in quotient if e % 2)
+                # An inner product that is a square is better taken as one, mixed with other vectors.
+                if all(atom in self.signed and (x is not None or not atom.word or len(odd) > 1) for atom, _ in odd):
+                    half = tuple((atom, e // 2) for atom, e in quotient if e > 1)
+                    self.members.setdefault(Kind(factors, odd, P, shape), {})[half, x] = None
+        for gap in self.zeros:
+            for quotient in _quotients(wanted, [m for m, _ in self.scope.form(gap)]):
+                self.multiples[gap, quotient] = self.algebra.times(normal_form.single(quotient), self.scope.form(gap))
+
+    def _all_entries(self) -> Iterator[Form]:
+        for kind, members in self.members.items():
+            yield from (self.entry(kind, a, b) for a, b in itertools.combinations_with_replacement(members, 2))
+
+    def is_small(self) -> bool:
+        sizes = [len(members) for members in self.members.values()]
+        return sum(n * (n + 1) // 2 for n in sizes) <= _MOST_ENTRIES and max(sizes, default=0) <= _LARGEST_BLOCK
+
+    def usable(self) -> dict[Kind, list[Member]]:
+        """Without the squares that would bring in a monomial that nothing could cancel."""
+        members = {kind: list(own) for kind, own in self.members.items()}
+        while True:
+            signs: dict[object, set[bool]] = {part: {c < 0} for part, c in self.target.items()}
+            signs |= {part: {True, False} for form in self.multiples.values() for part in form}
+            for kind, own in members.items():
+                for a, b in itertools.combinations_with_replacement(own, 2):
+                    for part, c in self.entry(kind, a, b).items():
+                        signs.setdefault(part, set()).update({c > 0} if a is b else {True, False})
+            self.scope.root.ground.spend(20_000 * sum(len(own) ** 2 for own in members.values()) / 4)
+            kept = {
+                k: [a for a in own if all(len(signs[p]) == 2 for p in self.entry(k, a, a))]
+                for k, own in members.items()
+            }
+            if kept == members:
+                return {kind: own for kind, own in kept.items() if own}
+            members = kept
+
+    def solve(self, strict: bool) -> Term | None:
+        members = self.usable()
+        rows: dict[object, int] = {}
+
+        def column(form: Form) -> semidefinite.Column:
+            return {rows.setdefault(part, len(rows)): c for part, c in form.items()}
+
+        blocks = []
+        for kind, own in members.items():
+            # What is surely positive comes last, where it is left as a square by itself.
+            own.sort(
+                key=lambda member: (-sum(e for _, e in member[0]), -(member[1].depth if member[1] is not None else 0))
+            )
+            pairs = itertools.combinations_with_replacement(range(len(own)), 2)
+            columns = {(i, j): column(self.entry(kind, own[i], own[j])) for i, j in pairs}
+            blocks.append(semidefinite.Block(columns, linear_algebra.identity(len(own))))
+        free = list(map(column, self.multiples.values()))
+        if not all(part in rows for part in self.target):
+            return None
+        found = semidefinite.solve(
+            blocks, free, column(self.target), len(rows), not strict, self.scope.root.ground.spend
+        )
+        if found is None:
+            return None
+        terms = [
+            self._square(kind, own, *square)
+            for (kind, own), squares in zip(members.items(), found[0], strict=True)
+            for square in squares
+        ]
+        for gap in self.zeros:
+            factor: Form = {
+                (m, ()): c for (own, m), c in zip(self.multiples, found[1], strict=True) if c and own is gap
+            }
+            terms += [spell(factor) * gap] if factor else []
+        return summed(terms)
+
+    def _square(self, kind: Kind, members: list[Member], weight: fmpq, vector: Array) -> Term:
+        form = normal_form.total(
+            self.algebra.times({(m, ()): c}, normal_form.number(1) if x is None else self.scope.form(x))
+            for (m, x), c in zip(members, vector, strict=True)
+            if c
+        )
+        size = normal_form.content(form)
+        root = spell(normal_form.scaled(form, 1 / size), kind.shape)
+        if not kind.shape:
+            square = [] if root is number(1) else [root**2]
+        elif len(kind.shape) == 1:
+            square = [apply("norm", root) ** 2 if kind.metric is None else root @ kind.metric @ root]
+        else:
+            square = [apply("trace", root.T @ root if kind.metric is None else root.T @ kind.metric @ root)]
+        factors = [rational(weight * size**2), *(atom.term for atom, _ in kind.atoms), *kind.factors, *square]
+        product: Term = reduce(Term.__mul__, [f for f in factors if f is not number(1)] or factors[:1])
+        return product
+
+
+def _denominators(scope: Scope, gap: Term) -> list[Term]:
+    """Each as often as it divides, or once more where that makes it positive."""
+    below = scope.algebra.cleared(scope.form(gap))[1]
+    exponents = ((a.term, e + e % 2 * (scope.knowledge.signs(a.term) - normal_form.ZERO != POSITIVE)) for a, e in below)
+    return [term if e == 1 else term**e for term, e in exponents]
+
+
+def decompose(scope: Scope, goal: Term) -> Fact | None:
+    """The gap itself, and then the gap times something positive."""
+    if len(atoms_of(scope.algebra, goal)) > 60:
+        return None
+    gap, strict = gap_of(goal)
+    divisors = _denominators(scope, gap)
+    sums = [atom.term for atom in normal_form.scalars_in(scope.form(gap)) if atom.whole or atom.word]
+    for more in [
+        [],
+        *([term] for term in sums[:3] if any(a.word for a in atoms_of(scope.algebra, goal)) and scope.knows(term > 0)),
+    ]:
+        target = scope.form(reduce(Term.__mul__, divisors + more, gap))
+        if scope.algebra.cleared(target)[1] or len(target) > 400:
+            return None
+        if (squares := _Search(scope, goal, target).run(strict)) is not None:
+            squares = squares / reduce(Term.__mul__, divisors + more) if divisors + more else squares
+            return scope.step("identity", goal, terms={"gap": squares}) if scope.valued(squares, 0) else None
+    return None

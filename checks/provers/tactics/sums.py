@@ -1,0 +1,270 @@
+"""Inequalities between sums, term by term."""
+
+from __future__ import annotations
+
+import itertools
+
+from sympy.core.symbol import Str
+
+from lemmata.checks.kernel.proofs import analysis, normal_form
+from lemmata.checks.kernel.proofs.form_to_term import spell, summed
+from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE, Atom, Form
+from lemmata.checks.kernel.proofs.rules import added_up, as_loop
+from lemmata.checks.kernel.proofs.steps import Fact
+from lemmata.checks.kernel.proofs.sum_forms import over
+from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute
+
+from ..core.goal_parts import (
+    Atoms,
+    atoms_of,
+    compared,
+    gap_of,
+    inequality,
+    is_inner_product,
+    is_sum,
+    piece,
+    relation,
+    relevant,
+    replaced,
+    rows,
+)
+from ..core.scope import Scope
+from .instantiation import extrema, indices, pool_of, reads_entries
+from .smt_tactic import by_z3
+
+_SIDE_FACT = 1e8  # the work that a fact gets which the goal may not need
+
+
+def _summand(atom: Atom, index: Term) -> tuple[Term, Term]:
+    """The length of a sum, and its term at an index."""
+    if isinstance(atom.term, Over):
+        return atom.term.stop, substitute(atom.term.body, {atom.term.index.name: index})
+    word = atom.word
+    if atom.kind == "trace":
+        return rows(word), piece(word)[index, index]
+    cut = 1 if word[0][0].kind else len(word) - 1 if word[-1][0].kind else len(word) // 2
+    return rows(word[cut:]), piece(word[:cut])[index] * piece(word[cut:])[index]
+
+
+def _summed(scope: Scope, length: Term, index: Term, truth: Term, depth: int) -> Fact | None:
+    each = scope.show(over("all", index, length, truth), depth)
+    sides = [over("sum", index, length, side) for side in truth.parts]
+    if each is None or not scope.add(each):
+        return None
+    return scope.step("termwise", apply(truth.op, *sides), each) or scope.step(
+        "termwise", apply(truth.op.replace("t", "e"), *sides), each
+    )
+
+
+def lacks_signs(scope: Scope, goal: Term) -> list[Atom]:
+    """The sums and products in a goal whose sign has not been looked into."""
+    atoms = (
+        atom for atom in atoms_of(scope.algebra, goal) if isinstance(atom.term, Over) or _is_entrywise(scope, atom)
+    )
+    unsigned = [atom for atom in atoms if atom.signs != normal_form.POSITIVE and ("sign", atom) not in scope.done]
+    return [] if scope.on_eigenvalue else unsigned
+
+
+def _is_entrywise(scope: Scope, atom: Atom) -> bool:
+    """Whether the entries of a sum may tell more than the laws of inner products do."""
+    if not is_sum(atom) or not atom.word:
+        return is_sum(atom)
+    return any(letter[0].kind not in ("", "embedding") for letter in atom.word) or any(
+        as_loop(scope.root, fact.claim) is not None
+        and not is_apply(bare(fact.claim), "eq")
+        and reads_entries(scope, fact.claim)
+        for fact in scope.facts
+    )
+
+
+def note_signs(scope: Scope, goal: Term) -> None:
+    for atom in lacks_signs(scope, goal)[:6]:
+        scope.once("sign", atom)
+        with scope.session.within(_SIDE_FACT):
+            _note_sign(scope, atom)
+
+
+def _note_sign(scope: Scope, atom: Atom) -> None:
+    """A sum of terms of one sign has that sign, and so has a product of positive ones."""
+    if isinstance(atom.term, Over) and atom.term.op == "prod":
+        for truth in (atom.term > 0, atom.term >= 0):
+            body = truth.with_parts((atom.term.body, truth.parts[1]))
+            if scope.child().have(over("all", atom.term.index, atom.term.stop, body)) and scope.have(truth, 2):
+                return
+    elif is_sum(atom):
+        index = scope.root.ground.index(atom.term.free)
+        length, body = _summand(atom, index)
+        if atom.signs <= NONNEGATIVE or scope.add(_summed(scope.child(), length, index, body >= 0, 0)):
+            scope.add(_summed(scope.child(), length, index, body > 0, 0))
+
+
+def _tangent(scope: Scope, index: Term, length: Term, body: Term) -> list[Term] | None:
+    """Terms that add up to 0 and take away the slope at the mean: how a convex function is bounded."""
+    body = scope.root.tidy(body)
+    entries = [atom.term for atom in atoms_of(scope.root, body) if atom.word and index.name in atom.term.free]
+    if len(entries) != 1:
+        return None
+    x, mean = scope.session.fresh("s", "real"), scope.algebra.tidy(over("sum", index, length, entries[0]) / length)
+    slope = analysis.derivative(replaced(body, entries[0], x), x)
+    slope = scope.root.tidy(substitute(slope, {x.name: mean}))
+    return (
+        [-slope * entries[0], slope * mean * number(1)]
+        if index.name not in slope.free and scope.valued(slope)
+        else None
+    )
+
+
+def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, tangent: bool) -> Fact | None:
+    index = scope.root.ground.index(goal.free | spell(form).free)
+    sums = sorted(
+        (atom for atom in normal_form.scalars_in(form) if is_sum(atom)), key=lambda atom: (not atom.word, atom.key)
+    )
+    if not sums:
+        return None
+    length, terms = _summand(sums[-1], index)[0], []
+    count = scope.root.form(over("sum", index, length, number(1)))
+    for (monomial, _), c in form.items():
+        own = [
+            a
+            for a, e in monomial
+            if e > 0 and a in sums and scope.is_trivial(apply("eq", _summand(a, index)[0], length))
+        ]
+        atom = max(own, key=sums.index, default=None)
+        counter = next((a for a, e in monomial if e > 0 and normal_form.single(((a, 1),)) == count), None)
+        taken = atom or counter
+        factor = spell({(normal_form.merged(monomial, ((taken, -1),) if taken else ()), ()): c})
+        terms.append((factor if taken else factor / length) * (_summand(atom, index)[1] if atom else number(1)))
+        if atom and is_inner_product(atom) and any(letter[0].kind == "diagonal" for letter in atom.word):
+            cut = len(atom.word) // 2
+            scope.law("by_entries", x=piece(atom.word[:cut]), y=piece(atom.word[cut:]))
+    if tangent and (line := _tangent(scope, index, length, summed(terms))) is not None:
+        terms += line
+    elif tangent:
+        return None
+    truth = compared(normal_form.total(map(scope.root.form, terms)), strict)
+    truth = apply("eq", *truth.parts) if is_apply(bare(goal), "eq") else truth
+    scope.done |= {("induction", name) for name in length.free}
+    if (index.name not in truth.free and not scope.knows(truth)) or not scope.add(
+        _summed(scope, length, index, truth, depth - 1)
+    ):
+        return None
+    # A factor stays inside a sum that may be empty, unless it is written in front.
+    written = apply(truth.op, number(0), summed(terms))
+    if not scope.knows(goal) and scope.valued(loop := over("all", index, length, written), 0):
+        total = apply(truth.op.replace("t", "e"), 0, added_up(index, length, written.parts[1]))
+        scope.add(scope.step("termwise", total, scope.plain(loop)) if scope.valued(total, 0) else None)
+    return scope.plain(goal) or by_z3(scope, goal)
+
+
+def by_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """The goal as one sum, perhaps less a hypothesis or two about sums."""
+    gap, strict = gap_of(goal)
+    form = scope.root.form(gap)
+    atoms = atoms_of(scope.root, goal)
+    by_entries = any(
+        _is_entrywise(scope, atom) or isinstance(atom.term, Over) or atom.kind == "trace" for atom in atoms
+    )
+    if not by_entries or not any(map(is_sum, normal_form.scalars_in(form))):
+        return None
+    options: list[list[Form]] = []
+    for claim in (bare(fact.claim) for fact in scope.facts if fact.step.rule in ("given", "assume", "plain")):
+        stated = relation(claim)
+        if (
+            stated
+            and any(map(is_sum, normal_form.scalars_in(known := scope.root.form(stated[0]))))
+            and len(options) < 2
+        ):
+            options.append([{}, known, *[normal_form.scaled(known, -1)] * is_apply(claim, "eq")])
+    choices = sorted(itertools.product(*options), key=lambda used: sum(map(bool, used)))
+    for used, tangent in [*((used, False) for used in choices), ((), True)]:
+        with scope.session.share(0.5):
+            if found := _termwise(
+                scope.child(), goal, normal_form.minus(form, normal_form.total(used)), strict, depth, tangent
+            ):
+                return found
+    return None
+
+
+def by_rewriting_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """An equation about every index, such as that each row has length 1, simplifies the terms of a sum."""
+    loops = ((fact, as_loop(scope.root, fact.claim)) for fact in scope.facts)
+    equations = [fact for fact, loop in loops if loop is not None and is_apply(bare(loop.body), "eq")]
+    sums = [atom.term for atom in atoms_of(scope.algebra, goal) if isinstance(atom.term, Over) and is_sum(atom)]
+    count = len(scope.facts)
+    for total in (total for total in sums[:6] if equations and scope.once("rewritten", total)):
+        inner = scope.child((i := scope.session.fresh("i", "natural")) < total.stop)
+        for fact in equations:
+            own = inner.instance(fact, i)
+            if own is not None and any(is_apply(bare(side), "norm") for side in bare(own.claim).parts):
+                inner.add(inner.show(apply("eq", *(side**2 for side in bare(own.claim).parts)), 1))
+        body = substitute(total.body, {total.index.name: i})
+        if inner.form(body) != scope.form(body):
+            plainer = substitute(inner.algebra.tidy(body), {i.name: total.index})
+            scope.add(_summed(scope.child(), total.stop, total.index, apply("eq", total.body, plainer), 1))
+    return scope.show(goal, depth) if len(scope.facts) > count else None
+
+
+def _sum_facts(scope: Scope, pool: Atoms) -> None:
+    """Adds up each fact about every index that bears on a sum in play."""
+    for fact in scope.facts:
+        loop = as_loop(scope.root, fact.claim)
+        if loop is not None and inequality(loop.body) and scope.once("summed", fact):
+            sides = (Over(Str("sum"), *loop.parts[:3], side) for side in bare(loop.body).parts)
+            whole = apply(bare(loop.body).op.replace("t", "e"), *sides)
+            if any(atom in pool for atom in atoms_of(scope.root, whole) if is_sum(atom)):
+                scope.add(scope.step("termwise", whole, fact))
+
+
+def _bound_by_extremum(scope: Scope, extremum: Over, index: Term, length: Term, body: Term) -> None:
+    """A term that grows with what the extremum is taken of is bounded by its value there."""
+    inner = scope.root.tidy(substitute(extremum.body, {extremum.index.name: index}))
+    bound = replaced(scope.root.tidy(body), inner, extremum)
+    if index.name not in bound.free and same_shape((length,), (extremum.stop,)):
+        truth = body <= bound if extremum.op == "max" else body >= bound
+        with scope.session.within(_SIDE_FACT):
+            scope.add(_summed(scope.child(), length, index, truth, 1))
+
+
+def _halves(scope: Scope, body: Term) -> tuple[Term, Term] | None:
+    """w and u, with the term equal to w*u**2."""
+    if len(form := scope.root.form(body)) != 1:
+        return None
+    ((monomial, _),) = form
+    odd, half = tuple((a, 1) for a, e in monomial if e % 2), tuple((a, e // 2) for a, e in monomial if e // 2)
+    return spell(normal_form.single(odd)), spell(normal_form.single(half))
+
+
+def _gram(scope: Scope, pool: Atoms, index: Term, summands: list[tuple[Term, Term]]) -> None:
+    """The Gram inequality between the sums of w*u**2, w*u*v and w*v**2."""
+    ones = [(length, number(1)) for length in dict.fromkeys(length for length, _ in summands)]
+    split = [(length, *found) for length, body in summands + ones if (found := _halves(scope, body)) is not None]
+    for (length, w, u), (other, weight, v) in itertools.combinations(split, 2):
+        if w is weight and same_shape((length,), (other,)):
+            P, *vectors = (scope.root.tidy(over("array", index, length, body)) for body in (w, u, v, abs(u), abs(v)))
+            for x, y in (vectors[:2], vectors[2:]):
+                mixed = atoms_of(scope.root, x @ (apply("diag", P) @ y))
+                if (
+                    all(atom in pool for atom in mixed if is_sum(atom))
+                    and scope.valued(x @ y, 0)
+                    and scope.have(P >= 0)
+                ):
+                    plain = w is number(1) and scope.law("gram_two", part=0, x=x, y=y)
+                    plain or scope.law("gram_weighted", P=apply("diag", P), x=x, y=y)
+
+
+def sum_laws(scope: Scope, goal: Term) -> None:
+    pool = pool_of(scope, goal)
+    for fact in scope.facts:
+        pool |= atoms_of(scope.root, fact.claim) if fact in scope.equations else {}
+    sums = [atom for atom in pool if is_sum(atom) and (_is_entrywise(scope, atom) or len(atom.word) <= 2)][:8]
+    _sum_facts(scope, pool if sums else {})
+    index = scope.root.ground.index(frozenset().union(*(atom.term.free for atom in pool)))
+    summands = [found for atom in sums if scope.knows((found := _summand(atom, index))[0] >= 1)]
+    points = [i for truth in (goal, *(f.claim for f in relevant(scope, goal, 2))) for i, _ in indices(scope, truth)[0]]
+    for length, body in summands:
+        for at in list(dict.fromkeys((*scope.points, *points)))[:3]:
+            if scope.knows(at < length):
+                scope.law("one_term", x=over("array", index, length, body), i=at)
+        for term in extrema(scope, goal):
+            _bound_by_extremum(scope, term, index, length, body)
+    _gram(scope, pool, index, summands)

@@ -1,0 +1,1 @@
+"""Whether a search that found no witness amounts to support."""

@@ -1,0 +1,108 @@
+"""The portfolio: which strategies run, and how they share one budget."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from ..kernel import Finding, Outcome
+from .evidence.exists_misses import weigh_misses
+from .state import Arena
+from .strategies import growth, landmarks, margin_descent, rounds, scales
+
+# A strategy yields after each small piece of work, and ends when it has nothing to add.
+Strategy = Callable[[Arena], Iterator[None]]
+
+SHARES: dict[Strategy, float] = {
+    rounds.sampling: 4.5,
+    rounds.equations: 4,
+    rounds.doubts: 0.8,
+    rounds.edges: 0.7,
+    rounds.cycles: 0.5,
+    scales.extremes: 0.7,
+    growth.sizes: 2.5,
+    growth.steps: 2.5,
+    landmarks.landmarks: 1,
+    margin_descent.descent: 6,
+    margin_descent.continuation: 3,
+    margin_descent.domains: 0.5,
+}
+
+
+def _done(arena: Arena) -> bool:
+    tally, effort = arena.tally, arena.effort
+    if arena.referee.violation:
+        return True
+    if tally.unresolved and not tally.admissible:
+        # Floats decide nothing here, so they only gather instances for the kernel.
+        return arena.work > effort.work / 20
+    budget = effort.work * (0.5 if arena.exact_only and not arena.referee.suspect else 1)
+    return arena.work > budget * (3 if 0 < tally.admissible < effort.admissible else 1)
+
+
+def share_out(arena: Arena, strategies: Iterable[Strategy], done: Callable[[], bool]) -> None:
+    """The strategy that is furthest behind its share goes next."""
+    # Exact solving matters little where batches can be moved onto the equations.
+    shares = SHARES | ({rounds.equations: 1} if arena.tally.admissible > 10 * arena.effort.admissible else {})
+    running = {strategy: strategy(arena) for strategy in strategies if arena.sites}
+    spent = dict.fromkeys(running, 0.0)
+    while running and not done():
+        strategy = min(running, key=lambda strategy: spent[strategy] / shares[strategy])
+        before = arena.work
+        if next(running[strategy], False) is False:
+            del running[strategy]
+        arena.spend(20_000)
+        spent[strategy] += arena.work - before
+
+
+def hunt(arena: Arena, pauses: Sequence[tuple[float, Callable[[], bool]]] = ()) -> None:
+    """Ends at the first violation. Each pause comes after its share of the work, and may end the hunt too."""
+    waiting, ended = list(pauses), False
+
+    def done(final: bool = False) -> bool:
+        nonlocal ended
+        while waiting and not ended and (final or arena.work > waiting[0][0] * arena.effort.work):
+            ended = waiting.pop(0)[1]()
+        return ended or _done(arena)
+
+    for _ in rounds.first_round(arena):
+        if arena.referee.violation or arena.work > 2 * arena.effort.work:
+            break
+    else:
+        share_out(arena, SHARES, done)
+    done(final=True)
+
+
+def certify_spread(arena: Arena) -> list[Finding]:
+    """Runs the kernel across the sizes, where floats cannot be believed or cannot tell."""
+    effort, start = arena.effort, arena.work
+    wanted = effort.exact if arena.needs_kernel or not arena.tally.admissible else 1
+    # Where floats have admitted nothing, these instances are all the evidence there is.
+    allowance = effort.work * (0.2 if arena.referee.undefined else 0.7 if arena.tally.admissible else 2)
+    findings: list[Finding] = []
+    unmet: list[Finding] = []
+    leads = (item for group in itertools.zip_longest(*arena.spread) for item in group if item is not None)
+    for count, item in enumerate(leads):
+        # Where the kernel can enclose nothing, a few tries show it.
+        patience = 10 * len(findings) + 3 * effort.confirmed
+        if (
+            arena.referee.violation
+            or len(findings) >= wanted
+            or count > patience
+            or arena.work - start > (allowance if findings else effort.work / 2)
+        ):
+            break
+        if (instance := item.instance()) is None:
+            continue
+        finding = arena.referee.consider(instance, suspected=False)
+        if arena.statement.exists and finding.admissible and finding.outcome is Outcome.UNDECIDED:
+            unmet.append(finding)
+        enclosed = all(limit.enclosed for limit in finding.limits.values())
+        if finding.admissible and (enclosed if finding.limits else finding.outcome is Outcome.HOLDS or wanted == 1):
+            findings.append(finding)
+            if not item.counted and finding.outcome is Outcome.HOLDS:
+                arena.count(instance)
+                arena.tally.unresolved -= 1
+    if arena.statement.exists:
+        weigh_misses(arena, findings, unmet)
+    return findings

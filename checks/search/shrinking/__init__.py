@@ -1,0 +1,1 @@
+"""From the first witness to one that can be checked on paper."""

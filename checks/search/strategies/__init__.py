@@ -1,0 +1,1 @@
+"""The strategies of the search. Each yields after a small piece of work."""

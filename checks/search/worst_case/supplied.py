@@ -1,0 +1,28 @@
+"""The instances that a user gives: how they are read, and why one was not used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lemmata.checks.engine.notes import unused_example
+from lemmata.checks.kernel import Finding
+from lemmata.theorems import FAMILIES, TABLE, Example, Instance, Realisation, Statement, as_example
+
+
+def read(statement: Statement, values: Instance) -> Example:
+    """A curvature is a share of the class's whole range, also under `argmin`, unless a `concavity` is given."""
+    bending = (name for name, acts in Realisation.nonconvex_minimised(statement).items() if acts)
+    functions = {name: own for name in bending if isinstance(own := values[name], dict) and own["family"] != TABLE}
+    return as_example(statement, values | {name: {"concavity": "1"} | own for name, own in functions.items()})
+
+
+def remarks(number: int, example: Example, finding: Finding) -> Iterator[str]:
+    """On an example that was not decided, or not as it was written."""
+    realisation = example.realisation
+    for name, acts in Realisation.nonconvex_minimised(realisation.original).items():
+        if not acts and (family := FAMILIES.get(realisation.choices[name].family)) and family.can_fall:
+            yield (
+                f"In example {number}, the curvature of `{name}` was measured from 0, since its `argmin` varies with "
+                "an index, a draw or an `exists`."
+            )
+    yield from unused_example(number, finding)

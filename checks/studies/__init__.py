@@ -1,0 +1,1 @@
+"""Questions that take many checks: the best constant, and which hypotheses are needed."""

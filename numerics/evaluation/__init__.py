@@ -1,0 +1,1 @@
+"""Trusted: the one evaluator, over any arithmetic."""

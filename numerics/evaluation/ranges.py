@@ -1,0 +1,128 @@
+"""Evaluates sums, products, extrema, quantifiers and arrays over a range of integers."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from sympy.core.symbol import Str
+
+from lemmata.theorems import MAX_STEPS, Over, Term, conjuncts, infinity_sign, is_apply
+
+from .array_operations import check_size, maximum, number, same_lanes
+from .logic import in_order
+from .truth import FALSE, TRUE, Array, UndecidedError
+from .unrolled import SHORTEST, unrolled
+from .values import Value, faults_of, per_lane, worst
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator, Scope
+
+
+def stack(evaluator: Evaluator, term: Term, items: list[Value]) -> Value:
+    """Each item keeps its own fault, so that `where` can pass over it."""
+    whole = [item for item in items if not item.lost]
+    if not whole:
+        return evaluator.lost(term, worst(*(per_lane(item.fault) for item in items)))
+    check_size(len(items), *whole[0].data.shape[:-1])
+    placeholder = np.broadcast_to(evaluator.one, whole[0].data.shape)
+    data = np.stack(same_lanes([placeholder if item.lost else item.data for item in items]))
+    if all(item.fault is None for item in items):
+        return Value(data)
+    faults = [faults_of(item) for item in items]
+    shape = (*data.shape[1:-1], max(fault.shape[-1] for fault in faults))
+    if 0 in shape:
+        return Value(data, worst(*map(per_lane, faults)))
+    return Value(data, np.stack([np.broadcast_to(fault, shape) for fault in faults]))
+
+
+def _empty(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
+    if term.op in ("min", "max"):
+        return evaluator.no_value(term, "runs over an empty range", scope)
+    if term.op in ("all", "any"):
+        return Value(np.array([TRUE if term.op == "all" else FALSE], dtype=np.int8))
+    lengths, fault = evaluator.lengths(term, scope, term.body.shape) if term.body.shape else ([], None)
+    if fault is not None or min(lengths, default=0) < 0:
+        raise UndecidedError("the shape of an empty sum is not known")
+    check_size(*lengths)
+    filler = number(evaluator.arithmetic, int(term.op == "prod"))
+    return Value(np.broadcast_to(filler, (*([0] if term.op == "array" else []), *lengths, 1)))
+
+
+def _combine(evaluator: Evaluator, term: Over, total: Value, item: Value) -> Value:
+    arithmetic, fault = evaluator.arithmetic, worst(total.fault, item.fault)
+    if fault is not None and fault.all():
+        return evaluator.lost(term, fault)
+    if term.op in ("sum", "prod"):
+        data: Array = arithmetic.tidy(total.data + item.data if term.op == "sum" else total.data * item.data)
+    else:
+        pair = total.data, item.data
+        data = arithmetic.minimum(*pair) if term.op == "min" else maximum(arithmetic, *pair)
+    return Value(data, fault)
+
+
+def _keeper(term: Over, scope: Scope) -> Scope:
+    """Where partial results are kept, so that prefix sums take linear time.
+
+    A window that slides never meets its start again, so it is forgotten with its step.
+    """
+    return scope.home(term.start.free | (term.body.free - {term.index.name}))
+
+
+def _at_once(evaluator: Evaluator, term: Over, scope: Scope) -> Value | None:
+    """Only in floats, and not for a range that grows step by step, whose partial results are reused."""
+    if not evaluator.arithmetic.batched or _keeper(term, scope) is not scope:
+        return None
+    if term.op != "all":
+        return None if term.op == "any" else unrolled(evaluator, term, scope)
+    links = conjuncts(term.body)
+    if not all(is_apply(link, "lt", "le", "gt", "ge", "eq") and _on_scalars(link) for link in links):
+        return None
+    listed = (link.with_parts(Over(Str("array"), *term.parts[:3], side) for side in link.parts) for link in links)
+    value = in_order((partial(evaluator.value, link, scope) for link in listed), disjunction=False)
+    # The loop would have stopped at the first false item, before a later one that has no value.
+    return value if value.fault is None else None
+
+
+def _on_scalars(comparison: Term) -> bool:
+    return all(not side.shape and not infinity_sign(side) for side in comparison.parts)
+
+
+def _in_a_loop(evaluator: Evaluator, term: Over, scope: Scope, start: int, stop: int) -> Value:
+    from .evaluator import Scope
+
+    home = scope.home(term.body.free - {term.index.name})
+    done: list[Value] = _keeper(term, scope).memory.setdefault((term.op, term.index, term.body, start), [])
+    while len(done) < stop - start:
+        item = partial(evaluator.value, term.body, Scope(home, term.index.name, start + len(done)))
+        if term.op in ("all", "any"):
+            done.append(in_order([lambda: done[-1], item] if done else [item], disjunction=term.op == "any"))
+        else:
+            done.append(_combine(evaluator, term, done[-1], item()) if done and term.op != "array" else item())
+        evaluator.spend(2000 + done[-1].data.size * evaluator.arithmetic.cost)
+    return stack(evaluator, term, done[: stop - start]) if term.op == "array" else done[stop - start - 1]
+
+
+def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
+    (start, stop), fault = evaluator.integers((term.start, term.stop), scope)
+    if fault is not None and fault.all():
+        return evaluator.lost(term, fault)
+    if stop - start > MAX_STEPS:
+        raise UndecidedError(f"a range is longer than {MAX_STEPS:,}")
+    if stop <= start:
+        value = _empty(evaluator, term, scope)
+    else:
+        at_once = _at_once(evaluator, term, scope) if stop - start >= SHORTEST else None
+        # Only the loop names the subterm that has no value, and a short one costs little.
+        if at_once is not None and at_once.fault is not None and stop - start < 3 * SHORTEST:
+            at_once = None
+        value = at_once or _in_a_loop(evaluator, term, scope, start, stop)
+    return under(fault, value)
+
+
+def under(fault: Array | None, value: Value) -> Value:
+    """Where an index is faulty, the value was computed for some other index, and so were its faults."""
+    if fault is None:
+        return value
+    return Value(value.data, np.where(fault != 0, fault, faults_of(value)), value.margin)

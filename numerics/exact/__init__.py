@@ -1,0 +1,1 @@
+"""Trusted: rationals, algebraic numbers, closed forms and balls, and linear algebra over them."""

@@ -1,0 +1,82 @@
+"""Refuses terms whose text would have two readings, or could not be read back at all.
+
+A result stores its claim as text, and replay trusts that text to mean what was checked.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+
+from ..operations.table import FUNCTIONS
+from .errors import ClaimError
+from .input_limits import MAX_TEXT
+from .source import Source
+from .terms import Apply, Kind, Let, Over, Recurrence, Sequence, Term, Variable, is_apply, step, walk
+
+# Python's parser stops at 200 open brackets, and an operation opens at most two.
+_SURELY_SHALLOW = 100
+
+
+def printed_parts(term: Term) -> tuple[Term, ...]:
+    if isinstance(term, Let):
+        return term.arguments
+    return () if isinstance(term, Variable | Sequence) else term.parts
+
+
+def readable_text(term: Term) -> str:
+    """The text of a term. A Python loop can share subterms so heavily that printing would never end."""
+    lengths: dict[Term, int] = {}
+    for node in walk(term):
+        lengths[node] = 1 + sum(lengths[part] for part in printed_parts(node))
+    if lengths[term] > MAX_TEXT or len(text := str(term)) > MAX_TEXT:
+        raise ClaimError(
+            f"an expression may have at most {MAX_TEXT:,} characters",
+            "Write a loop as a sequence, and name a repeated part with `let`.",
+        )
+    if term.depth > _SURELY_SHALLOW:
+        Source(text)
+    return text
+
+
+def refuse_hidden_words(
+    names: Mapping[str, Term], hidden: frozenset[str], terms: Iterable[Term], key_of: Callable[[Term], tuple[str, ...]]
+) -> None:
+    """A name may be `pi` or `norm`, unless the claim also needs the word that it hides."""
+    for name, term in names.items():
+        if term.type.kind is Kind.FUNCTION and name in FUNCTIONS:
+            cause = f"`{name}` is a word of the language, and cannot name a function"
+            raise ClaimError(cause, "Rename it.", key=("for", name))
+    for term in terms:
+        if isinstance(term, Apply | Over) and term.op in hidden:
+            cause = f"`{term.op}` is both a name of this claim and a word of the language"
+            raise ClaimError(cause, "Rename it.", key=key_of(term))
+
+
+def _loose_step(term: Term) -> Term | None:
+    """The smallest part that uses the step as a number, and not merely to pick a term of a sequence."""
+    seen: set[Term] = set()
+    stack = [(term, term)]
+    while stack:
+        node, around = stack.pop()
+        if node is step():
+            return around
+        if node in seen or "t" not in node.free or is_apply(node, "step", "input"):
+            continue
+        seen.add(node)
+        parts = (node.start, node.stop) if isinstance(node, Over) and node.index is step() else node.parts
+        stack += [(part, around if isinstance(around, Let) else part if part.parts else node) for part in parts]
+    return None
+
+
+def refuse_second_t(recurrences: Iterable[Recurrence]) -> None:
+    """For a claim that has a `t` of its own. In `next`, x[t] can only mean the step, but t*g could mean either."""
+    for recurrence in recurrences:
+        if (part := _loose_step(recurrence.next)) is not None:
+            error = ClaimError(
+                f"`{part}` has two readings: `t` is the step inside `next`, and also a name of this claim",
+                "Rename the claim's `t`, say to `k`.",
+                key=("sequence", recurrence.name, "next"),
+            )
+            text = str(recurrence.next)
+            start = max(text.find(str(part)), 0)
+            raise error.at(text, start, start + len(str(part)))

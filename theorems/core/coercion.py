@@ -1,0 +1,122 @@
+"""Turns Python numbers, lists, numpy arrays and native sympy expressions into terms."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy
+from numpy.typing import NDArray
+
+from .errors import ClaimError
+from .input_limits import MAX_DIGITS
+from .terms import Term, apply, number
+
+# A float with more digits than this is probably the rounded result of a computation.
+_SHORT_FLOAT = 12
+_DOUBLE = 15  # the digits that a double is sure to keep
+
+
+def as_term(value: Any) -> Term:
+    if isinstance(value, Term):
+        return value
+    if isinstance(value, bool | np.bool_) or value is sympy.true or value is sympy.false:
+        raise ClaimError(
+            f"got a plain {bool(value)} where a term is needed: it was decided before lemmata saw it",
+            "Write lm.eq(a, b) for a == b, and lm.ne(a, b) for a != b.",
+        )
+    if isinstance(value, sympy.Basic | sympy.MatrixBase):
+        from ..frontend.sympy_input import from_sympy
+
+        return from_sympy(value)
+    if isinstance(value, numbers.Rational):
+        return fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, Decimal):
+        return decimal(value)
+    if isinstance(value, float | np.floating):
+        return _float(value)
+    if isinstance(value, np.ndarray):
+        return _array(value)
+    if isinstance(value, list | tuple) and value:
+        return apply("array", *value)
+    if isinstance(value, str) and value in ("fro", "nuc", "inf"):
+        return apply(value)
+    fix = "Build terms with lm.real, lm.vector, ...; lm.loads reads text." if isinstance(value, str) else ""
+    raise ClaimError(f"{value!r:.60} cannot be part of a claim", fix)
+
+
+def _array(value: NDArray[Any]) -> Term:
+    if np.ma.is_masked(value):
+        raise ClaimError("the array has masked entries")
+    if value.dtype == object and any(isinstance(entry, Term) and entry.shape for entry in value.flat):
+        raise ClaimError(
+            "numpy has taken a vector or a matrix for a single entry",
+            "Write c @ x for c.dot(x), and lm.array([x, y]) for np.array([x, y]).",
+        )
+    return as_term(list(np.asarray(value)) if value.ndim else value[()])
+
+
+def is_callable(value: Any) -> bool:
+    """A term can be called too, but that gives the value of a function variable."""
+    return callable(value) and not isinstance(value, Term)
+
+
+def too_long() -> ClaimError:
+    return ClaimError(f"a number may have at most {MAX_DIGITS:,} digits, and an exponent up to the same")
+
+
+def fraction(top: int, bottom: int) -> Term:
+    if max(abs(top), bottom).bit_length() > MAX_DIGITS * math.log2(10):
+        raise too_long()
+    return number(top) if bottom == 1 else number(top) / number(bottom)
+
+
+def decimal(value: Decimal) -> Term:
+    if value.is_nan():
+        raise ClaimError("nan is not a number")
+    if value.is_infinite():
+        return apply("inf") if value > 0 else -apply("inf")
+    if len(value.as_tuple().digits) > MAX_DIGITS or abs(value.adjusted()) > MAX_DIGITS:
+        raise too_long()
+    return number(Fraction(value))
+
+
+def _float(value: Any) -> Term:
+    """Of Python or numpy, in any width."""
+    limits = np.finfo(type(value) if isinstance(value, np.floating) else float)
+    if 0 < abs(value) < limits.smallest_normal:
+        raise ClaimError(f"the float {value!s} has underflowed, and claims are exact", 'Write Fraction("1e-400").')
+    shortest = Decimal(np.format_float_scientific(value))
+    if not shortest.is_finite():
+        return decimal(shortest)
+    return _short_decimal(shortest, Fraction(*value.as_integer_ratio()), limits.precision)
+
+
+def sympy_float(value: Any) -> Term:
+    """Never by way of a double, in which 1e-400 is 0."""
+    if abs(mpmath.mag(value or 1)) > 4 * MAX_DIGITS:
+        raise too_long()
+    digits, exact = mpmath.libmp.prec_to_dps(value._prec), Fraction(*map(int, mpmath.libmp.to_rational(value._mpf_)))
+    text = mpmath.libmp.to_str(value._mpf_, digits)
+    if mpmath.libmp.from_str(text, value._prec, "n") != value._mpf_:
+        text = mpmath.libmp.to_str(value._mpf_, max(digits, _DOUBLE) + 3)
+    return _short_decimal(Decimal(text), exact, digits)
+
+
+def _short_decimal(value: Decimal, binary: Fraction, precision: int) -> Term:
+    """The decimal that a float prints as. A narrow float is rounded if it uses all of its `precision` digits."""
+    digits = len("".join(map(str, value.as_tuple().digits)).rstrip("0"))
+    if digits > _SHORT_FLOAT or (digits >= precision and binary != Fraction(value)):
+        near = binary.limit_denominator(10_000 if precision >= _DOUBLE else 100)
+        simple = abs(near - binary) * 10 ** (min(precision, _DOUBLE) - 1) <= abs(binary)
+        exact = f"Fraction({near.numerator}, {near.denominator})" if simple else f'Fraction("{value:g}")'
+        raise ClaimError(
+            f"the float {value:g} looks rounded, and claims are exact",
+            f"Write {exact}, or build the number from terms, as in lm.sqrt(2).",
+        )
+    return decimal(value)

@@ -1,0 +1,138 @@
+"""Prints terms in the claim language. The parser reads the result back to the same term."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+
+from ..operations.scalar_types import COMPARISONS
+from ..operations.sequence_types import LATE
+from ..operations.table import OPERATIONS, Binding
+from .terms import Apply, Let, Number, Over, Term, is_apply
+
+
+def decimal_text(value: Fraction) -> str:
+    """A terminating decimal, with an exponent where that saves a run of zeros."""
+    places = value.denominator.bit_length()
+    digits = Decimal(value.numerator * 10**places // value.denominator).as_tuple().digits
+    mantissa = "".join(map(str, digits)).rstrip("0")
+    if not mantissa:
+        return "0"
+    exponent = len(digits) - len(mantissa) - places
+    plain = format(Decimal(f"{mantissa}e{exponent}"), "f")
+    return plain if len(plain) <= len(mantissa) + 6 else f"{mantissa}e{exponent}"
+
+
+def chains(parts: tuple[Term, ...]) -> list[list[Term]]:
+    """Groups the parts of an `and` into runs such as a < b, b <= c."""
+    runs: list[list[Term]] = []
+    for part in parts:
+        last = runs[-1][-1] if runs else part
+        linked = is_apply(last, *COMPARISONS) and is_apply(part, *COMPARISONS)
+        if runs and linked and last.parts[1] is part.parts[0]:
+            runs[-1].append(part)
+        else:
+            runs.append([part])
+    return runs
+
+
+def binding_of(term: Term) -> Binding:
+    if not isinstance(term, Apply):
+        return Binding.ATOM
+    return Binding.IF if term.op == "if" else OPERATIONS[term.op].binding
+
+
+def to_text(term: Term, context: int = Binding.IF) -> str:
+    text = _text(term)
+    return f"({text})" if binding_of(term) < context else text
+
+
+def _listed(terms: tuple[Term, ...]) -> str:
+    return ", ".join(map(to_text, terms))
+
+
+def _text(term: Term) -> str:
+    if isinstance(term, Number):
+        return decimal_text(term.value)
+    if isinstance(term, Let):
+        return f"{term.name}({_listed(term.arguments)})" if term.arguments else term.name
+    if isinstance(term, Over):
+        inside = f"{to_text(term.body)} for {term.index} in range({_listed((term.start, term.stop))})"
+        return f"[{inside}]" if term.op == "array" else inside if term.op == LATE else f"{term.op}({inside})"
+    if isinstance(term, Apply):
+        return _applied(term)
+    return str(term.name).partition("#")[0]
+
+
+def _chain(links: list[Term]) -> str:
+    if len(links) == 1:
+        return to_text(links[0], Binding.NOT)
+    rest = (f" {OPERATIONS[link.op].symbol} {to_text(link.parts[1], Binding.SUM)}" for link in links)
+    return to_text(links[0].parts[0], Binding.SUM) + "".join(rest)
+
+
+def _applied(term: Apply) -> str:
+    operation, parts = OPERATIONS[term.op], term.parts
+    match term.op:
+        case "and":
+            return " and ".join(map(_chain, chains(parts)))
+        case "if":
+            return f"{to_text(parts[1], Binding.OR)} if {to_text(parts[0], Binding.OR)} else {parts[2]}"
+        case "pow":
+            return f"{to_text(parts[0], Binding.ATOM)}**{to_text(parts[1], Binding.ATOM)}"
+        case "transpose":
+            return f"{to_text(parts[0], Binding.ATOM)}.T"
+        case "value":
+            return f"{to_text(parts[0], Binding.ATOM)}({parts[1]})"
+        case "index" | "step" | "input":
+            return f"{to_text(parts[0], Binding.ATOM)}[{_listed(parts[1:])}]"
+        case "slice":
+            return ":".join(to_text(end, Binding.OR) for end in parts)
+        case "array" | "row":
+            return f"[{_listed(parts)}]"
+        case "block":
+            # A bare list would be read as a row of a block matrix.
+            return f"block([{', '.join('+' * is_apply(part, 'array') + to_text(part) for part in parts)}])"
+        case "assuming":
+            return to_text(parts[0])
+        case "open":
+            return ""
+        case "fro" | "nuc":
+            return f'"{term.op}"'
+    if not operation.symbol:
+        return f"{term.op}({_listed(parts)})" if parts else term.op
+    if len(parts) == 1:
+        return operation.symbol + to_text(parts[0], operation.binding + 1)
+    sign = operation.symbol if term.op in ("mul", "div") else f" {operation.symbol} "
+    rest = (to_text(part, operation.binding + 1) for part in parts[1:])
+    return sign.join([to_text(parts[0], operation.binding), *rest])
+
+
+def _statement_lines(table: Mapping[str, object]) -> list[tuple[str, str]]:
+    """A claim's TOML form as labelled lines of its own language."""
+
+    def section(key: str) -> dict[str, object]:
+        value = table.get(key, {})
+        return value if isinstance(value, dict) else {}
+
+    def listed(value: object) -> list[object]:
+        return value if isinstance(value, list) else [value]
+
+    lines = [("for", f"{name}: {sort}") for name, sort in section("for").items()]
+    lines += [("let", f"{name} = {value}") for name, value in section("let").items()]
+    for name, parts in section("sequence").items():
+        if isinstance(parts, dict):
+            lines += [("let", f"{name}[{k}] = {term}") for k, term in enumerate(listed(parts.get("start")))]
+            lines.append(("let", f"{name}[t+1] = {parts.get('next')}"))
+    lines += [("given", str(hypothesis)) for hypothesis in listed(table.get("given", []))]
+    lines += [("exists", f"{name}: {sort}") for name, sort in section("exists").items()]
+    lines += [("then", str(part)) for part in listed(table.get("then"))]
+    return lines
+
+
+def statement_text(table: Mapping[str, object], repeat: bool = False) -> str:
+    """A label stands on the first of its lines, or with `repeat` on each."""
+    lines = _statement_lines(table)
+    labels = (label if repeat or i == 0 or lines[i - 1][0] != label else "" for i, (label, _) in enumerate(lines))
+    return "\n".join(f"{label:<7}{text}" for label, (_, text) in zip(labels, lines, strict=True))

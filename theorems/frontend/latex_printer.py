@@ -1,0 +1,238 @@
+"""Prints terms and statements as LaTeX."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+from sympy.printing.latex import greek_letters_set
+
+from ..core.printer import binding_of, chains, decimal_text
+from ..core.sorts import RANDOM, SORTS
+from ..core.statement import Statement
+from ..core.statement_table import definitions
+from ..core.terms import Apply, Kind, Let, Number, Over, Term, Variable, is_apply
+from ..operations.function_types import is_indicator, members
+from ..operations.matrix_types import order_of
+from ..operations.table import OPERATIONS, Binding
+
+_BIG = {"sum": r"\sum", "prod": r"\prod", "min": r"\min", "max": r"\max", "all": r"\forall", "any": r"\exists"}
+_SUPERSCRIPTS = ("transpose", "inv", "pinv", "mpow", "sqrtm", "pow")
+_RELATIONS = ("is_psd", "is_pd", "loewner")
+_INFIX_WORDS = {"kron": r"\otimes", "hadamard": r"\odot"}
+_CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega")
+
+
+def _greek(letter: str) -> str:
+    """pdflatex knows a Greek letter only by its name."""
+    found = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(letter, ""))
+    word = found[2].lower().replace("lamda", "lambda") if found else ""
+    word = word.capitalize() if found and found[1] == "CAPITAL" else word.replace("epsilon", "varepsilon")
+    return f"\\{word} " if word in (*greek_letters_set - {"omicron"}, "varepsilon", *_CAPITALS) else letter
+
+
+def _letters(word: str) -> str:
+    if word == "eps":
+        return r"\varepsilon"
+    if (word in greek_letters_set and word not in ("omicron", "lamda")) or word in _CAPITALS:
+        return "\\" + word
+    spelt = "".join(map(_greek, word)).replace("_", r"\_").rstrip()
+    return spelt if len(word) == 1 or word.isdigit() else rf"\mathrm{{{spelt}}}"
+
+
+def name_latex(name: str) -> str:
+    split = re.fullmatch(r"([^\W_\d]+)(?:_([^\W_]+)|(\d+))", name)
+    return f"{_letters(split[1])}_{{{_letters(split[2] or split[3])}}}" if split else _letters(name)
+
+
+def _fill(template: str, values: list[str]) -> str:
+    return re.sub(r"#(\d)", lambda match: values[int(match[1])], template)
+
+
+def _bracketed(text: str) -> str:
+    return rf"\left({text}\right)"
+
+
+def _binding(term: Term) -> Binding:
+    if isinstance(term, Over) and term.op != "array":
+        return Binding.NOT if term.op in ("all", "any") else Binding.SUM
+    if is_apply(term, "eventually"):
+        return Binding.IF
+    if isinstance(term, Number) and "e" in decimal_text(term.value):
+        return Binding.PRODUCT
+    if is_apply(term, "div") and is_apply(term.parts[0], "neg"):
+        return Binding.SUM
+    if is_apply(term, "div", *_SUPERSCRIPTS):
+        return Binding.POWER
+    if is_apply(term, *_RELATIONS):
+        return Binding.COMPARISON
+    if is_apply(term, "limit", "outer"):
+        return Binding.PRODUCT
+    if is_apply(term, "neg", "mod", *_INFIX_WORDS):
+        return Binding.SUM
+    return Binding.ATOM if is_apply(term, "if") else binding_of(term)
+
+
+def to_latex(term: Term, context: int = Binding.IF) -> str:
+    text = _latex(term)
+    return _bracketed(text) if _binding(term) < context else text
+
+
+def _listed(terms: tuple[Term, ...]) -> str:
+    return ", ".join(map(to_latex, terms))
+
+
+def _latex(term: Term) -> str:
+    if isinstance(term, Number):
+        mantissa, _, exponent = decimal_text(term.value).partition("e")
+        scaled = "" if mantissa == "1" else rf"{mantissa} \cdot "
+        return f"{scaled}10^{{{exponent}}}" if exponent else mantissa
+    if isinstance(term, Let) and term.arguments:
+        return name_latex(term.name) + _bracketed(_listed(term.arguments))
+    if isinstance(term, Over):
+        span = rf"{to_latex(term.start)} \le {to_latex(term.index)} < {to_latex(term.stop)}"
+        if term.op == "array":
+            return f"{_bracketed(to_latex(term.body))}_{{{span}}}"
+        inner = Binding.NOT if term.op in ("all", "any") else Binding.PRODUCT
+        return rf"{_BIG[term.op]}_{{{span}}}\, {to_latex(term.body, inner)}"
+    return _applied(term) if isinstance(term, Apply) else name_latex(term.name)
+
+
+def _grid(rows: list[tuple[Term, ...]]) -> str:
+    body = r" \\ ".join(" & ".join(map(to_latex, row)) for row in rows)
+    return rf"\begin{{bmatrix}} {body} \end{{bmatrix}}"
+
+
+def _chain(links: list[Term]) -> str:
+    if len(links) == 1:
+        return to_latex(links[0], Binding.COMPARISON)
+    rest = (f" {OPERATIONS[link.op].latex} {to_latex(link.parts[1])}" for link in links)
+    return to_latex(links[0].parts[0]) + "".join(rest)
+
+
+def _is_entrywise(term: Term) -> bool:
+    return is_apply(term, "mul") and all(part.shape for part in term.parts)
+
+
+def _factor(term: Term, product: Apply) -> str:
+    """Juxtaposition stands for three products, so one inside another kind is bracketed."""
+    inner_product = is_apply(term, "matmul") and not term.shape
+    scaled = product.op == "matmul" and term is product.parts[1] and is_apply(term, "mul")
+    trailing_limit = is_apply(term, "limit") and term is product.parts[0]
+    if _is_entrywise(term) or inner_product or scaled or trailing_limit:
+        return _bracketed(to_latex(term))
+    return to_latex(term, Binding.SIGN if _is_entrywise(product) else Binding.PRODUCT)
+
+
+def _product(term: Apply) -> str:
+    left, right = term.parts
+    first, second = _factor(left, term), _factor(right, term)
+    if _is_entrywise(term):
+        return rf"{first} \odot {second}"
+    if term.op == "matmul" and len(right.shape) == 1 and _is_row(right):
+        second = rf"{{{_bracketed(to_latex(right))}}}^{{\top}}"
+    if term.op == "matmul" and len(left.shape) == 1 and not _is_row(left):
+        first = rf"{{{to_latex(left, Binding.ATOM)}}}^{{\top}}"
+    return rf"{first} \cdot {second}" if second.lstrip("{")[0].isdigit() else rf"{first}\, {second}"
+
+
+def _is_row(vector: Term) -> bool:
+    """Whether a vector prints as a row: x.T does, and so does x @ A."""
+    return is_apply(vector, "transpose") or (is_apply(vector, "matmul") and len(vector.parts[0].shape) == 1)
+
+
+def _applied(term: Apply) -> str:
+    operation, parts = OPERATIONS[term.op], term.parts
+    match term.op:
+        case "and":
+            return f" {operation.latex} ".join(map(_chain, chains(parts)))
+        case "mul" | "matmul":
+            return _product(term)
+        case "div" if is_apply(parts[0], "neg"):
+            return rf"{{-\frac{{{to_latex(parts[0].parts[0])}}}{{{to_latex(parts[1])}}}}}"
+        case "div":
+            return rf"\frac{{{to_latex(parts[0])}}}{{{to_latex(parts[1])}}}"
+        case "if" | "where":
+            cases = r"#1 & \text{if } #0 \\ #2 & \text{otherwise}"
+            return rf"\begin{{cases}} {_fill(cases, [*map(to_latex, parts)])} \end{{cases}}"
+        case "index" | "step" | "input":
+            base = to_latex(parts[0], Binding.ATOM)
+            return f"{{{_bracketed(base) if is_apply(parts[0], 'step', 'input') else base}}}_{{{_listed(parts[1:])}}}"
+        case "value" | "grad":
+            return r"\nabla " * (term.op == "grad") + to_latex(parts[0], Binding.ATOM) + _bracketed(to_latex(parts[1]))
+        case "prox":
+            scaled = parts[2] * parts[0] if parts[2:] and not any(map(is_indicator, members(parts[0]))) else None
+            subscript = _listed((*parts[2:], parts[0])) if scaled is None else to_latex(scaled)
+            return rf"\mathrm{{prox}}_{{{subscript}}}{_bracketed(to_latex(parts[1]))}"
+        case "slice":
+            return ":".join("" if is_apply(end, "open") else to_latex(end) for end in parts)
+        case "array" | "block":
+            if all(is_apply(row, "array", "row") for row in parts):
+                return _grid([row.parts for row in parts])
+            return _grid([(part,) for part in parts])
+        case "norm":
+            named = {"fro": "F", "nuc": "*"}.get(order_of(parts[1])) or to_latex(parts[1]) if parts[1:] else ""
+            return rf"\left\|{to_latex(parts[0])}\right\|" + (f"_{{{named}}}" if named else "")
+        case "outer":
+            return rf"{to_latex(parts[0], Binding.ATOM)}\, {{{to_latex(parts[1], Binding.ATOM)}}}^{{\top}}"
+        case "eventually":
+            return rf"\text{{for all large }} {to_latex(parts[0].index)}:\; {to_latex(parts[0].body)}"
+        case "assuming":
+            return to_latex(parts[0])
+    if term.op in _INFIX_WORDS:
+        return f" {_INFIX_WORDS[term.op]} ".join(to_latex(part, Binding.SIGN) for part in parts)
+    if term.op in _SUPERSCRIPTS:
+        template = "{#0}^{#1}" if term.op == "pow" else operation.latex
+        return _fill(template, [to_latex(parts[0], Binding.ATOM), *map(to_latex, parts[1:])])
+    if operation.symbol and len(parts) == 1:
+        # The braces make the sign a prefix, with no space after it.
+        return f"{{{operation.latex}{to_latex(parts[0], Binding.PRODUCT)}}}"
+    if operation.symbol:
+        rest = (to_latex(part, operation.binding + 1) for part in parts[1:])
+        return f" {operation.latex} ".join([to_latex(parts[0], operation.binding), *rest])
+    if operation.latex:
+        return _fill(operation.latex, [*map(to_latex, parts)])
+    return _letters(term.op) + _bracketed(_listed(parts))
+
+
+def _declaration(x: Variable) -> str:
+    name = name_latex(x.name) if x.type.kind is not Kind.INPUT else f"{{{name_latex(x.name)}}}_{{t}}"
+    if x.item_sort not in SORTS:
+        sign = r"\sim" if x.sort == RANDOM else r"\in"
+        return f"{name} {sign} {_letters(x.item_sort)}{_bracketed(_listed(x.parts))}"
+    return f"{name} {_fill(SORTS[x.item_sort].latex, [to_latex(size, Binding.PRODUCT) for size in x.parts])}"
+
+
+def statement_latex(statement: Statement) -> dict[str, list[str]]:
+    """The formulas of each part of a statement, in reading order."""
+    where = [f"{to_latex(use)} = {to_latex(use.value)}" for use in definitions(statement)]
+    for name, recurrence in statement.sequences.items():
+        x = name_latex(name)
+        # A start that is called x0 would read x₀ = x₀.
+        firsts = ((i, to_latex(term)) for i, term in enumerate(recurrence.start))
+        where += [f"{{{x}}}_{{{i}}} = {first}" for i, first in firsts if first != f"{x}_{{{i}}}"]
+        where.append(f"{{{x}}}_{{t+1}} = {to_latex(recurrence.next)}")
+    then = statement.then
+    parts = {
+        "For all": [*map(_declaration, statement.declared.values())],
+        "where": where,
+        "given": [*map(to_latex, statement.given)],
+        "there are": [*map(_declaration, statement.exists.values())],
+        "then": [*map(_chain, chains(then.parts))] if is_apply(then, "and") else [to_latex(then)],
+    }
+    return {label: formulas for label, formulas in parts.items() if formulas}
+
+
+def displayed(parts: Mapping[str, list[str]]) -> str:
+    """Labelled formulas as one display, for LaTeX with amsmath, GitHub and Jupyter. Short ones share a line."""
+    rows = []
+    for label, formulas in parts.items():
+        lines: list[str] = []
+        for formula in formulas:
+            if lines and len(re.sub(r"\\[a-zA-Z]+", "#", lines[-1] + formula)) < 70:
+                lines[-1] += rf", \quad {formula}"
+            else:
+                lines.append(formula)
+        rows += [(rf"\text{{{label}}} \quad " if i == 0 else "") + f"& {line}" for i, line in enumerate(lines)]
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
