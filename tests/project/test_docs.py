@@ -123,3 +123,23 @@ def test_the_kernels_page_lists_every_rule_of_proof_and_its_size():
     assert int(count) == len(law_names())
     measured = sum(len(path.read_text(encoding="utf-8").splitlines()) for path in folder.glob("*.py"))
     assert int(lines.replace(",", "")) == pytest.approx(measured, rel=0.05)
+
+
+def source_paths():
+    """Every file and folder of the source and the tests, with a leading slash, and a trailing one for a folder."""
+    tops = ("theorems", "numerics", "checks", "reports", "api", "tests", "benchmarks", "examples", "typings")
+    paths = [path.relative_to(ROOT) for top in tops for path in (ROOT / top).rglob("*") if path.is_file()]
+    # Compiled files outlive a folder that has been moved.
+    files = [path for path in paths if "__pycache__" not in path.parts]
+    folders = {folder for path in files for folder in path.parents}
+    return {f"/{path.as_posix()}" for path in files} | {f"/{folder.as_posix()}/" for folder in folders}
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "verdicts.md", "proofs.md", "functions.md"])
+def test_the_manual_names_files_that_exist(page):
+    """A name may leave out leading folders, as in a table about one folder."""
+    prose = re.sub(r"(?s)```.*?```", "", text_of(page))
+    names = [code for code in re.findall(r"`([^`]+)`", prose) if re.fullmatch(r"[\w./-]+(\.py|\.toml|/)", code)]
+    assert names
+    paths = source_paths()
+    assert [name for name in names if not any(path.endswith(f"/{name}") for path in paths)] == []
