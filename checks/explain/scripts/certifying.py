@@ -7,9 +7,6 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmata.checks.kernel import Finding, Multipliers
-from lemmata.checks.kernel.instances.certifier import Certifier
-from lemmata.checks.kernel.instances.farkas import derive
 from lemmata.numerics import Answer, reals
 from lemmata.theorems import (
     Kind,
@@ -23,6 +20,9 @@ from lemmata.theorems import (
     variable,
 )
 
+from ...kernel import Finding, Multipliers
+from ...kernel.instances.certifier import Certifier
+from ...kernel.instances.farkas import derive
 from .translating import Translator
 
 

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lemmata.checks.engine.results import Result
-from lemmata.checks.kernel import LADDER, Multipliers, Outcome
 from lemmata.numerics import ExhaustedError, UndecidedError, reals
 from lemmata.theorems import (
     Let,
@@ -27,6 +25,8 @@ from lemmata.theorems import (
     statement_text,
 )
 
+from ...engine.results import Result
+from ...kernel import LADDER, Multipliers, Outcome
 from ..stored_point import Revisited
 from ..violations import shown_terms
 from . import MARK, certifying

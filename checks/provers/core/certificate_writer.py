@@ -9,9 +9,6 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from lemmata.checks.kernel.proofs.certificate import LISTS
-from lemmata.checks.kernel.proofs.normal_form import RefusalError
-from lemmata.checks.kernel.proofs.steps import Fact, Kernel, Step
 from lemmata.theorems import (
     ClaimError,
     Let,
@@ -27,6 +24,9 @@ from lemmata.theorems import (
     walk,
 )
 
+from ...kernel.proofs.certificate import LISTS
+from ...kernel.proofs.normal_form import RefusalError
+from ...kernel.proofs.steps import Fact, Kernel, Step
 from .scope import Session
 
 

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lemmata.checks.engine.hints import Hints
-from lemmata.checks.kernel.drift import drift_of
 from lemmata.theorems import (
     ClaimError,
     Number,
@@ -29,6 +27,8 @@ from lemmata.theorems import (
     walk,
 )
 
+from ...engine.hints import Hints
+from ...kernel.drift import drift_of
 from .prove import Found, Prover, Sampler
 
 

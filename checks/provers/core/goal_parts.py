@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.algebra import Algebra
-from lemmata.checks.kernel.proofs.form_to_term import array_of, spell
-from lemmata.checks.kernel.proofs.formulas import Formula, formula, thawed
-from lemmata.checks.kernel.proofs.normal_form import Atom, Form, Word, flipped, is_vector
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Apply, Kind, Over, Term, apply, bare, infinity_sign, is_apply, rewrite, same_shape
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.algebra import Algebra
+from ...kernel.proofs.form_to_term import array_of, spell
+from ...kernel.proofs.formulas import Formula, formula, thawed
+from ...kernel.proofs.normal_form import Atom, Form, Word, flipped, is_vector
+from ...kernel.proofs.steps import Fact
 from .scope import Scope
 
 Atoms = dict[Atom, None]  # a set that keeps its order, so that a search repeats

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
-from lemmata.checks.kernel.proofs.definedness import conditions
-from lemmata.checks.kernel.proofs.formulas import formula
-from lemmata.checks.kernel.proofs.rules import as_loop
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Term, apply, bare, is_apply, walk
 
+from ...kernel.proofs.definedness import conditions
+from ...kernel.proofs.formulas import formula
+from ...kernel.proofs.rules import as_loop
+from ...kernel.proofs.steps import Fact
 from ..tactics import citing, convergence_tactics, induction, sums, vectors
 from ..tactics.instantiation import instantiate
 from ..tactics.order import FACTS, LAWS, Listed, tactics_for

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from lemmata.checks.engine.crashes import contained
-from lemmata.checks.engine.hints import Hints
-from lemmata.checks.kernel.proofs.certificate import partial_cases, specialised
 from lemmata.numerics import meter
 from lemmata.theorems import ClaimError, Over, Statement
 
+from ...engine.crashes import contained
+from ...engine.hints import Hints
+from ...kernel.proofs.certificate import partial_cases, specialised
 from ..duals.fixed_horizon import DualProof, dual_proof
 from .prove import Prover
 from .samples import Admitted

@@ -7,15 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from lemmata.checks.engine.crashes import contained
-from lemmata.checks.engine.hints import Hints
-from lemmata.checks.kernel.proofs.certificate import MOST_ENTRIES, Proof, check_proof
-from lemmata.checks.kernel.proofs.knowledge import content_of
-from lemmata.checks.kernel.proofs.normal_form import RefusalError
-from lemmata.checks.kernel.proofs.rules import hypotheses
-from lemmata.checks.kernel.proofs.steps import Fact, Lemma
 from lemmata.theorems import ClaimError, Statement, Term, constant, is_apply, statement_table
 
+from ...engine.crashes import contained
+from ...engine.hints import Hints
+from ...kernel.proofs.certificate import MOST_ENTRIES, Proof, check_proof
+from ...kernel.proofs.knowledge import content_of
+from ...kernel.proofs.normal_form import RefusalError
+from ...kernel.proofs.rules import hypotheses
+from ...kernel.proofs.steps import Fact, Lemma
 from ..tactics import citing, induction
 from ..tactics.invariants import sequences_of
 from . import certificate_writer, goals

@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator
 
-from lemmata.checks.kernel.proofs import normal_form, words
-from lemmata.checks.kernel.proofs.definedness import equal
-from lemmata.checks.kernel.proofs.form_to_term import array_of, spell
-from lemmata.checks.kernel.proofs.normal_form import NONZERO, Atom, Form, Word, flipped, is_vector, word_order
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Over, Term, Variable, apply, bare, infinity_sign, is_apply, walk
 
+from ...kernel.proofs import normal_form, words
+from ...kernel.proofs.definedness import equal
+from ...kernel.proofs.form_to_term import array_of, spell
+from ...kernel.proofs.normal_form import NONZERO, Atom, Form, Word, flipped, is_vector, word_order
+from ...kernel.proofs.steps import Fact
 from .goal_parts import fits, gap_of, piece
 from .scope import Scope
 

@@ -8,18 +8,18 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
 
-from lemmata.checks.engine.hints import Hints
-from lemmata.checks.kernel.gram.constraints import OPPOSITES
-from lemmata.checks.kernel.proofs import laws
-from lemmata.checks.kernel.proofs.algebra import Algebra, SpentError
-from lemmata.checks.kernel.proofs.definedness import conditions
-from lemmata.checks.kernel.proofs.formulas import FALSE, TRUE, Formula, formula
-from lemmata.checks.kernel.proofs.knowledge import Knowledge
-from lemmata.checks.kernel.proofs.normal_form import Form, RefusalError
-from lemmata.checks.kernel.proofs.rules import as_loop
-from lemmata.checks.kernel.proofs.steps import Fact, Kernel, Step
 from lemmata.theorems import ClaimError, Statement, Term, Variable, apply, bare, conjuncts, is_apply, number, substitute
 
+from ...engine.hints import Hints
+from ...kernel.gram.constraints import OPPOSITES
+from ...kernel.proofs import laws
+from ...kernel.proofs.algebra import Algebra, SpentError
+from ...kernel.proofs.definedness import conditions
+from ...kernel.proofs.formulas import FALSE, TRUE, Formula, formula
+from ...kernel.proofs.knowledge import Knowledge
+from ...kernel.proofs.normal_form import Form, RefusalError
+from ...kernel.proofs.rules import as_loop
+from ...kernel.proofs.steps import Fact, Kernel, Step
 from .samples import Samples
 
 _STEMS = {"a": "lam", "k": "m"}

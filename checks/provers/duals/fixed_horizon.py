@@ -8,13 +8,13 @@ from typing import Any
 
 from flint import fmpq
 
-from lemmata.checks.kernel.gram.duals import Problem, scaled_problem, verdict_of
-from lemmata.checks.kernel.gram.lowering import ARITHMETIC
-from lemmata.checks.kernel.gram.scaling import scalable
-from lemmata.checks.search.worst_case.gram_model import Model, failing_constraints
 from lemmata.numerics import ExhaustedError, UndecidedError
 from lemmata.theorems import ClaimError, Statement, parameters_of
 
+from ...kernel.gram.duals import Problem, scaled_problem, verdict_of
+from ...kernel.gram.lowering import ARITHMETIC
+from ...kernel.gram.scaling import scalable
+from ...search.worst_case.gram_model import Model, failing_constraints
 from .multipliers import Worst, settle
 
 

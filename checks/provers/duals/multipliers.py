@@ -14,10 +14,11 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from lemmata.checks.kernel.gram.constraints import Constraint
-from lemmata.checks.kernel.gram.measures import Vector
-from lemmata.checks.search.worst_case.gram_model import Model, failing_constraints
 from lemmata.numerics import Array, Cone, ExhaustedError, Floats, Real, interior_point, linear_algebra, meter, reals
+
+from ...kernel.gram.constraints import Constraint
+from ...kernel.gram.measures import Vector
+from ...search.worst_case.gram_model import Model, failing_constraints
 
 _floats = Floats().convert
 _ROUNDS, _FACES, _STEPS = 12, 5, 20

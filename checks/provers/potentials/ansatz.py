@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lemmata.checks.engine.hints import STEP
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.form_to_term import spell
-from lemmata.checks.kernel.proofs.normal_form import Form, Monomial
 from lemmata.numerics import Array
 from lemmata.theorems import Term, substitute
 
+from ...engine.hints import STEP
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.form_to_term import spell
+from ...kernel.proofs.normal_form import Form, Monomial
 from ..core.goal_parts import is_power
 from ..core.scope import Scope
 from .quadratics import Measure, Quadratic, is_tied, need_quadratic, parameters

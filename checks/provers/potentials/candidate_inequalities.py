@@ -7,12 +7,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.form_to_term import spell
-from lemmata.checks.kernel.proofs.function_rules import OPTIMAL, of_class, of_optimum
-from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE, Atom, Form
-from lemmata.checks.kernel.proofs.operation_forms import tidy_function
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import (
     COMPARISONS,
     Kind,
@@ -32,6 +26,12 @@ from lemmata.theorems import (
     unabbreviated,
 )
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.form_to_term import spell
+from ...kernel.proofs.function_rules import OPTIMAL, of_class, of_optimum
+from ...kernel.proofs.normal_form import NONNEGATIVE, Atom, Form
+from ...kernel.proofs.operation_forms import tidy_function
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import atoms_of, compared, gap_of, inequality, outside_loops, relation
 from ..core.scope import Scope
 from ..tactics.instantiation import instantiate

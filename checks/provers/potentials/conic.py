@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lemmata.checks.kernel.proofs.normal_form import RefusalError
 from lemmata.numerics import Array
 
+from ...kernel.proofs.normal_form import RefusalError
 from .quadratics import Layout, Quadratic
 from .region import Region
 

@@ -6,12 +6,12 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lemmata.checks.engine.hints import STEP
-from lemmata.checks.kernel.proofs.definedness import equal
-from lemmata.checks.kernel.proofs.steps import Fact
-from lemmata.checks.kernel.proofs.sum_forms import over
 from lemmata.theorems import Number, Term, class_of, constant, is_apply, number, rewrite, substitute, unabbreviated
 
+from ...engine.hints import STEP
+from ...kernel.proofs.definedness import equal
+from ...kernel.proofs.steps import Fact
+from ...kernel.proofs.sum_forms import over
 from ..core.goal_parts import outside_loops
 from ..core.scope import Scope
 from ..tactics import induction

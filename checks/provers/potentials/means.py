@@ -5,14 +5,14 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from lemmata.checks.kernel.proofs.definedness import equal
-from lemmata.checks.kernel.proofs.form_to_term import spell
-from lemmata.checks.kernel.proofs.function_rules import of_mean
-from lemmata.checks.kernel.proofs.rules import cases_of
-from lemmata.checks.kernel.proofs.steps import Fact
-from lemmata.checks.kernel.proofs.sum_forms import from_zero, over
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute, unabbreviated
 
+from ...kernel.proofs.definedness import equal
+from ...kernel.proofs.form_to_term import spell
+from ...kernel.proofs.function_rules import of_mean
+from ...kernel.proofs.rules import cases_of
+from ...kernel.proofs.steps import Fact
+from ...kernel.proofs.sum_forms import from_zero, over
 from ..core.goal_parts import gap_of, outside_loops, replaced
 from ..core.scope import Scope
 from ..tactics.instantiation import as_array

@@ -14,11 +14,11 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from lemmata.checks.engine.hints import STEP
-from lemmata.checks.kernel.proofs.form_to_term import rational, summed
 from lemmata.numerics import Array
 from lemmata.theorems import Term, number, substitute
 
+from ...engine.hints import STEP
+from ...kernel.proofs.form_to_term import rational, summed
 from ..core.scope import Scope
 from .ansatz import Ansatz, Shape
 from .candidate_inequalities import offers, prepare

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.algebra import Algebra
-from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE, Atom, Form, RefusalError
 from lemmata.theorems import QUERIES, Over, Term, bare, constant, is_apply, rewrite, walk
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.algebra import Algebra
+from ...kernel.proofs.normal_form import NONNEGATIVE, Atom, Form, RefusalError
 from ..core.goal_parts import Atoms, by_power, deep, is_inner_product
 
 # Two vectors for their inner product, one number, or none for the constant term.

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.operation_forms import is_entrywise
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import QUERIES, RING, Term, bare, is_apply, walk
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.operation_forms import is_entrywise
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import gap_of, inequality, outside_loops, sides_of
 from ..core.scope import ABSURD, Scope, Tactic
 from ..tactics import induction, inequalities, logic_tactics

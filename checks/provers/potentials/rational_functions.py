@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mpoly_ctx
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.algebra import Algebra
-from lemmata.checks.kernel.proofs.form_to_term import rational, spell
-from lemmata.checks.kernel.proofs.normal_form import Atom, Form
 from lemmata.numerics import Array
 from lemmata.theorems import Term, is_apply, number
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.algebra import Algebra
+from ...kernel.proofs.form_to_term import rational, spell
+from ...kernel.proofs.normal_form import Atom, Form
 from .quadratics import is_tied
 from .region import Region
 

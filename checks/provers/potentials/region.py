@@ -8,13 +8,13 @@ from functools import reduce
 
 import numpy as np
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.formulas import Formula, atoms_in, formula, pieces, thawed
-from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE, Atom, Form, RefusalError
-from lemmata.checks.search.worst_case.parameter_draws import points_in
 from lemmata.numerics import Array
 from lemmata.theorems import is_apply
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.formulas import Formula, atoms_in, formula, pieces, thawed
+from ...kernel.proofs.normal_form import NONNEGATIVE, Atom, Form, RefusalError
+from ...search.worst_case.parameter_draws import points_in
 from ..core.goal_parts import deep, propositions
 from ..core.scope import Scope
 from .quadratics import is_tied, measure_of

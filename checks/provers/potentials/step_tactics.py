@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.form_to_term import spell, summed
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Term, is_apply
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.form_to_term import spell, summed
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import by_power, compared, gap_of, letters_of
 from ..core.scope import Scope
 from .candidate_inequalities import Known, of_functions, offers, prepare, queries

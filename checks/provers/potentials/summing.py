@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.form_to_term import spell, summed
-from lemmata.checks.kernel.proofs.normal_form import NONZERO, Atom
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Term, Variable, apply, is_apply, number
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.form_to_term import spell, summed
+from ...kernel.proofs.normal_form import NONZERO, Atom
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import by_power, gap_of
 from ..core.scope import Scope
 from ..tactics.smt_tactic import by_z3

@@ -14,9 +14,9 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from lemmata.checks.kernel.proofs.normal_form import Atom
 from lemmata.numerics import Array
 
+from ...kernel.proofs.normal_form import Atom
 from ..core.scope import Scope
 from .candidate_inequalities import Offer
 from .conic import Judge, Program, Solution, program, solve, table

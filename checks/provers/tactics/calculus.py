@@ -6,10 +6,6 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from lemmata.checks.kernel.proofs import analysis, normal_form
-from lemmata.checks.kernel.proofs.definedness import defined, equal
-from lemmata.checks.kernel.proofs.form_to_term import rational, spell
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import (
     Kind,
     Over,
@@ -25,6 +21,10 @@ from lemmata.theorems import (
     walk,
 )
 
+from ...kernel.proofs import analysis, normal_form
+from ...kernel.proofs.definedness import defined, equal
+from ...kernel.proofs.form_to_term import rational, spell
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import atoms_of, compared, gap_of, inequality, is_power, outside_loops, relevant, replaced
 from ..core.scope import Scope
 from .smt_tactic import by_z3

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Kind, Let, Over, Sequence, Statement, Term, Variable, bare, substitute, unabbreviated
 
+from ...kernel.proofs.steps import Fact
 from ..core.scope import Scope
 
 Bindings = dict[str, Term]

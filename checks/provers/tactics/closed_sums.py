@@ -8,11 +8,11 @@ import sympy
 from flint import fmpq
 from sympy.concrete.gosper import gosper_term
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.form_to_term import rational
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Over, Term, apply, number, substitute
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.form_to_term import rational
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import atoms_of, is_power
 from ..core.scope import Scope
 

@@ -6,14 +6,14 @@ import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 
-from lemmata.checks.engine.hints import STEP
-from lemmata.checks.kernel.proofs import analysis
-from lemmata.checks.kernel.proofs.definedness import equal
-from lemmata.checks.kernel.proofs.form_to_term import spell
-from lemmata.checks.kernel.proofs.normal_form import Form
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Term, apply, bare, is_apply, number, walk
 
+from ...engine.hints import STEP
+from ...kernel.proofs import analysis
+from ...kernel.proofs.definedness import equal
+from ...kernel.proofs.form_to_term import spell
+from ...kernel.proofs.normal_form import Form
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import by_power, identity, inequality, piece, replaced, sides_of
 from ..core.scope import Scope
 from .definitions import define

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from lemmata.checks.kernel.proofs.definedness import equal
 from lemmata.theorems import Term, apply, bare, is_apply, order_of, same_shape, walk
 
+from ...kernel.proofs.definedness import equal
 from ..core.goal_parts import fits, identity, letters_of
 from ..core.scope import Scope
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lemmata.checks.kernel.proofs import normal_form, scalars
-from lemmata.checks.kernel.proofs.form_to_term import spell
-from lemmata.checks.kernel.proofs.normal_form import Form
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number
 
+from ...kernel.proofs import normal_form, scalars
+from ...kernel.proofs.form_to_term import spell
+from ...kernel.proofs.normal_form import Form
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import by_power, compared, gap_of, is_power, relation
 from ..core.scope import Scope
 

@@ -9,12 +9,6 @@ from functools import reduce
 
 from sympy.core.symbol import Str
 
-from lemmata.checks.engine.hints import STEP
-from lemmata.checks.kernel.proofs.normal_form import UNIT
-from lemmata.checks.kernel.proofs.operation_forms import entry
-from lemmata.checks.kernel.proofs.rules import as_loop, cases_of
-from lemmata.checks.kernel.proofs.steps import Fact
-from lemmata.checks.kernel.proofs.sum_forms import over
 from lemmata.theorems import (
     ClaimError,
     Over,
@@ -29,6 +23,12 @@ from lemmata.theorems import (
     walk,
 )
 
+from ...engine.hints import STEP
+from ...kernel.proofs.normal_form import UNIT
+from ...kernel.proofs.operation_forms import entry
+from ...kernel.proofs.rules import as_loop, cases_of
+from ...kernel.proofs.steps import Fact
+from ...kernel.proofs.sum_forms import over
 from ..core.goal_parts import outside_loops
 from ..core.scope import Scope
 from .invariants import sequences_of, simple_invariants, telescoped

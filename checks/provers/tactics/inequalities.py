@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import reduce
 
-from lemmata.checks.kernel.proofs import normal_form, scalars
-from lemmata.checks.kernel.proofs.form_to_term import spell
-from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE, POSITIVE
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Term, apply, bare, is_apply
 
+from ...kernel.proofs import normal_form, scalars
+from ...kernel.proofs.form_to_term import spell
+from ...kernel.proofs.normal_form import NONNEGATIVE, POSITIVE
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import atoms_of, compared, gap_of, is_power, letters_of, sides_of
 from ..core.rewriting import complete
 from ..core.scope import ABSURD, Scope

@@ -7,13 +7,13 @@ import itertools
 from flint import fmpq
 from sympy.core.symbol import Str
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.form_to_term import position, rational, spell
-from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE
-from lemmata.checks.kernel.proofs.rules import as_loop
 from lemmata.numerics import Evaluator, Exact, reals
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, walk
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.form_to_term import position, rational, spell
+from ...kernel.proofs.normal_form import NONNEGATIVE
+from ...kernel.proofs.rules import as_loop
 from ..core.goal_parts import Atoms, atoms_of, is_power, letters_of, outside_loops, relation, relevant
 from ..core.scope import Scope
 

@@ -8,10 +8,6 @@ from collections.abc import Iterator
 import numpy as np
 from flint import fmpq
 
-from lemmata.checks.engine.hints import STEP
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.definedness import defined, equal, is_total
-from lemmata.checks.kernel.proofs.form_to_term import rational, spell, summed
 from lemmata.numerics import Evaluator, Exact, ExhaustedError, Floats, UndecidedError, linear_algebra
 from lemmata.theorems import (
     COMPARISONS,
@@ -30,6 +26,10 @@ from lemmata.theorems import (
     walk,
 )
 
+from ...engine.hints import STEP
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.definedness import defined, equal, is_total
+from ...kernel.proofs.form_to_term import rational, spell, summed
 from ..core.goal_parts import inequality, is_square, replaced, sides_of
 from ..core.scope import Scope
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from lemmata.checks.kernel.proofs.definedness import conditions, defined
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Term, apply, bare, conjuncts, is_apply
 
+from ...kernel.proofs.definedness import conditions, defined
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import atoms_of
 from ..core.scope import ABSURD, Scope, negation
 from .smt_tactic import by_z3

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.definedness import equal
-from lemmata.checks.kernel.proofs.form_to_term import spell
-from lemmata.checks.kernel.proofs.normal_form import NEGATIVE, NONNEGATIVE, POSITIVE
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.theorems import Term, apply, bare, is_apply, same_shape
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.definedness import equal
+from ...kernel.proofs.form_to_term import spell
+from ...kernel.proofs.normal_form import NEGATIVE, NONNEGATIVE, POSITIVE
+from ...kernel.proofs.steps import Fact
 from ..core.goal_parts import (
     atoms_of,
     by_power,

@@ -6,9 +6,9 @@ passes on a smaller depth, which keeps the whole search finite.
 
 from __future__ import annotations
 
-from lemmata.checks.kernel.proofs.rules import as_loop
 from lemmata.theorems import Term, bare, is_apply
 
+from ...kernel.proofs.rules import as_loop
 from ..core.goal_parts import inequality
 from ..core.scope import ABSURD, Scope, Tactic, negation
 from . import calculus, closed_sums, elimination, induction, inequalities, logic_tactics, matrices, spectral, sums

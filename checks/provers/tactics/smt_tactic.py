@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-from lemmata.checks.kernel.proofs.algebra import SpentError
-from lemmata.checks.kernel.proofs.normal_form import RefusalError
-from lemmata.checks.kernel.proofs.steps import Fact, Step
 from lemmata.theorems import Term, is_apply
 
+from ...kernel.proofs.algebra import SpentError
+from ...kernel.proofs.normal_form import RefusalError
+from ...kernel.proofs.steps import Fact, Step
 from ..core.goal_parts import atoms_of, on_the_surface, relevant
 from ..core.scope import Scope
 

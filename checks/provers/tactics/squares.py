@@ -13,13 +13,13 @@ from functools import reduce
 
 from flint import fmpq
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.form_to_term import rational, spell, summed
-from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE, POSITIVE, Form, Monomial, Word, flipped, is_vector
-from lemmata.checks.kernel.proofs.steps import Fact
 from lemmata.numerics import Array, linear_algebra
 from lemmata.theorems import Term, apply, bare, is_apply, number
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.form_to_term import rational, spell, summed
+from ...kernel.proofs.normal_form import NONNEGATIVE, POSITIVE, Form, Monomial, Word, flipped, is_vector
+from ...kernel.proofs.steps import Fact
 from ..core import semidefinite
 from ..core.goal_parts import Atoms, atoms_of, fits, gap_of, letters_of, piece, relation, relevant, rotations
 from ..core.scope import Scope

@@ -6,14 +6,14 @@ import itertools
 
 from sympy.core.symbol import Str
 
-from lemmata.checks.kernel.proofs import analysis, normal_form
-from lemmata.checks.kernel.proofs.form_to_term import spell, summed
-from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE, Atom, Form
-from lemmata.checks.kernel.proofs.rules import added_up, as_loop
-from lemmata.checks.kernel.proofs.steps import Fact
-from lemmata.checks.kernel.proofs.sum_forms import over
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute
 
+from ...kernel.proofs import analysis, normal_form
+from ...kernel.proofs.form_to_term import spell, summed
+from ...kernel.proofs.normal_form import NONNEGATIVE, Atom, Form
+from ...kernel.proofs.rules import added_up, as_loop
+from ...kernel.proofs.steps import Fact
+from ...kernel.proofs.sum_forms import over
 from ..core.goal_parts import (
     Atoms,
     atoms_of,

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import itertools
 
-from lemmata.checks.kernel.proofs import normal_form
-from lemmata.checks.kernel.proofs.definedness import equal
-from lemmata.checks.kernel.proofs.form_to_term import spell
-from lemmata.checks.kernel.proofs.normal_form import NONNEGATIVE, POSITIVE, Atom, flipped
 from lemmata.theorems import Term, Variable, apply, bare, is_apply, is_function, same_shape
 
+from ...kernel.proofs import normal_form
+from ...kernel.proofs.definedness import equal
+from ...kernel.proofs.form_to_term import spell
+from ...kernel.proofs.normal_form import NONNEGATIVE, POSITIVE, Atom, flipped
 from ..core.goal_parts import (
     Atoms,
     atoms_of,

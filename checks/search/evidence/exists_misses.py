@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from lemmata.checks.kernel import Finding, Outcome
 from lemmata.theorems import Instance, Kind
 
+from ...kernel import Finding, Outcome
 from ..shrinking.shrink import is_cluttered
 from ..state import Arena
 

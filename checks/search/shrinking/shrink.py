@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 from flint import fmpq
 
-from lemmata.checks.kernel import Finding, Outcome
 from lemmata.numerics import Array, Evaluator, each, reals
 from lemmata.theorems import ExactValue, Instance, Term, Variable, shape_of
 
+from ...kernel import Finding, Outcome
 from ..parametrisation import BUILDER, FAMILIES, to_value
 from ..screen import FLOATS, margin_at
 from ..space import Space

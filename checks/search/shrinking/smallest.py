@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from lemmata.checks.kernel import Finding, Outcome
-
+from ...kernel import Finding, Outcome
 from ..population import Site
 from ..portfolio import share_out
 from ..state import Arena

@@ -9,7 +9,6 @@ import mpmath
 import numpy as np
 from flint import arb, fmpq
 
-from lemmata.checks.kernel import unknowns_for
 from lemmata.numerics import (
     TRUE,
     Array,
@@ -27,6 +26,7 @@ from lemmata.numerics import (
 )
 from lemmata.theorems import Instance, Kind, Statement, Term, membership
 
+from ...kernel import unknowns_for
 from ..equations import gaps
 from ..number_recognition import recognise
 from ..parametrisation import BUILDER, to_value

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from lemmata.checks.kernel.gram.duals import Problem
-from lemmata.checks.kernel.gram.lowering import ARITHMETIC, Lowering
 from lemmata.numerics import ExhaustedError, UndecidedError
 from lemmata.theorems import ClaimError, Kind, Realisation, Statement, Term, is_apply, minimisers
 
+from ...kernel.gram.duals import Problem
+from ...kernel.gram.lowering import ARITHMETIC, Lowering
 from .explicit_families import Hunted
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lemmata.checks.engine.prover_turns import small_instances
 from lemmata.numerics import Evaluator, ExhaustedError, Floats
 from lemmata.theorems import Instance, Realisation, Statement, Term, is_apply
 
+from ...engine.prover_turns import small_instances
 from .explicit_families import Hunted
 
 _WORK, _ZERO = 1e8, 1e-12

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from flint import fmpq
 
-from lemmata.checks.kernel.gram.constraints import Cases, Constraint
-from lemmata.checks.kernel.gram.measures import Measure, Vector
 from lemmata.numerics import Array, Real, linear_algebra, meter, reals
+
+from ...kernel.gram.constraints import Cases, Constraint
+from ...kernel.gram.measures import Measure, Vector
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,15 @@ from functools import cached_property
 
 import numpy as np
 
-from lemmata.checks.kernel import Advice, Finding, Outcome, examine, tables_of
-from lemmata.checks.kernel.gram.constraints import Constraint
-from lemmata.checks.kernel.gram.duals import Problem, conditions_of, lowered, with_definitions
-from lemmata.checks.kernel.gram.lowering import ARITHMETIC
-from lemmata.checks.provers.duals.fixed_horizon import scaled_names
-from lemmata.checks.provers.duals.multipliers import Worst, settle
 from lemmata.numerics import TRUE, Array, Evaluator, ExhaustedError, Floats, UndecidedError, faults_of, meter, reals
 from lemmata.theorems import ClaimError, ExactValue, Example, Kind, Statement, as_example, constant
 
+from ...kernel import Advice, Finding, Outcome, examine, tables_of
+from ...kernel.gram.constraints import Constraint
+from ...kernel.gram.duals import Problem, conditions_of, lowered, with_definitions
+from ...kernel.gram.lowering import ARITHMETIC
+from ...provers.duals.fixed_horizon import scaled_names
+from ...provers.duals.multipliers import Worst, settle
 from ..mpmath_check import contradicts
 from ..parametrisation import rational
 from .coverage import Programs, cause_of

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmata.checks.kernel.gram.measures import Vector, as_measure
-from lemmata.checks.kernel.gram.points import Function
-from lemmata.checks.provers.duals.multipliers import Worst, sharpened, simplest
 from lemmata.numerics import Array, Evaluator, Real, linear_algebra, meter, reals
 from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, read_value, value_text
 
+from ...kernel.gram.measures import Vector, as_measure
+from ...kernel.gram.points import Function
+from ...provers.duals.multipliers import Worst, sharpened, simplest
 from ..parametrisation import BUILDER, to_value
 from .equalities import Equations
 from .gram_model import Model, failing_constraints

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from lemmata.checks.engine.options import Effort
-from lemmata.checks.kernel import Finding
 from lemmata.theorems import (
     FAMILIES,
     Choice,
@@ -23,6 +21,8 @@ from lemmata.theorems import (
     members,
 )
 
+from ...engine.options import Effort
+from ...kernel import Finding
 from ..portfolio import hunt
 from ..state import Arena
 

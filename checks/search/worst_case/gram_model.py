@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lemmata.checks.kernel.gram.constraints import Constraint
-from lemmata.checks.kernel.gram.duals import Problem
-from lemmata.checks.kernel.gram.measures import Measure, Vector, as_measure
-from lemmata.checks.kernel.gram.points import FLOOR, Function, Point
 from lemmata.numerics import Array, ExhaustedError, UndecidedError, meter, reals
 from lemmata.theorems import template
 
+from ...kernel.gram.constraints import Constraint
+from ...kernel.gram.duals import Problem
+from ...kernel.gram.measures import Measure, Vector, as_measure
+from ...kernel.gram.points import FLOOR, Function, Point
 from .equalities import Substitution, eliminated
 
 _MOST_ENTRIES = 25_000_000  # of the constraints' matrices together

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lemmata.checks.engine.notes import unused_example
-from lemmata.checks.kernel import Finding
 from lemmata.theorems import FAMILIES, TABLE, Example, Instance, Realisation, Statement, as_example
+
+from ...engine.notes import unused_example
+from ...kernel import Finding
 
 
 def read(statement: Statement, values: Instance) -> Example:
