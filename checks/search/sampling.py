@@ -216,14 +216,15 @@ class Sampler:
         chosen = self.rng.integers(0, max(count, 1), lanes)
         reach = 10.0 ** (0.3 - 6 * self.rng.random(lanes) ** 2)
         for position, (name, x) in enumerate(children.parameters.items()):
-            size = abs(x).reshape(-1, lanes).max(axis=0)
-            noise = self._gaussian(x.shape) * reach
-            few = self.rng.random(x.shape) < 1.5 * lanes / x.size
+            largest: Array = abs(x).reshape(-1, lanes).max(axis=0)
+            size: Array = np.where(largest > 0, largest, 1)
+            noise: Array = self._gaussian(x.shape) * reach
+            few: Array = self.rng.random(x.shape) < 1.5 * lanes / x.size
             with np.errstate(all="ignore"):
-                moves = [
-                    x + noise * np.where(size > 0, size, 1),
+                moves: list[Array] = [
+                    x + noise * size,
                     x * np.exp(noise),
-                    x + few * noise * np.where(size > 0, size, 1),
+                    x + few * noise * size,
                     x * self._scales((lanes,), 1.5),
                     np.where(few, self._draw(name, x.shape[:-1], lanes, False), x),
                     np.rint(x * (grid := self.rng.choice([1, 2, 4, 10, 100], lanes))) / grid,
