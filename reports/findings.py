@@ -75,7 +75,8 @@ def _finding(result: Result, results: Mapping[str, Result]) -> list[str]:
         parts.append(wording.sentence(result.reason))
     if repaired := results.get(labels.corrected):
         title = _text(repaired.claim.labels.title)
-        parts.append(f"What holds is `{repaired.id}`, which is {repaired.verdict}. {wording.sentence(title)}")
+        opening = "The corrected form is" if repaired.verdict == "unknown" else "What holds is"
+        parts.append(f"{opening} `{repaired.id}`, which is {repaired.verdict}. {wording.sentence(title)}")
     return parts
 
 
