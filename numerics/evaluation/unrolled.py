@@ -150,6 +150,10 @@ def _window_sums(items: Any, low: Array, high: Array) -> Any:
         raise _NeedsLoopError
     if low.size > 1 and high.size == 1:
         return _window_sums(items[::-1], len(items) - high, len(items) - low)
+    if low.size > 1 and float((high - low).max()) * (high - low).size * items.shape[-1] > _MOST_ENTRIES:
+        if high.min() < high.max():
+            raise _NeedsLoopError
+        return _window_sums(items, low, high.max())
     if low.size > 1:
         # A difference of two prefix sums would lose a small window to rounding.
         offsets = np.arange(max(1, (high - low).max())).reshape(-1, *[1] * max(low.ndim, high.ndim))

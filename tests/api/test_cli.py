@@ -126,7 +126,8 @@ def test_the_command_in_a_report_repeats_its_result(cli, source):
     program, *arguments = shlex.split(re.search("```sh\n(.*)", Path("report.md").read_text())[1])
     cli(*arguments, "--out", "again", "--no-cache")
     assert program == "lemmata"
-    assert [entry | {"seconds": 0} for entry in stored("again")["results"]] == [first | {"seconds": 0}]
+    varying = {"seconds": 0, "file_id": None}  # a file is known by its path from the report's folder
+    assert [entry | varying for entry in stored("again")["results"]] == [first | varying]
 
 
 def ids(run):

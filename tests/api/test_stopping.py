@@ -28,7 +28,9 @@ ONE, TWO = (lm.Claim(name, then=a < bound, expect="violated") for name, bound in
 DEAF = """
 import ctypes, os, signal, sys
 import lemmata as lm
-from lemmata.checks import decide, illustrating, workers
+from lemmata.checks.engine import decide
+from lemmata.checks.execution import workers
+from lemmata.checks.explain import illustrations
 
 def deaf(*arguments):
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -57,7 +59,7 @@ def test_a_signal_leaves_a_report_though_a_script_would_never_end(tmp_path, cach
     (tmp_path / "c.toml").write_text(lm.dumps([ONE, TWO]))
     program = """
 from lemmata.cli import main
-illustrating.revisit, sys.argv = deaf, ["lemmata", "check", "c.toml", "--effort", "quick", "--jobs", "1"]
+illustrations.revisit, sys.argv = deaf, ["lemmata", "check", "c.toml", "--effort", "quick", "--jobs", "1"]
 main()
 """
     status, out, err = stopped(tmp_path, program, *signals)
@@ -161,7 +163,7 @@ def test_the_plugin_passes_over_a_lazy_proxy_and_ends_a_claim_that_hangs(tmp_pat
 import time
 import lemmata as lm
 from lemmata import checks
-from lemmata.checks import decide
+from lemmata.checks.engine import decide
 
 class Proxy:
     @property

@@ -63,11 +63,12 @@ def test_the_verdicts_are_those_expected_and_most_are_certain():
 @pytest.mark.parametrize("name", [name for name in CATALOG if THOROUGH or name not in SLOW.split()])
 def test_the_recorded_verdict_is_todays(name):
     claim, verdict = CATALOG[name], VERDICTS[name]
-    hurried = verdict in ("supported", "undefined") and not THOROUGH
+    hurried = verdict in ("supported", "undefined", "unknown") and not THOROUGH
     result = lm.check(claim, effort="quick" if hurried else "normal")
     assert result.verdict == verdict, STALE
     assert bool(result.evidence.get("supplied")) == bool(claim.examples)
-    if verdict != "proved" or THOROUGH:  # a proof has just been checked from its text
+    # A proof has just been checked from its text, and `unknown` has no certificate.
+    if verdict != "unknown" and (verdict != "proved" or THOROUGH):
         assert replay_entry({**result.data(), "claim": to_table(claim)}).accepted
     assert_steps_hold(claim.statement, result.certificate)
     if name in CORE_FAULTS:

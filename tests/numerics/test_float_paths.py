@@ -1,11 +1,13 @@
 """The two shortcuts of the float arithmetic against slower ways: unrolled ranges, and gradients."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
-from lemmata.numerics import Differentiating, Evaluator, Floats, Traced, faults_of
+from lemmata.numerics import Differentiating, Evaluator, ExhaustedError, Floats, Traced, faults_of
 from lemmata.numerics.evaluation import ranges
-from lemmata.theorems import Kind
+from lemmata.theorems import Kind, read_statement
 from lemmata.theorems.core.parser import Fixed, parse
 from tests.numerics.test_conformance import NAMES, SETTING, TERMS
 
@@ -99,3 +101,20 @@ def test_a_gradient_is_the_finite_difference(term, n):
         sound = by_lane(faults_of(value) + np.zeros(32)) == 0
         # An ill-conditioned lane or two spoils the difference, not the gradient.
         assert (sound & ~np.isclose(found, expected, rtol=1e-3, atol=1e-5)).sum() <= 1
+
+
+@pytest.mark.parametrize("stop", ["n", "min(i + 3000, n)"])
+def test_long_windows_are_summed_in_little_memory(stop):
+    then = f"sum(sum(1.0 + 0*a[j] for j in range(i, {stop})) for i in range(0, n)) > 0"
+    term = read_statement({"for": {"a": "vector(n)"}, "then": then}).then.parts[0]
+    evaluator = Evaluator(floats := Floats(), {}, {"n": 4000, "a": np.zeros((4000, 1))}, 2e8)
+    tracemalloc.start()
+    try:
+        with floats.active():
+            assert evaluator.value(term).data[0] == 4000 * 4001 / 2
+    except ExhaustedError:
+        assert stop != "n"
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 5e7

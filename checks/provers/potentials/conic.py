@@ -92,6 +92,7 @@ def _scales(layout: Layout, entries: Array) -> Array:
     measures = (*layout.zero, *layout.signed, *layout.pairs)
     names = list(dict.fromkeys(atom for measure in measures for atom in measure or (None,)))
     uses = np.array([[(measure or (None,)).count(name) for name in names] for measure in measures], dtype=float)
+    uses = uses.reshape(len(measures), len(names))  # there may be no measure
     sizes = abs(entries)
     columns, rows = np.nonzero(sizes.max(axis=0) > 0)
     logs = np.log(np.maximum(sizes[:, columns, rows], 1e-3 * np.median(sizes[:, columns, rows], axis=0) + 1e-300))

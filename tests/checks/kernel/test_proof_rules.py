@@ -307,7 +307,7 @@ def checked(claim, proof):
 
 def test_every_rule_is_covered():
     """Those about functions have a file of their own."""
-    general = {name for name, rule in rules.RULES.items() if not rule.__module__.endswith("functions")}
+    general = {name for name, rule in rules.RULES.items() if not rule.__module__.endswith("function_rules")}
     assert ACCEPTED.keys() == REFUSED.keys() == general
 
 

@@ -170,13 +170,13 @@ CONCRETE = {"for": {"x": "real", "y": "real"}, "then": "x**2 + y**2 >= 2*x*y"}
 @pytest.mark.parametrize(
     ("place", "table", "verdicts"),
     [
-        ("functions.horizon.dual_proof", TRUE, ("supported", "proved")),
-        ("functions.horizon.narrated", TRUE, ("supported", "proved")),
-        ("functions.estimation.settle", DESCENT | {"then": "f(x[k]) <= f(x0)"}, ("proved",)),
-        ("functions.describing._lines", FALSE, ("violated",)),
-        ("provers.drifts.drift_of", RANDOM, ("supported",)),
-        ("provers.prove.Prover._search", RANDOM, ("supported",)),
-        ("narration.narrated", CONCRETE, ("supported",)),
+        ("provers.duals.fixed_horizon.dual_proof", TRUE, ("supported", "proved")),
+        ("provers.duals.fixed_horizon.narrated", TRUE, ("supported", "proved")),
+        ("search.worst_case.estimation.settle", DESCENT | {"then": "f(x[k]) <= f(x0)"}, ("proved",)),
+        ("engine.function_decisions._lines", FALSE, ("violated",)),
+        ("provers.core.drift_proofs.drift_of", RANDOM, ("supported",)),
+        ("provers.core.prove.Prover._search", RANDOM, ("supported",)),
+        ("explain.narration.narrated", CONCRETE, ("supported",)),
     ],
 )
 def test_a_crash_is_shown_and_costs_no_verdict(place, table, verdicts, monkeypatch):
