@@ -44,11 +44,11 @@ def by_z3(scope: Scope, goal: Term, depth: int = 1) -> Fact | None:
         stated = [fact for fact in everything if fact.step.rule == "given"]
         subsets = dict.fromkeys(map(tuple, (relevant(scope, goal, 0), relevant(scope, goal, 1), stated)))
         near = (list(facts) for facts in subsets if 0 < len(facts) < len(everything))
-        attempts = [
-            (on_the_surface(scope, goal), "surface"),
-            (everything, "smt"),
-            *((facts, "nlsat") for facts in near),
-        ]
+        attempts = [(on_the_surface(scope, goal), "surface")]
+        # On one real unknown `smt` knows no more than nlsat, and at a high degree it ignores every limit.
+        if not _has_one_real_unknown(scope, goal, everything):
+            attempts.append((everything, "smt"))
+        attempts += [(facts, "nlsat") for facts in near]
         answers = (_ask(scope, goal, facts, engine, patience) for facts, engine in attempts)
         answer = next((found for found in answers if isinstance(found, Fact)), False)
         scope.session.starved += answer is False and patience < _MOST
@@ -58,6 +58,11 @@ def by_z3(scope: Scope, goal: Term, depth: int = 1) -> Fact | None:
 def does_not_follow(scope: Scope, goal: Term) -> bool:
     """Whether z3 has values for the atoms that meet the facts and break the goal."""
     return _ask(scope, goal, relevant(scope, goal, 4), "nlsat", _SIDE_CONDITION) is True
+
+
+def _has_one_real_unknown(scope: Scope, goal: Term, facts: list[Fact]) -> bool:
+    atoms = {atom for term in (goal, *(fact.claim for fact in facts)) for atom in atoms_of(scope.algebra, term)}
+    return len(atoms) == 1 and not atoms.pop().whole
 
 
 def _is_about_integers(scope: Scope, goal: Term, facts: list[Fact]) -> bool:

@@ -177,3 +177,9 @@ def test_a_run_that_overflows_does_not_disturb_the_guesses():
     prover = Prover(from_table(table).statement, Hints(), lambda _: Admitted(), 3e8)
     prover.prove()
     assert not prover.notes
+
+
+def test_a_polynomial_of_high_degree_in_one_unknown_does_not_hold_z3_up():
+    (claim,) = lm.loads(PELL.replace("p[k] > c*q[k]", "p[k + 3] > c*q[k + 3]"))
+    result = lm.check(claim, timeout=300)
+    assert (result.verdict, result.interrupted) == ("supported", False)
