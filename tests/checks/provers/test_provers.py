@@ -179,7 +179,10 @@ def test_a_run_that_overflows_does_not_disturb_the_guesses():
     assert not prover.notes
 
 
-def test_a_polynomial_of_high_degree_in_one_unknown_does_not_hold_z3_up():
+def test_a_polynomial_of_high_degree_in_one_unknown_does_not_hold_z3_up(monkeypatch):
+    """Only the proofs of small cases meet such a polynomial."""
+    monkeypatch.setattr("lemmata.checks.engine.prover_turns.Proving.settles", lambda *_: False)
     (claim,) = lm.loads(PELL.replace("p[k] > c*q[k]", "p[k + 3] > c*q[k + 3]"))
     result = lm.check(claim, timeout=300)
     assert (result.verdict, result.interrupted) == ("supported", False)
+    assert result.evidence["proved_up_to"]["k"] >= 1
