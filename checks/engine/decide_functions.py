@@ -13,7 +13,7 @@ from lemmata.numerics import Evaluator, meter
 from lemmata.theorems import ClaimError, Example, Instance, Realisation, Statement, as_instance, rationals
 
 from ..kernel import Finding, Outcome, examine
-from ..kernel.gram.duals import TRUSTS, with_definitions
+from ..kernel.gram import TRUSTS, with_definitions
 from ..provers.duals import fixed_horizon
 from ..provers.duals.fixed_horizon import DualProof
 from ..search.parametrisation import BUILDER, to_value

@@ -20,9 +20,7 @@ from lemmata.theorems import (
     rewrite,
 )
 
-from ..kernel.proofs import laws
-from ..kernel.proofs.certificate import Proof
-from ..kernel.proofs.steps import Fact
+from ..kernel.proofs import Fact, Proof, laws
 
 _LONG = 30  # characters of a term, beyond which it gets a name
 

@@ -24,9 +24,7 @@ from lemmata.theorems import (
     walk,
 )
 
-from ...kernel.proofs.certificate import LISTS
-from ...kernel.proofs.normal_form import RefusalError
-from ...kernel.proofs.steps import Fact, Kernel, Step
+from ...kernel.proofs import LISTS, Fact, Kernel, RefusalError, Step
 from .scope import Session
 
 

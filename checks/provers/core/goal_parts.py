@@ -6,12 +6,21 @@ from collections.abc import Iterable, Iterator
 
 from lemmata.theorems import Apply, Kind, Over, Term, apply, bare, infinity_sign, is_apply, rewrite, same_shape
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.algebra import Algebra
-from ...kernel.proofs.form_to_term import array_of, spell
-from ...kernel.proofs.formulas import Formula, formula, thawed
-from ...kernel.proofs.normal_form import Atom, Form, Word, flipped, is_vector
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import (
+    Algebra,
+    Atom,
+    Fact,
+    Form,
+    Formula,
+    Word,
+    array_of,
+    flipped,
+    formula,
+    is_vector,
+    normal_form,
+    spell,
+    thawed,
+)
 from .scope import Scope
 
 Atoms = dict[Atom, None]  # a set that keeps its order, so that a search repeats

@@ -6,10 +6,7 @@ import math
 
 from lemmata.theorems import Term, apply, bare, is_apply, walk
 
-from ...kernel.proofs.definedness import conditions
-from ...kernel.proofs.formulas import formula
-from ...kernel.proofs.rules import as_loop
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Fact, as_loop, conditions, formula
 from ..tactics import citing, convergence_tactics, induction, sums, vectors
 from ..tactics.instantiation import instantiate
 from ..tactics.order import FACTS, LAWS, Listed, tactics_for

@@ -9,7 +9,7 @@ from lemmata.theorems import ClaimError, Over, Statement
 
 from ...engine.crashes import contained
 from ...engine.hints import Hints
-from ...kernel.proofs.certificate import partial_cases, specialised
+from ...kernel.proofs import partial_cases, specialised
 from ..duals.fixed_horizon import DualProof, dual_proof
 from .prove import Prover
 from .samples import Admitted

@@ -11,11 +11,7 @@ from lemmata.theorems import ClaimError, Statement, Term, constant, is_apply, st
 
 from ...engine.crashes import contained
 from ...engine.hints import Hints
-from ...kernel.proofs.certificate import MOST_ENTRIES, Proof, check_proof
-from ...kernel.proofs.knowledge import content_of
-from ...kernel.proofs.normal_form import RefusalError
-from ...kernel.proofs.rules import hypotheses
-from ...kernel.proofs.steps import Fact, Lemma
+from ...kernel.proofs import MOST_ENTRIES, Fact, Lemma, Proof, RefusalError, check_proof, content_of, hypotheses
 from ..tactics import citing, induction
 from ..tactics.invariants import sequences_of
 from . import certificate_writer, goals

@@ -7,11 +7,21 @@ from collections.abc import Callable, Iterator
 
 from lemmata.theorems import Over, Term, Variable, apply, bare, infinity_sign, is_apply, walk
 
-from ...kernel.proofs import normal_form, words
-from ...kernel.proofs.definedness import equal
-from ...kernel.proofs.form_to_term import array_of, spell
-from ...kernel.proofs.normal_form import NONZERO, Atom, Form, Word, flipped, is_vector, word_order
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import (
+    NONZERO,
+    Atom,
+    Fact,
+    Form,
+    Word,
+    array_of,
+    equal,
+    flipped,
+    is_vector,
+    normal_form,
+    spell,
+    word_order,
+    words,
+)
 from .goal_parts import fits, gap_of, piece
 from .scope import Scope
 

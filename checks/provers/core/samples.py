@@ -13,7 +13,7 @@ from flint import fmpq
 from lemmata.numerics import NO_VALUE, Evaluator, Exact, ExhaustedError, Truth, UndecidedError
 from lemmata.theorems import ClaimError, Instance, Over, Realisation, Term, bare, conjuncts, is_apply, walk
 
-from ...kernel.proofs.steps import Kernel
+from ...kernel.proofs import Kernel
 
 _ARITHMETIC = Exact(128)
 _WORK = 2e7  # for one term at one instance

@@ -11,15 +11,24 @@ from functools import reduce
 from lemmata.theorems import ClaimError, Statement, Term, Variable, apply, bare, conjuncts, is_apply, number, substitute
 
 from ...engine.hints import Hints
-from ...kernel.gram.constraints import OPPOSITES
-from ...kernel.proofs import laws
-from ...kernel.proofs.algebra import Algebra, SpentError
-from ...kernel.proofs.definedness import conditions
-from ...kernel.proofs.formulas import FALSE, TRUE, Formula, formula
-from ...kernel.proofs.knowledge import Knowledge
-from ...kernel.proofs.normal_form import Form, RefusalError
-from ...kernel.proofs.rules import as_loop
-from ...kernel.proofs.steps import Fact, Kernel, Step
+from ...kernel.gram import OPPOSITES
+from ...kernel.proofs import (
+    FALSE,
+    TRUE,
+    Algebra,
+    Fact,
+    Form,
+    Formula,
+    Kernel,
+    Knowledge,
+    RefusalError,
+    SpentError,
+    Step,
+    as_loop,
+    conditions,
+    formula,
+    laws,
+)
 from .samples import Samples
 
 _STEMS = {"a": "lam", "k": "m"}

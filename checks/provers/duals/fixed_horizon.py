@@ -11,9 +11,7 @@ from flint import fmpq
 from lemmata.numerics import ExhaustedError, UndecidedError
 from lemmata.theorems import ClaimError, Statement, parameters_of
 
-from ...kernel.gram.duals import Problem, scaled_problem, verdict_of
-from ...kernel.gram.lowering import ARITHMETIC
-from ...kernel.gram.scaling import scalable
+from ...kernel.gram import ARITHMETIC, Problem, scalable, scaled_problem, verdict_of
 from ...search.worst_case.gram_model import Model, failing_constraints
 from .multipliers import Worst, settle
 

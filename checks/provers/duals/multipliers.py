@@ -16,8 +16,7 @@ from flint import fmpq, fmpq_mat
 
 from lemmata.numerics import Array, Cone, ExhaustedError, Floats, Real, interior_point, linear_algebra, meter, reals
 
-from ...kernel.gram.constraints import Constraint
-from ...kernel.gram.measures import Vector
+from ...kernel.gram import Constraint, Vector
 from ...search.worst_case.gram_model import Model, failing_constraints
 
 _floats = Floats().convert

@@ -12,9 +12,7 @@ from lemmata.numerics import Array
 from lemmata.theorems import Term, substitute
 
 from ...engine.hints import STEP
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.form_to_term import spell
-from ...kernel.proofs.normal_form import Form, Monomial
+from ...kernel.proofs import Form, Monomial, normal_form, spell
 from ..core.goal_parts import is_power
 from ..core.scope import Scope
 from .quadratics import Measure, Quadratic, is_tied, need_quadratic, parameters

@@ -26,12 +26,18 @@ from lemmata.theorems import (
     unabbreviated,
 )
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.form_to_term import spell
-from ...kernel.proofs.function_rules import OPTIMAL, of_class, of_optimum
-from ...kernel.proofs.normal_form import NONNEGATIVE, Atom, Form
-from ...kernel.proofs.operation_forms import tidy_function
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import (
+    NONNEGATIVE,
+    OPTIMAL,
+    Atom,
+    Fact,
+    Form,
+    normal_form,
+    of_class,
+    of_optimum,
+    spell,
+    tidy_function,
+)
 from ..core.goal_parts import atoms_of, compared, gap_of, inequality, outside_loops, relation
 from ..core.scope import Scope
 from ..tactics.instantiation import instantiate

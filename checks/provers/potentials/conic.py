@@ -12,7 +12,7 @@ import numpy as np
 
 from lemmata.numerics import Array
 
-from ...kernel.proofs.normal_form import RefusalError
+from ...kernel.proofs import RefusalError
 from .quadratics import Layout, Quadratic
 from .region import Region
 

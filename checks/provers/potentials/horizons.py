@@ -9,9 +9,7 @@ from dataclasses import dataclass
 from lemmata.theorems import Number, Term, class_of, constant, is_apply, number, rewrite, substitute, unabbreviated
 
 from ...engine.hints import STEP
-from ...kernel.proofs.definedness import equal
-from ...kernel.proofs.steps import Fact
-from ...kernel.proofs.sum_forms import over
+from ...kernel.proofs import Fact, equal, over
 from ..core.goal_parts import outside_loops
 from ..core.scope import Scope
 from ..tactics import induction

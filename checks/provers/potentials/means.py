@@ -7,12 +7,7 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute, unabbreviated
 
-from ...kernel.proofs.definedness import equal
-from ...kernel.proofs.form_to_term import spell
-from ...kernel.proofs.function_rules import of_mean
-from ...kernel.proofs.rules import cases_of
-from ...kernel.proofs.steps import Fact
-from ...kernel.proofs.sum_forms import from_zero, over
+from ...kernel.proofs import Fact, cases_of, equal, from_zero, of_mean, over, spell
 from ..core.goal_parts import gap_of, outside_loops, replaced
 from ..core.scope import Scope
 from ..tactics.instantiation import as_array

@@ -10,9 +10,7 @@ from flint import fmpq
 from lemmata.theorems import Over, Term, apply, class_of, is_apply, is_function, is_indicator, number, substitute
 
 from ...engine.hints import STEP
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.form_to_term import rational, spell, summed
-from ...kernel.proofs.normal_form import Atom, Monomial, RefusalError
+from ...kernel.proofs import Atom, Monomial, RefusalError, normal_form, rational, spell, summed
 from ..core.goal_parts import gap_of, outside_loops
 from ..core.scope import Scope
 from ..tactics.invariants import sequences_of

@@ -18,7 +18,7 @@ from lemmata.numerics import Array
 from lemmata.theorems import Term, number, substitute
 
 from ...engine.hints import STEP
-from ...kernel.proofs.form_to_term import rational, summed
+from ...kernel.proofs import rational, summed
 from ..core.scope import Scope
 from .ansatz import Ansatz, Shape
 from .candidate_inequalities import offers, prepare

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 
 from lemmata.theorems import QUERIES, Over, Term, bare, constant, is_apply, rewrite, walk
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.algebra import Algebra
-from ...kernel.proofs.normal_form import NONNEGATIVE, Atom, Form, RefusalError
+from ...kernel.proofs import NONNEGATIVE, Algebra, Atom, Form, RefusalError, normal_form
 from ..core.goal_parts import Atoms, by_power, deep, is_inner_product
 
 # Two vectors for their inner product, one number, or none for the constant term.

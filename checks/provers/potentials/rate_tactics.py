@@ -8,9 +8,7 @@ import numpy as np
 
 from lemmata.theorems import QUERIES, RING, Term, bare, is_apply, walk
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.operation_forms import is_entrywise
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Fact, is_entrywise, normal_form
 from ..core.goal_parts import gap_of, inequality, outside_loops, sides_of
 from ..core.scope import ABSURD, Scope, Tactic
 from ..tactics import induction, inequalities, logic_tactics

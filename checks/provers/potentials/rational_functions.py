@@ -13,10 +13,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 from lemmata.numerics import Array
 from lemmata.theorems import Term, is_apply, number
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.algebra import Algebra
-from ...kernel.proofs.form_to_term import rational, spell
-from ...kernel.proofs.normal_form import Atom, Form
+from ...kernel.proofs import Algebra, Atom, Form, normal_form, rational, spell
 from .quadratics import is_tied
 from .region import Region
 

@@ -11,9 +11,18 @@ import numpy as np
 from lemmata.numerics import Array
 from lemmata.theorems import is_apply
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.formulas import Formula, atoms_in, formula, pieces, thawed
-from ...kernel.proofs.normal_form import NONNEGATIVE, Atom, Form, RefusalError
+from ...kernel.proofs import (
+    NONNEGATIVE,
+    Atom,
+    Form,
+    Formula,
+    RefusalError,
+    atoms_in,
+    formula,
+    normal_form,
+    pieces,
+    thawed,
+)
 from ...search.worst_case.parameter_draws import points_in
 from ..core.goal_parts import deep, propositions
 from ..core.scope import Scope

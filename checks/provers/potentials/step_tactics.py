@@ -7,9 +7,7 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Term, is_apply
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.form_to_term import spell, summed
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Fact, normal_form, spell, summed
 from ..core.goal_parts import by_power, compared, gap_of, letters_of
 from ..core.scope import Scope
 from .candidate_inequalities import Known, of_functions, offers, prepare, queries

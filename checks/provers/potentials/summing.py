@@ -6,10 +6,7 @@ from collections.abc import Callable, Iterator
 
 from lemmata.theorems import Term, Variable, apply, is_apply, number
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.form_to_term import spell, summed
-from ...kernel.proofs.normal_form import NONZERO, Atom
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import NONZERO, Atom, Fact, normal_form, spell, summed
 from ..core.goal_parts import by_power, gap_of
 from ..core.scope import Scope
 from ..tactics.smt_tactic import by_z3

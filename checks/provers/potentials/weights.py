@@ -16,7 +16,7 @@ from flint import fmpq
 
 from lemmata.numerics import Array
 
-from ...kernel.proofs.normal_form import Atom
+from ...kernel.proofs import Atom
 from ..core.scope import Scope
 from .candidate_inequalities import Offer
 from .conic import Judge, Program, Solution, program, solve, table

@@ -21,10 +21,7 @@ from lemmata.theorems import (
     walk,
 )
 
-from ...kernel.proofs import analysis, normal_form
-from ...kernel.proofs.definedness import defined, equal
-from ...kernel.proofs.form_to_term import rational, spell
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Fact, analysis, defined, equal, normal_form, rational, spell
 from ..core.goal_parts import atoms_of, compared, gap_of, inequality, is_power, outside_loops, relevant, replaced
 from ..core.scope import Scope
 from .smt_tactic import by_z3

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Kind, Let, Over, Sequence, Statement, Term, Variable, bare, substitute, unabbreviated
 
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Fact
 from ..core.scope import Scope
 
 Bindings = dict[str, Term]

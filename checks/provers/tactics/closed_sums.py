@@ -10,9 +10,7 @@ from sympy.concrete.gosper import gosper_term
 
 from lemmata.theorems import Over, Term, apply, number, substitute
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.form_to_term import rational
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Fact, normal_form, rational
 from ..core.goal_parts import atoms_of, is_power
 from ..core.scope import Scope
 

@@ -9,11 +9,7 @@ from fractions import Fraction
 from lemmata.theorems import Term, apply, bare, is_apply, number, walk
 
 from ...engine.hints import STEP
-from ...kernel.proofs import analysis
-from ...kernel.proofs.definedness import equal
-from ...kernel.proofs.form_to_term import spell
-from ...kernel.proofs.normal_form import Form
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Fact, Form, analysis, equal, spell
 from ..core.goal_parts import by_power, identity, inequality, piece, replaced, sides_of
 from ..core.scope import Scope
 from .definitions import define

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Term, apply, bare, is_apply, order_of, same_shape, walk
 
-from ...kernel.proofs.definedness import equal
+from ...kernel.proofs import equal
 from ..core.goal_parts import fits, identity, letters_of
 from ..core.scope import Scope
 

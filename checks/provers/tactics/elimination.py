@@ -6,10 +6,7 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number
 
-from ...kernel.proofs import normal_form, scalars
-from ...kernel.proofs.form_to_term import spell
-from ...kernel.proofs.normal_form import Form
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Fact, Form, normal_form, scalars, spell
 from ..core.goal_parts import by_power, compared, gap_of, is_power, relation
 from ..core.scope import Scope
 

@@ -24,11 +24,7 @@ from lemmata.theorems import (
 )
 
 from ...engine.hints import STEP
-from ...kernel.proofs.normal_form import UNIT
-from ...kernel.proofs.operation_forms import entry
-from ...kernel.proofs.rules import as_loop, cases_of
-from ...kernel.proofs.steps import Fact
-from ...kernel.proofs.sum_forms import over
+from ...kernel.proofs import UNIT, Fact, as_loop, cases_of, entry, over
 from ..core.goal_parts import outside_loops
 from ..core.scope import Scope
 from .invariants import sequences_of, simple_invariants, telescoped

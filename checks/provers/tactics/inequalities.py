@@ -6,10 +6,7 @@ from functools import reduce
 
 from lemmata.theorems import Term, apply, bare, is_apply
 
-from ...kernel.proofs import normal_form, scalars
-from ...kernel.proofs.form_to_term import spell
-from ...kernel.proofs.normal_form import NONNEGATIVE, POSITIVE
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import NONNEGATIVE, POSITIVE, Fact, normal_form, scalars, spell
 from ..core.goal_parts import atoms_of, compared, gap_of, is_power, letters_of, sides_of
 from ..core.rewriting import complete
 from ..core.scope import ABSURD, Scope

@@ -10,10 +10,7 @@ from sympy.core.symbol import Str
 from lemmata.numerics import Evaluator, Exact, reals
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, walk
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.form_to_term import position, rational, spell
-from ...kernel.proofs.normal_form import NONNEGATIVE
-from ...kernel.proofs.rules import as_loop
+from ...kernel.proofs import NONNEGATIVE, as_loop, normal_form, position, rational, spell
 from ..core.goal_parts import Atoms, atoms_of, is_power, letters_of, outside_loops, relation, relevant
 from ..core.scope import Scope
 

@@ -27,9 +27,7 @@ from lemmata.theorems import (
 )
 
 from ...engine.hints import STEP
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.definedness import defined, equal, is_total
-from ...kernel.proofs.form_to_term import rational, spell, summed
+from ...kernel.proofs import defined, equal, is_total, normal_form, rational, spell, summed
 from ..core.goal_parts import inequality, is_square, replaced, sides_of
 from ..core.scope import Scope
 

@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 from lemmata.theorems import Term, apply, bare, conjuncts, is_apply
 
-from ...kernel.proofs.definedness import conditions, defined
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Fact, conditions, defined
 from ..core.goal_parts import atoms_of
 from ..core.scope import ABSURD, Scope, negation
 from .smt_tactic import by_z3

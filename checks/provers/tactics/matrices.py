@@ -6,11 +6,7 @@ import itertools
 
 from lemmata.theorems import Term, apply, bare, is_apply, same_shape
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.definedness import equal
-from ...kernel.proofs.form_to_term import spell
-from ...kernel.proofs.normal_form import NEGATIVE, NONNEGATIVE, POSITIVE
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import NEGATIVE, NONNEGATIVE, POSITIVE, Fact, equal, normal_form, spell
 from ..core.goal_parts import (
     atoms_of,
     by_power,

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from lemmata.theorems import Term, bare, is_apply
 
-from ...kernel.proofs.rules import as_loop
+from ...kernel.proofs import as_loop
 from ..core.goal_parts import inequality
 from ..core.scope import ABSURD, Scope, Tactic, negation
 from . import calculus, closed_sums, elimination, induction, inequalities, logic_tactics, matrices, spectral, sums

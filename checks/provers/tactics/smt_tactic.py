@@ -6,9 +6,7 @@ import math
 
 from lemmata.theorems import Term, is_apply
 
-from ...kernel.proofs.algebra import SpentError
-from ...kernel.proofs.normal_form import RefusalError
-from ...kernel.proofs.steps import Fact, Step
+from ...kernel.proofs import Fact, RefusalError, SpentError, Step
 from ..core.goal_parts import atoms_of, on_the_surface, relevant
 from ..core.scope import Scope
 

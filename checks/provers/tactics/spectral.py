@@ -6,11 +6,7 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Term, Variable, apply, is_apply, same_shape
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.definedness import equal
-from ...kernel.proofs.form_to_term import spell, summed
-from ...kernel.proofs.normal_form import Atom, Form, Word, flipped, is_vector
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import Atom, Fact, Form, Word, equal, flipped, is_vector, normal_form, spell, summed
 from ..core.goal_parts import fits, gap_of, inequality, is_square, is_sum, letters_of, piece, rotations, rows
 from ..core.rewriting import complete
 from ..core.scope import Scope

@@ -16,10 +16,20 @@ from flint import fmpq
 from lemmata.numerics import Array, linear_algebra
 from lemmata.theorems import Term, apply, bare, is_apply, number
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.form_to_term import rational, spell, summed
-from ...kernel.proofs.normal_form import NONNEGATIVE, POSITIVE, Form, Monomial, Word, flipped, is_vector
-from ...kernel.proofs.steps import Fact
+from ...kernel.proofs import (
+    NONNEGATIVE,
+    POSITIVE,
+    Fact,
+    Form,
+    Monomial,
+    Word,
+    flipped,
+    is_vector,
+    normal_form,
+    rational,
+    spell,
+    summed,
+)
 from ..core import semidefinite
 from ..core.goal_parts import Atoms, atoms_of, fits, gap_of, letters_of, piece, relation, relevant, rotations
 from ..core.scope import Scope

@@ -8,12 +8,19 @@ from sympy.core.symbol import Str
 
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute
 
-from ...kernel.proofs import analysis, normal_form
-from ...kernel.proofs.form_to_term import spell, summed
-from ...kernel.proofs.normal_form import NONNEGATIVE, Atom, Form
-from ...kernel.proofs.rules import added_up, as_loop
-from ...kernel.proofs.steps import Fact
-from ...kernel.proofs.sum_forms import over
+from ...kernel.proofs import (
+    NONNEGATIVE,
+    Atom,
+    Fact,
+    Form,
+    added_up,
+    analysis,
+    as_loop,
+    normal_form,
+    over,
+    spell,
+    summed,
+)
 from ..core.goal_parts import (
     Atoms,
     atoms_of,

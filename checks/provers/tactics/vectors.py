@@ -9,10 +9,7 @@ import itertools
 
 from lemmata.theorems import Term, Variable, apply, bare, is_apply, is_function, same_shape
 
-from ...kernel.proofs import normal_form
-from ...kernel.proofs.definedness import equal
-from ...kernel.proofs.form_to_term import spell
-from ...kernel.proofs.normal_form import NONNEGATIVE, POSITIVE, Atom, flipped
+from ...kernel.proofs import NONNEGATIVE, POSITIVE, Atom, equal, flipped, normal_form, spell
 from ..core.goal_parts import (
     Atoms,
     atoms_of,

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from lemmata.numerics import ExhaustedError, UndecidedError
 from lemmata.theorems import ClaimError, Kind, Realisation, Statement, Term, is_apply, minimisers
 
-from ...kernel.gram.duals import Problem
-from ...kernel.gram.lowering import ARITHMETIC, Lowering
+from ...kernel.gram import ARITHMETIC, Lowering, Problem
 from .explicit_families import Hunted
 
 

@@ -10,8 +10,7 @@ from flint import fmpq
 
 from lemmata.numerics import Array, Real, linear_algebra, meter, reals
 
-from ...kernel.gram.constraints import Cases, Constraint
-from ...kernel.gram.measures import Measure, Vector
+from ...kernel.gram import Cases, Constraint, Measure, Vector
 
 
 @dataclass(frozen=True)

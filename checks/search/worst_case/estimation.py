@@ -14,9 +14,7 @@ from lemmata.numerics import TRUE, Array, Evaluator, ExhaustedError, Floats, Und
 from lemmata.theorems import ClaimError, ExactValue, Example, Kind, Statement, as_example, constant
 
 from ...kernel import Advice, Finding, Outcome, examine, tables_of
-from ...kernel.gram.constraints import Constraint
-from ...kernel.gram.duals import Problem, conditions_of, lowered, with_definitions
-from ...kernel.gram.lowering import ARITHMETIC
+from ...kernel.gram import ARITHMETIC, Constraint, Problem, conditions_of, lowered, with_definitions
 from ...provers.duals.fixed_horizon import scaled_names
 from ...provers.duals.multipliers import Worst, settle
 from ..mpmath_check import contradicts

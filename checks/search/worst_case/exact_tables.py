@@ -12,8 +12,7 @@ from flint import fmpq
 from lemmata.numerics import Array, Evaluator, Real, linear_algebra, meter, reals
 from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, read_value, value_text
 
-from ...kernel.gram.measures import Vector, as_measure
-from ...kernel.gram.points import Function
+from ...kernel.gram import Function, Vector, as_measure
 from ...provers.duals.multipliers import Worst, sharpened, simplest
 from ..parametrisation import BUILDER, to_value
 from .equalities import Equations

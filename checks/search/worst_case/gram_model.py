@@ -11,10 +11,7 @@ import numpy as np
 from lemmata.numerics import Array, ExhaustedError, UndecidedError, meter, reals
 from lemmata.theorems import template
 
-from ...kernel.gram.constraints import Constraint
-from ...kernel.gram.duals import Problem
-from ...kernel.gram.measures import Measure, Vector, as_measure
-from ...kernel.gram.points import FLOOR, Function, Point
+from ...kernel.gram import FLOOR, Constraint, Function, Measure, Point, Problem, Vector, as_measure
 from .equalities import Substitution, eliminated
 
 _MOST_ENTRIES = 25_000_000  # of the constraints' matrices together
