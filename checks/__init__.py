@@ -1,13 +1,14 @@
 """Decide: the kernel, the search, the provers, the experiments and the runner."""
 
+from .engine.decisions import FORMAT, Decision
 from .engine.options import EFFORTS, TIMEOUTS, Options
-from .engine.results import FORMAT, Decision, Result
 from .execution.calls import ENGINE_LOCK
+from .execution.illustrations import illustrate, illustrate_all, wants_illustration
 from .execution.pools import never
 from .execution.replay import Replay, replay_all, replay_entry
+from .execution.results import Result
 from .execution.runner import Interrupted, candidates, run
 from .explain.curves import Curves
-from .explain.illustrations import illustrate, illustrate_all, wants_illustration
 from .explain.scripts import MARK as SCRIPT_MARK
 from .explain.typesetting import assignment, briefly, witness_parts
 from .studies.ablation import Ablation, Dropped, ablate

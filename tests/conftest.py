@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from lemmata.checks.engine.prover_turns import Proving
 from lemmata.cli import main
+from tests.support.methods import PROVERS, switch_off
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -27,8 +27,7 @@ def cache_folder(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def search_alone(monkeypatch):
     """A proof ends a search early, so a test of the search's evidence needs the provers off."""
-    monkeypatch.setattr(Proving, "settles", lambda self, share: False)
-    monkeypatch.setattr(Proving, "partial", lambda self: None)
+    switch_off(monkeypatch, *PROVERS)
 
 
 @pytest.fixture

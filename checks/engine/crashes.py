@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from .results import OUR_FAULT
+from .decisions import OUR_FAULT
 
 _crashes: ContextVar[list[str]] = ContextVar("crashes")
 

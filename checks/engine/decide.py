@@ -1,91 +1,109 @@
-"""From a statement to a verdict: when the search and the provers take their turns."""
+"""The scheduler: it gives the methods of one table their turns, until one of them has a decision."""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from lemmata.numerics import meter
-from lemmata.theorems import Instance, Statement
 
-from ..search.portfolio import hunt
-from ..search.referee import QUICK, THOROUGH
-from ..search.state import Arena
-from . import crashes
-from .conclusions import concluded, one_instance, proved, told, try_given, with_partial
+from . import crashes, proving, searching
+from .decisions import Decision
 from .hints import Hints
 from .notes import narrowed_sorts
-from .options import EFFORTS, Options
-from .prover_turns import Proving
-from .results import Decision
-
-
-def _forget(decision: Decision) -> None:
-    pass
+from .progress import Progress
+from .task import Task
 
 
 @dataclass(frozen=True)
-class Task:
-    """All that the engine sees of a claim. With `at`, only that instance is examined, and reported as given."""
+class Method:
+    """`run` is given its share of the effort, and returns None to let the next method go on.
 
-    statement: Statement
-    options: Options
-    examples: Sequence[Instance] = ()
-    drawn: Sequence[Instance] = ()  # from the claim's own strategy
-    at: Instance | None = None
-    hints: Hints = field(default_factory=Hints)
-    proves: bool = True  # of several searches, only the first gives the provers their turns
-    keep: Callable[[Decision], None] = _forget  # hears of a certain verdict while its witness is still being shrunk
+    A claim with hints gets `hinted_share` where there is one. A share of 0 skips the method.
+    """
+
+    run: Callable[[Progress, float], Decision | None]
+    accepts: Callable[[Task], bool]
+    share: float = 1
+    hinted_share: float | None = None
+
+
+def _any_claim(task: Task) -> bool:
+    return True
+
+
+def _one_instance(task: Task) -> bool:
+    return task.at is not None
+
+
+def _abstract(task: Task) -> bool:
+    """It has functions or per-step inputs, which a search must first make explicit."""
+    return bool(task.statement.abstract)
+
+
+def _concrete(task: Task) -> bool:
+    return not task.statement.abstract and bool(task.statement.universals)
+
+
+def _closed(task: Task) -> bool:
+    return not task.statement.abstract and not task.statement.universals
+
+
+# Cheap turns come first: most false claims fall in the first hundredth of the search, and most proofs are found early.
+# The share of `search` and of `worst_case` is the total that it may have spent by the end of that turn.
+METHODS = (
+    Method(searching.given_instance, _one_instance),
+    Method(searching.examples, _concrete),
+    Method(searching.function_examples, _abstract),
+    Method(searching.evaluation, _closed),
+    Method(proving.dual_certificate, _abstract),
+    Method(searching.search, _concrete, 0.01),
+    Method(searching.plainest_families, _abstract, 0.03),
+    Method(proving.dual_vacuity, _abstract),
+    Method(proving.vacuity, _concrete, 0.1, hinted_share=0.5),
+    Method(proving.vacuity, _closed, 0.5),
+    Method(proving.vacuity, _abstract, 0.5),
+    Method(proving.proof, _concrete, 0.2, hinted_share=1),
+    Method(proving.proof, _closed, 1),
+    Method(proving.without_instance, _abstract),
+    Method(searching.worst_case, _abstract, 0.05, hinted_share=0.01),
+    Method(searching.search, _concrete, 0.15, hinted_share=0),
+    Method(searching.families_if_no_program, _abstract, 0.15, hinted_share=0),
+    Method(proving.vacuity, _concrete, 0.4, hinted_share=0),
+    Method(proving.proof, _concrete, 0.8, hinted_share=0),
+    Method(proving.proof, _abstract, 2),
+    Method(proving.without_instance, _abstract),
+    Method(searching.worst_case, _abstract, 0.3),
+    Method(searching.search, _concrete, math.inf),
+    Method(searching.families, _abstract, 0.7),
+    Method(proving.without_instance, _any_claim),
+    Method(searching.weigh_evidence, _any_claim),
+    Method(proving.small_cases, _concrete, 0.2),
+    Method(proving.small_cases, _abstract, 1),
+)
+
+
+def _take_turns(progress: Progress) -> Decision:
+    task = progress.task
+    has_hints = task.hints != Hints()
+    for method in METHODS:
+        share = method.hinted_share if has_hints and method.hinted_share is not None else method.share
+        if share and method.accepts(task) and (decision := method.run(progress, share)):
+            return decision
+    assert progress.provisional is not None
+    return progress.provisional
 
 
 def decide(task: Task) -> Decision:
     start = time.perf_counter()
     meter.collect()  # what an earlier claim left must not change this one's result
     with crashes.collected() as crashed:
-        if task.statement.abstract:
-            from .decide_functions import decide_abstract
-
-            decision, notes = decide_abstract(task)
-        else:
-            decision, notes = _decide_concrete(task)
-    unused = [*dict.fromkeys((*task.hints.notes, *notes))] if decision.verdict in ("supported", "unknown") else []
-    details = [*dict.fromkeys(crashed), *decision.details, *unused, *narrowed_sorts(task.statement)]
+        progress = Progress(task)
+        decision = _take_turns(progress)
+    details = [*dict.fromkeys(crashed), *decision.details, *progress.all_remarks()]
+    if decision.verdict in ("supported", "unknown"):
+        details += progress.all_notes()
+    details += narrowed_sorts(task.statement)
     return replace(decision, details=details, seconds=time.perf_counter() - start, interrupted=bool(crashed))
-
-
-def _decide_concrete(task: Task) -> tuple[Decision, list[str]]:
-    arena = Arena(task.statement, EFFORTS[task.options.effort], task.options.seed)
-    proving = Proving(arena, task.hints)
-    if task.at is None and task.statement.universals:
-        decision = _searched(arena, task, proving)
-        return replace(decision, details=[*decision.details, *arena.notes]), proving.notes
-    decision = one_instance(arena, task.at or {})
-    if task.at is None and decision.verdict in ("supported", "unknown") and (proving.settles(1) or proving.found):
-        decision = _proved(arena, proving) or decision
-    return decision, proving.notes
-
-
-def _proved(arena: Arena, proving: Proving) -> Decision | None:
-    assert proving.found is not None
-    evidence = {"tried": arena.tally.tried, "admissible": arena.tally.admissible, "confirmed": 0}
-    refuted = bool(arena.referee.violation or arena.referee.undefined)
-    with crashes.contained("The writing of a proof"):
-        return proved(arena.statement, told(proving.found), proving.instance, evidence, refuted)
-    return None
-
-
-def _searched(arena: Arena, task: Task, proving: Proving) -> Decision:
-    referee = arena.referee
-    supplied = try_given(arena, task.examples, THOROUGH, math.inf)
-    drawn = try_given(arena, task.drawn, QUICK, arena.effort.work / 2)[: arena.effort.confirmed // 2]
-    if not referee.violation:
-        # Most false claims have fallen by the first pause, and most proofs take a small part of the budget.
-        shares = ((0.01, 1),) if task.hints != Hints() else ((0.01, 0.2), (0.15, 0.8))
-        hunt(arena, [(after, partial(proving.settles, share)) for after, share in shares if task.proves])
-    if proving.found and (proof := _proved(arena, proving)):
-        return proof
-    decision = concluded(arena, supplied, drawn, task.keep)
-    return with_partial(decision, proving.partial()) if decision.verdict == "supported" and task.proves else decision

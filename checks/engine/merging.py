@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from .results import Decision, contradiction
+from .decisions import Decision, contradiction
 from .support import support_line
 
 _COUNTS = ["tried", "admissible", "confirmed", "certified", "unresolved", "estimated", "decided"]

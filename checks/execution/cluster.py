@@ -11,9 +11,9 @@ from typing import Any
 
 from lemmata.theorems import ClaimError
 
+from .base_pool import Pool, PoolError
 from .cache import engine
 from .calls import Call, Ending
-from .pools import Pool, PoolError
 from .workers import lasting_workers
 
 PATIENCE = 60.0  # seconds that a cluster may be without workers

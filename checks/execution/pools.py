@@ -13,32 +13,8 @@ from weakref import WeakKeyDictionary
 from lemmata.theorems import ClaimError
 
 from . import workers
-from .calls import ENGINE_LOCK, Call, Ending, Lost, with_room
-
-
-class PoolError(Exception):
-    """Nothing more can run."""
-
-
-class Pool:
-    """Runs each call at once in this process, where no limit can be enforced."""
-
-    def slots(self) -> int:
-        """How many calls can run at a time."""
-        return 1
-
-    def submit(self, call: Call) -> Future[Ending]:
-        future = Future[Ending]()
-        with ENGINE_LOCK:
-            future.set_result(Ending(with_room(call.function, *call.arguments, lambda value: None)))
-        return future
-
-    def cancel(self, future: Future[Ending]) -> None:
-        """Ends a call even if it is running."""
-        future.cancel()
-
-    def close(self) -> None:
-        """Ends every call, and every process that the pool started."""
+from .base_pool import Pool
+from .calls import Call, Ending, Lost
 
 
 def never() -> bool:

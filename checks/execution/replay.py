@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import json
-import re
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
-from lemmata.numerics import UndecidedError
 from lemmata.theorems import VERDICTS, ClaimError, Statement, from_table
 
 from ..engine.options import Options
-from ..kernel import Outcome, recheck, verdict_of
+from ..engine.points import with_values
+from ..kernel import Finding, Outcome, PartialCertificate, RefusedError, UnfinishedError, Verified, verify
 from .calls import Call
 from .pools import endings, never, open_pool
-
-# What data of the wrong shape raises, in a kernel that presumes the right one.
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, SyntaxError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -51,21 +46,6 @@ def replay_all(
         ]
 
 
-def _is_refusal(error: BaseException | None, outer: BaseException | None) -> bool:
-    """The kernel turns whatever stops it into a ClaimError, so what did stop it is found in that error's context."""
-    from ..kernel.proofs.algebra import SpentError
-    from ..kernel.proofs.normal_form import RefusalError
-    from ..kernel.proofs.smt import GaveUpError
-
-    while error is not None and error is not outer:
-        if isinstance(error, GaveUpError | SpentError):
-            return False
-        if not isinstance(error, (RefusalError, UndecidedError, *_MALFORMED)):
-            return False
-        error = error.__context__
-    return True
-
-
 def replay_entry(entry: Mapping[str, Any]) -> Replay:
     """One result of a results.json, which holds its own claim."""
     try:
@@ -84,18 +64,16 @@ def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
         return Replay(False, "its `proved_up_to` is not that of its certificate")
     if verdict == "unknown":
         return Replay(None, "there is no certificate")
-    outer = sys.exception()
     try:
-        if isinstance(certificate, dict) and certificate.get("kind") in ("proof", "dual", "drift"):
-            return _replay_proof(statement, stored, certificate)
-        return _replay_instance(statement, stored, verdict, certificate)
-    except Exception as error:
-        # Whatever stops the kernel, nothing has been accepted.
-        cause = error.cause if isinstance(error, ClaimError) else f"{type(error).__name__}: {error}"
-        if not _is_refusal(error, outer):
-            cause = re.sub("^the proof is (refused:|malformed) ", "", cause)
-            return Replay(False, f"the kernel did not finish: {cause}", finished=False)
-        return Replay(False, cause if isinstance(error, ClaimError) else f"the certificate is malformed ({cause})")
+        if not isinstance(certificate, dict):
+            raise RefusedError("the certificate is malformed")
+        if certificate.get("kind") == "instance":
+            return Replay(True, _replay_instance(statement, stored, certificate))
+        return Replay(True, _replay_proof(statement, stored, certificate))
+    except RefusedError as error:
+        return Replay(False, error.cause)
+    except UnfinishedError as error:
+        return Replay(False, f"the kernel did not finish: {error.cause}", finished=False)
 
 
 def _inside(data: Any, *keys: str) -> Any:
@@ -109,44 +87,53 @@ def _partial_reach(verdict: str, certificate: Any) -> Any:
     return _inside(certificate, "partial", "up_to") if verdict == "supported" else None
 
 
-def _replay_proof(statement: Statement, stored: Mapping[str, Any], certificate: dict[str, Any]) -> Replay:
-    from ..explain.narration import trusted
-    from ..kernel.drift import check_drift
-    from ..kernel.gram.duals import TRUSTS, check_dual
-    from ..kernel.proofs.certificate import check_proof
-
-    if certificate["kind"] == "dual":
-        verdict, trusts = check_dual(statement, certificate)[0], TRUSTS
-    else:
-        proof = (check_drift if certificate["kind"] == "drift" else check_proof)(statement, certificate)
-        verdict, trusts = proof.verdict, trusted(proof)
-    if verdict != stored["verdict"]:
-        return Replay(False, f"its proof makes the claim {verdict}")
-    if stored.get("instance") is not None:
-        instance = _replay_instance(statement, stored, "supported", certificate.get("instance"))
-        if not instance.accepted:
-            return instance
-    return Replay(True, f"every step follows; it trusts {', '.join(trusts)}")
+def _of_kind(kind: str, data: object) -> dict[str, Any]:
+    """A part of a stored certificate. `verify` checks its contents."""
+    if not isinstance(data, dict) or data.get("kind", kind) != kind:
+        raise RefusedError(f"the certificate is malformed (its `{kind}`)")
+    return data | {"kind": kind}
 
 
-def _replay_instance(statement: Statement, stored: Mapping[str, Any], verdict: str, certificate: Any) -> Replay:
-    finding = recheck(
-        statement, stored.get("witness" if verdict in ("violated", "undefined") else "instance"), certificate
-    )
-    sizes = {name: str(finding.instance[name]) for name in statement.sizes}
+def _at_instance(statement: Statement, stored: Mapping[str, Any], role: str, certificate: object) -> Verified[Finding]:
+    verified = verify(statement, with_values(_of_kind("instance", certificate), stored.get(role)))
+    sizes = {name: str(verified.grounds.instance[name]) for name in statement.sizes}
     if stored.get("sizes", sizes) != sizes:
-        return Replay(False, "its `sizes` are not those of its certificate")
-    if verdict == "supported":
-        if finding.admissible and not finding.refutes:
-            if "partial" in certificate:
-                from ..kernel.proofs.certificate import check_partial
+        raise RefusedError("its `sizes` are not those of its certificate")
+    return verified
 
-                check_partial(statement, certificate["partial"])
-                return Replay(True, "its instance meets the hypotheses, and its partial proof holds")
-            return Replay(True, "its instance meets the hypotheses; the search itself is not repeated")
-    elif verdict_of(statement, finding) == verdict:
-        return Replay(True, finding.reason or "the kernel reaches the same verdict")
-    found = (
-        "the claim holds there" if finding.outcome is Outcome.HOLDS else f"the kernel finds it {finding.outcome.value}"
-    )
-    return Replay(False, f"{found}{f': {finding.reason}' if finding.reason else ''}")
+
+def _found_instead(finding: Finding) -> RefusedError:
+    found = f"the kernel finds it {finding.outcome.value}"
+    if finding.outcome is Outcome.HOLDS:
+        found = "the claim holds there"
+    return RefusedError(f"{found}: {finding.reason}" if finding.reason else found)
+
+
+def _need_admissible(statement: Statement, stored: Mapping[str, Any], certificate: object) -> None:
+    finding = _at_instance(statement, stored, "instance", certificate).grounds
+    if not finding.admissible or finding.refutes:
+        raise _found_instead(finding)
+
+
+def _replay_proof(statement: Statement, stored: Mapping[str, Any], certificate: Any) -> str:
+    proof = verify(statement, certificate)
+    if proof.verdict != stored["verdict"]:
+        raise RefusedError(f"its proof makes the claim {proof.verdict}" if proof.verdict else "its proof is partial")
+    if stored.get("instance") is not None:
+        _need_admissible(statement, stored, certificate.get("instance"))
+    return f"every step follows; it trusts {', '.join(proof.trusts)}"
+
+
+def _replay_instance(statement: Statement, stored: Mapping[str, Any], certificate: dict[str, Any]) -> str:
+    verdict = stored["verdict"]
+    if verdict == "supported":
+        _need_admissible(statement, stored, certificate)
+        if "partial" not in certificate:
+            return "its instance meets the hypotheses; the search itself is not repeated"
+        verify(statement, cast(PartialCertificate, _of_kind("partial", certificate["partial"])))
+        return "its instance meets the hypotheses, and its partial proof holds"
+    role = "witness" if verdict in ("violated", "undefined") else "instance"
+    verified = _at_instance(statement, stored, role, certificate)
+    if verified.verdict != verdict:
+        raise _found_instead(verified.grounds)
+    return verified.grounds.reason or "the kernel reaches the same verdict"

@@ -12,10 +12,11 @@ from lemmata.theorems import Claim, Instance
 
 from ..engine.hints import read_hints
 from ..engine.options import Options
-from ..engine.results import Result
-from ..explain.illustrations import illustrated
+from .base_pool import Pool, PoolError
 from .calls import ENGINE_LOCK, Ending, Lost
-from .pools import Pool, PoolError, ending_of, open_pool
+from .illustrations import illustrated
+from .pools import ending_of, open_pool
+from .results import Result
 
 # The search and the cache load on first use: replay must not load the first, and does not need the other.
 if TYPE_CHECKING:

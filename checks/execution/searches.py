@@ -12,13 +12,15 @@ import numpy as np
 from lemmata.theorems import Claim, ClaimError, Instance
 
 from ..engine import decide
+from ..engine.decisions import OUR_FAULT, Decision
 from ..engine.hints import Hints
 from ..engine.merging import is_final, merged
 from ..engine.options import EFFORTS, Options
-from ..engine.results import OUR_FAULT, Decision, Result
+from ..engine.task import Task
 from ..search.hypothesis_draws import draw
 from .calls import Call, Ending, Lost
 from .replay import replay_decision
+from .results import Result
 
 if TYPE_CHECKING:
     from .cache import Cache
@@ -37,7 +39,7 @@ class _Found(NamedTuple):
     error: ClaimError | None = None
 
 
-def _search(task: decide.Task, name: str, stored: Decision | None, keep: Callable[[Decision], None]) -> _Found:
+def _search(task: Task, name: str, stored: Decision | None, keep: Callable[[Decision], None]) -> _Found:
     """Runs in a worker. A stored decision is replayed, and not believed."""
     if stored and replay_decision(task.statement, stored.data()).accepted is not False:
         return _Found(stored, cached=True)
@@ -66,7 +68,7 @@ class Searches:
         effort = EFFORTS[options.effort]
         # Strategies seldom pickle, so they are drawn from here and not in a worker.
         drawn = draw(claim, effort.admissible, options.seed) if at is None else []
-        self.claim, self.task = claim, decide.Task(claim.statement, options, claim.examples, drawn, at, hints)
+        self.claim, self.task = claim, Task(claim.statement, options, claim.examples, drawn, at, hints)
         has_choices = at is None and (claim.statement.universals or claim.statement.abstract)
         self.count = (options.searches or effort.searches) if has_choices else 1
         self._store, self._key = store, store.key(claim, hints, options) if store else None

@@ -28,7 +28,7 @@ from lemmata.theorems import (
     walk,
 )
 
-from ..engine.results import Result
+from ..engine.decisions import Checked
 from .stored_point import Revisited
 
 _WORK, _POINTS, _ENTRIES = 3e8, 48, 4
@@ -157,7 +157,7 @@ def _at_witness(seen: Revisited) -> Iterator[Curves | None]:
         )
 
 
-def _at_closest(result: Result) -> Iterator[Curves | None]:
+def _at_closest(result: Checked) -> Iterator[Curves | None]:
     statement, values = result.claim.statement, result.evidence.get("closest")
     if values and (functions := result.certificate.get("functions", {})).keys() == statement.functions.keys():
         if statement.abstract:
@@ -166,7 +166,7 @@ def _at_closest(result: Result) -> Iterator[Curves | None]:
         yield from (sampler.sides(part, {}, (), False) for part in statement.conclusions[:2])
 
 
-def curves_of(result: Result, seen: Revisited | None) -> list[Curves]:
+def curves_of(result: Checked, seen: Revisited | None) -> list[Curves]:
     """Both sides of the bound against the step, at the witness or at the closest call. For a limit, the run."""
     with Precise().active(), contextlib.suppress(ExhaustedError, UndecidedError, ClaimError):
         return list(filter(None, _at_witness(seen) if seen else _at_closest(result)))

@@ -20,13 +20,11 @@ from lemmata.theorems import (
     rewrite,
 )
 
+from ..kernel import DriftCertificate, Verified
 from ..kernel.proofs import Fact, Proof, laws
+from .dual_narration import dual_lines
 
 _LONG = 30  # characters of a term, beyond which it gets a name
-
-
-def trusted(proof: Proof) -> list[str]:
-    return ["exact arithmetic", *sorted(proof.trusts)]
 
 
 def _plainer(node: Term) -> Term:
@@ -134,13 +132,13 @@ _REASONS = {
 }
 
 
-def drift_line(statement: Statement, drift: Statement, certificate: dict[str, Any], place: int) -> dict[str, Any]:
+def _drift_line(statement: Statement, drift: Statement, certificate: DriftCertificate, place: int) -> dict[str, Any]:
     """The last line of a proof about expectations."""
     why = f"from ({place - 1}), which has each expectation as a mean over its draws"
     if unknowns := [name for name in drift.variables if name not in statement.universals]:
         why += f" and holds for any `{'`, `'.join(unknowns)}`"
     if "rate" in certificate:
-        why += f", by induction from step {certificate['first']} with the rate `{certificate['rate']}`"
+        why += f", by induction from step {certificate.get('first', 0)} with the rate `{certificate['rate']}`"
     return {"number": place, "depth": 0, "claim": str(statement.then), "why": why}
 
 
@@ -153,3 +151,14 @@ def narrated(proof: Proof, lemma: str = "") -> list[dict[str, Any]]:
         else:
             lines.append(teller.line(fact, len(lines) + 1) | ({"lemma": lemma} if lemma else {}))
     return [line for name, own in proof.lemmas.items() for line in narrated(own, name)] + lines
+
+
+def lines_of(statement: Statement, proof: Verified[Any]) -> list[dict[str, Any]]:
+    """The lines of a certificate of any kind that proves the statement, or shows it to be vacuous."""
+    certificate = proof.certificate
+    if certificate["kind"] == "dual":
+        return dual_lines(proof.grounds, certificate, is_vacuous=proof.verdict == "vacuous")
+    lines = narrated(proof.grounds)
+    if certificate["kind"] == "drift" and proof.verdict == "proved":
+        lines.append(_drift_line(statement, proof.grounds.statement, certificate, len(lines) + 1))
+    return lines

@@ -9,8 +9,9 @@ from typing import Any
 from lemmata.numerics import ExhaustedError, UndecidedError
 from lemmata.theorems import TABLE, ClaimError, Realisation, Statement, as_example
 
-from ..engine.results import Result
-from ..kernel import LADDER, Finding, Outcome, recheck
+from ..engine.decisions import Checked
+from ..engine.points import with_values
+from ..kernel import LADDER, Finding, Outcome, verify
 from .failure_location import Place, locate
 
 
@@ -24,23 +25,25 @@ class Revisited:
     realisation: Realisation | None
 
 
-def witness_values(result: Result) -> dict[str, Any]:
+def witness_values(result: Checked) -> dict[str, Any]:
     """The whole witness, as an `example` gives it."""
     return {**result.sizes, **(result.witness or {}), **result.certificate.get("functions", {})}
 
 
-def _refutation(result: Result) -> Finding | None:
+def _refutation(result: Checked) -> Finding | None:
     certificate = result.certificate
     # A script prints a table from the kernel's enclosures, which must then be good to every digit of it.
     has_table = any(parts.get("family") == TABLE for parts in certificate.get("functions", {}).values())
-    for bits in dict.fromkeys((max(certificate.get("bits", 0), 1024 * has_table), certificate.get("bits"))):
+    stored = certificate.get("bits", 0)
+    for bits in dict.fromkeys((max(stored, 1024) if has_table else stored, stored)):
         with contextlib.suppress(ClaimError):
-            if (finding := recheck(result.claim.statement, result.witness, certificate | {"bits": bits})).refutes:
+            finding = verify(result.claim.statement, with_values(certificate | {"bits": bits}, result.witness)).grounds
+            if finding.refutes:
                 return finding
     return None
 
 
-def revisit(result: Result) -> Revisited | None:
+def revisit(result: Checked) -> Revisited | None:
     """None unless the kernel confirms a witness."""
     if result.witness is None or (finding := _refutation(result)) is None:
         return None

@@ -8,7 +8,7 @@ from typing import Any
 
 from lemmata.theorems import ClaimError, displayed, name_latex, parse_value, statement_latex, to_latex
 
-from ..engine.results import Result
+from ..engine.decisions import Checked
 
 _LONGEST = 600  # characters of a value that is still worth typesetting
 _ROW = re.compile(r"\[([^\[\]]*)\]")
@@ -49,7 +49,7 @@ def _point_formulas(values: dict[str, Any]) -> list[str]:
     ]
 
 
-def _functions(result: Result) -> list[str]:
+def _functions(result: Checked) -> list[str]:
     formulas = []
     for name, parts in result.certificate.get("functions", {}).items() if result.witness is not None else ():
         own = _point_formulas({key: text for key, text in parts.items() if key != "family"})
@@ -58,7 +58,7 @@ def _functions(result: Result) -> list[str]:
     return formulas
 
 
-def witness_parts(result: Result) -> dict[str, list[str]]:
+def witness_parts(result: Checked) -> dict[str, list[str]]:
     point = result.witness if result.witness is not None else result.suspect
     formulas = [] if point is None else [*_point_formulas(result.sizes | point), *_functions(result)]
     label = (
@@ -67,7 +67,7 @@ def witness_parts(result: Result) -> dict[str, list[str]]:
     return {label: formulas} if formulas else {}
 
 
-def result_latex(result: Result) -> str:
+def result_latex(result: Checked) -> str:
     verdict = result.verdict + " (a step of a proof, not its theorem)" * result.is_failed_step
     outcome = {"verdict": [rf"\textbf{{{verdict}}}"]}
     return displayed(statement_latex(result.claim.statement) | outcome | witness_parts(result))

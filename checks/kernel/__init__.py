@@ -1,12 +1,25 @@
-"""The trusted core. Only it says that a claim is proved, violated, undefined or vacuous."""
+"""The trusted core. Only its `verify` says that a claim is proved, violated, undefined or vacuous.
 
-from .instances.certifier import Advice
-from .instances.farkas import Multipliers, System, refutes, unknowns_for
-from .instances.instance_certificate import certificate_of, recheck, tables_of, verdict_of
+The search asks it about instances with `examine`. Provers build on the packages `proofs` and `gram`.
+"""
+
+from .cases import partial_cases, specialised
+from .certificates import (
+    Certificate,
+    DriftCertificate,
+    DualCertificate,
+    InstanceCertificate,
+    PartialCertificate,
+    ProofCertificate,
+    StoredLemma,
+    StoredProof,
+    StoredStep,
+    ValueText,
+)
+from .errors import RefusedError, UnfinishedError
+from .instances.certifier import Advice, Certifier
+from .instances.farkas import Multipliers, System, derive, refutes, unknowns_for
+from .instances.instance_certificate import settles, tables_of
 from .instances.min_norm import Program, Solution
 from .instances.witness import LADDER, Finding, Outcome, examine
-
-__all__ = [
-    "LADDER", "Advice", "Finding", "Multipliers", "Outcome", "Program", "Solution", "System",
-    "certificate_of", "examine", "recheck", "refutes", "tables_of", "unknowns_for", "verdict_of",
-]  # fmt: skip
+from .verification import Verdict, Verified, verify

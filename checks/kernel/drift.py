@@ -16,7 +16,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Mapping
 from functools import reduce
-from typing import Any
 
 from lemmata.theorems import (
     ClaimError,
@@ -43,8 +42,6 @@ from lemmata.theorems import (
     variable,
     walk,
 )
-
-from .proofs.certificate import Proof, check_proof
 
 _MOST_DRAWS, _MOST_STEPS, _WRITTEN_OUT = 4, 4, 4
 
@@ -233,15 +230,3 @@ def drift_of(statement: Statement, rate: str | None = None, first: int = 0) -> S
     assumed = set(map(unabbreviated, minimisers(statement)))
     _need(assumed.issuperset(minimisers(found)), "it would assume one more minimiser")
     return found
-
-
-def check_drift(statement: Statement, certificate: Any) -> Proof:
-    """Anything that is not a proof of a drift of the statement is a ClaimError."""
-    try:
-        drift = drift_of(statement, certificate.get("rate"), certificate.get("first", 0))
-        proof = certificate["proof"]
-    except ClaimError:
-        raise
-    except Exception as error:  # whatever stops the check, the proof is not accepted
-        raise ClaimError(f"the proof is malformed ({type(error).__name__}: {error})") from None
-    return check_proof(drift, proof)

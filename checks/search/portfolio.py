@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator
 
 from ..kernel import Finding, Outcome
 from .evidence.exists_misses import weigh_misses
@@ -40,37 +41,49 @@ def _done(arena: Arena) -> bool:
     return arena.work > budget * (3 if 0 < tally.admissible < effort.admissible else 1)
 
 
-def share_out(arena: Arena, strategies: Iterable[Strategy], done: Callable[[], bool]) -> None:
-    """The strategy that is furthest behind its share goes next."""
+def _turns(arena: Arena, strategies: Iterable[Strategy]) -> Iterator[bool]:
+    """Yields after each piece of work. The strategy that is furthest behind its share goes next."""
     # Exact solving matters little where batches can be moved onto the equations.
     shares = SHARES | ({rounds.equations: 1} if arena.tally.admissible > 10 * arena.effort.admissible else {})
     running = {strategy: strategy(arena) for strategy in strategies if arena.sites}
     spent = dict.fromkeys(running, 0.0)
-    while running and not done():
+    while running:
         strategy = min(running, key=lambda strategy: spent[strategy] / shares[strategy])
         before = arena.work
         if next(running[strategy], False) is False:
             del running[strategy]
         arena.spend(20_000)
         spent[strategy] += arena.work - before
+        yield True
 
 
-def hunt(arena: Arena, pauses: Sequence[tuple[float, Callable[[], bool]]] = ()) -> None:
-    """Ends at the first violation. Each pause comes after its share of the work, and may end the hunt too."""
-    waiting, ended = list(pauses), False
+def share_out(arena: Arena, strategies: Iterable[Strategy], done: Callable[[], bool]) -> None:
+    turns = _turns(arena, strategies)
+    while not done() and next(turns, False):
+        pass
 
-    def done(final: bool = False) -> bool:
-        nonlocal ended
-        while waiting and not ended and (final or arena.work > waiting[0][0] * arena.effort.work):
-            ended = waiting.pop(0)[1]()
-        return ended or _done(arena)
 
-    for _ in rounds.first_round(arena):
-        if arena.referee.violation or arena.work > 2 * arena.effort.work:
-            break
-    else:
-        share_out(arena, SHARES, done)
-    done(final=True)
+class Hunt:
+    """The whole portfolio on one statement. It can be paused, and it ends at the first violation."""
+
+    def __init__(self, arena: Arena) -> None:
+        self.arena = arena
+        self._turns = _turns(arena, SHARES)
+        self._has_begun = self._is_over = False
+
+    def until(self, work: float) -> None:
+        """The first round is not paused."""
+        arena = self.arena
+        if not self._has_begun:
+            self._has_begun = True
+            stops = (arena.referee.violation or arena.work > 2 * arena.effort.work for _ in rounds.first_round(arena))
+            self._is_over = any(stops)
+        while not self._is_over and arena.work <= work:
+            self._is_over = _done(arena) or not next(self._turns, False)
+
+
+def hunt(arena: Arena) -> None:
+    Hunt(arena).until(math.inf)
 
 
 def certify_spread(arena: Arena) -> list[Finding]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from lemmata.theorems import Claim, ClaimError, Variable, restated, sort_text, statement_table
 
 from ..engine.options import Options
-from ..engine.results import Result
+from ..execution.results import Result
 from ..execution.runner import run
 
 # A sort is a hypothesis too. Each has the next wider one, over its own operands.

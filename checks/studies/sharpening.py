@@ -30,12 +30,13 @@ from lemmata.theorems import (
 )
 
 from ..engine.options import Options
-from ..engine.results import Result
+from ..engine.points import with_values
 from ..execution.calls import ENGINE_LOCK
 from ..execution.pools import interruptibly, series
+from ..execution.results import Result
 from ..execution.runner import run
 from ..explain.stored_point import witness_values
-from ..kernel import Outcome, recheck
+from ..kernel import verify
 from .closed_form_guess import closed_form, simplest
 
 _TRUE = ("proved", "supported", "vacuous")
@@ -115,7 +116,8 @@ def first_value(claim: Claim, name: str) -> Fraction:
 
 
 def _is_violated(statement: Statement, values: dict[str, Any], certificate: dict[str, Any]) -> bool:
-    return recheck(statement, values, certificate).outcome is Outcome.VIOLATED
+    numbers = {name: value for name, value in values.items() if name not in statement.functions}
+    return verify(statement, with_values(certificate, numbers)).verdict == "violated"
 
 
 def _pushed(statement: Statement, start: dict[str, Any], name: str, limit: float) -> list[tuple[float, dict[str, Any]]]:

@@ -30,7 +30,7 @@ import ctypes, os, signal, sys
 import lemmata as lm
 from lemmata.checks.engine import decide
 from lemmata.checks.execution import workers
-from lemmata.checks.explain import illustrations
+from lemmata.checks.execution import illustrations
 
 def deaf(*arguments):
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -12,14 +12,14 @@ from functools import cache
 import numpy as np
 from flint import fmpq
 
-from lemmata.checks.kernel import Advice
+from lemmata.checks.kernel import Advice, partial_cases, specialised
 from lemmata.checks.kernel.drift import drift_of
 from lemmata.checks.kernel.instances.certifier import Certifier
-from lemmata.checks.kernel.proofs.certificate import check_proof, partial_cases, specialised
 from lemmata.checks.kernel.proofs.laws import law
 from lemmata.checks.search.worst_case.explicit_families import realisation
 from lemmata.numerics import NO_VALUE, TRUE, UNDECIDED, Exact, ExhaustedError, UndecidedError, Value, faults_of
 from lemmata.theorems import ClaimError, Kind, Number, Variable, bare, is_apply, membership, read_statement, walk
+from tests.support.certificates import check_proof
 
 THOROUGH = os.environ.get("LEMMATA_THOROUGH") == "1"
 EXACT = Exact(128)
@@ -174,6 +174,6 @@ def assert_steps_hold(statement, certificate, tries=40 if THOROUGH else 10):
     for lemma in certificate.get("lemmas", {}).values():
         counts += assert_steps_hold(read_statement(lemma["claim"]), lemma["proof"], tries)
     if "steps" in certificate:
-        failure = next(false_steps(statement, check_proof(statement, certificate).facts, counts, tries), None)
+        failure = next(false_steps(statement, check_proof(statement, certificate).grounds.facts, counts, tries), None)
         assert failure is None, failure
     return counts

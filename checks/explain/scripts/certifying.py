@@ -20,9 +20,7 @@ from lemmata.theorems import (
     variable,
 )
 
-from ...kernel import Finding, Multipliers
-from ...kernel.instances.certifier import Certifier
-from ...kernel.instances.farkas import derive
+from ...kernel import Certifier, Finding, Multipliers, derive
 from .translating import Translator
 
 

@@ -25,7 +25,7 @@ from lemmata.theorems import (
     statement_text,
 )
 
-from ...engine.results import Result
+from ...engine.decisions import Checked
 from ...kernel import LADDER, Multipliers, Outcome
 from ..stored_point import Revisited
 from ..violations import shown_terms
@@ -73,7 +73,7 @@ def _digits(seen: Revisited, bits: int) -> tuple[int, int]:
 
 
 class _Script:
-    def __init__(self, result: Result, seen: Revisited) -> None:
+    def __init__(self, result: Checked, seen: Revisited) -> None:
         self.result, self.seen, self.statement, self.finding = result, seen, seen.statement, seen.finding
         self.is_undefined = seen.finding.outcome is Outcome.UNDEFINED
         self.digits, self.shown = _digits(seen, result.certificate["bits"])
@@ -184,7 +184,7 @@ class _Script:
         return "\n\n".join(parts) + "\n"
 
 
-def script(result: Result, seen: Revisited) -> str | None:
+def script(result: Checked, seen: Revisited) -> str | None:
     """None for a witness that a script cannot show."""
     # Python's own parser gives up on brackets that nest deeply.
     unsayable = (NoScriptError, UndecidedError, ExhaustedError, SyntaxError, RecursionError, MemoryError)

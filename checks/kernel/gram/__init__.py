@@ -1,7 +1,7 @@
 """Claims at a fixed horizon that are linear in inner products and function values, and their proofs."""
 
 from .constraints import OPPOSITES, Cases, Constraint
-from .duals import TRUSTS, Problem, conditions_of, lowered, scaled_problem, verdict_of, with_definitions
+from .duals import Problem, conditions_of, lowered, scaled_problem, with_definitions
 from .lowering import ARITHMETIC, Lowering
 from .measures import Measure, Vector, as_measure
 from .points import FLOOR, Function, Point

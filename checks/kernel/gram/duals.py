@@ -12,12 +12,11 @@ import contextlib
 import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, ExhaustedError, Real, Truth, UndecidedError, linear_algebra, reals
+from lemmata.numerics import Array, Real, Truth, UndecidedError, linear_algebra, reals
 from lemmata.theorems import (
     ClaimError,
     ExactValue,
@@ -36,6 +35,7 @@ from lemmata.theorems import (
     substitute,
 )
 
+from ..certificates import DualCertificate
 from .constraints import TRUE, Cases, Constraint, both
 from .lowering import ARITHMETIC, Lowering
 from .measures import Measure, NotLinearError, Vector
@@ -43,7 +43,6 @@ from .points import Function, Point
 from .scaling import scalable
 
 ALLOWANCE = 1e11
-TRUSTS = ["exact arithmetic", "Arb"]
 Sum = list[tuple[fmpq, Constraint]]
 
 
@@ -170,19 +169,23 @@ def is_semidefinite(S: Array) -> bool:
 
 
 def is_absurd(terms: Sum, size: int) -> bool:
+    """Whether a weighted sum of constraints on `size` unknown vectors is a contradiction."""
     constant, values = reals.ZERO, dict[int, Real]()
     for weight, constraint in terms:
         constant += weight * constraint.measure.constant
         for place, c in constraint.measure.numbers().items():
             values[place] = values.get(place, reals.ZERO) + weight * c
-    strict = any(weight > 0 and constraint.strict for weight, constraint in terms)
-    if any(weight < 0 for weight, _ in terms) or reals.signs(constant)[1] >= strict:
+    if any(weight < 0 for weight, _ in terms):
+        return False
+    is_strict = any(weight > 0 and constraint.strict for weight, constraint in terms)
+    _, greatest_sign = reals.signs(constant)
+    if greatest_sign > 0 or (greatest_sign == 0 and not is_strict):
         return False
     S = gram_matrix(((-weight, constraint.measure) for weight, constraint in terms), size)
     return all(map(reals.is_zero, values.values())) and is_semidefinite(S)
 
 
-def named_sum(problem: Problem, case: tuple[Constraint, ...], multipliers: Mapping[str, Any]) -> Sum:
+def named_sum(problem: Problem, case: tuple[Constraint, ...], multipliers: Mapping[str, str | int]) -> Sum:
     """A label is the place of a constraint in the case, or names an inequality of a class."""
     found = (
         (fmpq(text), case[int(label)] if label.isdigit() else problem.inequality(label))
@@ -191,23 +194,12 @@ def named_sum(problem: Problem, case: tuple[Constraint, ...], multipliers: Mappi
     return [(weight, constraint) for weight, constraint in found if constraint is not None]
 
 
-def verdict_of(problem: Problem, certificate: Any) -> str:
-    vacuous = not problem.allowed or certificate.get("vacuous") is True
-    for case, multipliers in zip(problem.cases(vacuous), certificate["cases"], strict=True):
-        if not is_absurd(named_sum(problem, case, multipliers), problem.lowering.unknowns.vectors):
-            raise NotLinearError("the multipliers leave no contradiction")
-    return "vacuous" if vacuous else "proved"
-
-
-def check_dual(statement: Statement, certificate: Any, allowance: float = ALLOWANCE) -> tuple[str, Problem]:
-    """The verdict. Anything that is not a proof is a ClaimError."""
-    try:
-        with ARITHMETIC.active():
-            problem = scaled_problem(statement, list(certificate["scaled"]), allowance)
-            return verdict_of(problem, certificate), problem
-    except (UndecidedError, ExhaustedError) as error:
-        raise ClaimError(f"the proof is refused: {str(error) or 'it needs more work than is allowed'}") from None
-    except ClaimError:
-        raise
-    except Exception as error:  # whatever stops the check, the proof is not accepted
-        raise ClaimError(f"the proof is malformed ({type(error).__name__}: {error})") from None
+def check_dual(statement: Statement, certificate: DualCertificate) -> tuple[Problem, bool]:
+    """The problem that the multipliers settle, and whether they refute the hypotheses alone."""
+    with ARITHMETIC.active():
+        problem = scaled_problem(statement, certificate["scaled"], ALLOWANCE)
+        is_vacuous = not problem.allowed or certificate.get("vacuous", False)
+        for case, multipliers in zip(problem.cases(is_vacuous), certificate["cases"], strict=True):
+            if not is_absurd(named_sum(problem, case, multipliers), problem.lowering.unknowns.vectors):
+                raise NotLinearError("the multipliers leave no contradiction")
+    return problem, is_vacuous

@@ -2,7 +2,7 @@
 
 from . import analysis, laws, normal_form, scalars, words
 from .algebra import Algebra, SpentError
-from .certificate import LISTS, MOST_ENTRIES, Proof, check_proof, partial_cases, specialised
+from .certificate import LISTS, MOST_ENTRIES, Proof
 from .definedness import conditions, defined, equal, is_total
 from .form_to_term import array_of, position, rational, spell, summed
 from .formulas import FALSE, TRUE, Formula, atoms_in, formula, pieces, thawed

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 from lemmata.theorems import (
     ClaimError,
@@ -28,16 +26,10 @@ from lemmata.theorems import (
 )
 
 from ...engine.hints import Hints
+from ...kernel import DriftCertificate, Verified, verify
 from ...kernel.drift import drift_of
-from .prove import Found, Prover, Sampler
-
-
-@dataclass(frozen=True)
-class Drifted:
-    certificate: dict[str, Any]
-    statement: Statement
-    drift: Statement
-    found: Found
+from ...kernel.proofs import Proof
+from .prove import Prover, Sampler, steps_of
 
 
 def _rates(statement: Statement) -> Iterator[Term]:
@@ -86,16 +78,25 @@ def _first(statement: Statement) -> int:
     return max(bounds)
 
 
-def by_drift(statement: Statement, hints: Hints, samples: Sampler, allowance: float) -> Drifted | None:
-    rates = [*dict.fromkeys(map(str, (*_rates(statement), *_contractions(statement)))), "1"]
+def _choices(statement: Statement) -> Iterator[tuple[str | None, int]]:
+    """A rate and a first step. With no rate, the drift is the claim from any state."""
+    yield None, 0
+    rates = dict.fromkeys(map(str, (*_rates(statement), *_contractions(statement))))
+    yield from ((rate, _first(statement)) for rate in (*rates, "1"))
+
+
+def by_drift(statement: Statement, hints: Hints, samples: Sampler, allowance: float) -> Verified[Proof] | None:
     tried: list[Term] = []
-    for choice in ({}, *({"rate": rate, "first": _first(statement)} for rate in rates)):
+    for rate, first in _choices(statement):
         with contextlib.suppress(ClaimError):
-            if (drift := drift_of(statement, **choice)).then in tried:  # type: ignore[arg-type]
+            if (drift := drift_of(statement, rate, first)).then in tried:
                 continue
             tried.append(drift.then)
             prover = Prover(drift, Hints(lemmas=hints.lemmas), samples, allowance / 2)
             if found := prover.prove():
-                return Drifted({"kind": "drift", **choice, "proof": found.certificate}, statement, drift, found)
+                certificate: DriftCertificate = {"kind": "drift", "proof": steps_of(found)}
+                if rate is not None:
+                    certificate |= {"rate": rate, "first": first}
+                return verify(statement, certificate)
             allowance -= prover.work
     return None

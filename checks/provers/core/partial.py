@@ -2,38 +2,39 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from lemmata.numerics import meter
 from lemmata.theorems import ClaimError, Over, Statement
 
 from ...engine.crashes import contained
 from ...engine.hints import Hints
-from ...kernel.proofs import partial_cases, specialised
-from ..duals.fixed_horizon import DualProof, dual_proof
+from ...kernel import PartialCertificate, Verified, partial_cases, specialised
+from ...search.admissible_instances import Admitted
+from ..duals.fixed_horizon import dual_proof
 from .prove import Prover
-from .samples import Admitted
 
 _FURTHEST = {"size": 3, "natural": 20}
 
 
-def _one_case(statement: Statement, allowance: float) -> tuple[dict[str, Any] | None, float]:
+def _one_case(statement: Statement, allowance: float) -> tuple[dict[str, object] | None, float]:
     if statement.abstract:
-        if isinstance(dual := dual_proof(statement, allowance / 8), DualProof):
-            return dual.certificate, meter.collect() + 2 * dual.problem.lowering.evaluator.work
+        if isinstance(dual := dual_proof(statement, allowance / 8), Verified):
+            return {**dual.certificate}, meter.collect() + 2 * dual.grounds.lowering.evaluator.work
         allowance /= 5
     prover = Prover(statement, Hints(), lambda _: Admitted(), allowance)
     found = None if statement.random else prover.prove()
+    if found is None:
+        return None, prover.work
     # Trimming a proof and checking it again cost about five times one check.
-    return found.certificate if found else None, prover.work + (5 * found.proof.work if found else 0)
+    return {**found.certificate}, prover.work + 5 * found.grounds.work
 
 
 def _as_far_as_it_goes(
     statement: Statement, names: list[str], sort: str, left: float
-) -> tuple[dict[str, Any] | None, float]:
+) -> tuple[PartialCertificate | None, float]:
     """A partial proof that covers more than the least case, if there is one, and the work that is left."""
-    proofs: dict[tuple[int, ...], dict[str, Any]] = {}
-    best, least = None, int(sort == "size")
+    proofs: dict[tuple[int, ...], dict[str, object]] = {}
+    best: PartialCertificate | None = None
+    least = 1 if sort == "size" else 0
     for bound in range(least, _FURTHEST[sort] + 1):
         cases = list(partial_cases(statement, up_to := dict.fromkeys(names, bound)))
         for case in (case for case in cases if tuple(case.values()) not in proofs):
@@ -47,7 +48,7 @@ def _as_far_as_it_goes(
                 return best, left
             proofs[tuple(case.values())] = found
         if bound > least:
-            best = {"up_to": up_to, "proofs": [proofs[tuple(case.values())] for case in cases]}
+            best = {"kind": "partial", "up_to": up_to, "proofs": [proofs[tuple(case.values())] for case in cases]}
     return best, left
 
 
@@ -57,7 +58,8 @@ def _counters(statement: Statement, sort: str) -> list[str]:
     return list(named) if (not statement.functions if sort == "size" else counts) else []
 
 
-def partial_proof(statement: Statement, allowance: float) -> dict[str, Any] | None:
+def partial_proof(statement: Statement, allowance: float) -> PartialCertificate | None:
+    """Each of its cases has been verified."""
     for sort in _FURTHEST:
         if 0 < len(names := _counters(statement, sort)) <= 2:
             with contained("The prover of small cases"):

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 from lemmata.theorems import ClaimError, Statement, Term, constant, is_apply, statement_table
 
 from ...engine.crashes import contained
 from ...engine.hints import Hints
-from ...kernel.proofs import MOST_ENTRIES, Fact, Lemma, Proof, RefusalError, check_proof, content_of, hypotheses
+from ...kernel import ProofCertificate, RefusedError, UnfinishedError, Verified, verify
+from ...kernel.proofs import MOST_ENTRIES, Fact, Lemma, Proof, RefusalError, content_of, hypotheses
+from ...search.admissible_instances import Admitted
 from ..tactics import citing, induction
 from ..tactics.invariants import sequences_of
 from . import certificate_writer, goals
 from .goal_parts import inequality
-from .samples import Admitted, Samples
+from .samples import Samples
 from .scope import ABSURD, Scope, Session
 
 _DEPTH, _READING = 4, 1.5e8
 Sampler = Callable[[Statement], Admitted]
 
 
-@dataclass(frozen=True)
-class Found:
-    certificate: dict[str, Any]
-    proof: Proof
+def steps_of(found: Verified[Proof]) -> ProofCertificate:
+    """The certificate of a proof that `Prover` found, to put inside another."""
+    assert found.certificate["kind"] == "proof"
+    return found.certificate
 
 
 def _is_wieldy(scope: Scope, goal: Term) -> bool:
@@ -42,9 +43,9 @@ class Prover:
         self.work = 0.0
         self._scopes: dict[tuple[Term, int], Scope | None] = {}
         self.notes: list[str] = []
-        self._lemmas: dict[str, Found] | None = None
+        self._lemmas: dict[str, Verified[Proof]] | None = None
 
-    def lemmas(self) -> dict[str, Found]:
+    def lemmas(self) -> dict[str, Verified[Proof]]:
         """Each has a budget of its own, since it is a claim of its own."""
         if self._lemmas is None:
             self._lemmas = {}
@@ -67,7 +68,9 @@ class Prover:
         """With the hypotheses and the hints in hand."""
         kernel = certificate_writer.Draft(self.statement, entries, allowance, allowance / 10)
         lemmas = {} if goal is ABSURD else self.lemmas()
-        kernel.lemmas = {name: Lemma(self.hints.lemmas[name][0], found.proof.trusts) for name, found in lemmas.items()}
+        kernel.lemmas = {
+            name: Lemma(self.hints.lemmas[name][0], found.grounds.trusts) for name, found in lemmas.items()
+        }
         scope = Scope(Session(kernel, goals.show, Samples(kernel, self.sampler(self.statement)), self.hints))
         try:
             if not _is_wieldy(scope, goal):
@@ -102,7 +105,7 @@ class Prover:
                         continue
                 self.notes.append(f"The hint `{hint}` was not proved, so it was not used.")
 
-    def _search(self, goal: Term, entries: int, allowance: float) -> Found | None:
+    def _search(self, goal: Term, entries: int, allowance: float) -> Verified[Proof] | None:
         before = self.work
         if (goal, entries) not in self._scopes:
             self._scopes[goal, entries] = self._scope(goal, entries, allowance)
@@ -116,29 +119,32 @@ class Prover:
             self.work += ground.work - start
         return None if last is None else self._certified(scope, last)
 
-    def _attempt(self, goal: Term, entries: int, allowance: float) -> Found | None:
+    def _attempt(self, goal: Term, entries: int, allowance: float) -> Verified[Proof] | None:
         with contained("A prover"), suppress(RefusalError, ClaimError, RecursionError):
             return self._search(goal, entries, allowance)
         return None
 
-    def _certified(self, scope: Scope, last: Fact) -> Found | None:
+    def _certified(self, scope: Scope, last: Fact) -> Verified[Proof] | None:
         scope.kernel.ground.allowance = float("inf")
-        certificate = certificate_writer.certificate(scope.session, last)
+        written = certificate_writer.certificate(scope.session, last)
+        certificate = cast(ProofCertificate, {"kind": "proof", **written})
         cited = {step["name"] for step in certificate["steps"] if step["rule"] == "lemma"}
         for name in (name for name in self.lemmas() if name in cited):
-            lemma = {"claim": statement_table(self.hints.lemmas[name][0]), "proof": self.lemmas()[name].certificate}
-            certificate.setdefault("lemmas", {})[name] = lemma
+            claim, proof = statement_table(self.hints.lemmas[name][0]), steps_of(self.lemmas()[name])
+            certificate.setdefault("lemmas", {})[name] = {"claim": claim, "proof": proof}
         try:
-            return Found(certificate, check_proof(self.statement, certificate))
-        except ClaimError as error:
+            return verify(self.statement, certificate)
+        except RefusedError as error:
             self.notes.append(f"A proof was found, but {error.cause}.")
-            return None
+        except UnfinishedError as error:
+            self.notes.append(f"A proof was found, but the kernel did not finish: {error.cause}.")
+        return None
 
-    def prove(self, goal: Term | None = None) -> Found | None:
+    def prove(self, goal: Term | None = None) -> Verified[Proof] | None:
         goal = self.statement.then if goal is None else goal
         options = self._written_out() if goal is ABSURD or not self.statement.exists else []
         attempts = (self._attempt(goal, entries, self.allowance / len(options)) for entries in options)
         return next(filter(None, attempts), None)
 
-    def refute_hypotheses(self) -> Found | None:
+    def refute_hypotheses(self) -> Verified[Proof] | None:
         return self.prove(ABSURD) if self.statement.given else None

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import NO_VALUE, Evaluator, Exact, ExhaustedError, Truth, UndecidedError
-from lemmata.theorems import ClaimError, Instance, Over, Realisation, Term, bare, conjuncts, is_apply, walk
+from lemmata.theorems import ClaimError, Over, Term, bare, conjuncts, is_apply, walk
 
 from ...kernel.proofs import Kernel
+from ...search.admissible_instances import Admitted
 
 _ARITHMETIC = Exact(128)
 _WORK = 2e7  # for one term at one instance
-
-
-class Admitted(NamedTuple):
-    """Admissible instances. Those of a claim about functions or inputs are instances of its realisation."""
-
-    instances: Sequence[Instance] = ()
-    realisation: Realisation | None = None
 
 
 def _can_evaluate(term: Term) -> bool:

@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from lemmata.numerics import Array
 
+from ...engine.options import Effort
 from ..batch import Batch
+from ..sampling import Sampler
 from ..screen import FAILS, screen
 from ..tally import Lead
 
-if TYPE_CHECKING:
-    from ..state import Arena
-
 _TOPS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50, 100, 200, 500, 1e3, 3e3, 1e4, 1e5, 1e6, 1e8])
+
+
+class Search(Protocol):
+    """What rounding needs of a search."""
+
+    effort: Effort
+    rng: np.random.Generator
+    sampler: Sampler
+
+    @property
+    def work(self) -> int: ...
+
+    def spend(self, work: float) -> None: ...
 
 
 def _largest(x: Array) -> Array:
@@ -38,14 +50,14 @@ def _rounded(batch: Batch, top: Array, way: Array) -> Batch:
     return replace(batch, parameters=parameters)
 
 
-def _failing(arena: Arena, batch: Batch, suspect: Lead) -> Array:
+def _failing(arena: Search, batch: Batch, suspect: Lead) -> Array:
     """The lanes that fail by a fair share of the suspect's margin."""
     screened = screen(batch, [suspect.swept], arena.effort.work / 20)
     arena.spend(screened.work + 1_000_000 + 100 * sum(x.size for x in batch.parameters.values()))
     return np.flatnonzero((screened.seen[0] == FAILS) & (screened.score[0] < max(-1e-7, suspect.score / 100)))
 
 
-def rounder(arena: Arena, suspect: Lead, work: float = 0) -> Lead:
+def rounder(arena: Search, suspect: Lead, work: float = 0) -> Lead:
     """The coarsest rounding that floats still see fail. With `work`, it wanders among failures to find one."""
     walkers, tops, end = suspect.batch, _TOPS, arena.work + work
     if suspect.score > -1e-9 or not walkers.parameters:

@@ -9,7 +9,7 @@ import numpy as np
 from lemmata.numerics import Evaluator, ExhaustedError, Floats
 from lemmata.theorems import Instance, Realisation, Statement, Term, is_apply
 
-from ...engine.prover_turns import small_instances
+from ..admissible_instances import small_instances
 from .explicit_families import Hunted
 
 _WORK, _ZERO = 1e8, 1e-12
@@ -34,7 +34,9 @@ def vanishing_side(statement: Statement, hunts: Sequence[Hunted]) -> Term | None
     equations = (term for term in statement.reach(*statement.given) if is_apply(term, "eq"))
     if statement.depends_on(*equations).isdisjoint(statement.functions):
         return None
-    samples = [(hunted.realisation, instance) for hunted in hunts for instance in small_instances(hunted.arena)]
+    samples = [
+        (hunted.realisation, instance) for hunted in hunts for instance in small_instances(hunted.arena).instances
+    ]
     inequalities = (part for part in statement.conclusions if is_apply(part, "lt", "le", "gt", "ge"))
     sides = (side for part in inequalities if all(map(statement.depends_on, part.parts)) for side in part.parts)
     return next((side for side in sides if samples and all(_vanishes(side, *sample) for sample in samples)), None)

@@ -32,7 +32,7 @@ def raising(error):
         (BY_Z3, z3.Solver, "check", lambda self: z3.sat, "refused"),
         (BY_Z3, z3.Solver, "check", lambda self: z3.unknown, "could not recheck"),
         (BY_Z3, z3.Solver, "check", raising(z3.Z3Exception("out of memory")), "could not recheck"),
-        (BY_Z3, certificate.check_proof, "__defaults__", (1,), "could not recheck"),
+        (BY_Z3, certificate, "ALLOWANCE", 1, "could not recheck"),
         (BY_Z3, Ground, "spend", raising(MemoryError()), "could not recheck"),
         (BY_Z3, smt, "check", raising(AssertionError()), "could not recheck"),
         (VIOLATED, Evaluator, "value", raising(RuntimeError()), "could not recheck"),

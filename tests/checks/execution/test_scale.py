@@ -197,7 +197,7 @@ def test_a_report_from_the_cache_has_its_scripts_and_plots_without_making_them_a
     (tmp_path / "c.toml").write_text(lm.dumps(lm.Claim("c", then=s[k] <= 10)))
     cli("check", "c.toml", "--out", "first")
     monkeypatch.setattr(workers, "START_METHOD", "fork")
-    monkeypatch.setattr("lemmata.checks.explain.illustrations.revisit", None)
+    monkeypatch.setattr("lemmata.checks.execution.illustrations.revisit", None)
     cli("check", "c.toml", "--out", "second")
     first, second = ((tmp_path / name / "witnesses/show-c.py").read_text() for name in ("first", "second"))
     assert first == second

@@ -14,14 +14,15 @@ from flint import fmpq
 
 import lemmata as lm
 from lemmata.checks import replay_entry
-from lemmata.checks.kernel.gram.duals import check_dual, is_semidefinite, lowered, scaled_problem, with_definitions
+from lemmata.checks.kernel import Verified, specialised
+from lemmata.checks.kernel.gram import duals
+from lemmata.checks.kernel.gram.duals import is_semidefinite, lowered, scaled_problem, with_definitions
 from lemmata.checks.kernel.gram.irrational_names import irrational
 from lemmata.checks.kernel.gram.lowering import ARITHMETIC
 from lemmata.checks.kernel.gram.measures import NotLinearError, Vector, as_measure
 from lemmata.checks.kernel.gram.points import FLOOR
 from lemmata.checks.kernel.gram.scaling import scalable
-from lemmata.checks.kernel.proofs.certificate import check_partial, specialised
-from lemmata.checks.provers.duals.fixed_horizon import DualProof, dual_proof
+from lemmata.checks.provers.duals.fixed_horizon import dual_proof
 from lemmata.numerics import TRUE, Evaluator, linear_algebra, reals
 from lemmata.theorems import (
     FAMILIES,
@@ -34,6 +35,7 @@ from lemmata.theorems import (
     read_statement,
     term_reader,
 )
+from tests.support.certificates import check_dual, check_partial
 
 ALLOWANCE = 2e9
 V = "vector(d)"
@@ -53,12 +55,12 @@ def statement(then, given=(), **rest):
 
 def proof(claim, vacuous=False):
     found = dual_proof(claim, ALLOWANCE, vacuous)
-    return found if isinstance(found, DualProof) else None
+    return found if isinstance(found, Verified) else None
 
 
 def accepts(claim, certificate):
     try:
-        return check_dual(claim, certificate, ALLOWANCE)[0]
+        return check_dual(claim, certificate).verdict
     except ClaimError:
         return None
 
@@ -498,15 +500,16 @@ def test_a_rational_function_is_a_number_just_if_it_is_one_at_random_points():
     assert 200 < constants < 1000
 
 
-def test_work_is_charged_for_a_range_whose_body_is_remembered():
+def test_work_is_charged_for_a_range_whose_body_is_remembered(monkeypatch):
+    monkeypatch.setattr(duals, "ALLOWANCE", 1e6)
     with pytest.raises(ClaimError, match="more work"):
-        check_dual(statement("0*sum(f(x) for j in range(0, 20000)) == 0"), {"scaled": [], "cases": []}, 1e6)
+        check_dual(statement("0*sum(f(x) for j in range(0, 20000)) == 0"), {"scaled": [], "cases": []})
 
 
 def test_a_drawn_number_is_enclosed_before_it_grows_too_long():
     claim = statement("E(z[16]) > 0", i="uniform(2)", sequence={"z": ("(1 + i[0])/3", "z[t]**2")})
     found = proof(claim)
-    lowering = found.problem.lowering
+    lowering = found.grounds.lowering
     assert found.verdict == "proved"
     assert not isinstance(lowering.value(claim.then.parts[0], lowering.evaluator.root), fmpq)
 

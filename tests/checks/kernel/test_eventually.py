@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import lemmata as lm
 from lemmata.checks.kernel import Outcome, examine
-from lemmata.checks.kernel.proofs.certificate import check_proof
 from lemmata.theorems import as_instance
 from tests.checks.kernel.test_limit_rules import assert_encloses, find, quarters, seeded, small
+from tests.support.certificates import check_proof
 
 HOLDS, VIOLATED, UNDECIDED = Outcome.HOLDS, Outcome.VIOLATED, Outcome.UNDECIDED
 a = lm.real("a")

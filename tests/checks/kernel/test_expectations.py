@@ -8,12 +8,11 @@ from hypothesis import strategies as st
 
 import lemmata as lm
 from lemmata.checks.engine.hints import Hints
-from lemmata.checks.engine.prover_turns import sampled
 from lemmata.checks.execution.replay import replay_entry
-from lemmata.checks.kernel import Outcome, examine
-from lemmata.checks.kernel.drift import check_drift, drift_of
+from lemmata.checks.kernel import Outcome, examine, verify
+from lemmata.checks.kernel.drift import drift_of
 from lemmata.checks.provers.core.drift_proofs import by_drift
-from lemmata.checks.provers.core.samples import Admitted
+from lemmata.checks.search.admissible_instances import Admitted, sampled
 from lemmata.reports.stored import entry as stored_entry
 from lemmata.theorems import ClaimError, as_instance, from_table
 
@@ -74,7 +73,7 @@ def test_a_fixed_step_is_written_out_with_the_exact_mean(following, mean, at, co
 )
 def test_a_true_claim_is_proved_for_every_step(own):
     drifted = by_drift(own.statement, Hints(), sampled, 1e10)
-    assert check_drift(own.statement, drifted.certificate).verdict == "proved"
+    assert verify(own.statement, drifted.certificate).verdict == "proved"
 
 
 @pytest.mark.parametrize(

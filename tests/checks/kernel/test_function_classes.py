@@ -11,7 +11,7 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks.execution.replay import replay_entry
-from lemmata.checks.kernel import Outcome, examine, recheck
+from lemmata.checks.kernel import Outcome, examine
 from lemmata.theorems import (
     CLASSES,
     FAMILIES,
@@ -25,6 +25,7 @@ from lemmata.theorems import (
     template,
     to_table,
 )
+from tests.support.certificates import recheck
 
 GRID = [Fraction(n, 4) for n in (0, 0, 1, -1, 2, 3, 4, -4, 6, -9)]
 

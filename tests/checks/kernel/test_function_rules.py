@@ -12,13 +12,12 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks.engine.hints import Hints
-from lemmata.checks.engine.prover_turns import sampled
 from lemmata.checks.kernel import Outcome, examine
-from lemmata.checks.kernel.proofs.certificate import check_proof
 from lemmata.checks.kernel.proofs.definedness import conditions, equal, is_exact
 from lemmata.checks.kernel.proofs.function_rules import of_class, of_optimum
 from lemmata.checks.kernel.proofs.steps import Kernel
 from lemmata.checks.provers.core.prove import Prover
+from lemmata.checks.search.admissible_instances import sampled
 from lemmata.theorems import (
     FAMILIES,
     Choice,
@@ -40,6 +39,7 @@ from lemmata.theorems import (
 )
 from tests.checks.kernel.test_proof_rules import ABSURD, cited, lemma, step, table, text
 from tests.checks.kernel.test_proof_soundness import changed, damage, field_of, paths
+from tests.support.certificates import check_proof
 from tests.support.paths import TESTS
 
 CLASSES = {

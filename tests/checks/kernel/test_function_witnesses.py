@@ -10,7 +10,7 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks.execution.replay import replay_entry
-from lemmata.checks.kernel import LADDER, Outcome, examine, recheck
+from lemmata.checks.kernel import LADDER, Outcome, examine
 from lemmata.checks.kernel.instances.interpolation import need_interpolation
 from lemmata.checks.search.worst_case.estimation import examined
 from lemmata.numerics import Answer, Evaluator, Tables, UndecidedError
@@ -27,6 +27,7 @@ from lemmata.theorems import (
     read_value,
     to_table,
 )
+from tests.support.certificates import recheck
 
 HOLDS, VIOLATED, UNDEFINED = Outcome.HOLDS, Outcome.VIOLATED, Outcome.UNDEFINED
 OUTSIDE, UNDECIDED = Outcome.OUTSIDE, Outcome.UNDECIDED

@@ -10,11 +10,12 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 
-from lemmata.checks.kernel import Advice, Multipliers, Outcome, Program, Solution, certificate_of, examine, recheck
+from lemmata.checks.kernel import Advice, Multipliers, Outcome, Program, Solution, examine
 from lemmata.checks.kernel.instances.min_norm import is_unique, minimiser
 from lemmata.checks.search.advisor import Advisor
 from lemmata.numerics import UndecidedError, linear_algebra, reals
 from lemmata.theorems import ClaimError, as_instance, from_table, instance_text, rationals
+from tests.support.certificates import certificate_of, recheck
 
 HOLDS, VIOLATED, UNDEFINED, UNDECIDED = Outcome.HOLDS, Outcome.VIOLATED, Outcome.UNDEFINED, Outcome.UNDECIDED
 ONE, TWO = fmpq(1), fmpq(2)

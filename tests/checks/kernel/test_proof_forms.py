@@ -10,7 +10,6 @@ import pytest
 from flint import fmpq
 
 from lemmata.checks.kernel.proofs.algebra import Algebra, Ground
-from lemmata.checks.kernel.proofs.certificate import check_proof
 from lemmata.checks.kernel.proofs.definedness import conditions, is_exact
 from lemmata.checks.kernel.proofs.form_to_term import array_of, spell
 from lemmata.checks.kernel.proofs.formulas import RELATIONS, formula, thawed
@@ -18,6 +17,7 @@ from lemmata.checks.kernel.proofs.normal_form import RefusalError, is_vector
 from lemmata.checks.kernel.proofs.sum_forms import over
 from lemmata.numerics import NO_VALUE, TRUE, UNDECIDED, Evaluator, Exact, ExhaustedError, Value, faults_of
 from lemmata.theorems import ClaimError, Kind, apply, is_apply, number, read_statement, term_reader, variable
+from tests.support.certificates import check_proof
 
 SORTS = {
     **{"a": "real", "b": "real", "p": "positive", "k": "natural", "m": "integer"},

@@ -8,13 +8,13 @@ from fractions import Fraction
 import pytest
 
 from lemmata.checks import replay_entry
-from lemmata.checks.kernel import LADDER, Outcome, examine
+from lemmata.checks.kernel import LADDER, Outcome, examine, specialised
 from lemmata.checks.kernel.proofs import rules
-from lemmata.checks.kernel.proofs.certificate import check_partial, check_proof, specialised
 from lemmata.checks.kernel.proofs.normal_form import ANY, POSITIVE, RefusalError
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.kernel.proofs.steps import Kernel, Step
 from lemmata.theorems import ClaimError, as_instance, read_statement, statement_table, term_reader
+from tests.support.certificates import check_partial, check_proof
 
 SORTS = {
     **dict.fromkeys("abt", "real"),
@@ -315,7 +315,7 @@ def test_every_rule_is_covered():
 def test_a_valid_use_is_accepted(rule, place):
     proof = checked(*ACCEPTED[rule][place])
     assert proof.verdict == "proved"
-    assert rule in {fact.step.rule for fact in proof.facts}
+    assert rule in {fact.step.rule for fact in proof.grounds.facts}
 
 
 @pytest.mark.parametrize(("rule", "why"), [(rule, why) for rule, misuses in REFUSED.items() for why in misuses])

@@ -16,20 +16,21 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks import EFFORTS, Options, replay_entry
-from lemmata.checks.engine.decide import Task, decide
+from lemmata.checks.engine.decide import decide
 from lemmata.checks.engine.hints import Hints, read_hints
 from lemmata.checks.engine.options import Effort
-from lemmata.checks.engine.prover_turns import Proving
+from lemmata.checks.engine.task import Task
 from lemmata.checks.kernel.proofs.algebra import Algebra, Ground
-from lemmata.checks.kernel.proofs.certificate import check_partial, check_proof
 from lemmata.checks.kernel.proofs.normal_form import RefusalError
 from lemmata.checks.kernel.proofs.rules import RULES
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.provers.core.prove import Prover
-from lemmata.checks.provers.core.samples import Admitted
+from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.reports import read_results
 from lemmata.theorems import VERDICTS, Claim, ClaimError, from_table, to_table
 from tests.checks.kernel.test_proof_forms import SEQUENCES, SORTS, text
+from tests.support.certificates import check_partial, check_proof
+from tests.support.methods import PROVERS, switch_off
 from tests.support.paths import TESTS
 from tests.support.stepwise import assert_steps_hold
 
@@ -45,8 +46,7 @@ def witness(statement):
     """The search's decision, with the provers off, if it is a certified counterexample."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(EFFORTS, "quick", BRIEF)
-        patch.setattr(Proving, "settles", lambda *_: False)
-        patch.setattr(Proving, "partial", lambda *_: None)
+        switch_off(patch, *PROVERS)
         patch.setattr("lemmata.checks.engine.conclusions.smallest", lambda arena, found: found)
         decision = decide(Task(statement, Options(0, "quick")))
     return decision if decision.verdict in ("violated", "undefined") else None

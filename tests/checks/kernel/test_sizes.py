@@ -13,13 +13,13 @@ import lemmata as lm
 from lemmata.checks import replay_entry
 from lemmata.checks.engine.hints import Hints
 from lemmata.checks.kernel.proofs.algebra import Algebra, Ground
-from lemmata.checks.kernel.proofs.certificate import check_proof
 from lemmata.checks.kernel.proofs.definedness import conditions, is_total
 from lemmata.checks.kernel.proofs.normal_form import RefusalError
 from lemmata.checks.provers.core.prove import Prover
-from lemmata.checks.provers.core.samples import Admitted
+from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.theorems import ClaimError, from_table, read_statement, same_shape, term_reader
 from lemmata.theorems.core import shapes
+from tests.support.certificates import check_proof
 from tests.support.stepwise import EXACT, THOROUGH, Point, assert_steps_hold, shrunk
 
 FAR = 987654321

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from flint import arb, fmpq
 
-from lemmata.checks.kernel import LADDER, Outcome, certificate_of, examine, recheck, verdict_of
+from lemmata.checks.engine.points import with_values
+from lemmata.checks.kernel import LADDER, Outcome, examine, verify
 from lemmata.numerics import Truth
 from lemmata.theorems import ClaimError, as_instance, from_table, instance_text, parse_value
+from tests.support.certificates import certificate_of, recheck
 
 HOLDS, VIOLATED, UNDEFINED = Outcome.HOLDS, Outcome.VIOLATED, Outcome.UNDEFINED
 OUTSIDE, UNDECIDED = Outcome.OUTSIDE, Outcome.UNDECIDED
@@ -339,7 +341,9 @@ def test_the_guilty_subterm_is_named():
 def test_one_instance_proves_only_a_claim_that_has_no_other(then, sorts, given, verdict):
     statement = statement_of(then, sorts, given=given)
     finding = examine(statement, as_instance(statement, dict.fromkeys(sorts, 1)), rungs=[0])
-    assert verdict_of(statement, finding) == verdict
+    assert (
+        verify(statement, with_values(certificate_of(statement, finding), dict.fromkeys(sorts, 1))).verdict == verdict
+    )
 
 
 def test_a_certificate_replays_and_a_damaged_one_is_refused():

@@ -7,10 +7,12 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks import replay_entry
+from lemmata.checks.engine import proving
 from lemmata.checks.engine.hints import Hints
 from lemmata.checks.provers.core.prove import Prover
-from lemmata.checks.provers.core.samples import Admitted
+from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.theorems import Claim, from_table, to_table
+from tests.support.methods import switch_off
 from tests.support.paths import TESTS
 
 FOLDER = TESTS / "claims"
@@ -181,7 +183,7 @@ def test_a_run_that_overflows_does_not_disturb_the_guesses():
 
 def test_a_polynomial_of_high_degree_in_one_unknown_does_not_hold_z3_up(monkeypatch):
     """Only the proofs of small cases meet such a polynomial."""
-    monkeypatch.setattr("lemmata.checks.engine.prover_turns.Proving.settles", lambda *_: False)
+    switch_off(monkeypatch, proving.vacuity, proving.proof)
     (claim,) = lm.loads(PELL.replace("p[k] > c*q[k]", "p[k + 3] > c*q[k + 3]"))
     result = lm.check(claim, timeout=300)
     assert (result.verdict, result.interrupted) == ("supported", False)

@@ -8,8 +8,8 @@ import pytest
 import lemmata as lm
 from lemmata.checks import replay_entry
 from lemmata.checks.engine.hints import read_hints
-from lemmata.checks.engine.prover_turns import sampled
 from lemmata.checks.provers.core.prove import Prover
+from lemmata.checks.search.admissible_instances import sampled
 from lemmata.checks.search.worst_case.estimation import Estimation
 from lemmata.theorems import from_table, rationals, to_table
 from tests.support.paths import TESTS
@@ -47,12 +47,12 @@ def test_a_known_claim_gets_its_certain_verdict(name):
 
 @pytest.mark.parametrize("name", PROVED.split())
 def test_it_is_proved_with_no_hints(name):
-    assert proof_of(KNOWN[name]).proof.verdict == "proved"
+    assert proof_of(KNOWN[name]).verdict == "proved"
 
 
 @pytest.mark.parametrize("claim", lm.load(FOLDER.parent.parent / "examples" / "accelerated.toml"), ids=lambda c: c.id)
 def test_an_accelerated_rate_is_proved_for_every_step(claim):
-    assert any(fact.step.rule == "induction" for fact in proof_of(claim).proof.facts)
+    assert any(fact.step.rule == "induction" for fact in proof_of(claim).grounds.facts)
 
 
 SMOOTH_AND_SET = {"f": "smooth_convex(d, 1)", "g": "convex(d)", "C": "indicator(d)"}

@@ -6,7 +6,8 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks import Options, run
-from lemmata.checks.engine.decide import Task, decide
+from lemmata.checks.engine.decide import decide
+from lemmata.checks.engine.task import Task
 from lemmata.checks.execution.replay import replay_entry
 from lemmata.theorems import from_table, to_table
 
@@ -171,9 +172,9 @@ CONCRETE = {"for": {"x": "real", "y": "real"}, "then": "x**2 + y**2 >= 2*x*y"}
     ("place", "table", "verdicts"),
     [
         ("provers.duals.fixed_horizon.dual_proof", TRUE, ("supported", "proved")),
-        ("provers.duals.fixed_horizon.narrated", TRUE, ("supported", "proved")),
+        ("explain.narration.dual_lines", TRUE, ("supported", "proved")),
         ("search.worst_case.estimation.settle", DESCENT | {"then": "f(x[k]) <= f(x0)"}, ("proved",)),
-        ("engine.function_decisions._lines", FALSE, ("violated",)),
+        ("engine.verdicts.descriptions", FALSE, ("violated",)),
         ("provers.core.drift_proofs.drift_of", RANDOM, ("supported",)),
         ("provers.core.prove.Prover._search", RANDOM, ("supported",)),
         ("explain.narration.narrated", CONCRETE, ("supported",)),

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import lemmata as lm
+from lemmata.checks.engine.decisions import Decision
 from lemmata.checks.engine.merging import merged
 from lemmata.checks.engine.notes import narrowed_sorts, unused_example
-from lemmata.checks.engine.results import Decision
 from lemmata.checks.engine.support import support_line
 from lemmata.checks.kernel import examine
 from lemmata.checks.search.evidence.extrapolation import heads_below_zero

@@ -1,4 +1,4 @@
-"""The result of checking one claim."""
+"""What the engine says of a claim."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import Any
 
 from lemmata.theorems import Claim, ClaimError
 
-from ..execution.calls import ENGINE_LOCK
 from .options import Options
 
 FORMAT = 1
@@ -48,7 +47,9 @@ def contradiction() -> Decision:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Result(Decision):
+class Checked(Decision):
+    """A decision, with the claim that it is about and how it was reached."""
+
     claim: Claim
     cached: bool = False
     options: Options | None = None  # of the search that repeats it; None where one instance was examined
@@ -66,21 +67,3 @@ class Result(Decision):
     @property
     def is_failed_step(self) -> bool:
         return self.claim.labels.is_step and self.verdict in ("violated", "undefined")
-
-    def script(self) -> str | None:
-        """A Python program that shows the witness with mpmath alone, if there is one to show."""
-        from ..explain.scripts.composing import script
-        from ..explain.stored_point import revisit
-
-        with ENGINE_LOCK:
-            return script(self, seen) if (seen := revisit(self)) else None
-
-    def _repr_latex_(self) -> str:
-        from ..explain.typesetting import result_latex
-
-        return f"$${result_latex(self)}$$"
-
-    def __repr__(self) -> str:
-        point = ", ".join(f"{name} = {value}" for name, value in (self.sizes | (self.witness or {})).items())
-        verdict = self.verdict + " (proof step)" * self.is_failed_step
-        return f"<{self.id}: {verdict}{f' at {point}' if self.witness else ''}. {self.reason}>"

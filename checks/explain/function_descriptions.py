@@ -1,9 +1,8 @@
-"""Turns a decision about a realised statement into one about the claim, with its functions put into words."""
+"""Puts the functions of an instance into words, and into the points of a plot."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,9 @@ from lemmata.theorems import (
     PLACEMENT,
     Example,
     Kind,
-    Realisation,
     Term,
     Variable,
     apply,
-    as_instance,
     class_of,
     is_indicator,
     number,
@@ -25,10 +22,8 @@ from lemmata.theorems import (
     variable,
 )
 
-from ..explain.violations import array_text
 from ..search.parametrisation import BUILDER
-from .crashes import contained
-from .results import Decision
+from .violations import array_text
 
 _POINTS, _TERMS = 121, 4
 
@@ -39,12 +34,12 @@ def _formula(example: Example, member: Term) -> str:
     with BUILDER.active():
         evaluator = Evaluator(BUILDER, realisation.statement.sequences, {})
         evaluator.bind(example.instance)
-        wanted = (*family.lets, "centre", "tilt", "level", *["m"] * ("m*" in family.value))
+        wanted = [*family.lets, *("centre", "tilt", "level"), *(["m"] if "m*" in family.value else [])]
         found = {name: evaluator.value(realisation.realised(words.values[name])).data[..., 0] for name in wanted}
     found = {name: x for name, x in found.items() if name not in PLACEMENT or np.any(x != 0)}
     body = f"{member} is the set of x with `{family.member}`"
     if not family.member:
-        rest = " + tilt @ u" * ("tilt" in found) + " + level" * ("level" in found)
+        rest = "".join(text for name, text in (("tilt", " + tilt @ u"), ("level", " + level")) if name in found)
         body = f"{member} is {family.title}: `{member}(x) = {family.value}{rest}`"
     shown = (f"{name} = {array_text(x, 7)}" for name, x in found.items() if name != "tilt" or not family.member)
     return f"{body}, where {', '.join(['u = x - centre' if 'centre' in found else 'u = x', *shown])}."
@@ -59,7 +54,8 @@ def _table(f: Variable, table: Mapping[str, Any]) -> list[str]:
     return [f"{f} is {how}: {shown}."]
 
 
-def _lines(example: Example) -> list[str]:
+def descriptions(example: Example) -> list[str]:
+    """A sentence for each function and each input."""
     realisation, lines = example.realisation, list[str]()
     period = example.instance.get(realisation.period.name, 1)
     assert isinstance(period, int)
@@ -94,27 +90,8 @@ def _graph(example: Example, f: Variable) -> dict[str, list[float]] | None:
     return {"x": x.tolist(), "y": np.broadcast_to(value.data, x.shape).tolist()} if plottable else None
 
 
-def lifted(decision: Decision, realisation: Realisation, tables: Mapping[str, Mapping[str, Any]] = {}) -> Decision:
-    original = realisation.original
-    role = next((role for role in ("witness", "instance", "suspect") if getattr(decision, role) is not None), None)
-    if role is None:
-        return decision
-    example = Example(realisation, as_instance(realisation.statement, decision.sizes | getattr(decision, role)), tables)
-    text = example.text()
-    sizes, functions = ({name: text[name] for name in names} for names in (original.sizes, original.functions))
-    own = {"sizes": sizes, **({"functions": functions} if functions else {})}
-    certificate = decision.certificate
-    if "instance" in certificate:
-        certificate = certificate | {"instance": certificate["instance"] | own}
-    elif certificate:
-        certificate = certificate | own
-    point: dict[str, Any] = {
-        role: {name: text[name] for name in original.declared if name in text and name not in functions}
-    }
-    with contained("The description of the functions"):
-        if role != "instance" or (decision.evidence["tried"] == 1 and not decision.proof):
-            point["details"] = [*decision.details, *_lines(example)]
-        if role == "witness":
-            plain = (f for f in original.functions.values() if f.type.kind is Kind.FUNCTION and not is_indicator(f))
-            point["graphs"] = {f.name: graph for f in plain if (graph := _graph(example, f))}
-    return replace(decision, sizes=sizes, certificate=certificate, **point)
+def graphs(example: Example) -> dict[str, dict[str, list[float]]]:
+    """The points of a plot, for each function that has one."""
+    functions = example.realisation.original.functions.values()
+    plain = (f for f in functions if f.type.kind is Kind.FUNCTION and not is_indicator(f))
+    return {f.name: graph for f in plain if (graph := _graph(example, f))}

@@ -11,19 +11,20 @@ from typing import TYPE_CHECKING, Any
 from lemmata.theorems import to_table
 
 from ..engine.options import Options
-from ..engine.results import Result
-from ..execution.calls import ENGINE_LOCK, Call, Lost
-from ..execution.pools import Pool, endings, never, open_pool
-from .curves import Curves, curves_of
-from .stored_point import revisit
+from ..explain.curves import Curves, curves_of
+from ..explain.stored_point import revisit
+from .base_pool import Pool
+from .calls import ENGINE_LOCK, Call, Lost
+from .pools import endings, never, open_pool
+from .results import Result
 
 if TYPE_CHECKING:
-    from ..execution.cache import Cache
+    from .cache import Cache
 
 
 def _made(result: Result, keep: object = None) -> dict[str, Any]:
     """A fault here costs an illustration and a warning. It must never cost the report of a long run."""
-    from .scripts.composing import script
+    from ..explain.scripts.composing import script
 
     try:
         seen = revisit(result)
