@@ -1,1 +1,1 @@
-"""Trusted: the function classes, the explicit families in them, and claims restated over those families."""
+"""Trusted: the classes and their oracles, the explicit families in them, and claims restated over those families."""

@@ -1,4 +1,4 @@
-"""An instance of a statement about functions or inputs: as people and certificates write it, and as it is checked.
+"""Reads an instance of a statement about functions or inputs, as people and certificates write it.
 
 A function is a table of its `family` and that family's parameters. An input is the array of one period.
 """
@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import ClaimError
-from ..core.instances import Instance, as_instance, by_name, instance_text, read_value, value_text
+from ..core.instances import Instance, as_instance, by_name, read_value, value_text
 from ..core.shapes import polynomial
 from ..core.statement import Statement
-from ..core.terms import number, substitute
+from ..core.terms import Variable, number, substitute
 from ..frontend.error_hints import refuse_unknown
 from .families import FAMILIES
+from .oracles import COLUMN_SORTS
+from .queries import class_of
 from .realisation import PLACEMENT, TABLE, Choice, Realisation
 
-TABLE_KEYS = ("x", "g", "f", "steps")
+_CONTENTS = {"x": "the points in `x`", "g": "the gradients in `g`", "f": "the values in `f`"}
 
 
 @dataclass(frozen=True)
@@ -31,63 +33,63 @@ class Example:
     instance: Instance
     tables: Mapping[str, Mapping[str, str]]
 
-    def text(self) -> dict[str, Any]:
-        original, texts = self.realisation.original, instance_text(self.instance)
-        values: dict[str, Any] = {name: texts[name] for name in (*original.sizes, *original.declared) if name in texts}
-        for name, roles in self.realisation.parameters.items():
-            own = {role: texts[x.name] for role, x in roles.items()}
-            values[name] = {"family": self.realisation.choices[name].family, **own, **self.tables.get(name, {})}
-        return values
 
-
-def _choice(name: str, given: Any) -> Choice:
+def _choice(f: Variable, given: Any) -> Choice:
     if not isinstance(given, Mapping) or not isinstance(family := given.get("family"), str):
-        fix = f'Write {name} = {{family = "huber", curvature = "1", width = "1/2"}}.'
-        raise ClaimError(f"the function `{name}` needs a family and its parameters", fix, key=(name,))
-    if family == TABLE or family in FAMILIES:
-        roles = TABLE_KEYS if family == TABLE else (*FAMILIES[family].parameters, *PLACEMENT)
-        refuse_unknown(given, ("family", *roles), "parameter", name)
+        fix = f'Write {f.name} = {{family = "huber", curvature = "1", width = "1/2"}}.'
+        raise ClaimError(f"the function `{f.name}` needs a family and its parameters", fix, key=(f.name,))
+    if family == TABLE:
+        refuse_unknown(given, ("family", *class_of(f).oracle.columns, "steps"), "parameter", f.name)
+    elif family in FAMILIES:
+        refuse_unknown(given, ("family", *FAMILIES[family].parameters, *PLACEMENT), "parameter", f.name)
     return Choice(family, tuple(role for role in PLACEMENT if role in given))
 
 
-def _table(name: str, given: Mapping[str, Any], length: int | None) -> dict[str, str]:
-    if missing := [key for key in "xgf" if key not in given]:
-        fix = "Give the points in `x`, the gradients in `g` and the values in `f`."
-        raise ClaimError(f"the table of `{name}` has no `{missing[0]}`", fix, key=(name,))
-    values = {key: read_value(given[key]) for key in TABLE_KEYS if key in given}
+def _fits(parts: Mapping[str, np.ndarray], length: int | None) -> bool:
+    """Whether each column has one entry for each point, of the right shape. `length` is the dimension, if known."""
+    points = parts["x"].shape
+    if len(points) != 2 or length not in (None, points[1]):
+        return False
+    shapes = {key: points if COLUMN_SORTS.get(key) == "vector" else points[:1] for key in parts}
+    return all(part.shape == shapes[key] for key, part in parts.items())
+
+
+def _table(f: Variable, given: Mapping[str, Any], length: int | None) -> dict[str, str]:
+    columns, where = class_of(f).oracle.columns, (f.name,)
+    fix = f"Give {', '.join(_CONTENTS[column] for column in columns)}."
+    if missing := [column for column in columns if column not in given]:
+        raise ClaimError(f"the table of `{f.name}` has no `{missing[0]}`", fix, key=where)
+    values = {key: read_value(given[key]) for key in (*columns, "steps") if key in given}
     parts = {key: part for key, part in values.items() if isinstance(part, np.ndarray)}
     if parts.keys() != values.keys():
-        raise ClaimError(f"the table of `{name}` may hold only rational numbers", key=(name,))
-    x, g, f = (parts[key].shape for key in "xgf")
-    rows_fit = len(x) == 2 and x == g and f == x[:1] == parts.get("steps", parts["f"]).shape
-    if not rows_fit or length not in (None, x[1]):
-        fix = "Give each point a row in `x` and in `g`, and an entry in `f` and in `steps`."
-        raise ClaimError(f"the table of `{name}` does not have the shape of its sort", fix, key=(name,))
+        raise ClaimError(f"the table of `{f.name}` may hold only rational numbers", key=where)
+    if not _fits(parts, length):
+        fix += " Each of them, and `steps`, has one item for each point."
+        raise ClaimError(f"the table of `{f.name}` does not have the shape of its sort", fix, key=where)
     if any(k.q != 1 or k < 0 for k in parts.get("steps", ())):
-        raise ClaimError(f"the `steps` of `{name}` must be whole numbers from 0", key=(name,))
+        raise ClaimError(f"the `steps` of `{f.name}` must be whole numbers from 0", key=where)
     return {key: value_text(part) for key, part in parts.items()}
 
 
+def _dimension(f: Variable, instance: Instance) -> int | None:
+    """None if it depends on more than the integers of the instance."""
+    integers = {name: number(value) for name, value in instance.items() if isinstance(value, int)}
+    length = polynomial(substitute(f.shape[0], integers))
+    return int(length) if length.is_Integer else None
+
+
 def as_example(statement: Statement, values: Any) -> Example:
-    named = by_name(values)
-    specified = {name: named.pop(name, None) for name in statement.functions}
-    realisation = Realisation(statement, {name: _choice(name, given) for name, given in specified.items()})
+    """Reads values by name, where each function is a table of its `family` and that family's parameters."""
+    named, functions = by_name(values), statement.functions
+    specified = {name: named.pop(name, None) for name in functions}
+    realisation = Realisation(statement, {name: _choice(f, specified[name]) for name, f in functions.items()})
     for name, roles in realisation.parameters.items():
         if missing := [role for role in roles if role not in specified[name]]:
             raise ClaimError(f"the function `{name}` has no `{missing[0]}`", key=(name,))
         named |= {x.name: specified[name][role] for role, x in roles.items()}
-    realised = realisation.statement
     # No array tells these sizes.
-    named = dict.fromkeys(realised.variables.keys() & {*statement.sizes, realisation.period.name}, 1) | named
-    instance = as_instance(realised, named)
-    integers = {name: number(value) for name, value in instance.items() if isinstance(value, int)}
-    tables = {}
-    for name in (name for name, given in specified.items() if given["family"] == TABLE):
-        length = polynomial(substitute(statement.functions[name].shape[0], integers))
-        tables[name] = _table(name, specified[name], int(length) if length.is_Integer else None)
+    untold = realisation.statement.variables.keys() & {*statement.sizes, realisation.period.name}
+    instance = as_instance(realisation.statement, dict.fromkeys(untold, 1) | named)
+    tabled = (f for name, f in functions.items() if realisation.choices[name].family == TABLE)
+    tables = {f.name: _table(f, specified[f.name], _dimension(f, instance)) for f in tabled}
     return Example(realisation, instance, tables)
-
-
-def checked_values(statement: Statement, values: Any) -> Instance:
-    """An instance of any statement. With functions or inputs it is kept as text, for `as_example`."""
-    return as_instance(statement, values) if not statement.abstract else as_example(statement, values).text()

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .declarations import FunctionClass
-
 
 @dataclass(frozen=True)
 class Family:
@@ -38,15 +36,6 @@ class Family:
     @property
     def can_fall(self) -> bool:
         return self.minorant != "m"
-
-    def fits(self, own: FunctionClass, is_set: bool) -> bool:
-        """The class must name the family, and the formulas must suit the class's bounds."""
-        if not any(FAMILIES[name] is self for name in own.families):
-            return False
-        if is_set or self.member:
-            return is_set and bool(self.member)
-        bounded = bool(self.slopes) or not own.slope
-        return bounded and not (self.kinked and own.is_smooth) and not (self.concave and own.is_convex)
 
 
 _HINGES = "(q*{0}**2 + (p - q)*min({0} - a, 0)**2 + (r - q)*max({0} - b, 0)**2)/2"

@@ -9,15 +9,17 @@ from ..core.errors import ClaimError
 from ..core.input_limits import MAX_STEPS
 from ..core.parser import Fixed, parse
 from ..core.statement import Statement
-from ..core.terms import Over, Term, Variable, bare, is_apply, number, over, substitute, variable, walk
-from ..operations.function_types import declared, is_function
-from .declarations import CLASSES, FunctionClass
+from ..core.terms import Over, Term, Variable, apply, bare, is_apply, number, over, substitute, variable, walk
+from ..operations.function_types import declared, is_function, members, pieces
+from .declarations import CLASSES, POINT_NAMES, FunctionClass, names_in
+from .oracles import COLUMN_SORTS
 
 # The operations that ask something of a function.
 QUERIES = ("value", "grad", "argmin", "prox", "proj", "member")
 
 
 def class_of(member: Term) -> FunctionClass:
+    """Of a function variable, or of a term of a sequence of functions."""
     return CLASSES[declared(member).item_sort]
 
 
@@ -28,14 +30,26 @@ def parameters_of(member: Term) -> dict[str, Term]:
 @lru_cache(maxsize=256)
 def template(text: str) -> Term:
     """A text of a class's declaration, with a variable for each name."""
-    vectors = {name: variable(name, "vector", variable("#d", "size")) for name in ("x", "y", "gx", "gy")}
-    names = {name for own in CLASSES.values() for name in own.parameters.split()} | {"fx", "fy"}
-    return parse(text, Fixed({name: variable(name, "real") for name in names} | vectors))
+    names = {}
+    for name in names_in(text):
+        is_vector = name in POINT_NAMES and COLUMN_SORTS[POINT_NAMES[name]] == "vector"
+        names[name] = variable(name, "vector", variable("#d", "size")) if is_vector else variable(name, "real")
+    return parse(text, Fixed(names))
 
 
 def stated(member: Term, text: str, **values: Term) -> Term:
     """A text of the class's declaration, about this function."""
     return substitute(template(text), parameters_of(member) | values)
+
+
+def stated_at(member: Term, text: str, x: Term, y: Term) -> Term:
+    """An inequality of the class, about what this function returns at two points."""
+    oracle = class_of(member).oracle
+
+    def row(point: Term) -> dict[str, Term]:
+        return {"x": point} | {column: apply(op, member, point) for column, op in oracle.outputs.items()}
+
+    return stated(member, text, **oracle.pair(row(x), row(y)))
 
 
 def class_needs(member: Term) -> list[Term]:
@@ -56,7 +70,13 @@ def distributed(F: Term, of_member: Callable[[Term], Term]) -> Term:
 
 
 def is_sum(F: Term) -> bool:
+    """Whether it is a sum or a multiple of functions, and not one by itself."""
     return isinstance(bare(F), Over) or is_apply(bare(F), "add", "mul", "div")
+
+
+def has_several(F: Term) -> bool:
+    """Whether a sum may have more than one member."""
+    return len(members(F)) > 1 or any(isinstance(piece, Over) for piece in pieces(F))
 
 
 def spread(query: Term) -> Term:

@@ -3,6 +3,6 @@
 from .constraints import OPPOSITES, Cases, Constraint
 from .duals import TRUSTS, Problem, conditions_of, lowered, scaled_problem, verdict_of, with_definitions
 from .lowering import ARITHMETIC, Lowering
-from .measures import Measure, Vector, as_measure
+from .measures import Measure, Quantity, Vector, as_measure
 from .points import FLOOR, Function, Point
 from .scaling import scalable

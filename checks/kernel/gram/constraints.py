@@ -5,11 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from lemmata.numerics import reals
 
-from .measures import Extreme, Measure, NotLinearError, Vector, as_measure, inner, is_known, minus, scaled
+from .measures import Extreme, Measure, NotLinearError, Quantity, Vector, as_measure, inner, is_known, minus, scaled
 
 _MOST_CASES = 128
 OPPOSITES = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
@@ -52,7 +51,9 @@ def both(parts: Iterable[Cases]) -> Cases:
 
 def _without_roots(x: Measure, strict: bool) -> Cases:
     """a*sqrt(p) + b*sqrt(q), where q may be 1. Between sides that are not negative, squaring keeps the order."""
-    terms = [*x.roots.items(), *[(Measure(reals.ONE), x.constant)] * (not reals.is_zero(x.constant))]
+    terms = list(x.roots.items())
+    if not reals.is_zero(x.constant):
+        terms.append((Measure(reals.ONE), x.constant))
     if x.values or x.products or len(terms) > 2:
         raise NotLinearError("a root is compared with something other than a number or a root")
     signs = [reals.sign(c) for _, c in terms]
@@ -62,7 +63,7 @@ def _without_roots(x: Measure, strict: bool) -> Cases:
     return (either if signs[0] > 0 else both)(positive(square, strict) for square in squares)
 
 
-def positive(x: Any, strict: bool) -> Cases:
+def positive(x: Quantity, strict: bool) -> Cases:
     """That x is positive, or not negative."""
     if isinstance(x, Extreme):
         return (either if x.is_max else both)(positive(option, strict) for option in x.options)
@@ -70,18 +71,23 @@ def positive(x: Any, strict: bool) -> Cases:
     if x.roots:
         return _without_roots(x, strict)
     if not x.values and not x.products:
-        low, high = reals.signs(x.constant)
-        if low < strict <= high:
+        (low, high), wanted = reals.signs(x.constant), 1 if strict else 0
+        if low < wanted <= high:
             raise NotLinearError("two numbers are too close to order")
-        return TRUE if low >= strict else FALSE
+        return TRUE if low >= wanted else FALSE
     if x.values and x.unit is not reals.ONE:
-        sign = reals.ONE * reals.sign(x.unit)
-        rest = scaled(replace(x, values={}, unit=reals.ONE), reals.reciprocal(x.unit * sign))
-        x = replace(rest, values={key: c * sign for key, c in x.values.items()}, unit=reals.ONE)
+        x = _over_unit(x)
     return [(Constraint(x, strict),)]
 
 
-def compared(op: str, left: Any, right: Any) -> Cases:
+def _over_unit(x: Measure) -> Measure:
+    """x/|unit|, in which the unknown numbers have exact coefficients."""
+    sign = reals.ONE * reals.sign(x.unit)
+    rest = as_measure(scaled(replace(x, values={}, unit=reals.ONE), reals.reciprocal(x.unit * sign)))
+    return replace(rest, values={key: c * sign for key, c in x.values.items()}, unit=reals.ONE)
+
+
+def compared(op: str, left: Quantity, right: Quantity) -> Cases:
     if isinstance(left, Vector) or isinstance(right, Vector):
         sides = [Vector({}) if is_known(side) and reals.is_zero(side) else side for side in (left, right)]
         if op not in ("eq", "ne"):

@@ -8,14 +8,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, NoReturn
+from typing import NoReturn, overload
 
 from flint import fmpq
 
 from lemmata.numerics import Real, UndecidedError, reals
 
+from .irrational_names import Ratio
+
 ZERO, ONE, _MINUS_ONE = reals.ZERO, reals.ONE, -reals.ONE
 _MOST_OPTIONS = 2000
+
+type Formal = fmpq | Ratio  # a known number, written exactly
+type Quantity = Real | Measure | Extreme | Vector  # what a term of the claim stands for
 
 
 class NotLinearError(UndecidedError):
@@ -30,7 +35,7 @@ class Vector:
     """
 
     parts: Mapping[int, Real]
-    shift: Any = ZERO
+    shift: Formal = ZERO
 
     def coefficients(self) -> Mapping[int, Real]:
         if not isinstance(self.shift, fmpq):
@@ -66,8 +71,10 @@ class Measure:
 
 @dataclass(frozen=True, eq=False)
 class Extreme:
+    """The greatest or the least of some numbers."""
+
     is_max: bool
-    options: tuple[Any, ...]
+    options: tuple[Quantity, ...]
 
     def __post_init__(self) -> None:
         if self.size > _MOST_OPTIONS:
@@ -82,11 +89,12 @@ class Extreme:
         """What a walk over it visits."""
         return 1 + sum(option.nodes if isinstance(option, Extreme) else 1 for option in self.options)
 
-    def mapped(self, increasing: Callable[[Any], Any]) -> Extreme:
+    def mapped(self, increasing: Callable[[Quantity], Quantity]) -> Extreme:
         return Extreme(self.is_max, tuple(map(increasing, self.options)))
 
 
-def is_known(x: Any) -> bool:
+def is_known(x: Quantity) -> bool:
+    """Whether it is a number that depends on no unknown."""
     return not isinstance(x, (Vector, Measure, Extreme))
 
 
@@ -105,54 +113,82 @@ def _merged[Key](left: Mapping[Key, Real], right: Mapping[Key, Real]) -> Mapping
     return total
 
 
-def as_measure(x: Any) -> Measure:
+def as_measure(x: Quantity) -> Measure:
     if isinstance(x, (Vector, Extreme)):
         raise NotLinearError("a number is needed")
     return x if isinstance(x, Measure) else Measure(x)
 
 
-def added(x: Any, y: Any) -> Any:
+def _added_vectors(u: Vector, v: Vector) -> Vector:
+    if not v.parts and v.shift == 0:
+        return u
+    return Vector(_merged(u.parts, v.parts), u.shift + v.shift)
+
+
+def _added_measures(x: Measure, y: Measure) -> Measure:
+    if not x.values:
+        values, unit = y.values, y.unit
+    elif not y.values:
+        values, unit = x.values, x.unit
+    else:
+        values, unit = _merged(x.numbers(), y.numbers()), ONE
+    return Measure(x.constant + y.constant, values, _merged(x.products, y.products), _merged(x.roots, y.roots), unit)
+
+
+def added(x: Quantity, y: Quantity) -> Quantity:
     if isinstance(x, Vector) and isinstance(y, Vector):
-        if not y.parts and y.shift == 0:
-            return x
-        return Vector(_merged(x.parts, y.parts), x.shift + y.shift)
+        return _added_vectors(x, y)
     if isinstance(x, Extreme):
         return x.mapped(lambda option: added(option, y))
     if isinstance(y, Extreme):
         return added(y, x)
-    if is_known(x) and is_known(y):
-        return x + y
-    x, y = as_measure(x), as_measure(y)
-    lone = y if not x.values else x if not y.values else None
-    values, unit = (_merged(x.numbers(), y.numbers()), ONE) if lone is None else (lone.values, lone.unit)
-    return Measure(x.constant + y.constant, values, _merged(x.products, y.products), _merged(x.roots, y.roots), unit)
+    if isinstance(x, (Vector, Measure)) or isinstance(y, (Vector, Measure)):
+        return _added_measures(as_measure(x), as_measure(y))
+    return x + y
 
 
 def _no_form(*place: int) -> NoReturn:
     raise NotLinearError("a point has an irrational coefficient")
 
 
-def scaled(x: Any, c: Real, formal: Callable[[], Any] = _no_form) -> Any:
-    """`formal` gives an irrational c as a rational function."""
-    if is_known(x):
+def _scaled_vector(v: Vector, c: Real, formal: Callable[[], Formal] = _no_form) -> Vector:
+    if reals.is_zero(c):
+        return Vector({})
+    if v.shift == 0:
+        return Vector(_scaled(v.parts, c))
+    factor = c if isinstance(c, fmpq) else formal()
+    return Vector(_scaled(v.parts, c), factor * v.shift)
+
+
+def scaled(x: Quantity, c: Real, formal: Callable[[], Formal] = _no_form) -> Quantity:
+    """c*x. `formal` gives an irrational c as a rational function."""
+    if isinstance(x, Vector):
+        return _scaled_vector(x, c, formal)
+    if not isinstance(x, (Measure, Extreme)):
         return c * x
     if reals.is_zero(c):
-        return Vector({}) if isinstance(x, Vector) else ZERO
-    if isinstance(x, Vector):
-        shift = ZERO if x.shift == 0 else (c if isinstance(c, fmpq) else formal()) * x.shift
-        return Vector(_scaled(x.parts, c), shift)
+        return ZERO
     if isinstance(x, Extreme):
         return Extreme(x.is_max == (reals.sign(c) > 0), tuple(scaled(option, c) for option in x.options))
-    exact = isinstance(c, fmpq)
-    values, unit = (_scaled(x.values, c), x.unit) if exact else (x.values, c * x.unit)
+    values, unit = (_scaled(x.values, c), x.unit) if isinstance(c, fmpq) else (x.values, c * x.unit)
     return Measure(reals.tidy(c * x.constant), values, _scaled(x.products, c), _scaled(x.roots, c), unit)
 
 
-def minus(x: Any, y: Any) -> Any:
-    return Vector({}) if x is y and isinstance(x, Vector) else added(x, scaled(y, _MINUS_ONE))
+@overload
+def minus(x: Vector, y: Vector) -> Vector: ...
+@overload
+def minus(x: Quantity, y: Quantity) -> Quantity: ...
+def minus(x: Quantity, y: Quantity) -> Quantity:
+    # Balls would not cancel.
+    if x is y and isinstance(x, Vector):
+        return Vector({})
+    return added(x, scaled(y, _MINUS_ONE))
 
 
-def total(items: Iterable[Any], zero: Any, meter: Callable[[Any], object] = lambda so_far: None) -> Any:
+def total(
+    items: Iterable[Quantity], zero: Quantity, meter: Callable[[Quantity], object] = lambda so_far: None
+) -> Quantity:
+    """The sum of `zero` and the items. `meter` sees each partial sum."""
     result = zero
     for item in items:
         result = added(item, result) if result is zero else added(result, item)
@@ -160,7 +196,14 @@ def total(items: Iterable[Any], zero: Any, meter: Callable[[Any], object] = lamb
     return result
 
 
-def inner(u: Any, v: Any) -> Measure:
+def combination(terms: Iterable[tuple[Vector, Real]], start: Vector | None = None) -> Vector:
+    """start + Σ c*v."""
+    result = total((scaled(v, c) for v, c in terms), start or Vector({}))
+    assert isinstance(result, Vector)
+    return result
+
+
+def inner(u: Quantity, v: Quantity) -> Measure:
     if not (isinstance(u, Vector) and isinstance(v, Vector)):
         raise NotLinearError("only two vectors have an inner product here")
     return Measure(products={(u, v): ONE} if u.coefficients() and v.coefficients() else {})
@@ -173,7 +216,8 @@ def root(square: Measure) -> Measure:
     return Measure(roots={square: ONE})
 
 
-def squared(x: Any) -> Any:
+def squared(x: Quantity) -> Quantity:
+    """Of a multiple of a root, or of the greatest or least of some positive multiples."""
     if isinstance(x, Extreme):
         lengths = [as_measure(option).lone_root() for option in x.options]
         if all(length is not None and reals.sign(length[1]) > 0 for length in lengths):
@@ -183,7 +227,9 @@ def squared(x: Any) -> Any:
     raise NotLinearError("a square is not linear")
 
 
-def operation(op: str, x: Any, y: Any = None, *, formal: Callable[[int], Any] = _no_form) -> Any:
+def operation(
+    op: str, x: Quantity, y: Quantity | None = None, *, formal: Callable[[int], Formal] = _no_form
+) -> Quantity:
     """Arithmetic, which both claims and the classes' inequalities use. `formal` gives an operand by name."""
     match op:
         case "add":
@@ -192,15 +238,16 @@ def operation(op: str, x: Any, y: Any = None, *, formal: Callable[[int], Any] = 
             return minus(x, y)
         case "neg":
             return scaled(x, -ONE)
-        case "mul" if is_known(x) or is_known(y):
-            place = int(not is_known(x))
-            return scaled((y, x)[place], (x, y)[place], partial(formal, place))
+        case "mul" if is_known(x):
+            return scaled(y, x, partial(formal, 0))
+        case "mul" if is_known(y):
+            return scaled(x, y, partial(formal, 1))
         case "mul" if x is y:
             return squared(x)
         case "div" if is_known(y) and reals.sign(y):
             return scaled(x, reals.reciprocal(y), lambda: reals.reciprocal(formal(1)))
         case "pow" if isinstance(y, fmpq) and y == 2:
-            return x * x if is_known(x) else squared(x)
+            return scaled(x, x) if is_known(x) else squared(x)
         case "matmul":
             return inner(x, y)
         case "norm" if isinstance(x, Vector) and (y is None or (isinstance(y, fmpq) and y == 2)):

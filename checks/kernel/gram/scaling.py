@@ -2,7 +2,7 @@
 
 Give each variable an exponent a, and multiply it by c**a; a function is stretched along both axes. If the exponents
 meet the equations below, every term is multiplied by a power of c, both sides of each comparison alike, and each
-function stays in its class. So the claim holds at the new instance just as it does at the old.
+function still meets the inequalities of its class. So the claim holds at the new instance just as it does at the old.
 """
 
 from __future__ import annotations
@@ -67,12 +67,9 @@ class _Analysis:
         if isinstance(term, Number):
             return {} if term.value else None
         if isinstance(term, Variable) or term.type.kind is Kind.SEQUENCE:
-            own = (
-                {}
-                if term.type.kind is Kind.INTEGER or getattr(term, "sort", "") == "uniform"
-                else {term.name: Fraction(1)}
-            )
-            return self.known.get(term.name, own)
+            is_draw = isinstance(term, Variable) and term.sort == "uniform"
+            is_fixed = is_draw or term.type.kind is Kind.INTEGER
+            return self.known.get(term.name, {} if is_fixed else {term.name: Fraction(1)})
         parts = [self.of(part) for part in term.parts]
         result = self._of_operation(term, parts)
         # An integer has to stay one.
@@ -109,20 +106,26 @@ class _Analysis:
         return self.alike({}, *parts)
 
 
+def _keep_in_class(analysis: _Analysis, f: Variable) -> None:
+    """The exponent of a function is that of its value. Its vector has that of a value over a length."""
+    own, value = class_of(f), analysis.of(f)
+    row = {"x": _LENGTH, "g": _sum((value, 1), (_LENGTH, -1)), "f": value}
+    parameters = {name: analysis.of(term) for name, term in parameters_of(f).items()}
+    inner = _Analysis(analysis.equations, own.oracle.pair(row, row) | parameters)
+    for text in (*own.inequalities.values(), *own.needs):
+        inner.of(template(text))
+
+
 def _equations(statement: Statement) -> list[Mapping[str, Fraction]]:
     analysis = _Analysis([], {})
     for name, x in statement.declared.items():
         for part in x.parts:  # a size, or the number of outcomes of a draw, may be floor(R)
             analysis.of(part)
         if name in statement.functions:
-            value, slope = analysis.of(x), _sum((analysis.of(x), 1), (_LENGTH, -1))
-            known = {"x": _LENGTH, "y": _LENGTH, "fx": value, "fy": value, "gx": slope, "gy": slope}
-            inner = _Analysis(analysis.equations, known | {p: analysis.of(t) for p, t in parameters_of(x).items()})
-            for text in (*class_of(x).inequalities.values(), *class_of(x).needs):
-                inner.of(template(text))
-        else:
-            for condition in membership(x) if name in statement.variables else item_membership(x[step()]):
-                analysis.of(condition)
+            _keep_in_class(analysis, x)
+            continue
+        for condition in membership(x) if name in statement.variables else item_membership(x[step()]):
+            analysis.of(condition)
     for name, recurrence in statement.sequences.items():
         analysis.alike({name: Fraction(1)}, *map(analysis.of, recurrence.parts))
     for term in (*statement.given, statement.then):
@@ -136,6 +139,9 @@ def scalable(statement: Statement, names: Sequence[str]) -> list[str]:
     every = list(dict.fromkeys((*names, *(name for equation in equations for name in equation))))
     rows = [[Fraction(equation.get(name, 0)) for name in every] for equation in (*equations, {})]
     matrix: Array = np.array([[fmpq(c.numerator, c.denominator) for c in row] for row in rows], dtype=object)
-    if not names or not (freedom := linear_algebra.null_space(matrix)[0][: len(names)].T).size:
+    if not names:
+        return []
+    freedom = linear_algebra.null_space(matrix)[0][: len(names)].T
+    if not freedom.size:
         return []
     return [names[place] for place in linear_algebra.echelon(freedom).pivots]

@@ -20,6 +20,7 @@ from lemmata.theorems import (
     members,
     number,
     stated,
+    stated_at,
     substitute,
 )
 
@@ -36,51 +37,67 @@ def _member(f: Term) -> Term:
     return bare(f)
 
 
-def _pair(f: Term, text: str, x: Term, y: Term, slope: Term) -> Term:
-    return stated(f, text, x=x, fx=f(x), gx=apply("grad", f, x), y=y, fy=f(y), gy=slope)
-
-
 def of_class(f: Term, name: str, x: Term, y: Term) -> Term:
     """One of the inequalities that the class is declared by, at two points."""
     if name not in (texts := class_of(_member(f)).inequalities):
         raise RefusalError(f"`{name}` does not hold of `{f}`")
-    return _pair(bare(f), texts[name], x, y, apply("grad", f, y))
+    return stated_at(bare(f), texts[name], x, y)
 
 
 def _rise(f: Term, p: Term, x: Term) -> Term:
-    """At least g @ (x - p), for every subgradient g of f at p."""
+    """An upper bound on g @ (x - p) for every subgradient g at p, of a function that is smooth or convex."""
     own = class_of(f)
-    if own.is_smooth or is_indicator(f):
-        return f(x) if is_indicator(f) else apply("grad", f, p) @ (x - p)
-    bend = "" if own.low == "0" else f" - {own.low}/2*norm(x - y)**2"
-    return stated(f, f"fx - fy{bend}", fx=f(x), fy=f(p), x=x, y=p)
+    if own.is_indicator:
+        return f(x)  # 0, and defined only on the set
+    if own.is_smooth:
+        return apply("grad", f, p) @ (x - p)
+    if own.strong_convexity:
+        return stated_at(f, f"fx - fy - {own.strong_convexity}/2*norm(x - y)**2", x, p)
+    return f(x) - f(p)
 
 
 def of_optimum(p: Term) -> dict[str, Callable[[Term], Term]]:
-    """Truths about the point and any other, by name.
+    """Truths about a minimiser or a proximal point p of a sum F, and any other point x, by name.
 
-    No weight is negative, each member is smooth or convex, and all but one are finite. So at a minimiser some
-    subgradients of the members add up to 0, and at prox(F, v, h) they add up to (v - p)/h.
+    No weight is negative, and all members but one are finite. If each is smooth or convex, then some subgradients of
+    theirs at p add up to 0 for argmin(F), and to (v - p)/h for prox(F, v, h). Otherwise only F(p) <= F(x) is known.
     """
     if not is_apply(point := bare(p), *OPTIMAL):
         raise RefusalError(f"`{p}` is not a minimiser")
-    F, *rest = point.parts
-    slope = apply("zeros", *p.shape) if not rest else (rest[0] - p) / rest[1] if rest[1:] else rest[0] - p
-    first, sets = members(F)[0], [f for f in members(F) if is_indicator(f)]
-    found: dict[str, Callable[[Term], Term]] = {
-        "optimality": lambda x: distributed(F, lambda f: _rise(f, p, x)) >= (slope @ (x - p) if rest else 0)
-    }
-    if not rest:
-        found["minimality"] = lambda x: F(p) <= F(x)
-    if sets:
+    F, is_least = point.parts[0], point.op == "argmin"
+    summands = members(F)
+    minimality: dict[str, Callable[[Term], Term]] = {"minimality": lambda x: F(p) <= F(x)} if is_least else {}
+    if not all(class_of(f).has_subgradients for f in summands):
+        return minimality
+
+    subgradient = _subgradient(p)
+
+    def optimality(x: Term) -> Term:
+        return distributed(F, lambda f: _rise(f, p, x)) >= (0 if is_least else subgradient @ (x - p))
+
+    found = {"optimality": optimality, **minimality}
+    if sets := [f for f in summands if is_indicator(f)]:
         found["membership"] = lambda x: apply("member", p, sets[0])
-    elif all(class_of(f).is_smooth for f in members(F)):
-        found["stationarity"] = lambda x: apply("eq", apply("grad", F, p), slope)
-    if not is_sum(F) and (own := class_of(first)).slope:
-        found["the bounded slope"] = lambda x: slope @ slope <= stated(first, own.slope) ** 2
-    if not is_sum(F) and not rest and not class_of(first).is_convex:
-        found["the descent to the minimum"] = lambda x: _pair(first, class_of(first).floor, x, p, slope)
+    elif all(class_of(f).is_smooth for f in summands):
+        found["stationarity"] = lambda x: apply("eq", apply("grad", F, p), subgradient)
+    if is_sum(F):
+        return found
+    only, own = summands[0], class_of(summands[0])
+    if own.slope:
+        found["the bounded slope"] = lambda x: subgradient @ subgradient <= stated(only, own.slope) ** 2
+    if is_least and not own.is_convex:
+        found["the descent to the minimum"] = lambda x: stated_at(only, own.floor, x, p)
     return found
+
+
+def _subgradient(p: Term) -> Term:
+    """The subgradient of the sum that shows p to be optimal."""
+    match bare(p).parts:
+        case (_, v, h):
+            return (v - p) / h
+        case (_, v):
+            return v - p
+    return apply("zeros", *p.shape)
 
 
 def _valued(check: Check, truth: Term) -> list[Term]:
@@ -110,6 +127,7 @@ def by_sort(check: Check) -> list[Term]:
 
 
 def of_mean(f: Term, index: Variable, length: Term, weight: Term, point: Term) -> Term:
+    """Jensen's inequality: W*f(Σw*x/W) <= Σw*f(x), with W = Σw. For a set, the mean Σw*x/W lies in it."""
     whole = over("sum", index, length, weight)
     mean = over("sum", index, length, weight * point) / whole
     if is_indicator(f):

@@ -9,6 +9,7 @@ from functools import partial
 
 from lemmata.theorems import (
     COMPARISONS,
+    FunctionClass,
     Kind,
     Over,
     Term,
@@ -115,9 +116,11 @@ def settle(scope: Scope, *terms: Term) -> None:
 
 
 def note_sorts(scope: Scope, goal: Term) -> None:
-    for item in (node for node in outside_loops(goal) if is_apply(node, "input") and node.shape):
-        for truth in item_membership(item) if not is_function(item) and scope.once("sort", item) else ():
-            _take(scope, "sort", truth, "", of=item)
+    """Adds what the sort of an input says of each of its arrays in the goal."""
+    for item in outside_loops(goal):
+        if is_apply(item, "input") and item.shape and not is_function(item) and scope.once("sort", item):
+            for truth in item_membership(item):
+                _take(scope, "sort", truth, "", of=item)
 
 
 def _points(scope: Scope, asked: list[Term]) -> dict[Term, list[Term]]:
@@ -131,25 +134,41 @@ def _points(scope: Scope, asked: list[Term]) -> dict[Term, list[Term]]:
     return {f: list(points)[-_MOST_POINTS:] for f, points in found.items()}
 
 
+def _of_optima(scope: Scope, asked: list[Term], points: dict[Term, list[Term]]) -> Iterator[Known]:
+    for p in (term for term in asked if is_apply(term, *OPTIMAL)):
+        summands, truths = list(each_member(scope, p.parts[0])), of_optimum(p)
+        others = dict.fromkeys(x for f in summands or points for x in points[f] if x is not p)
+        sets = [f for f in members(p.parts[0]) if is_indicator(f)]
+        for name, x in itertools.product(truths, others or [p]):
+            truth = truths[name](x)
+            if inequality(truth) and all(scope.knows(apply("member", x, C)) for C in sets):
+                yield truth, partial(_take, scope, "optimum", truth, name, of=p, x=x), ""
+
+
+def _grade(own: FunctionClass, name: str) -> str:
+    """The inequalities that interpolate a smooth class imply those of its curvature."""
+    if not (own.is_smooth and own.interpolates):
+        return ""
+    return "strong" if name in own.pairs else "weak"
+
+
+def _of_class(scope: Scope, asked: list[Term], f: Term, points: list[Term]) -> Iterator[Known]:
+    own = class_of(f)
+    for name, x, y in itertools.product(own.inequalities, points, points):
+        # A second subgradient at a proximal point would be of no use.
+        if own.has_kinks and is_apply(y, *OPTIMAL) and apply("grad", f, y) not in asked:
+            continue
+        truth = of_class(f, name, x, y)
+        yield truth, partial(_take, scope, "class", truth, name, f=f, x=x, y=y), _grade(own, name)
+
+
 def of_functions(scope: Scope, asked: list[Term]) -> Iterator[Known]:
     """Each inequality between the points that are asked about."""
     points = _points(scope, asked)
-    for p in (term for term in asked if is_apply(term, *OPTIMAL)):
-        own, truths = list(each_member(scope, p.parts[0])), of_optimum(p)
-        others = dict.fromkeys(x for f in own or points for x in points[f] if x is not p)
-        sets = [f for f in members(p.parts[0]) if is_indicator(f)]
-        for name, x in itertools.product(truths, others or [p]):
-            if inequality(truth := truths[name](x)) and all(scope.knows(apply("member", x, C)) for C in sets):
-                yield truth, partial(_take, scope, "optimum", truth, name, of=p, x=x), ""
-    for f, own in ((f, own) for f, own in points.items() if not is_indicator(f)):
-        kind = class_of(f)
-        for name, (x, y) in itertools.product(kind.inequalities, itertools.product(own, repeat=2)):
-            # A second subgradient at a proximal point would be of no use.
-            spare = not kind.is_smooth and is_apply(y, *OPTIMAL) and apply("grad", f, y) not in asked
-            if not spare:
-                grade = "" if not kind.is_smooth else "strong" if name in kind.pairs else "weak"
-                truth = of_class(f, name, x, y)
-                yield truth, partial(_take, scope, "class", truth, name, f=f, x=x, y=y), grade
+    yield from _of_optima(scope, asked, points)
+    for f, own in points.items():
+        if not is_indicator(f):
+            yield from _of_class(scope, asked, f, own)
 
 
 def has_lengths(scope: Scope, form: Form) -> bool:
@@ -167,8 +186,11 @@ def _squared(scope: Scope, truth: Term) -> tuple[Term, Callable[[], object]] | N
 
 def _in_hand(scope: Scope) -> Iterator[Known]:
     for truth in [fact.claim for fact in scope.facts if relation(fact.claim)]:
-        squared = has_lengths(scope, scope.form(gap_of(truth)[0])) and inequality(truth) and _squared(scope, truth)
-        yield *(squared or (truth, lambda: True)), ""
+        bounds_a_norm = has_lengths(scope, scope.form(gap_of(truth)[0])) and inequality(truth)
+        if bounds_a_norm and (squared := _squared(scope, truth)):
+            yield *squared, ""
+        else:
+            yield truth, lambda: True, ""
 
 
 def _stated(scope: Scope) -> list[Term]:
@@ -199,6 +221,7 @@ def offers(scope: Scope, about: list[Term], targets: list[Quadratic], without: s
 
 
 def prepare(scope: Scope, *terms: Term) -> None:
+    """Adds the facts that bear on some terms: instances of quantified ones, and those of their minimisers."""
     note_steps(scope, *terms)
     for term in (*terms, *(part for own in queries(scope, *terms) for part in own.parts[1:2])):
         instantiate(scope, term if not term.shape else term @ term)

@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lemmata.numerics import ExhaustedError, UndecidedError
-from lemmata.theorems import ClaimError, Kind, Realisation, Statement, Term, is_apply, minimisers
+from lemmata.theorems import (
+    ClaimError,
+    Kind,
+    Statement,
+    Term,
+    has_one_centre,
+    is_apply,
+    minimisers,
+    nonconvex_minimised,
+)
 
 from ...kernel.gram import ARITHMETIC, Lowering, Problem
 from .explicit_families import Hunted
@@ -96,9 +105,9 @@ def _periods(statement: Statement, searched: Sequence[Hunted]) -> Iterator[str]:
 
 def _minimisers(statement: Statement) -> Iterator[str]:
     terms = [term for term in statement.terms if is_apply(term, "argmin")]
-    if Realisation.has_one_centre(statement) and (terms[1:] or terms != minimisers(statement)):
+    if has_one_centre(statement) and (terms[1:] or terms != minimisers(statement)):
         yield "In the search, every `argmin` was the same point."
-    for name, bends_down in Realisation.nonconvex_minimised(statement).items():
+    for name, bends_down in nonconvex_minimised(statement).items():
         how = "bent down only as far as a parabola below it showed the minimum"
         if not bends_down:
             how = "was convex or a `well`, since its `argmin` varies with an index, a draw or an `exists`"

@@ -51,8 +51,11 @@ def _relaxation(model: Model, at_tables: list[Finding]) -> str:
     for f in model.problem.lowering.functions.values():
         if not f.own.interpolates:
             return f"points that meet the inequalities of `{f.name}` need not lie on a function of its class"
-        if not f.own.is_convex and any(point.role == "stationary" for point in f.points):
+        roles = set() if f.own.is_convex else {point.role for point in f.points}
+        if "stationary" in roles:
             return "it takes any stationary point of a sum that is not convex for its `argmin`"
+        if "least" in roles and not f.own.interpolates_minimum:
+            return f"the point that it takes for the `argmin` need not minimise a function of the class of `{f.name}`"
     if at_tables and all(finding.outcome is Outcome.HOLDS for finding in at_tables):
         return "the claim holds at those points in exact arithmetic"
     if not at_tables and largest_dimension(model) < len(model.vector_units):
@@ -110,8 +113,11 @@ class Estimation:
                         return
                     if values is table:
                         at_tables.append(finding)
-        if worst.excess <= _REAL or self.suspect:
-            return
+        if worst.excess > _REAL and not self.suspect:
+            self._note_uncertified(model, worst, at_tables)
+
+    def _note_uncertified(self, model: Model, worst: Worst, at_tables: list[Finding]) -> None:
+        """A worst case that breaks the bound in floats casts doubt on the claim, unless the program is a relaxation."""
         if relaxation := _relaxation(model, at_tables):
             self.coverage.relaxation = self.coverage.relaxation or relaxation
         elif at_tables or _is_clear(model, worst):
@@ -181,6 +187,8 @@ class Estimation:
         for name, x in statement.variables.items():
             if not x.shape and name not in with_definitions(statement, fixed | dict.fromkeys(names, 1)):
                 names.append(name)
+        if not names:
+            return
         constants = sorted(
             {abs(float(c)) for term in statement.terms if (c := constant(term)) and 1e-30 < abs(c) < 1e30}
         )
@@ -214,14 +222,12 @@ class Estimation:
                 yield
                 continue
             tried = False
-            count = max(4, 24 // max(longest, 1)) if integers else 60
-            free = self.statement.variables.keys() - with_definitions(self.statement, fixed).keys()
-            for values in (
-                self._parameters(fixed, count) if any(not self.statement.variables[n].shape for n in free) else ()
-            ):
-                if (self.room_at(values) is None and not tried) or self.is_spent:
+            for values in self._parameters(fixed, count=max(4, 24 // max(longest, 1)) if integers else 60):
+                has_form = self.room_at(values) is not None
+                if self.is_spent or not (has_form or tried):
                     break
                 tried = True
                 yield
-            if (formless := 0 if tried else formless + 1) > 3:
+            formless = 0 if tried else formless + 1
+            if formless > 3:
                 return

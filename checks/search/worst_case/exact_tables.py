@@ -10,13 +10,15 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import Array, Evaluator, Real, linear_algebra, meter, reals
-from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, read_value, value_text
+from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, class_of, read_value, value_text
 
-from ...kernel.gram import Function, Vector, as_measure
+from ...kernel.gram import Function, Lowering, Point, Quantity, Vector, as_measure
 from ...provers.duals.multipliers import Worst, sharpened, simplest
 from ..parametrisation import BUILDER, to_value
 from .equalities import Equations
 from .gram_model import Model, failing_constraints
+
+Values = dict[str, Any]
 
 
 def _slacks(model: Model, V: Array, F: Array) -> Array:
@@ -81,8 +83,10 @@ def _roundings(model: Model, equations: Equations, V: Array, F: Array) -> Iterat
         values = _rounded((F * numbers)[:-1], numbers[:-1] * longest**2, digits + 1)
         exact, values = equations.met(exact, values)
         slacks = _slacks(model, exact.astype(float) / lengths, np.append(values.astype(float) / numbers[:-1], 1))
-        if slacks.min() > -1e-15 and (slacks[strict] > 0).all() and (passed := passed + 1) <= 3:
-            yield model.substitution.completed(exact), values
+        if slacks.min() > -1e-15 and (slacks[strict] > 0).all():
+            passed += 1
+            if passed <= 3:
+                yield model.substitution.completed(exact), values
 
 
 def _turned(V: Array) -> Array:
@@ -110,20 +114,28 @@ class _Filled:
             total[: self.coordinates.shape[1]] += self.coordinates[place] * c
         return np.array([*map(self._short, total)], dtype=object)
 
-    def number(self, x: Any) -> fmpq:
+    def number(self, x: Quantity) -> fmpq:
         measure, length = as_measure(x), self.coordinates.shape[1]
         inner = (c * self.vector(u, length).dot(self.vector(v, length)) for (u, v), c in measure.products.items())
         return self._short(sum(inner, sum((c * self.numbers[i] for i, c in measure.numbers().items()), reals.ZERO)))
 
-    def table(self, functions: list[tuple[int, Function]], length: int, stepping: bool) -> dict[str, Any]:
-        # The first row at a point is the one that `grad` finds.
-        rows = [(k, f, p) for k, f in functions for p in sorted(f.points, key=lambda p: p.role != "grad")]
-        parts = {
-            "x": [self.vector(p.x, length) for _, _, p in rows] or [linear_algebra.zeros(length)],
-            "g": [self.vector(f.tilted(p.g), length) for _, f, p in rows] or [linear_algebra.zeros(length)],
-            "f": [self.number(f.value_at(p, p.x)) for _, f, p in rows] or [reals.ZERO],
-        } | ({"steps": [k for k, _, _ in rows] or [0]} if stepping else {})
-        return {"family": TABLE} | {key: value_text(np.array(part, dtype=object)) for key, part in parts.items()}
+    def _row(self, f: Function, point: Point, length: int) -> dict[str, Any]:
+        value = self.number(f.value_at(point, point.x))
+        return {"x": self.vector(point.x, length), "g": self.vector(f.tilted(point.g), length), "f": value}
+
+    def table(self, x: Variable, functions: Mapping[int, Function], length: int) -> dict[str, Any]:
+        """Of a function, or of a sequence of them by step. One that the claim never asks has a row of zeros."""
+        rows = []
+        for k, f in functions.items():
+            # The first row at a point is the one that `grad` finds.
+            points = sorted(f.points, key=lambda point: point.role != "grad")
+            rows += [self._row(f, point, length) | {"steps": k} for point in points]
+        origin = linear_algebra.zeros(length)
+        rows = rows or [{"x": origin, "g": origin, "f": reals.ZERO, "steps": 0}]
+        keys = list(class_of(x).oracle.columns)
+        if x.type.kind is Kind.INPUT:
+            keys.append("steps")
+        return {"family": TABLE} | {key: value_text(np.array([row[key] for row in rows], dtype=object)) for key in keys}
 
     def value(self, x: Variable, found: Mapping[int, Any], length: int) -> Any:
         """Of a variable, or of one period of an input. What the claim never reads is 1."""
@@ -143,9 +155,8 @@ def _fixed(
         known = {name: x if isinstance(x, int) else to_value(x[..., 0]) for name, x in evaluator.variables.items()}
         shaped = {name: x.shape for name, x in statement.declared.items() if x.shape}
         lengths = {name: evaluator.integers(shape, evaluator.root)[0] for name, shape in shaped.items()}
-    if any(x is None for x in known.values()) or any(
-        len(sizes) > 1 or sizes[0] < dimension for sizes in lengths.values()
-    ):
+    has_room = all(len(sizes) == 1 and sizes[0] >= dimension for sizes in lengths.values())
+    if not has_room or any(x is None for x in known.values()):
         return None
     return known, {name: sizes[0] for name, sizes in lengths.items()}
 
@@ -153,14 +164,21 @@ def _fixed(
 def as_families(model: Model, values: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """A worst case on a line is mostly a Huber function or a kink, with the steepest slope of its table."""
     functions = model.problem.lowering.functions
-    if len(functions) != 1 or "steps" in (table := values[(name := next(iter(functions))[0])]):
+    if len(functions) != 1:
         return
-    (f,), slopes = functions.values(), np.asarray(read_value(table["g"])).astype(float)
-    steepest = abs(slopes).max() / float(reals.ball(f.parameters.get(f.own.high or f.own.slope, reals.ONE)) or 1)
-    for error in (1e-2, 1e-5) if slopes.shape[1] == 1 and not f.is_set else ():
+    (((name, _), f),) = functions.items()
+    family = "huber" if f.own.is_smooth else "vee"
+    if family not in f.own.families or "steps" in values[name]:
+        return
+    slopes = np.asarray(read_value(values[name]["g"])).astype(float)
+    if slopes.shape[1] != 1:
+        return
+    bound = float(reals.ball(f.parameters.get(f.own.smoothness or f.own.slope, reals.ONE)))
+    steepest = abs(slopes).max() / (bound or 1)
+    for error in (1e-2, 1e-5):
         size = str(simplest(steepest, error * steepest))
-        kinked = {"family": "vee", "right": f"[{size}]", "left": f"[{size}]", "kink": "[0]"}
-        yield {**values, name: {"family": "huber", "curvature": "1", "width": size} if f.own.is_smooth else kinked}
+        huber, vee = {"curvature": "1", "width": size}, {"right": f"[{size}]", "left": f"[{size}]", "kink": "[0]"}
+        yield {**values, name: {"family": family, **(huber if f.own.is_smooth else vee)}}
 
 
 def largest_dimension(model: Model) -> int:
@@ -170,25 +188,33 @@ def largest_dimension(model: Model) -> int:
     return next(allowed, 0)
 
 
-def tabled(model: Model, worst: Worst) -> Iterator[dict[str, Any]]:
+def _instance(lowering: Lowering, filled: _Filled, known: Mapping[str, Any], lengths: Mapping[str, int]) -> Values:
+    statement, values = lowering.statement, dict(known)
+    for name, x in statement.declared.items():
+        if name in statement.functions:
+            functions = {k: f for (other, k), f in lowering.functions.items() if other == name}
+            values[name] = filled.table(x, functions, lengths[name])
+        elif name not in known and name not in statement.random:
+            found = {k: v for (other, k), v in lowering.variables.items() if other == name}
+            values[name] = filled.value(x, found, lengths.get(name, 1))
+    # The inputs share one period, so the shorter ones repeat their last term.
+    inputs = {name: terms for name, terms in values.items() if isinstance(terms, list)}
+    period = max(map(len, inputs.values()), default=1)
+    return values | {name: terms + terms[-1:] * (period - len(terms)) for name, terms in inputs.items()}
+
+
+def tabled(model: Model, worst: Worst) -> Iterator[Values]:
     """Values for an instance, as an `example` would give them."""
-    lowering, statement = model.problem.lowering, model.problem.lowering.statement
+    lowering = model.problem.lowering
     worst = sharpened(model) or worst
     model.take_all()
     most = largest_dimension(model)
+    if not most:
+        return
     tight = filter(None, map(model.constraint, np.flatnonzero(model.equations()).tolist()))
     equations = Equations([own.measure for own in tight], model.substitution, lowering.unknowns.numbers)
     has_equations = bool(equations.forms or model.substitution.solved)
-    for V, F in _factors(model, worst, most) if most else ():
-        known, lengths = _fixed(statement, lowering.fixed, V.shape[1]) or ({}, {})
-        for filled in (_Filled(*exact, has_equations) for exact in _roundings(model, equations, V, F)):
-            values = dict(known)
-            for name, x in statement.declared.items():
-                if name in statement.functions:
-                    own = [(k, f) for (other, k), f in lowering.functions.items() if other == name]
-                    values[name] = filled.table(own, lengths[name], x.type.kind is Kind.INPUT)
-                elif name not in known and name not in statement.random:
-                    found = {k: v for (other, k), v in lowering.variables.items() if other == name}
-                    values[name] = filled.value(x, found, lengths.get(name, 1))
-            period = max((len(v) for v in values.values() if isinstance(v, list)), default=1)
-            yield {name: (v + v[-1:] * period)[:period] if isinstance(v, list) else v for name, v in values.items()}
+    for V, F in _factors(model, worst, most):
+        known, lengths = _fixed(lowering.statement, lowering.fixed, V.shape[1]) or ({}, {})
+        for coordinates, numbers in _roundings(model, equations, V, F):
+            yield _instance(lowering, _Filled(coordinates, numbers, has_equations), known, lengths)

@@ -8,17 +8,19 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from lemmata.theorems import (
-    FAMILIES,
     Choice,
     ClaimError,
+    Kind,
     Realisation,
     Statement,
     Variable,
     class_of,
     declared,
+    has_one_centre,
     is_apply,
     is_indicator,
     members,
+    nonconvex_minimised,
 )
 
 from ...engine.options import Effort
@@ -46,31 +48,41 @@ class Hunted:
     supplied: Sequence[Finding] = ()  # at the claim's own examples
 
 
-def _families(f: Variable) -> list[str]:
-    fitting = [name for name, family in FAMILIES.items() if family.fits(class_of(f), is_indicator(f))]
-    if not fitting:
+def _families(f: Variable) -> Sequence[str]:
+    """In the order in which they are tried."""
+    own = class_of(f)
+    if not own.families:
         raise ClaimError(f"the class of `{f}` names no family")
-    return [name for name in (_SMOOTH if class_of(f).is_smooth else _KINKED) if name in fitting] or fitting
+    return [name for name in (_SMOOTH if own.is_smooth else _KINKED) if name in own.families] or own.families
 
 
-def _placed(statement: Statement, f: Variable, turn: int, freely: bool) -> tuple[str, ...]:
-    """A function is left at the origin unless that may hide something."""
+def _needs_centre(statement: Statement, f: Variable, freely: bool) -> bool:
+    """One function can stay at the origin, unless a sequence starts at a fixed point."""
+    if f.name != next(iter(statement.functions)):
+        return not has_one_centre(statement)
+    starts = (recurrence.start[0] for recurrence in statement.sequences.values())
+    is_anchored = any(start.shape and start.free <= statement.sizes.keys() for start in starts)
+    return freely or is_anchored or f.type.kind is Kind.INPUT
+
+
+def _needs_tilt(statement: Statement, f: Variable, turn: Turn) -> bool:
     sums = [term.parts[0] for term in statement.terms if is_apply(term, "argmin")]
-    inside = [F for F in sums if f in map(declared, members(F))]
-    shared = Realisation.has_one_centre(statement)
-    balanced = any(len(members(F)) > 1 or members(F)[0] is not f for F in inside) and shared
+    minimised = [members(F) for F in sums if f in map(declared, members(F))]
+    is_sequence = f.type.kind is Kind.INPUT
+    if not minimised:
+        return turn.freely or is_sequence
+    can_be_balanced = has_one_centre(statement) and any(len(own) > 1 or own[0] is not f for own in minimised)
     # Few draws balance the tilts of a sequence, so every other family does without them.
-    tilted = (balanced and (f.sort == f.item_sort or turn % 2 == 0)) or (
-        not inside and (freely or f.sort != f.item_sort)
-    )
-    anchored = any(r.start[0].shape and r.start[0].free <= statement.sizes.keys() for r in statement.sequences.values())
-    first = f.name == next(iter(statement.functions))
-    centred = (freely or anchored or not first or f.sort != f.item_sort) and (first or not shared)
+    return can_be_balanced and (not is_sequence or turn.number % 2 == 0)
+
+
+def _placed(statement: Statement, f: Variable, turn: Turn) -> tuple[str, ...]:
+    """A function is left at the origin unless that may hide something."""
     wanted = {
-        "centre": centred,
-        "tilt": tilted and class_of(f).tilts,
-        "level": freely and not is_indicator(f),
-        "concavity": Realisation.nonconvex_minimised(statement).get(f.name, False),
+        "centre": _needs_centre(statement, f, turn.freely),
+        "tilt": class_of(f).tilts and _needs_tilt(statement, f, turn),
+        "level": turn.freely and not is_indicator(f),
+        "concavity": nonconvex_minimised(statement).get(f.name, False),
     }
     return tuple(role for role, is_wanted in wanted.items() if is_wanted)
 
@@ -80,11 +92,12 @@ def _realised(statement: Statement, turn: Turn) -> Realisation:
     for name, f in statement.functions.items():
         families = _families(f)
         family = turn.preferred if turn.preferred in families else families[turn.number % len(families)]
-        choices[name] = Choice(family, _placed(statement, f, turn.number, turn.freely))
+        choices[name] = Choice(family, _placed(statement, f, turn))
     return Realisation(statement, choices)
 
 
 def realisation(statement: Statement, turn: int, freely: bool, preferred: str = "") -> Realisation | None:
+    """The statement over the families of one `Turn`, if they can answer all that it asks."""
     with contextlib.suppress(ClaimError):
         return _realised(statement, Turn(turn, freely, preferred))
     return None
@@ -92,7 +105,7 @@ def realisation(statement: Statement, turn: int, freely: bool, preferred: str = 
 
 def concave_turns(statement: Statement) -> tuple[Turn, ...]:
     """One member of a minimised sum can bend down only where another bends up, which a kink does not."""
-    if Realisation.has_one_centre(statement) and any(Realisation.nonconvex_minimised(statement).values()):
+    if has_one_centre(statement) and any(nonconvex_minimised(statement).values()):
         return (Turn(1, preferred="quadratic"),)
     return ()
 

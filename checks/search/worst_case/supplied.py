@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lemmata.theorems import FAMILIES, TABLE, Example, Instance, Realisation, Statement, as_example
+from lemmata.theorems import FAMILIES, TABLE, Example, Instance, Statement, as_example, nonconvex_minimised
 
 from ...engine.notes import unused_example
 from ...kernel import Finding
@@ -12,7 +12,7 @@ from ...kernel import Finding
 
 def read(statement: Statement, values: Instance) -> Example:
     """A curvature is a share of the class's whole range, also under `argmin`, unless a `concavity` is given."""
-    bending = (name for name, acts in Realisation.nonconvex_minimised(statement).items() if acts)
+    bending = (name for name, acts in nonconvex_minimised(statement).items() if acts)
     functions = {name: own for name in bending if isinstance(own := values[name], dict) and own["family"] != TABLE}
     return as_example(statement, values | {name: {"concavity": "1"} | own for name, own in functions.items()})
 
@@ -20,7 +20,7 @@ def read(statement: Statement, values: Instance) -> Example:
 def remarks(number: int, example: Example, finding: Finding) -> Iterator[str]:
     """On an example that was not decided, or not as it was written."""
     realisation = example.realisation
-    for name, acts in Realisation.nonconvex_minimised(realisation.original).items():
+    for name, acts in nonconvex_minimised(realisation.original).items():
         if not acts and (family := FAMILIES.get(realisation.choices[name].family)) and family.can_fall:
             yield (
                 f"In example {number}, the curvature of `{name}` was measured from 0, since its `argmin` varies with "

@@ -30,7 +30,6 @@ from lemmata.theorems import (
     Realisation,
     class_of,
     from_table,
-    is_indicator,
     read_statement,
     term_reader,
 )
@@ -160,7 +159,7 @@ class Explicit:
     def _draw(self, claim):
         choices = {}
         for name, f in claim.functions.items():
-            fits = [key for key, family in FAMILIES.items() if family.fits(class_of(f), is_indicator(f))]
+            fits = [key for key in FAMILIES if key in class_of(f).families]
             fits = [key for key in fits if FAMILIES[key].proximal or not claim.uses("prox")]
             placed = ("centre",) * (not choices) + ("tilt",) * (len(claim.functions) > 1) + ("level",)
             choices[name] = Choice(self.rng.choice(fits), placed)

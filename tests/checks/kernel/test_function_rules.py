@@ -30,7 +30,6 @@ from lemmata.theorems import (
     class_of,
     constant,
     is_apply,
-    is_indicator,
     number,
     read_statement,
     rewrite,
@@ -65,7 +64,7 @@ POOLS["positive"] = GRID[4:]
 
 def realised(rng, statement, placed):
     def choice(f):
-        fitting = [name for name, family in FAMILIES.items() if family.fits(class_of(f), is_indicator(f))]
+        fitting = [name for name in FAMILIES if name in class_of(f).families]
         explicit = [name for name in fitting if FAMILIES[name].proximal or not statement.uses("prox")]
         return Choice(rng.choice(explicit), placed(f))
 

@@ -67,10 +67,7 @@ DEFINITIONS = {
 LETS = {"gap(a, b)": "f(a) - f(b) - grad(f, b) @ (a - b)", "square(v)": "v @ v"}
 SORTS = {"mu": "real", "L": "real", "h": "positive", "w": "nonnegative", "x": "vector(d)", "z": "vector(d)"}
 OFFERED = [
-    (name, sort)
-    for name, own in FAMILIES.items()
-    for sort in DEFINITIONS
-    if own.fits(CLASSES[sort.partition("(")[0]], is_set=False)
+    (name, sort) for name in FAMILIES for sort in DEFINITIONS if name in CLASSES[sort.partition("(")[0]].families
 ]
 GRID = [Fraction(n, 2) for n in (0, 0, 0, 1, -1, 2, -2, 3, -5)] + [Fraction(1, 7), Fraction(-1, 9)]
 
@@ -371,7 +368,7 @@ KINK = rows((0, 0, 0), (1, 1, 1))
         ("argmin(f) > 9", ONE, {"f": rows((0, 1, 0))}, {}, "no minimiser"),
         ("argmin(0*f) > 9", ONE, {"f": KINK}, {}, "no functions"),
         ("f[1]([0]) > 9", STEPS, {"f": rows((0, 0, 0), steps=[0])}, {}, "has no table"),
-        ("f([1]) < 0", ONE, {"f": rows((0, 10**400, 0))}, {}, "too large"),
+        ("f([1]) < 0", ONE, {"f": rows((10**400, 0, 0))}, {}, "too large"),
         ("argmin(f + g) > 9", ONE | {"g": "convex(1)"}, {"f": KINK, "g": rows((2, 0, 0))}, {}, "no point in common"),
         ("argmin(f + g) > 9", ONE | {"g": "smooth(1, 1)"}, {"f": KINK, "g": rows((0, 0, 0))}, {}, "not convex"),
         # A slope of 1 at the value 1/4 leads below 0, so the stationary point is no minimiser.
