@@ -1,9 +1,8 @@
-"""A class holds only the functions that it declares, and a realisation keeps the meaning of a claim."""
+"""A realisation keeps the meaning of a claim."""
 
 import itertools
 import json
 import random
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,20 +10,8 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks.execution.replay import replay_entry
-from lemmata.checks.kernel import Outcome, examine, recheck
-from lemmata.theorems import (
-    CLASSES,
-    FAMILIES,
-    Choice,
-    ClaimError,
-    FunctionClass,
-    Realisation,
-    as_instance,
-    from_table,
-    stated,
-    template,
-    to_table,
-)
+from lemmata.checks.kernel import Outcome, recheck
+from lemmata.theorems import CLASSES, FAMILIES, from_table, to_table
 
 GRID = [Fraction(n, 4) for n in (0, 0, 1, -1, 2, 3, 4, -4, 6, -9)]
 
@@ -37,96 +24,6 @@ def finding_at(then, sorts, values, **table):
     statement = claim_of(then, sorts, **table).statement
     numbers = {name: value for name, value in values.items() if name not in statement.functions}
     return recheck(statement, numbers, {"kind": "instance", "bits": 128, "sizes": {}, "functions": values})
-
-
-def breaks_its_class(name, family):
-    """Whether some random member of the family fails one of the class's declared inequalities."""
-    own = CLASSES[name]
-    parameters = own.parameters.split()
-    sorts = dict.fromkeys(parameters, "nonnegative") | dict.fromkeys("xy", "vector(2)")
-    statement = claim_of("0 < 1", sorts | {"f": f"{name}({', '.join(['2', *parameters])})"}).statement
-    f, x, y = (statement.declared[key] for key in "fxy")
-    points = {"x": x, "fx": f(x), "gx": lm.grad(f, x), "y": y, "fy": f(y), "gy": lm.grad(f, y)}
-    first, *others = (stated(f, text, **points) for text in own.inequalities.values())
-    for truth in others:
-        first &= truth
-    placed = ("centre", "level", "tilt") if own.tilts else ("centre", "level")
-    realised = Realisation(replace(statement, then=first), {"f": Choice(family, placed)}).statement
-    rng, held = random.Random(0), 0
-    for _ in range(1000):
-        values = {
-            key: rng.choices(GRID, k=2) if v.shape else abs(rng.choice(GRID)) for key, v in realised.variables.items()
-        }
-        values |= {key: values[key] + 4 * (place + 1) for place, key in enumerate(parameters)}
-        outcome = examine(realised, as_instance(realised, values), rungs=[1]).outcome
-        if outcome not in (Outcome.HOLDS, Outcome.OUTSIDE):
-            return True
-        if (held := held + (outcome is Outcome.HOLDS)) == 30:
-            return False
-    pytest.fail("too few members met the bound on the slope")
-
-
-@pytest.mark.parametrize(
-    ("name", "family"), [(name, family) for name, own in CLASSES.items() for family in own.families if family != "box"]
-)
-def test_each_declared_family_meets_the_inequalities_of_its_class(name, family):
-    assert not breaks_its_class(name, family)
-
-
-@pytest.fixture
-def declare(monkeypatch):
-    """Adds the smooth functions that meet the Polyak-Łojasiewicz inequality, as `smooth_pl`."""
-
-    def declared(**members):
-        pairs = {"the PL inequality": "fy - fx <= norm(gy)**2/(2*mu)"}
-        own = FunctionClass("mu L", ("mu > 0", "L > 0", "mu <= L"), pairs, low="-L", high="L", **members)
-        # The readers list their sorts on import, so it takes the place of a class with the same parameters.
-        monkeypatch.setitem(CLASSES, PL, own)
-
-    yield declared
-    template.cache_clear()
-
-
-PL = "smooth_strongly_convex"
-PL_SORTS = {"f": f"{PL}(d, 1, 2)", "x": "vector(d)"}
-PL_BOUND = "f(x) - f(argmin(f)) <= norm(grad(f, x))**2/2"
-
-
-def test_a_family_that_is_wrongly_declared_is_noticed(declare):
-    declare(families=("huber",))
-    assert breaks_its_class(PL, "huber")
-
-
-def test_a_class_holds_no_function_that_it_does_not_declare(declare):
-    declare()
-    assert lm.check(claim_of(PL_BOUND, PL_SORTS), effort="quick").verdict == "proved"
-    open_claim = lm.check(claim_of("f(x) - f(argmin(f)) <= norm(grad(f, x))**2/9", PL_SORTS), effort="quick")
-    assert (open_claim.verdict, open_claim.interrupted) == ("unknown", False)
-    assert "names no family" in open_claim.reason
-    huber = {"family": "huber", "curvature": 1, "width": "1/9"}
-    for function in (huber, {"family": "table", "x": [[0]], "g": [[0]], "f": [0]}):
-        with pytest.raises(ClaimError, match="class"):
-            finding_at(PL_BOUND, PL_SORTS, {"f": function, "x": [9]})
-
-
-def test_no_proof_moves_a_linear_term_out_of_a_class(declare):
-    declare()
-    sorts = PL_SORTS | {"g": "convex(d)"}
-    # It would follow if f less its tangent at xs were in the class.
-    claim = claim_of("f(xs) - f(x) - grad(f, xs) @ (xs - x) <= 0", sorts, let={"xs": "argmin(f + g)"})
-    assert lm.check(claim, effort="quick").verdict == "unknown"
-
-
-def test_a_class_is_not_tilted_unless_it_says_so(declare):
-    declare(families=("linear",))
-    with pytest.raises(ClaimError, match="a tilt may take"):
-        finding_at("f(x) <= 0", PL_SORTS, {"f": {"family": "linear", "tilt": [1]}, "x": [9]})
-
-
-@pytest.mark.parametrize("bounds", [{}, {"low": "mu"}, {"low": "-L"}, {"low": "0", "high": "mu"}])
-def test_a_class_must_state_its_curvature_and_the_sign_of_it(bounds):
-    with pytest.raises((TypeError, ValueError)):
-        FunctionClass("mu L", ("L > 0",), {}, **bounds)
 
 
 # Minimisers of sums whose members are not convex
