@@ -211,13 +211,20 @@ def offers(scope: Scope, about: list[Term], targets: list[Quadratic], without: s
             found.setdefault(frozenset(form.items()), Offer(gap, own, take, is_apply(bare(truth), "eq"), grade))
     listed = list(found.values())
     for atom in parameters(algebra, [*targets, *(offer.quadratic for offer in listed)]):
-        if is_tied(algebra, atom) and (radicand := split(algebra, algebra.powers[atom][1])):
-            if () in radicand and scope.once("root", atom):
-                scope.have(atom.term >= apply("sqrt", spell(radicand[()])))
-            power = normal_form.single(((atom, algebra.powers[atom][0]),))
-            tie = radicand | {(): normal_form.minus(radicand.get((), {}), power)}
-            listed.append(Offer(number(0), tie, lambda: True, is_equation=True))
+        if is_tied(algebra, atom) and (equation := _root_equation(scope, atom)):
+            listed.append(equation)
     return listed
+
+
+def _root_equation(scope: Scope, root: Atom) -> Offer | None:
+    """That q - r**n is 0, for r = q**(1/n). If it can, it also shows r >= sqrt(the constant of q)."""
+    degree, form = scope.algebra.powers[root]
+    if not (radicand := split(scope.algebra, form)):
+        return None
+    if () in radicand and scope.once("root", root):
+        scope.have(root.term >= apply("sqrt", spell(radicand[()])))
+    constant = normal_form.minus(radicand.get((), {}), normal_form.single(((root, degree),)))
+    return Offer(number(0), radicand | {(): constant}, lambda: True, is_equation=True)
 
 
 def prepare(scope: Scope, *terms: Term) -> None:

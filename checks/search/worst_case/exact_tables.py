@@ -19,6 +19,8 @@ from .equalities import Equations
 from .gram_model import Model, failing_constraints
 
 Values = dict[str, Any]
+# The share of the excess that each inequality keeps as slack against rounding, and whether the hypotheses keep it too.
+_SLACKS = ((3e-2, False), (1e-3, False), (1e-3, True), (1e-5, True))
 
 
 def _slacks(model: Model, V: Array, F: Array) -> Array:
@@ -43,18 +45,21 @@ def _fitted(model: Model, V: Array, F: Array, wanted: Array) -> tuple[Array, Arr
 
 def _factors(model: Model, worst: Worst, most: int) -> Iterator[tuple[Array, Array]]:
     """Coordinates for the unknown vectors, and the numbers, by rising dimension."""
-    failing = failing_constraints(model.problem)
-    broken = np.array([own in failing for own in model.case] + [False] * (len(model.labels) - len(model.case)))
-    given = (np.arange(len(broken)) < len(model.case)) & ~broken
-    equations = model.equations() | ~(model.A.any(axis=(1, 2)) | model.b.any(axis=1))
-    size = worst.F[-1] if model.b[:, -1].any() else np.trace(worst.G) or 1.0
+    failing, places = failing_constraints(model.problem), np.arange(len(model.labels))
+    denied = np.isin(places, [place for place, own in enumerate(model.case) if own in failing])
+    hypotheses = (places < len(model.case)) & ~denied
+    empty = ~(model.A.any(axis=(1, 2)) | model.b.any(axis=1))
+    tight = model.equations() | empty
+    has_constant = model.b[:, -1].any()
+    size = worst.F[-1] if has_constant else np.trace(worst.G) or 1.0
     values, vectors = np.linalg.eigh(worst.G / size)
     V, F = (vectors * np.sqrt(abs(values)))[:, ::-1], np.append(worst.F[:-1] / size, 1)
     excess, rank = worst.excess / size, int((values > 1e-6 * values.max(initial=0)).sum())
     for dimension in sorted({min(r, most, len(V)) for r in (1, 2, 3, 4, 6, max(rank, 1), len(V))}):
-        for share, loose in ((3e-2, False), (1e-3, False), (1e-3, True), (1e-5, True)):
-            wanted = excess * np.where(broken, 0.1, np.where(given & (not loose), 0, share))
-            if (found := _fitted(model, V[:, :dimension], F, np.where(equations, 0, wanted))) is not None:
+        for share, loosens_hypotheses in _SLACKS:
+            shares = np.where(denied, 0.1, share)
+            shares[tight if loosens_hypotheses else tight | hypotheses] = 0
+            if (found := _fitted(model, V[:, :dimension], F, excess * shares)) is not None:
                 yield found
 
 
