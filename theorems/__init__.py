@@ -2,9 +2,11 @@
 
 from . import optimisers
 from .catalog import catalog_claims, catalog_parts
+from .classes.centres import has_one_centre, nonconvex_minimised
 from .classes.declarations import CLASSES, FunctionClass
-from .classes.examples import Example, as_example, checked_values
+from .classes.examples import Example, as_example
 from .classes.families import FAMILIES
+from .classes.oracles import COLUMN_SORTS, Oracle
 from .classes.queries import (
     QUERIES,
     class_needs,
@@ -15,6 +17,7 @@ from .classes.queries import (
     parameters_of,
     spread,
     stated,
+    stated_at,
     template,
     weighted,
 )
@@ -67,6 +70,7 @@ from .core.terms import (
 from .frontend import vocabulary
 from .frontend.claim import VERDICTS, Claim, Labels
 from .frontend.claim_files import dumps, linked, load, loads, read_text
+from .frontend.example_text import checked_values, example_text
 from .frontend.latex_printer import displayed, name_latex, statement_latex, to_latex
 from .frontend.toml_form import from_table, restated, to_table
 from .operations.array_types import as_column, is_row
@@ -77,6 +81,7 @@ from .operations.table import OPERATIONS, UNENDING, Need
 
 __all__ = [
     "CLASSES",
+    "COLUMN_SORTS",
     "COMPARISONS",
     "FAMILIES",
     "MAX_ENTRIES",
@@ -104,6 +109,7 @@ __all__ = [
     "Let",
     "Need",
     "Number",
+    "Oracle",
     "Over",
     "Realisation",
     "Recurrence",
@@ -134,8 +140,10 @@ __all__ = [
     "displayed",
     "distributed",
     "dumps",
+    "example_text",
     "fresh_index",
     "from_table",
+    "has_one_centre",
     "infinity_sign",
     "instance_text",
     "integer_operands",
@@ -154,6 +162,7 @@ __all__ = [
     "membership",
     "minimisers",
     "name_latex",
+    "nonconvex_minimised",
     "number",
     "optimisers",
     "order_of",
@@ -176,6 +185,7 @@ __all__ = [
     "sort_text",
     "spread",
     "stated",
+    "stated_at",
     "statement_latex",
     "statement_table",
     "statement_text",

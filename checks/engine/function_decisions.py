@@ -19,6 +19,7 @@ from lemmata.theorems import (
     apply,
     as_instance,
     class_of,
+    example_text,
     is_indicator,
     number,
     read_value,
@@ -77,6 +78,8 @@ def _lines(example: Example) -> list[str]:
 
 def _graph(example: Example, f: Variable) -> dict[str, list[float]] | None:
     """Along the first axis, a little past every coordinate of the instance."""
+    if not class_of(f).oracle.value:
+        return None
     if f.name in example.tables:
         x, y = (np.asarray(read_value(example.tables[f.name][key])).astype(float) for key in "xf")
         order = np.argsort(x[:, 0])
@@ -100,7 +103,7 @@ def lifted(decision: Decision, realisation: Realisation, tables: Mapping[str, Ma
     if role is None:
         return decision
     example = Example(realisation, as_instance(realisation.statement, decision.sizes | getattr(decision, role)), tables)
-    text = example.text()
+    text = example_text(example)
     sizes, functions = ({name: text[name] for name in names} for names in (original.sizes, original.functions))
     own = {"sizes": sizes, **({"functions": functions} if functions else {})}
     certificate = decision.certificate

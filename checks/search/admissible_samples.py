@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lemmata.theorems import Example, Instance, Realisation, Statement, Term, apply, is_apply, number
+from lemmata.theorems import Example, Instance, Realisation, Statement, Term, apply, example_text, is_apply, number
 
 from ..engine.options import EFFORTS
 from .batch import Batch
@@ -93,7 +93,7 @@ class Candidate:
             return None
         if self.realisation is None:
             return instance
-        functions = Example(self.realisation, instance, {}).text()
+        functions = example_text(Example(self.realisation, instance, {}))
         return {name: instance.get(name, text) for name, text in functions.items()}
 
 

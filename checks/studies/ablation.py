@@ -6,7 +6,17 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from lemmata.theorems import Claim, ClaimError, Variable, restated, sort_text, statement_table
+from lemmata.theorems import (
+    CLASSES,
+    Claim,
+    ClaimError,
+    Variable,
+    class_of,
+    parameters_of,
+    restated,
+    sort_text,
+    statement_table,
+)
 
 from ..engine.options import Options
 from ..engine.results import Result
@@ -17,9 +27,7 @@ _WIDER = {
     **dict.fromkeys(("positive", "nonnegative"), "real"),
     **dict.fromkeys(("unit", "simplex"), "vector({0})"),
     **dict.fromkeys(("symmetric", "diagonal", "orthogonal"), "matrix({0}, {0})"),
-    **dict.fromkeys(("strongly_convex", "lipschitz_convex"), "convex({0})"),
     **{"pd": "psd({0})", "psd": "symmetric({0})"},
-    **{"smooth_convex": "smooth({0}, {1})", "smooth_strongly_convex": "smooth_convex({0}, {2})"},
 }
 
 
@@ -57,8 +65,15 @@ class _Change:
     sort: str = ""
 
 
+def _wider(x: Variable) -> str:
+    """Empty if there is no wider sort."""
+    if x.item_sort in CLASSES:
+        return class_of(x).wider.format(d=x.parts[0], **parameters_of(x))
+    return _WIDER.get(x.item_sort, "").format(*x.parts)
+
+
 def _widening(x: Variable) -> _Change:
-    wider = _WIDER[x.item_sort].format(*x.parts)
+    wider = _wider(x)
     return _Change(f"{x.name}: {sort_text(x)}", x.name, wider if x.sort == x.item_sort else f"sequence({wider})")
 
 
@@ -75,7 +90,7 @@ def _without(claim: Claim, changes: Sequence[_Change]) -> Claim:
 
 def _variants(claim: Claim, sorts: bool) -> Iterator[tuple[_Change, Claim]]:
     changes = [_Change(text) for text in dict.fromkeys(map(str, claim.statement.hypotheses))]
-    changes += [_widening(x) for x in claim.statement.declared.values() if sorts and x.item_sort in _WIDER]
+    changes += [_widening(x) for x in claim.statement.declared.values() if sorts and _wider(x)]
     for change in changes:
         # Where the wider sort leaves no claim, as with a weight that must be positive, there is nothing to ask.
         with contextlib.suppress(ClaimError):

@@ -14,7 +14,17 @@ from typing import Any
 import numpy as np
 
 from lemmata.numerics import Array, Evaluator, ExhaustedError, Floats, faults_of
-from lemmata.theorems import Example, Instance, Kind, Statement, as_example, as_instance, instance_text, is_apply
+from lemmata.theorems import (
+    Example,
+    Instance,
+    Kind,
+    Statement,
+    as_example,
+    as_instance,
+    example_text,
+    instance_text,
+    is_apply,
+)
 
 from ..search.parametrisation import BUILDER, FAMILIES, rationalised, to_value
 from ..search.screen import margin_of
@@ -165,5 +175,5 @@ def pushed(
     for place in dict.fromkeys(len(found) * share // 16 for share in (0, 1, 4, 8, 14)) if found else ():
         value, problem, point = found[place]
         for instance in filter(None, (problem.rounded(point, digits) for digits in _DIGITS)):
-            text = Example(example.realisation, instance, {}).text() if example else instance_text(instance)
+            text = example_text(Example(example.realisation, instance, {})) if example else instance_text(instance)
             yield value, {name: entry for name, entry in text.items() if name != constant}

@@ -78,7 +78,7 @@ class Claim:
         proof: Mapping[str, Any] | None = None,
         **labels: Any,
     ) -> None:
-        from ..classes.examples import checked_values
+        from .example_text import checked_values
 
         refuse_unknown(labels, (*LABEL_KEYS, "given", "exists", "variables", "example", "strategy", "proof"), "keyword")
         if not isinstance(proof or {}, Mapping):

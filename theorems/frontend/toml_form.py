@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from ..classes.examples import checked_values
 from ..core.errors import ClaimError, under
 from ..core.instances import instance_text
 from ..core.statement_table import items_of, read_statement, section_of, statement_table
 from .claim import LABEL_KEYS, Claim, Labels
 from .error_hints import refuse_unknown
+from .example_text import checked_values
 
 _KEYS = (*LABEL_KEYS, "given", "then", "for", "exists", "let", "sequence", "example", "proof")
 

@@ -48,7 +48,6 @@ __all__ = [
     "block",
     "cond",
     "converges",
-    "convex",
     "cos",
     "det",
     "diag",
@@ -66,7 +65,6 @@ __all__ = [
     "grad",
     "hadamard",
     "ifelse",
-    "indicator",
     "inf",
     "integer",
     "inv",
@@ -75,7 +73,6 @@ __all__ = [
     "kron",
     "let",
     "limit",
-    "lipschitz_convex",
     "loewner",
     "log",
     "logm",
@@ -110,13 +107,9 @@ __all__ = [
     "sin",
     "size",
     "sizes",
-    "smooth",
-    "smooth_convex",
-    "smooth_strongly_convex",
     "spectral_radius",
     "sqrt",
     "sqrtm",
-    "strongly_convex",
     "sum",
     "svals",
     "symmetric",
@@ -129,6 +122,7 @@ __all__ = [
     "where",
     "zeros",
 ]
+__all__ += CLASSES
 
 Word = Callable[..., Term]
 
@@ -159,10 +153,14 @@ real, positive, nonnegative, integer, natural, size = map(
 )
 vector, unit, simplex, matrix = map(_sort, ("vector", "unit", "simplex", "matrix"))
 symmetric, psd, pd, diagonal, orthogonal = map(_sort, ("symmetric", "psd", "pd", "diagonal", "orthogonal"))
+uniform = _sort("uniform")
 
-convex, strongly_convex, lipschitz_convex = map(_sort, ("convex", "strongly_convex", "lipschitz_convex"))
-smooth, smooth_convex, smooth_strongly_convex = map(_sort, ("smooth", "smooth_convex", "smooth_strongly_convex"))
-indicator, uniform = map(_sort, ("indicator", "uniform"))
+
+def __getattr__(name: str) -> Callable[..., Variable]:
+    """Each class is a word."""
+    if name not in CLASSES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _sort(name)
 
 
 def sizes(names: str) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..classes.declarations import CLASSES, INDICATOR
+from ..classes.declarations import CLASSES
 from ..core.errors import ClaimError
 from ..core.shapes import describe, same_shape
 from ..core.structure import Structure
@@ -37,13 +37,18 @@ def declared(member: Term) -> Variable:
 
 
 def is_indicator(member: Term) -> bool:
-    return declared(member).item_sort == INDICATOR
+    return CLASSES[declared(member).item_sort].is_indicator
 
 
 def _need_function(F: Term) -> None:
     if not is_function(F):
         fix = "Write f[t] for one term." if F.type.kind is Kind.INPUT else 'Declare one, as in f = "convex(d)".'
         raise ClaimError(f"{describe(F)}, and a function is needed", fix)
+
+
+def _need_values(F: Term) -> None:
+    for member in members(F):
+        CLASSES[declared(member).item_sort].oracle.need_value(member)
 
 
 def _need_point(F: Term, x: Term) -> Type:
@@ -76,6 +81,7 @@ def repeated(F: Term, weight: Term | None = None) -> Type:
 
 def value(F: Term, x: Term) -> Type:
     _need_point(F, x)
+    _need_values(F)
     return SCALAR
 
 
@@ -83,11 +89,14 @@ def gradient(F: Term, x: Term) -> Type:
     result = _need_point(F, x)
     if any(map(is_indicator, members(F))):
         raise ClaimError("an indicator has no gradient", "Write proj(C, x), or take the gradient of the other terms.")
+    for member in members(F):
+        CLASSES[declared(member).item_sort].oracle.need_vector(member)
     return result
 
 
 def minimiser(F: Term) -> Type:
     _need_function(F)
+    _need_values(F)
     scaled = (piece for piece in pieces(F) if is_apply(piece, "mul", "div"))
     for weight in (part for piece in scaled for part in piece.parts if not is_function(part)):
         if not Structure({}).nonnegative(weight):

@@ -9,6 +9,7 @@ from flint import fmpq
 
 from lemmata.numerics import Answer, reals
 from lemmata.theorems import (
+    COLUMN_SORTS,
     Kind,
     Statement,
     Term,
@@ -44,16 +45,17 @@ def solutions(finding: Finding) -> list[str]:
     return [comment, f"SOLUTIONS = [{', '.join(f'({row})' for row in rows)}]"]
 
 
-def _rows(answers: list[Answer], digits: int) -> list[str]:
+def _rows(answers: list[Answer], columns: tuple[str, ...], digits: int) -> list[str]:
     """The first row at a point is the gradient there, and the first with no slope is the minimiser."""
     ordered = sorted(answers, key=lambda answer: (answer.role != "grad", answer.role != "least"))
-    rows = (", ".join(literal(part[..., 0], digits) for part in (a.x, a.g, a.f)) for a in ordered)
+    rows = (", ".join(literal(getattr(a, column)[..., 0], digits) for column in columns) for a in ordered)
     return [f"({row})" for row in dict.fromkeys(rows)]
 
 
 def _inequality(translator: Translator, member: Term, text: str) -> str:
-    roles = ("x", "gx", "fx", "y", "gy", "fy")
-    own = {r: variable(f"#{r}", *(["real"] if r[0] == "f" else ["vector", *member.shape])) for r in roles}
+    oracle = class_of(member).oracle
+    sorts = {role: COLUMN_SORTS[column] for point in "xy" for role, column in oracle.names(point).items()}
+    own = {r: variable(f"#{r}", sort, *(member.shape if sort == "vector" else ())) for r, sort in sorts.items()}
     names = {x: translator.name(role, ("row", role)) for role, x in own.items()}
     with translator.naming(names):
         body = translator.code(substitute(template(text), {**parameters_of(member), **own}))
@@ -71,7 +73,7 @@ def tables(translator: Translator, finding: Finding, digits: int) -> tuple[list[
         name = translator.name(key[0]) + f"[{key[1]}]" * (
             translator.statement.functions[key[0]].type.kind is Kind.INPUT
         )
-        rows = [*_rows(listed, digits), *["is_set=True"] * is_indicator(member)]
+        rows = [*_rows(listed, class_of(member).oracle.columns, digits), *["is_set=True"] * is_indicator(member)]
         lines.append(f"{name} = Table(\n{''.join(f'    {row},{chr(10)}' for row in rows)})")
         own = class_of(member)
         for title, text in own.inequalities.items():

@@ -384,10 +384,14 @@ def contradictory(inequalities: Any, equations: Any) -> Any:
 
 
 class Table:
-    """A function, known by rows (x, gradient, value). Rows that meet the inequalities of a class lie on a member."""
+    """A function, known by rows: a point, its gradient, its value. A class may have only one of the last two.
+
+    Rows that meet the inequalities of the class lie on a member of it.
+    """
 
     def __init__(self, *rows: Any, is_set: bool = False) -> None:
-        self.rows, self.is_set = [(array(x), array(g), mp.mpf(f)) for x, g, f in rows], is_set
+        self.rows = [[array(part) if isinstance(part, list) else mp.mpf(part) for part in row] for row in rows]
+        self.is_set = is_set
 
     def at(self, point: Any) -> Any:
         return [row for row in self.rows if not any(map(gap, row[0], point))]
@@ -404,7 +408,7 @@ class Table:
 def value(F: Any, x: Any) -> Any:
     """F is a sum of functions, as a list of (weight, table)."""
     need(all(f.holds(x) for _, f in F if f.is_set), "it is outside the set")
-    return mp.fsum(weight * f.at(x)[0][2] for weight, f in F if weight)
+    return mp.fsum(weight * f.at(x)[0][-1] for weight, f in F if weight)
 
 
 def grad(F: Any, x: Any) -> Any:

@@ -70,19 +70,19 @@ def _array(text: Any) -> Array:
 
 def tables_of(example: Example) -> dict[tuple[str, int], Table]:
     """Each row belongs to the term of a sequence of functions that `steps` names."""
-    tables, realised = {}, example.realisation.statement
+    tables, realised = dict[tuple[str, int], Table](), example.realisation.statement
     for name, parts in example.tables.items():
-        x, g, f = (_array(parts[key]) for key in "xgf")
-        steps = _array(parts["steps"]) if "steps" in parts else f * 0
+        columns = {key: _array(text) for key, text in parts.items()}
+        steps = columns.pop("steps") if "steps" in columns else np.zeros(len(columns["x"]), dtype=int)
         (size,) = realised.functions[name].shape
         with (exact := Exact(128)).active():
             evaluator = Evaluator(exact, realised.sequences, {})
             evaluator.bind(example.instance)
             lengths, fault = evaluator.integers((size,), evaluator.root)
-        if fault is not None or f.ndim != 1 or steps.shape != f.shape or not x.shape == g.shape == (len(f), *lengths):
+        if fault is not None or columns["x"].shape != (len(steps), *lengths):
             raise ClaimError(f"the table of `{name}` does not have the shape of its sort")
         for k in dict.fromkeys(steps):
-            tables[name, int(k)] = Table(x[steps == k], g[steps == k], f[steps == k])
+            tables[name, int(k)] = {key: column[steps == k] for key, column in columns.items()}
     return tables
 
 

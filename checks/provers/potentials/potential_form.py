@@ -119,6 +119,7 @@ class _State:
 
     def measures(self, slopes: bool) -> list[Term]:
         functions = [f for f in self.statement.functions.values() if is_function(f) and not is_indicator(f)]
+        functions = [f for f in functions if class_of(f).oracle.value]
         read = [x.parts[0] for x in self.points if any(f(x) in self.asked for f in functions)]
         valued = [x for x in self.points if x.parts[0] in read]
         values = [f(x) - f(self.anchor) for f in functions for x in (self.points if slopes or not valued else valued)]

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from lemmata.numerics import Array, ExhaustedError, UndecidedError, meter, reals
-from lemmata.theorems import template
 
 from ...kernel.gram import FLOOR, Constraint, Function, Measure, Point, Problem, Vector, as_measure
 from .equalities import Substitution, eliminated
@@ -58,7 +57,7 @@ def _kinds(f: Function) -> list[str]:
 
 def _pairs(f: Function, kind: str) -> list[tuple[int, int]]:
     places = range(len(f.points))
-    if template(f.texts()[kind]).free.isdisjoint(("x", "gx", "fx")):
+    if f.own.is_pointwise(f.texts()[kind]):
         return [(i, i) for i in places]
     pairs = itertools.permutations(places, 2)
     if kind == FLOOR:
