@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self, cast
 
-from lemmata.theorems import Example, Realisation, Statement, instance_text, value_text
+from lemmata.theorems import Example, Realisation, Statement, example_text, instance_text, value_text
 
 from ..kernel import LADDER, Finding, InstanceCertificate, Multipliers
 
@@ -56,7 +56,7 @@ def _advice(finding: Finding, sizes: dict[str, str]) -> InstanceCertificate:
 def point_of(subject: Subject, finding: Finding) -> Point:
     """In the claim's own names, whatever statement was searched."""
     claimed, example = subject.claimed, subject.example(finding)
-    texts = example.text() if example else instance_text(finding.instance)
+    texts = example_text(example) if example else instance_text(finding.instance)
     names = [name for name in claimed.declared if name in texts and name not in claimed.functions]
     sizes = {name: texts[name] for name in claimed.sizes}
     certificate = _advice(finding, sizes)

@@ -73,6 +73,8 @@ def descriptions(example: Example) -> list[str]:
 
 def _graph(example: Example, f: Variable) -> dict[str, list[float]] | None:
     """Along the first axis, a little past every coordinate of the instance."""
+    if not class_of(f).oracle.value:
+        return None
     if f.name in example.tables:
         x, y = (np.asarray(read_value(example.tables[f.name][key])).astype(float) for key in "xf")
         order = np.argsort(x[:, 0])
