@@ -38,16 +38,22 @@ def law_names() -> list[str]:
     return [name for name in table() if name != "sorts"]
 
 
+def sorts() -> dict[str, str]:
+    """The sort of each letter, which is the same in every law."""
+    return {letter: sort for sort, letters in table()["sorts"].items() for letter in letters.split()}
+
+
 @cache
 def law(name: str) -> Statement:
+    """The statement of a law. What its entry says about when to use it is for the provers, and is not read."""
     if name not in law_names():
         raise RefusalError(f"there is no law `{name}`")
     entry = table()[name]
     texts = [*entry.get("given", []), entry["then"]]
     used = {node.id for text in texts for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)}
-    sorts = {x: sort for sort, names in table()["sorts"].items() for x in names.split() if x in used}
-    exists = {x: sorts.pop(x) for x in entry.get("exists", "").split()}
-    return read_statement({"given": entry.get("given", []), "then": entry["then"], "for": sorts, "exists": exists})
+    declared = {letter: sort for letter, sort in sorts().items() if letter in used}
+    exists = {letter: declared.pop(letter) for letter in entry.get("exists", "").split()}
+    return read_statement({"given": entry.get("given", []), "then": entry["then"], "for": declared, "exists": exists})
 
 
 @dataclass(frozen=True)

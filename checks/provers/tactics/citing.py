@@ -5,38 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from lemmata.theorems import Kind, Let, Over, Sequence, Statement, Term, Variable, bare, substitute, unabbreviated
+from lemmata.theorems import Let, Statement, Term
 
 from ...kernel.proofs import Fact
 from ..core.scope import Scope
-
-Bindings = dict[str, Term]
-
-
-def _matched(pattern: Term, term: Term, found: Bindings | None) -> Bindings | None:
-    """By spelling, abbreviations aside."""
-    pattern, inner = bare(pattern), bare(term)
-    if found is None or isinstance(pattern, Sequence):
-        return found if isinstance(inner, Sequence) and inner.name == pattern.name else None
-    if isinstance(pattern, Variable):
-        if len(pattern.shape) != len(term.shape) or term.type.kind not in (Kind.INTEGER, pattern.type.kind):
-            return None
-        return (
-            found | {pattern.name: term}
-            if unabbreviated(found.get(pattern.name, term)) is unabbreviated(term)
-            else None
-        )
-    same_head = type(pattern) is type(inner) and pattern.args[0] == inner.args[0]
-    if not same_head or len(pattern.parts) != len(inner.parts):
-        return None
-    if isinstance(pattern, Over) and isinstance(inner, Over):
-        body = substitute(pattern.body, {pattern.index.name: inner.index})
-        ends = _matched(pattern.stop, inner.stop, _matched(pattern.start, inner.start, found))
-        found = _matched(body, inner.body, ends)
-        return found and {name: value for name, value in found.items() if value is not inner.index}
-    for part, other in zip(pattern.parts, inner.parts, strict=True):
-        found = _matched(part, other, found)
-    return found
+from .matching import Bindings, match
 
 
 def _completed(scope: Scope, lemma: Statement, found: Bindings) -> Iterator[Bindings]:
@@ -45,7 +18,7 @@ def _completed(scope: Scope, lemma: Statement, found: Bindings) -> Iterator[Bind
     named = {x.name: x for x in statement.terms if isinstance(x, Let) and not x.arguments and "t" not in x.free}
     for name, x in lemma.variables.items():
         if name not in found and (own := (named | statement.universals).get(name)) is not None:
-            found = _matched(x, own, found) or found
+            found = match(x, own, found) or found
 
     def extended(found: Bindings, hypotheses: tuple[Term, ...]) -> Iterator[Bindings]:
         if lemma.variables.keys() <= found.keys():
@@ -53,7 +26,7 @@ def _completed(scope: Scope, lemma: Statement, found: Bindings) -> Iterator[Bind
         elif hypotheses:
             open_ = hypotheses[0].free & lemma.variables.keys() - found.keys()
             for fact in scope.facts[::-1] if open_ else ():
-                if (more := _matched(hypotheses[0], fact.claim, found)) is not None:
+                if (more := match(hypotheses[0], fact.claim, found)) is not None:
                     yield from extended(more, hypotheses[1:])
             yield from extended(found, hypotheses[1:])
 
@@ -71,7 +44,7 @@ def cite_by_name(scope: Scope) -> None:
 def by_lemma(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """A lemma with a conclusion that is spelt like the goal."""
     for name, lemma in scope.kernel.lemmas.items():
-        for found in filter(None, (_matched(part, goal, {}) for part in lemma.statement.conclusions)):
+        for found in filter(None, (match(part, goal, {}) for part in lemma.statement.conclusions)):
             for terms in itertools.islice(_completed(scope, lemma.statement, found), 12):
                 if (inner := scope.child()).law(f"lemma {name}", depth - 1, terms) and (fact := inner.plain(goal)):
                     return fact

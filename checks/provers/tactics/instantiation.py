@@ -8,11 +8,21 @@ from flint import fmpq
 from sympy.core.symbol import Str
 
 from lemmata.numerics import Evaluator, Exact, reals
-from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, walk
+from lemmata.theorems import Apply, Over, Term, is_apply, same_shape, walk
 
-from ...kernel.proofs import NONNEGATIVE, as_loop, normal_form, position, rational, spell
+from ...kernel.proofs import Atom, Form, as_loop, normal_form, position, rational, spell
 from ..core.goal_parts import Atoms, atoms_of, is_power, letters_of, outside_loops, relation, relevant
 from ..core.scope import Scope
+from .triggers import Stage, fire_laws
+
+_MOST_CALLS, _MOST_POWERS = 4, 5  # of one function, since many laws are about pairs of them
+_GENERATIONS = 2
+_LARGEST_MULTIPLE = 6  # of an angle
+_MOST_FACTS = 300
+
+
+def _measures_a_matrix(atom: Atom) -> bool:
+    return is_apply(atom.term, "norm", "eigmin", "eigmax") and len(atom.term.parts[0].shape) == 2
 
 
 def pool_of(scope: Scope, goal: Term) -> Atoms:
@@ -20,10 +30,14 @@ def pool_of(scope: Scope, goal: Term) -> Atoms:
     pool = dict(atoms_of(scope.algebra, goal))
     for fact in relevant(scope, goal, 2):
         pool |= atoms_of(scope.algebra, fact.claim)
-    ends = {letter[0] for atom in pool for letter in atom.word if normal_form.is_vector(letter)}
-    for own in (atoms_of(scope.algebra, fact.claim) for fact in scope.facts if fact.step.rule == "given"):
-        measured = any(is_apply(atom.term, "norm", "eigmin", "eigmax") and atom.term.parts[0].shape[1:] for atom in own)
-        pool |= own if (ends and measured) or any(letter[0] in ends for atom in own for letter in atom.word) else {}
+    vectors = {letter[0] for atom in pool for letter in atom.word if normal_form.is_vector(letter)}
+    for fact in scope.facts:
+        if fact.step.rule != "given":
+            continue
+        own = atoms_of(scope.algebra, fact.claim)
+        shares_a_vector = any(letter[0] in vectors for atom in own for letter in atom.word)
+        if shares_a_vector or (vectors and any(map(_measures_a_matrix, own))):
+            pool |= own
     return pool
 
 
@@ -71,13 +85,15 @@ def instantiate(scope: Scope, goal: Term) -> None:
     """Facts about every step are taken at the goal's steps, and facts about every entry at its entries."""
     entries, steps = indices(scope, goal)
     place = 0
-    while place < len(scope.facts) < 300 and (entries or steps):
+    while place < len(scope.facts) < _MOST_FACTS and (entries or steps):
         fact, place = scope.facts[place], place + 1
         if fact in scope.equations and not any(atom.kind == "entries" for atom in letters_of(scope.root, fact.claim)):
             continue
         lengths, stepping = _read_by(scope, fact.claim)
         points = [i for i, n in entries if any(same_shape((n,), (size,)) for size in lengths)]
-        for at in dict.fromkeys(points + steps * stepping):
+        if stepping:
+            points += steps
+        for at in dict.fromkeys(points):
             if scope.once("instance", fact, at):
                 scope.instance(fact, at)
 
@@ -91,98 +107,56 @@ def _enclose(scope: Scope, term: Term) -> None:
     scope.add(scope.step("intervals", bounds, cites=[], modulo=[]))
 
 
-def _arguments(pool: Atoms, *ops: str) -> list[Term]:
-    return list(dict.fromkeys(atom.term.parts[0] for atom in pool if is_apply(atom.term, *ops)))
+def _scalars_in_play(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
+    """The first few applications of each function: as the goal writes them, and then among the atoms.
+
+    A power counts only as an atom, which it is if its exponent is not a number.
+    """
+    written = [term for term in outside_loops(goal) if not term.shape and not is_apply(term, "pow")]
+    atoms = [atom.term for atom in pool if not is_apply(atom.term, "pow") or is_power(scope.algebra, atom)]
+    by_function: dict[str, list[Term]] = {}
+    for term in dict.fromkeys(written + atoms):
+        if isinstance(term, Apply):
+            by_function.setdefault(term.op, []).append(term)
+    return [term for op, terms in by_function.items() for term in terms[: _MOST_POWERS if op == "pow" else _MOST_CALLS]]
 
 
-def _exponentials(scope: Scope, goal: Term, pool: Atoms, wide: bool) -> None:
-    raw = list(outside_loops(goal))
-    exps = list(
-        dict.fromkeys([*(t.parts[0] for t in raw if is_apply(t, "exp") and not t.shape), *_arguments(pool, "exp")])
-    )[:4]
-    logs = list(
-        dict.fromkeys([*(t.parts[0] for t in raw if is_apply(t, "log") and not t.shape), *_arguments(pool, "log")])
-    )[:4]
-    for a in exps:
-        scope.law("exp_tangent", a=0, b=a)
-        scope.law("exp_tangent", a=a, b=0)
-    for a in logs:
-        scope.law("log_tangent", a=1, b=a)
-        scope.law("log_tangent", a=a, b=1)
-    for a, b in itertools.permutations(exps, 2):
-        scope.law("exp_tangent", a=a, b=b)
-    for a, b in itertools.permutations(logs + [apply("exp", a) for a in exps] * wide, 2):
-        if a in logs or b in logs:
-            scope.law("log_tangent", a=a, b=b)
-    for a, b in itertools.combinations(logs * wide, 2):
-        scope.law("log_tangent", a=a, b=number(1) / b)
-    for a in logs:
-        if is_apply(product := bare(a), "mul", "div"):
-            left, right = product.parts
-            scope.law("log_product", a=left if product.op == "mul" else a, b=right)
-    for a, b in itertools.combinations_with_replacement(logs * wide, 2):
-        if any(scope.is_trivial(apply("eq", a * b, c)) for c in logs):
-            scope.law("log_product", a=a, b=b)
+def _first_summand(form: Form) -> Form:
+    """Of a whole multiple n*a, that is a."""
+    if len(form) > 1:
+        return dict([next(iter(form.items()))])
+    return {part: c / abs(c.p) for part, c in form.items()}
 
 
-def _powers(scope: Scope, pool: Atoms, wide: bool) -> None:
-    powers = [atom.term.parts for atom in pool if is_power(scope.algebra, atom)][:5]
-    for a, p in powers:
-        scope.law("power_order", a=a, b=a, p=p)
-        if not scope.law("power_exponent", a=a, p=0, q=p) and scope.root.ground.is_whole(p):
-            scope.law("power_size", a=a, k=p)
-            scope.law("power_exponent", a=abs(a), p=0, q=p)
-        if wide:
-            scope.law("power_exponent", a=a, p=1, q=p, guarded=True)
-            scope.law("power_exponent", a=a, p=p, q=1)
-            if not scope.root.ground.is_whole(p) or _arguments(pool, "exp", "log"):
-                scope.law("real_power", a=a, p=p, guarded=True)
-                scope.law("power_of_zero", a=a, p=p, guarded=True)
-    for (a, p), (b, q) in itertools.permutations(powers, 2):
-        if p is q:
-            scope.law("power_order", a=a, b=b, p=p)
-        elif a is b:
-            scope.law("power_exponent", a=a, p=p, q=q)
-    for (a, p), (b, q) in itertools.combinations_with_replacement(powers, 2):
-        if p is q and any(
-            scope.is_trivial(apply("eq", a * b, c)) for c in [number(1), *(c for c, r in powers if r is p)]
-        ):
-            scope.law("power_product", a=a, b=b, k=p)
-
-
-def _waves(scope: Scope, pool: Atoms, wide: bool) -> None:
-    angles = _arguments(pool, "sin", "cos")[:4]
-    for a in angles:
-        scope.law("circle", a=a)
-        form = scope.form(a)
-        first = dict([next(iter(form.items()))]) if len(form) > 1 else {p: c / abs(c.p) for p, c in form.items()}
-        if first != form and all(abs(c.p) <= 6 for c in form.values()):
+def _split_angles(scope: Scope, pool: Atoms) -> None:
+    """The addition formulas, for each angle whose normal form is a sum or a small multiple."""
+    angles = dict.fromkeys(atom.term.parts[0] for atom in pool if is_apply(atom.term, "sin", "cos"))
+    for angle in list(angles)[:_MOST_CALLS]:
+        form = scope.form(angle)
+        first = _first_summand(form)
+        if first != form and all(abs(c.p) <= _LARGEST_MULTIPLE for c in form.values()):
             scope.law("angle_sum", a=spell(first), b=spell(normal_form.minus(form, first)))
-        if any(is_apply(node, "pi") for node in walk(a)):
-            scope.law("half_turn")
-        if wide:
-            scope.law("wave_slopes", a=a, b=0)
-            if scope.kernel.statement.uses("pi") or scope.knowledge.signs(a) <= NONNEGATIVE:
-                scope.law("wave_signs", a=a)
-    for a, b in itertools.combinations(angles * wide, 2):
-        scope.law("wave_slopes", a=a, b=b)
 
 
 def as_array(loop: Over) -> Term:
     return Over(Str("array"), *loop.parts)
 
 
+def _runs_over_steps(loop: Over) -> bool:
+    return any(is_apply(node, "step") and loop.index.name in node.free for node in walk(loop))
+
+
 def _extrema(scope: Scope, goal: Term) -> None:
     """The index at which each extremum is attained, and then every bound at every index in play."""
     loops = extrema(scope, goal)
     entries, steps = indices(scope, goal)
-    points = (
-        [i for i, _ in entries]
-        + list(scope.points)
-        + steps * any(is_apply(n, "step") and loop.index.name in n.free for loop in loops for n in walk(loop))
-    )
+    points = [*(i for i, _ in entries), *scope.points]
+    if any(map(_runs_over_steps, loops)):
+        points += steps
     for loop in loops:
-        if scope.once("attained", loop) and (chosen := scope.law(f"at_{loop.op}", x=as_array(loop))):
+        if not scope.once("attained", loop):
+            continue
+        if chosen := scope.law("at_max" if loop.op == "max" else "at_min", x=as_array(loop)):
             points.append(chosen["i"])
             scope.points += (chosen["i"],)
             instantiate(scope, as_array(loop)[chosen["i"]] >= 0)
@@ -192,12 +166,17 @@ def _extrema(scope: Scope, goal: Term) -> None:
 
 
 def number_laws(scope: Scope, goal: Term, wide: bool) -> None:
+    """Adds instances of the laws about numbers. An instance may bring in new terms, which are matched once more."""
     _extrema(scope, goal)
-    _powers(scope, pool_of(scope, goal), wide)
-    for _ in range(2):
-        _waves(scope, pool_of(scope, goal), wide)
-    _exponentials(scope, goal, pool_of(scope, goal), wide)
-    for atom in pool_of(scope, goal):
+    pool = pool_of(scope, goal)
+    for _ in range(_GENERATIONS):
+        count = len(scope.facts)
+        fire_laws(scope, Stage.NUMBERS, _scalars_in_play(scope, goal, pool), pool, wide=wide)
+        _split_angles(scope, pool)
+        if len(scope.facts) == count:
+            break
+        pool = pool_of(scope, goal)
+    for atom in pool:
         closed = not atom.term.free and is_apply(atom.term, "pi", "exp", "log", "sin", "cos", "pow")
         if closed and atom not in scope.algebra.powers and scope.once("enclose", atom):
             _enclose(scope, atom.term)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from lemmata.theorems import Term, Variable, apply, is_apply, same_shape
 
@@ -12,16 +13,19 @@ from ..core.rewriting import complete
 from ..core.scope import Scope
 from .instantiation import pool_of
 from .smt_tactic import by_z3
+from .triggers import Stage, fire_laws, laws_at
 from .vectors import semidefinite_matrices
 
-_EIGEN = {
-    "inv": ("eigen_inverse", "M"),
-    "pinv": ("eigen_pseudo_inverse", "S"),
-    "mpow": ("eigen_power", "M"),
-    "sqrtm": ("eigen_root", "P"),
-    "expm": ("eigen_exponential", "M"),
-    "logm": ("eigen_logarithm", "S"),
-}
+
+@cache
+def _matrix_functions() -> tuple[str, ...]:
+    """The operations that keep eigenvectors: those on which a law of that stage is triggered."""
+    triggers = (trigger for law in laws_at(Stage.EIGENVECTORS) for trigger in law.triggers)
+    return tuple(pattern.op for trigger in triggers for pattern in trigger.sought[0])
+
+
+def _is_matrix_function(term: Term) -> bool:
+    return is_apply(term, *_matrix_functions())
 
 
 def _is_symmetric(scope: Scope, M: Term) -> bool:
@@ -40,14 +44,14 @@ def _candidates(scope: Scope, goal: Term) -> Iterator[Term]:
     letters = [
         atom.term for atom in letters_of(scope.algebra, *(atom.term for atom in top)) if len(atom.term.shape) == 2
     ]
-    bases = [M for M in letters if not is_apply(M, *_EIGEN)]
+    bases = [M for M in letters if not _is_matrix_function(M)]
     if len(bases) == 1:
         yield bases[0]
         if not _is_symmetric(scope, bases[0]):
             yield from (bases[0].T @ bases[0], bases[0] @ bases[0].T)
         return
     measured = [a.term for a in pool_of(scope, goal) if is_apply(a.term, "norm", "eigmin", "eigmax")]
-    cores = dict.fromkeys(_core(scope, M.parts[0]) for M in letters if is_apply(M, *_EIGEN))
+    cores = dict.fromkeys(_core(scope, M.parts[0]) for M in letters if _is_matrix_function(M))
     if len(cores) <= 1 and bases:
         cores = cores or dict.fromkeys(_core(scope, M.parts[0]) for M in measured if len(M.parts[0].shape) == 2)
         yield from (M for M in cores if M is not None and _is_symmetric(scope, M))
@@ -56,7 +60,7 @@ def _candidates(scope: Scope, goal: Term) -> Iterator[Term]:
 def _cut(word: Word, S: Word, size: Term) -> int | None:
     """Where to open an inner product: just before the matrix, or else in the middle."""
     places = [p for p in range(1, len(word)) if same_shape((rows(word[p:]),), (size,))]
-    starts = [p for p in places if word[p : p + len(S)] == S or is_apply(word[p][0].term, *_EIGEN)]
+    starts = [p for p in places if word[p : p + len(S)] == S or _is_matrix_function(word[p][0].term)]
     return starts[0] if starts else min(places, key=lambda p: abs(2 * p - len(word)), default=None)
 
 
@@ -92,43 +96,48 @@ def _eigenvalue(scope: Scope, M: Term, v: Term) -> Term | None:
     return spell({(m, ()): c for (m, _), c in form.items()}) if {word for _, word in form} <= own else None
 
 
+def _note_signs(scope: Scope, goal: Term, semidefinite: list[Term], v: Term) -> None:
+    """Of the eigenvalue that v has for each semidefinite matrix."""
+    operands = [M for M in _operands(scope, goal) if scope.knows(apply("is_psd", M))]
+    for P in semidefinite + operands:
+        if not fits(P, v) or _eigenvalue(scope, P, v) is None or not scope.once("eigenvalue", P, v):
+            continue
+        if scope.knows(apply("is_pd", P)) and scope.law("definite_form", S=P, x=v):
+            scope.law("zero_length", x=v)
+        else:
+            scope.add(scope.step("plain", v @ P @ v >= 0))
+
+
+def _carry_through(scope: Scope, term: Term, v: Term) -> bool:
+    """Makes an eigenvector of M one of the term f(M), unless it is known to be one. Returns whether it did."""
+    M = term.parts[0]
+    if not fits(M, v) or not fits(M.T, v) or _eigenvalue(scope, term, v) is not None:
+        return False
+    if (value := _eigenvalue(scope, M, v)) is None:
+        return False
+    if term.op == "inv" and not scope.have(apply("ne", value, 0)):
+        # value*(v @ inv(M) @ v) == v @ v shows that the eigenvalue is not 0.
+        scope.law("inverse", M=M)
+        gap = v @ (term @ (M @ v) - (term @ M) @ v)
+        scope.add(scope.step("identity", equal(value * (v @ term @ v), v @ v), terms={"gap": -gap}))
+    return scope.once("carry", term, v) and fire_laws(scope, Stage.EIGENVECTORS, [term, equal(M @ v, value * v)])
+
+
 def _carry(scope: Scope, goal: Term, vectors: list[Term]) -> None:
     """Takes eigenvectors through each function of the matrix, and notes the signs of the eigenvalues."""
-    pool = pool_of(scope, goal)
-    known = semidefinite_matrices(scope, goal, pool)
+    semidefinite = semidefinite_matrices(scope, goal, pool_of(scope, goal))
     for _ in range(4):
         for v in vectors:
-            for P in [*known, *(M for M in _operands(scope, goal) if scope.knows(apply("is_psd", M)))]:
-                if fits(P, v) and _eigenvalue(scope, P, v) is not None and scope.once("eigenvalue", P, v):
-                    strict = scope.knows(apply("is_pd", P)) and scope.law("definite_form", S=P, x=v)
-                    scope.law("zero_length", x=v) if strict else scope.add(scope.step("plain", v @ P @ v >= 0))
-        waiting = [
-            a.term
-            for a in letters_of(scope.algebra, goal, *known)
-            if is_apply(a.term, *_EIGEN) and not scope.is_trivial(equal(a.term, 0))
-        ]
-        moved = False
-        for term, v in ((term, v) for term in waiting for v in vectors):
-            M = term.parts[0]
-            if (
-                not (fits(M, v) and fits(M.T, v))
-                or _eigenvalue(scope, term, v) is not None
-                or (value := _eigenvalue(scope, M, v)) is None
-            ):
-                continue
-            if term.op == "inv" and not scope.have(apply("ne", value, 0)):
-                scope.law("inverse", M=M)
-                gap = v @ (term @ (M @ v) - (term @ M) @ v)
-                scope.add(scope.step("identity", equal(value * (v @ term @ v), v @ v), terms={"gap": -gap}))
-            name, letter = _EIGEN[term.op]
-            terms = {letter: M, "x": v, "a": value} | ({"k": term.parts[1]} if term.op == "mpow" else {})
-            moved = bool(scope.once("carry", term, v) and scope.law(name, 0, terms)) or moved
-        if not moved:
+            _note_signs(scope, goal, semidefinite, v)
+        letters = (atom.term for atom in letters_of(scope.algebra, goal, *semidefinite))
+        waiting = [term for term in letters if _is_matrix_function(term) and not scope.is_trivial(equal(term, 0))]
+        carried = [_carry_through(scope, term, v) for term in waiting for v in vectors]
+        if not any(carried):
             return
 
 
 def _operands(scope: Scope, goal: Term) -> list[Term]:
-    found = [atom.term.parts[0] for atom in letters_of(scope.algebra, goal) if is_apply(atom.term, *_EIGEN)]
+    found = [atom.term.parts[0] for atom in letters_of(scope.algebra, goal) if _is_matrix_function(atom.term)]
     return [M for M in found if _is_symmetric(scope, M)]
 
 

@@ -1,0 +1,252 @@
+"""Instantiates a law wherever its trigger matches, as an SMT solver does by E-matching.
+
+docs/proofs.md describes the keys of a trigger. A trigger only chooses instances, and the kernel checks each one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from functools import cache, partial
+from typing import Any
+
+from lemmata.theorems import (
+    ClaimError,
+    Statement,
+    Term,
+    Variable,
+    as_column,
+    is_apply,
+    read_statement,
+    substitute,
+    term_reader,
+)
+
+from ...kernel.proofs import Atom, laws
+from ..core.goal_parts import Atoms, atoms_of
+from ..core.scope import Scope
+from .matching import Bindings, TermIndex, match
+
+_KEYS = {"on", "near", "when", "unless", "with", "parts", "wide", "unordered", "monomials", "guarded", "depth"}
+
+
+class Stage(StrEnum):
+    """The points of a search at which triggers are matched. Each has its own terms in play."""
+
+    GOAL = auto()
+    DEFINITIONS = auto()
+    NUMBERS = auto()
+    MATRICES = auto()
+    SPECTRA = auto()
+    VECTORS = auto()
+    NORMS = auto()
+    EIGENVECTORS = auto()
+
+
+@dataclass(frozen=True)
+class Trigger:
+    sought: tuple[tuple[Term, ...], ...]  # the patterns that bind variables, each with its alternatives
+    present: tuple[Term, ...]  # those that bind none, and are looked up by their normal form
+    near: tuple[Term, ...]
+    when: tuple[Term, ...]
+    unless: tuple[Term, ...]
+    values: Mapping[str, Term]
+    parts: tuple[int | None, ...]
+    wide: bool
+    unordered: bool
+    monomials: bool
+    guarded: bool
+    depth: int
+
+
+@dataclass(frozen=True)
+class Triggered:
+    """A law or a lemma, with its triggers for one stage."""
+
+    name: str  # as `Scope.law` takes it
+    statement: Callable[[], Statement]  # most are never read, since nothing matches
+    triggers: tuple[Trigger, ...]
+    most: Mapping[str, int] = field(default_factory=dict)  # instances, in the "narrow" and the "wide" round
+
+
+@dataclass(frozen=True)
+class InPlay:
+    """What triggers are matched against."""
+
+    index: TermIndex
+    atoms: Atoms = field(default_factory=dict)
+    wide: bool = False
+    focus: Term | None = None  # if there is one, a trigger's first pattern must match it
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def read_trigger(entry: Mapping[str, Any], read: Callable[[str], Term]) -> Trigger:
+    """For any statement. `read` parses text in its variables, and in any others that the patterns use."""
+    if unknown := entry.keys() - _KEYS:
+        raise ClaimError(f"a trigger has no key `{min(unknown)}`")
+
+    def terms(key: str) -> tuple[Term, ...]:
+        return tuple(map(read, _listed(entry.get(key, []))))
+
+    sought, present = [], []
+    bound: set[str] = set()
+    for text in _listed(entry["on"]):
+        alternatives = tuple(read(alternative.strip()) for alternative in text.split("|"))
+        if sought and len(alternatives) == 1 and alternatives[0].free <= bound:
+            present.append(alternatives[0])
+        else:
+            sought.append(alternatives)
+            bound |= alternatives[0].free
+    return Trigger(
+        sought=tuple(sought),
+        present=tuple(present),
+        near=terms("near"),
+        when=terms("when"),
+        unless=terms("unless"),
+        values={name: read(text) for name, text in entry.get("with", {}).items()},
+        parts=tuple(entry.get("parts", [None])),
+        wide=entry.get("wide", False),
+        unordered=entry.get("unordered", False),
+        monomials=entry.get("monomials", False),
+        guarded=entry.get("guarded", False),
+        depth=entry.get("depth", 0),
+    )
+
+
+@cache
+def laws_at(stage: Stage) -> tuple[Triggered, ...]:
+    """The laws that have triggers for a stage, in the order of their file."""
+    read = term_reader(read_statement({"then": "0 == 0"}), laws.sorts())
+    found = []
+    for name in laws.law_names():
+        entry = laws.table()[name]
+        try:
+            triggers = tuple(read_trigger(own, read) for own in entry.get("triggers", {}).get(stage, []))
+        except ClaimError as error:
+            # A prover takes a ClaimError for a dead end, and would go on without the laws of this stage.
+            raise ValueError(f"a trigger of the law `{name}` cannot be read: {error.cause}") from error
+        if triggers:
+            found.append(Triggered(name, partial(laws.law, name), triggers, entry.get("most", {})))
+    return tuple(found)
+
+
+def _filled(pattern: Term, bound: Bindings) -> Term:
+    return substitute(pattern, {name: as_column(value) for name, value in bound.items()})
+
+
+def _matches(scope: Scope, trigger: Trigger, play: InPlay) -> Iterator[Bindings]:
+    """Each way to match the sought patterns with distinct terms."""
+    seen: set[frozenset[Term]] = set()
+
+    def is_wanted(term: Term, bound: Bindings) -> bool:
+        if trigger.monomials and len(scope.form(term)) != 1:
+            return False
+        if trigger.unordered:
+            if (values := frozenset(bound.values())) in seen:
+                return False
+            seen.add(values)
+        return True
+
+    def extend(bound: Bindings, taken: tuple[Term, ...]) -> Iterator[Bindings]:
+        if len(taken) == len(trigger.sought):
+            yield bound
+            return
+        for pattern in trigger.sought[len(taken)]:
+            candidates = play.index.candidates(pattern) if taken or play.focus is None else [play.focus]
+            for term in candidates:
+                extended = None if term in taken else match(pattern, term, bound)
+                if extended is not None and is_wanted(term, extended):
+                    yield from extend(extended, (*taken, term))
+
+    return extend({}, ())
+
+
+def _new_atoms(scope: Scope, term: Term, play: InPlay) -> set[Atom]:
+    """The atoms of a term's normal form that are not in play. Variables and reciprocals are never new."""
+    if term.shape:
+        atoms: Iterable[Atom] = (atom for _, word in scope.form(term) for atom, _ in word)
+    else:
+        atoms = atoms_of(scope.algebra, term)
+    return {a for a in atoms if a not in play.atoms and a.kind != "group" and not isinstance(a.term, Variable)}
+
+
+def _is_plain(scope: Scope, condition: Term) -> bool:
+    return scope.is_trivial(condition) if is_apply(condition, "eq") else scope.knows(condition)
+
+
+def _applies(scope: Scope, trigger: Trigger, bound: Bindings, play: InPlay) -> bool:
+    if any(_new_atoms(scope, _filled(pattern, bound), play) for pattern in trigger.present):
+        return False
+    new = {atom for pattern in trigger.near for atom in _new_atoms(scope, _filled(pattern, bound), play)}
+    if len(new) > (1 if play.wide else 0):
+        return False
+    if not all(_is_plain(scope, _filled(condition, bound)) for condition in trigger.when):
+        return False
+    return not any(_is_plain(scope, _filled(condition, bound)) for condition in trigger.unless)
+
+
+@dataclass(frozen=True)
+class _Instance:
+    trigger: Trigger
+    bound: Bindings
+    values: dict[str, Term]  # of the statement's variables
+
+
+def _instances(scope: Scope, law: Triggered, play: InPlay) -> Iterator[_Instance]:
+    """Where two matches give values with the same normal forms, the first one counts."""
+    seen = set()
+    for trigger in law.triggers:
+        if trigger.wide and not play.wide:
+            continue
+        for bound in _matches(scope, trigger, play):
+            if not _applies(scope, trigger, bound, play):
+                continue
+            known = bound | {name: _filled(term, bound) for name, term in trigger.values.items()}
+            values = {name: known[name] for name in law.statement().variables}
+            forms = tuple(frozenset(scope.form(value).items()) for value in values.values())
+            if forms not in seen:
+                seen.add(forms)
+                yield _Instance(trigger, bound, values)
+
+
+def _chosen(scope: Scope, law: Triggered, play: InPlay) -> Iterable[_Instance]:
+    """If the law limits its instances, those whose first `near` term has the shortest normal form."""
+    instances = _instances(scope, law, play)
+    most = law.most.get("wide" if play.wide else "narrow")
+    if most is None:
+        return instances
+
+    def length(instance: _Instance) -> int:
+        near = instance.trigger.near
+        return len(scope.form(_filled(near[0], instance.bound))) if near else 0
+
+    return sorted(instances, key=length)[:most]
+
+
+def fire(scope: Scope, library: Iterable[Triggered], play: InPlay) -> bool:
+    """Adds the instances that triggers ask for, if their hypotheses can be shown. Returns whether there was one."""
+    fired = False
+    for law in library:
+        for instance in _chosen(scope, law, play):
+            trigger = instance.trigger
+            for part in trigger.parts:
+                if scope.law(law.name, trigger.depth, instance.values, guarded=trigger.guarded, part=part) is not None:
+                    fired = True
+    return fired
+
+
+def fire_laws(
+    scope: Scope,
+    stage: Stage,
+    terms: Iterable[Term],
+    atoms: Atoms | None = None,
+    *,
+    wide: bool = False,
+    focus: Term | None = None,
+) -> bool:
+    """`fire`, for the laws of a stage."""
+    return fire(scope, laws_at(stage), InPlay(TermIndex(terms), atoms or {}, wide, focus))
