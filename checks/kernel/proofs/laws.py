@@ -64,40 +64,61 @@ class Instance:
     then: Term
 
 
-def instance(ground: Ground, statement: Statement, terms: Mapping[str, Term]) -> Instance:
-    """A size that is not named is read from the shape of a value."""
-    variables = statement.universals | statement.exists
+def _with_sizes(variables: Mapping[str, Variable], terms: Mapping[str, Term]) -> dict[str, Term]:
+    """A value for each variable. A size that is not named is read from the shape of a value."""
     values = {name: as_column(value) for name, value in terms.items()}
     for name, x in variables.items():
-        for size, length in zip(x.shape, terms[name].shape if name in terms else (), strict=False):
+        if name not in terms:
+            continue
+        for size, length in zip(x.shape, terms[name].shape, strict=False):
             if isinstance(size, Variable):
                 values.setdefault(size.name, length)
     if values.keys() != variables.keys():
         raise RefusalError(f"values are needed for just {', '.join(variables)}")
+    return values
 
-    def filled(term: Term) -> Term:
-        return substitute(unabbreviated(term), values)
 
-    needs: list[Term] = []
-    for name, x in variables.items():
-        value, shape = values[name], tuple(map(filled, x.shape))
-        fits = ground.is_whole(value) if x.type.kind is Kind.INTEGER else value.type.kind in (Kind.REAL, Kind.INTEGER)
-        if not fits or not same_shape(shape, value.shape):
-            raise RefusalError(f"`{value}` cannot stand for `{name}`")
-        needs += [equal(a, b) for a, b in zip(shape, value.shape, strict=True) if a is not unabbreviated(b)]
-        if name not in statement.exists:
-            needs += [substitute(c, values) for c in map(unabbreviated, membership(x))]
-            needs += [size >= 1 for size in shape]
-    # A lemma's function is ours, and what it assumes to have a minimiser must have one here.
-    for name, x in statement.abstract.items():
-        if name not in ground.statement.abstract or filled(x) is not unabbreviated(ground.statement.abstract[name]):
+def _filled(term: Term, values: Mapping[str, Term]) -> Term:
+    return substitute(unabbreviated(term), values)
+
+
+def _sort_conditions(ground: Ground, statement: Statement, x: Variable, values: Mapping[str, Term]) -> list[Term]:
+    """What must hold for the value of x to be of its sort. A wrong kind or shape is refused."""
+    value, shape = values[x.name], tuple(_filled(size, values) for size in x.shape)
+    fits = ground.is_whole(value) if x.type.kind is Kind.INTEGER else value.type.kind in (Kind.REAL, Kind.INTEGER)
+    if not fits or not same_shape(shape, value.shape):
+        raise RefusalError(f"`{value}` cannot stand for `{x.name}`")
+    needs = [equal(a, b) for a, b in zip(shape, value.shape, strict=True) if a is not unabbreviated(b)]
+    if x.name not in statement.exists:
+        needs += [_filled(condition, values) for condition in membership(x)]
+        needs += [size >= 1 for size in shape]
+    return needs
+
+
+def _need_our_functions(ours: Statement, lemma: Statement, values: Mapping[str, Term]) -> None:
+    for name, x in lemma.abstract.items():
+        if name not in ours.abstract or _filled(x, values) is not unabbreviated(ours.abstract[name]):
             raise RefusalError(f"`{name}` of the lemma is not the claim's")
-    needs += [defined(filled(point)) for point in minimisers(statement)]
-    # A lemma's sequence is ours only if it has our name and our definition. Only in `next` is t the step.
+
+
+def _need_our_sequences(ours: Statement, lemma: Statement, values: Mapping[str, Term]) -> None:
+    """A lemma's sequence is ours only if it has our name and our definition. Only in `next` is t the step."""
     fixed = {name: value for name, value in values.items() if name != "t"}
-    for name, recurrence in statement.sequences.items():
-        ours = ground.statement.sequences.get(name)
-        parts = [substitute(unabbreviated(recurrence.next), fixed), *map(filled, recurrence.start)]
-        if ours is None or unabbreviated(recurrence.with_parts(parts)) is not unabbreviated(ours):
+    for name, recurrence in lemma.sequences.items():
+        own = ours.sequences.get(name)
+        parts = [_filled(recurrence.next, fixed), *(_filled(first, values) for first in recurrence.start)]
+        if own is None or unabbreviated(recurrence.with_parts(parts)) is not unabbreviated(own):
             raise RefusalError(f"the sequence `{name}` of the lemma is not the claim's")
-    return Instance(values, needs, [*map(filled, statement.given)], filled(statement.then))
+
+
+def instance(ground: Ground, statement: Statement, terms: Mapping[str, Term]) -> Instance:
+    """A law or a lemma with terms for its variables, and what must be shown for them to stand there."""
+    variables = statement.universals | statement.exists
+    values = _with_sizes(variables, terms)
+    needs = [need for x in variables.values() for need in _sort_conditions(ground, statement, x, values)]
+    _need_our_functions(ground.statement, statement, values)
+    # What a lemma assumes to have a minimiser must have one here.
+    needs += [defined(_filled(point, values)) for point in minimisers(statement)]
+    _need_our_sequences(ground.statement, statement, values)
+    given = [_filled(hypothesis, values) for hypothesis in statement.given]
+    return Instance(values, needs, given, _filled(statement.then, values))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from fractions import Fraction
 
 from flint import fmpq
@@ -21,7 +22,7 @@ from lemmata.theorems import (
     walk,
 )
 
-from ...kernel.proofs import Fact, analysis, defined, equal, normal_form, rational, spell
+from ...kernel.proofs import Fact, Form, analysis, defined, equal, normal_form, rational, spell
 from ..core.goal_parts import atoms_of, compared, gap_of, inequality, is_power, outside_loops, relevant, replaced
 from ..core.scope import Scope
 from .smt_tactic import by_z3
@@ -70,36 +71,41 @@ def _from_point(scope: Scope, goal: Term, f: Term, x: Variable, at: Term, base: 
     return side(scope) if scope.have(base <= at) or scope.have(at <= base) else scope.cases(base <= at, goal, side)
 
 
+def _count_marks(scope: Scope, name: str) -> int:
+    """How many goals around this one were reached by the tactic that leaves this mark."""
+    return sum(isinstance(mark, tuple) and mark[0] == name for mark in scope.done)
+
+
+def _from_some_point(scope: Scope, goal: Term, gap: Form, at: Term, depth: int) -> Fact | None:
+    """With the gap as a function f of one unknown, from the first likely point where f is plainly not negative."""
+    atoms = atoms_of(scope.algebra, goal)
+    others = [atom.term for atom in atoms if atom.term is not at and (atom.word or isinstance(atom.term, Variable))]
+    x = scope.session.fresh("s", "real")
+    f = replaced(spell(gap), at, x)
+    for base in [number(0), number(1), *others[:2], *_ends(scope, at)]:
+        inner, there = scope.child(), substitute(f, {x.name: base})
+        inner.done.add(("slope", x))
+        with scope.session.share(0.5):
+            if not inner.valued(there, 0) or not inner.knows(there >= 0):
+                continue
+            if proved := _from_point(inner, goal, f, x, at, base, depth):
+                return proved
+    return None
+
+
 def by_slope(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """From a point where the two sides are equal, or at an end of the range, the gap only grows."""
-    taken = sum(isinstance(mark, tuple) and mark[0] == "slope" for mark in scope.done)
-    if (found := inequality(goal)) is None or taken > 3 or not (unknowns := _unknowns(scope, goal)[:2]):
+    if (found := inequality(goal)) is None or _count_marks(scope, "slope") > 3:
         return None
-    gap = scope.form(found[0])
-    top, below = scope.algebra.cleared(gap)
-    variants = [
-        gap,
-        *[top] * (bool(below) and scope.knowledge.of_form(normal_form.single(below)) == normal_form.POSITIVE),
-    ]
-    for at in unknowns:
-        others = [
-            a.term
-            for a in atoms_of(scope.algebra, goal)
-            if a.term is not at and (a.word or isinstance(a.term, Variable))
-        ]
-        for form in variants:
-            x = scope.session.fresh("s", "real")
-            f = replaced(spell(form), at, x)
-            for base in [number(0), number(1), *others[:2], *_ends(scope, at)]:
-                inner, there = scope.child(), substitute(f, {x.name: base})
-                inner.done.add(("slope", x))
-                with scope.session.share(0.5):
-                    if (
-                        inner.valued(there, 0)
-                        and inner.knows(there >= 0)
-                        and (proved := _from_point(inner, goal, f, x, at, base, depth))
-                    ):
-                        return proved
+    if not (unknowns := _unknowns(scope, goal)[:2]):
+        return None
+    gaps = [scope.form(found[0])]
+    top, below = scope.algebra.cleared(gaps[0])
+    if below and scope.knowledge.of_form(normal_form.single(below)) == normal_form.POSITIVE:
+        gaps.append(top)
+    for at, gap in itertools.product(unknowns, gaps):
+        if proved := _from_some_point(scope, goal, gap, at, depth):
+            return proved
     return None
 
 
@@ -117,12 +123,15 @@ def _ends(scope: Scope, x: Term) -> list[Term]:
 def by_splitting(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """If the slope changes sign: by the slope near the point where the gap closes, and elsewhere by intervals."""
     unknowns = _unknowns(scope, goal)
-    taken = sum(isinstance(mark, tuple) and mark[0] == "split" for mark in scope.done)
-    if len(unknowns) != 1 or not isinstance(x := unknowns[0], Variable) or goal.free != {x.name} or taken > 1:
+    if len(unknowns) != 1 or _count_marks(scope, "split") > 1:
+        return None
+    (x,) = unknowns
+    if not isinstance(x, Variable) or goal.free != {x.name}:
         return None
     for point in (number(Fraction(halves, 2)) for halves in (0, 1, -1, 2, -2)):
         if scope.once("at", x, point) and not scope.have(x <= point) and not scope.have(x >= point):
-            scope.done |= {("split", x, point)} if point is not number(0) else set()
+            if point is not number(0):
+                scope.done.add(("split", x, point))
             return scope.cases(x <= point, goal, lambda inner: inner.show(goal, depth))
     return None
 
@@ -130,11 +139,14 @@ def by_splitting(scope: Scope, goal: Term, depth: int) -> Fact | None:
 def _range(scope: Scope, x: Variable, sizes: list[Fraction]) -> dict[str, Term] | None:
     points = [rational(fmpq(c.numerator, c.denominator)) for c in sorted({s * c for c in sizes for s in (1, -1)})]
     least = next((c for c in points[::-1] if scope.have(c <= x)), None)
-    greatest = None if least is None else next((c for c in points if scope.have(x <= c)), None)
-    return None if least is None or greatest is None else {f"least {x.name}": least, f"greatest {x.name}": greatest}
+    if least is None:
+        return None
+    greatest = next((c for c in points if scope.have(x <= c)), None)
+    return None if greatest is None else {f"least {x.name}": least, f"greatest {x.name}": greatest}
 
 
 def by_intervals(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """By branch and bound in Arb, over a box whose ends are among the constants of the hypotheses."""
     variables = list(dict.fromkeys(node for node in walk(goal) if isinstance(node, Variable) and node.sort != "index"))
     if len(variables) > 3 or any(x.shape or x.type.kind is not Kind.REAL for x in variables):
         return None

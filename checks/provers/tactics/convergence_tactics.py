@@ -87,10 +87,11 @@ def _hinted_decays(scope: Scope) -> Iterator[tuple[Term, Term | None]]:
 def _guessed_decays(scope: Scope, x: Term, z: Term) -> Iterator[tuple[Term, Term | None]]:
     """At the slope of an affine step, or at a plain rate; from the start, or from the step after it."""
     m = scope.session.fresh("m", "natural")
-    slope = (
-        number(0) if x.shape else spell(by_power(scope.root.form(x[m + 1]), scope.root.ground.atom(x[m])).get(1, {}))
-    )
-    slopes = [] if slope is number(0) or m.name in slope.free else [abs(slope)]
+    slopes = []
+    if not x.shape:
+        slope = spell(by_power(scope.root.form(x[m + 1]), scope.root.ground.atom(x[m])).get(1, {}))
+        if slope is not number(0) and m.name not in slope.free:
+            slopes.append(abs(slope))
     for rate in (*slopes, number(Fraction(1, 2)), number(Fraction(9, 10))):
         yield apply("norm", x[0] - z), rate
         yield apply("norm", x[0] - z) + apply("norm", x[1] - z) / rate, rate
@@ -123,14 +124,10 @@ def _monotone(scope: Scope, x: Term, depth: int) -> Fact | None:
     inner, m = scope.child(), scope.session.fresh("k", "natural")
     establish(inner, x[m + 1] >= 0, depth - 1)
     instantiate(inner, x[m + 1] >= x[m])
-    sides = [
-        side for f in inner.facts for side in bare(f.claim).parts[1:] if is_apply(bare(f.claim), "lt", "le", "gt", "ge")
-    ]
-    levels = [
-        level
-        for level in (number(0), *sides)
-        if level.free <= scope.kernel.statement.universals.keys() and not sequences_of(scope, level)
-    ]
+    claims = (bare(fact.claim) for fact in inner.facts)
+    sides = [claim.parts[1] for claim in claims if is_apply(claim, "lt", "le", "gt", "ge")]
+    names = scope.kernel.statement.universals.keys()
+    levels = [level for level in (number(0), *sides) if level.free <= names and not sequences_of(scope, level)]
     for level, rising in itertools.product(dict.fromkeys(levels), (True, False)):
         if survives(scope, analysis.climb(x, STEP, level, rising)):
             fact = inner.show(analysis.climb(x, m, level, rising), depth - 1)
@@ -140,18 +137,21 @@ def _monotone(scope: Scope, x: Term, depth: int) -> Fact | None:
     return None
 
 
+def _claimed_limits(scope: Scope, x: Term) -> Iterator[Term]:
+    """What the conclusion says that a sequence tends to, in the sequence's shape."""
+    for conclusion in scope.kernel.statement.conclusions:
+        if not is_apply(conclusion, "eq"):
+            continue
+        for side, z in itertools.permutations(conclusion.parts):
+            if bare(side) is apply("limit", x) and not sequences_of(scope, z):
+                yield z * apply("ones", *x.shape) if x.shape and not z.shape else z
+
+
 def find_limit(scope: Scope, x: Term, depth: int) -> None:
     """Adds that a sequence tends to what the conclusion says, or to the fixed point of its step; or converges."""
     if not scope.once("limit", x):
         return
-    pairs = (
-        pair
-        for c in scope.kernel.statement.conclusions
-        if is_apply(c, "eq")
-        for pair in itertools.permutations(c.parts)
-    )
-    values = [z for side, z in pairs if bare(side) is apply("limit", x) and not sequences_of(scope, z)]
-    values = [z if z.shape or not x.shape else z * apply("ones", *x.shape) for z in values]
+    values = list(_claimed_limits(scope, x))
     if (affine := _affine(scope, x)) is not None:
         start = scope.kernel.statement.sequences[x.name].start[0]
         values = values or [start + apply("pinv", affine[0]) @ (affine[1] - affine[0] @ start)]

@@ -11,16 +11,29 @@ from ..core.goal_parts import by_power, compared, gap_of, is_power, relation
 from ..core.scope import Scope
 
 
+def _repeated(powers: list[tuple[Form, int]]) -> list[Form]:
+    return [factor for factor, exponent in powers for _ in range(exponent)]
+
+
+def _without(factors: list[Form], divisors: list[Form]) -> list[Form] | None:
+    """The factors that are left, if each divisor is among them."""
+    left = list(factors)
+    for divisor in divisors:
+        if divisor not in left:
+            return None
+        left.remove(divisor)
+    return left
+
+
 def _quotient(scope: Scope, top: Form, below: Form) -> Term:
     """In lowest terms, if that leaves no denominator."""
     algebra = scope.algebra
     (numerator, under), (denominator, over) = algebra.cleared(top), algebra.cleared(below)
     if len(numerator) > 1 and len(denominator) > 1:
         (a, ours), (b, theirs) = scalars.factors(algebra, numerator), scalars.factors(algebra, denominator)
-        left = [factor for factor, exponent in ours for _ in range(exponent)]
-        wanted = [factor for factor, exponent in theirs for _ in range(exponent)]
-        if all(factor in left and not left.remove(factor) for factor in wanted):  # type: ignore[func-returns-value]
-            return spell(algebra.product({(normal_form.merged(over, normal_form.inverted(under)), ()): a / b}, *left))
+        if (left := _without(_repeated(ours), _repeated(theirs))) is not None:
+            monomial = normal_form.merged(over, normal_form.inverted(under))
+            return spell(algebra.product({(monomial, ()): a / b}, *left))
     return spell(algebra.times(top, scalars.reciprocal(algebra, below)))
 
 
@@ -40,29 +53,34 @@ def _multiples(scope: Scope, goal: Form, known: Form, assumed: bool) -> Iterator
         yield number(1)
 
 
+def _usable(scope: Scope) -> Iterator[tuple[Fact, Term, bool]]:
+    """The comparisons in hand, induction hypotheses first and then the latest, each with its gap and strictness."""
+    for fact in dict.fromkeys((*scope.hypothesis[::-1], *scope.facts[::-1])):
+        if fact.step.rule == "law" or ("eliminated", fact) in scope.done:
+            continue
+        if (stated := relation(fact.claim)) and len(scope.form(stated[0])) >= 2:
+            yield fact, *stated
+
+
 def by_elimination(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """gap >= 0 follows from known >= 0, m >= 0 and gap - m*known >= 0. If known == 0, m may have any sign."""
     gap, strict = gap_of(goal)
     tried: set[Term] = set()
-    for fact in dict.fromkeys((*scope.hypothesis[::-1], *scope.facts[::-1])):
-        stated, equation = relation(fact.claim), is_apply(bare(fact.claim), "eq")
-        if (
-            not stated
-            or fact.step.rule == "law"
-            or ("eliminated", fact) in scope.done
-            or len(scope.form(stated[0])) < 2
-        ):
-            continue
-        for multiple in _multiples(scope, scope.form(gap), scope.form(stated[0]), fact in scope.hypothesis):
-            rest = compared(scope.form(gap - multiple * stated[0]), strict and not stated[1])
-            rest = apply("eq", *rest.parts) if is_apply(bare(goal), "eq") else rest
+    for fact, known, known_strict in _usable(scope):
+        is_equation, assumed = is_apply(bare(fact.claim), "eq"), fact in scope.hypothesis
+        for multiple in _multiples(scope, scope.form(gap), scope.form(known), assumed):
+            rest = compared(scope.form(gap - multiple * known), strict and not known_strict)
+            if is_apply(bare(goal), "eq"):
+                rest = apply("eq", *rest.parts)
             inner = scope.child()
             inner.done.add(("eliminated", fact))
             if rest in tried or len(tried) > 2 or inner.is_refuted(rest):
                 continue
             with scope.session.share(0.7):
-                if inner.valued(multiple, 0) and (equation or inner.have(multiple >= 0, 1)):
-                    tried.add(rest)
-                    if inner.have(rest, depth - (fact not in scope.hypothesis)):
-                        whole = rest.parts[1] - rest.parts[0] + multiple * stated[0]
-                        return inner.step("identity", goal, terms={"gap": whole}) or inner.show(goal, 0)
+                if not inner.valued(multiple, 0) or not (is_equation or inner.have(multiple >= 0, 1)):
+                    continue
+                tried.add(rest)
+                if inner.have(rest, depth if assumed else depth - 1):
+                    whole = rest.parts[1] - rest.parts[0] + multiple * known
+                    return inner.step("identity", goal, terms={"gap": whole}) or inner.show(goal, 0)
     return None

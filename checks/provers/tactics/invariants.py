@@ -51,12 +51,12 @@ def _levels(scope: Scope, goal: Term, x: Term) -> list[Term]:
     sides = [side for node in comparisons for side in node.parts if side.type.kind in (Kind.REAL, Kind.INTEGER)]
     fixed = {name for name, own in statement.universals.items() if own.sort != "natural"}
     found: dict[object, Term] = {}
-    for level in (number(0), statement.sequences[x.name].start[0], *[number(1)] * (not x.shape), *sides):
-        if (
-            level.free <= fixed
-            and not sequences_of(scope, level)
-            and (not level.shape or same_shape(level.shape, x.shape))
-        ):
+    levels = [number(0), statement.sequences[x.name].start[0]]
+    if not x.shape:
+        levels.append(number(1))
+    for level in levels + sides:
+        is_constant = level.free <= fixed and not sequences_of(scope, level)
+        if is_constant and (not level.shape or same_shape(level.shape, x.shape)):
             found.setdefault(frozenset(scope.root.form(level).items()), level)
     return list(found.values())
 
@@ -101,22 +101,20 @@ def _closed_form(scope: Scope, x: Term) -> Iterator[Term]:
     if len(own) != 1 or recurrence.start[1:]:
         return
     ((letters, word),) = own
-    following = scope.root.form(x[STEP + 1]).items()
-    a = spell(
-        {
-            (normal_form.merged(m, normal_form.inverted(letters)), ()): c
-            for (m, w), c in following
-            if w == word and set(letters) <= set(m)
-        }
-    )
+    coefficient = {
+        (normal_form.merged(m, normal_form.inverted(letters)), ()): c
+        for (m, w), c in scope.root.form(x[STEP + 1]).items()
+        if w == word and set(letters) <= set(m)
+    }
+    a = spell(coefficient)
     b = scope.root.tidy(x[STEP + 1] - a * x[STEP])
-    if STEP.name not in a.free | b.free and a is not number(0):
-        start, fall = recurrence.start[0], number(1) - a
-        yield (
-            equal(x[STEP], start + STEP * b)
-            if a is number(1)
-            else equal(fall * x[STEP], a**STEP * (fall * start - b) + b)
-        )
+    if STEP.name in a.free | b.free or a is number(0):
+        return
+    start, fall = recurrence.start[0], number(1) - a
+    if a is number(1):
+        yield equal(x[STEP], start + STEP * b)
+    else:
+        yield equal(fall * x[STEP], a**STEP * (fall * start - b) + b)
 
 
 def _lines(scope: Scope, x: Term) -> Iterator[Term]:
@@ -148,28 +146,47 @@ def _memberships(scope: Scope, x: Term) -> Iterator[Term]:
             yield inside if scope.knows(substitute(inside, {STEP.name: number(0)})) else equal(STEP, 0) | inside
 
 
+def _about_a_matrix(scope: Scope, x: Term) -> list[Term]:
+    """That it stays symmetric, and definite or else semidefinite."""
+    symmetric = equal(x[STEP], x[STEP].T) if is_square(x) else None
+    if symmetric is None or not survives(scope, symmetric):
+        return []
+    definite = [guess for op in ("is_pd", "is_psd") if survives(scope, guess := apply(op, x[STEP]))]
+    return [symmetric, *definite[:1]]
+
+
+def _conserved(scope: Scope, x: Term) -> list[Term]:
+    """That a vector keeps the sum or the norm of its start."""
+    start = scope.kernel.statement.sequences[x.name].start[0]
+    if not x.shape or not scope.root.form(start):
+        return []
+    guesses = (equal(apply(op, x[STEP]), apply(op, start)) for op in ("sum", "norm"))
+    return [guess for guess in guesses if survives(scope, guess)]
+
+
+def _comparisons(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
+    """That one sequence, or its square, stays below another."""
+    for x, y in itertools.permutations(sequences, 2):
+        if len(x.shape) < 2 and same_shape(x.shape, y.shape) and scope.session.samples.evaluators:
+            yield from (guess for guess in (x[STEP] ** 2 <= y[STEP], x[STEP] <= y[STEP]) if survives(scope, guess))
+
+
 def simple_invariants(scope: Scope, goal: Term, signs_only: bool = False) -> list[Term]:
     """That the terms have values, and their signs; and unless that is all, bounds and what stays the same."""
-    t, sequences = STEP, sequences_of(scope, goal)
-    found = [defined(x[t]) for x in sequences if not is_total(scope.root, x)]
+    sequences = sequences_of(scope, goal)
+    partial = [x for x in sequences if not is_total(scope.root, x)]
+    found = [defined(x[STEP]) for x in partial]
     for x in sequences:
         if len(x.shape) == 2:
-            square = is_square(x) and survives(scope, equal(x[t], x[t].T))
-            kinds = [apply(op, x[t]) for op in ("is_pd", "is_psd") if square]
-            found += [equal(x[t], x[t].T)] * square + [g for g in kinds if survives(scope, g)][:1]
+            found += _about_a_matrix(scope, x)
             continue
         found += [*_lines(scope, x), *_memberships(scope, x)]
         levels = [number(0)] if signs_only else _levels(scope, goal, x)
-        found += _bounds(scope, levels, x, not all(is_total(scope.root, y) for y in sequences))
-        found += [] if signs_only else _closed_form(scope, x)
-        start = scope.kernel.statement.sequences[x.name].start[0]
-        if x.shape and scope.root.form(start) and not signs_only:
-            kept = (equal(apply(op, x[t]), apply(op, start)) for op in ("sum", "norm"))
-            found += [g for g in kept if survives(scope, g)]
-    for x, y in itertools.permutations([] if signs_only else sequences, 2):
-        if len(x.shape) < 2 and same_shape(x.shape, y.shape) and scope.session.samples.evaluators:
-            found += [guess for guess in (x[t] ** 2 <= y[t], x[t] <= y[t]) if survives(scope, guess)]
-    found += [] if signs_only else _relations(scope, sequences)
+        found += _bounds(scope, levels, x, bool(partial))
+        if not signs_only:
+            found += [*_closed_form(scope, x), *_conserved(scope, x)]
+    if not signs_only:
+        found += [*_comparisons(scope, sequences), *_relations(scope, sequences)]
     return [guess for guess in dict.fromkeys(found) if not _is_plain(scope, guess)]
 
 
@@ -191,12 +208,14 @@ def telescoped(scope: Scope, truth: Term) -> Iterator[Term]:
     """`used(t) <= V(x[0])` mostly holds because `used(t) + V(x[t]) <= V(x[0])` does."""
     if (found := inequality(truth)) is None:
         return
-    below = tuple(
-        (a, -e) for a, e in normal_form.common_factor(scope.root.form(found[0])) if e < 0 and STEP.name in a.term.free
-    )
-    used, budget = (
-        scope.root.tidy(side * spell(normal_form.single(below))) if below else side for side in sides_of(truth)
-    )
-    for x in sequences_of(scope, truth) if STEP.name not in budget.free else ():
+    common = normal_form.common_factor(scope.root.form(found[0]))
+    denominator = tuple((atom, -e) for atom, e in common if e < 0 and STEP.name in atom.term.free)
+    used, budget = sides_of(truth)
+    if denominator:
+        factor = spell(normal_form.single(denominator))
+        used, budget = scope.root.tidy(used * factor), scope.root.tidy(budget * factor)
+    if STEP.name in budget.free:
+        return
+    for x in sequences_of(scope, truth):
         if (potential := _at_the_step(scope, budget, x)) is not None:
             yield used + potential <= budget

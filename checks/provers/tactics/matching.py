@@ -71,7 +71,8 @@ class TermIndex:
     def __init__(self, terms: Iterable[Term]) -> None:
         self._by_head: dict[object, list[Term]] = defaultdict(list)
         self._by_axes: dict[int, list[Term]] = defaultdict(list)
-        for term in dict.fromkeys(terms):
+        self.places = {term: place for place, term in enumerate(dict.fromkeys(terms))}
+        for term in self.places:
             self._by_head[_head(bare(term))].append(term)
             self._by_axes[len(term.shape)].append(term)
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 
 from lemmata.theorems import Term, apply, bare, is_apply, same_shape
 
-from ...kernel.proofs import NEGATIVE, NONNEGATIVE, POSITIVE, Fact, equal, normal_form, spell
+from ...kernel.proofs import NEGATIVE, NONNEGATIVE, POSITIVE, Atom, Fact, Form, equal, normal_form, spell
 from ..core.goal_parts import (
     atoms_of,
     by_power,
@@ -28,6 +29,7 @@ from .vectors import array_laws
 
 
 def rewritten(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """By completing the equations in hand until both sides have one normal form."""
     instantiate(scope, goal)
     define(scope, goal)
     reached = complete(scope, lambda: scope.is_trivial(goal), 5 + 2 * min(depth, 2), 12 + 14 * min(depth, 2))
@@ -40,18 +42,22 @@ def _after(scope: Scope, goal: Term, needed: Term, depth: int) -> Fact | None:
 
 
 def by_entries(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """Two arrays are equal if they agree at an arbitrary entry or row."""
     left, right = bare(goal).parts
     gap = left - right
     chosen = scope.law("some_entry", x=gap) if len(gap.shape) == 1 else scope.law("some_row", A=gap)
-    return (chosen and _after(scope, goal, equal(gap[chosen["i"]], 0), depth)) or None
+    return _after(scope, goal, equal(gap[chosen["i"]], 0), depth) if chosen else None
 
 
 def by_length(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """Two arrays are equal if the sum of the squares of their difference is at most 0."""
     gap = bare(goal).parts[0] - bare(goal).parts[1]
     define(scope, goal)
-    if not (scope.law("zero_length", x=gap) if len(gap.shape) == 1 else scope.law("zero_matrix", A=gap)):
-        return None
-    return _after(scope, goal, (gap @ gap if len(gap.shape) == 1 else apply("trace", gap.T @ gap)) <= 0, depth - 1)
+    if len(gap.shape) == 1:
+        is_added, squares = scope.law("zero_length", x=gap), gap @ gap
+    else:
+        is_added, squares = scope.law("zero_matrix", A=gap), apply("trace", gap.T @ gap)
+    return _after(scope, goal, squares <= 0, depth - 1) if is_added else None
 
 
 def by_uniqueness(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -70,27 +76,34 @@ def by_kernel(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return by_z3(scope, goal)
 
 
-def full_rank(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    rank, size = map(bare, bare(goal).parts)
-    M = rank.parts[0] if same_shape(rank.parts[0].shape[1:], (size,)) else rank.parts[0].T
-    if not same_shape(M.shape[1:], (size,)):
-        return None
-    if same_shape(M.shape[:1], (size,)):
-        if scope.kernel.statement.uses("det") or scope.algebra.literal(M.shape):
-            inner = scope.child()
-            if inner.law("singular", M=M) and (
-                found := _after(inner, goal, apply("ne", apply("det", M), 0), min(depth, 1))
-            ):
-                return found
-        for N in inverse_candidates(scope, M):
-            with scope.session.share(0.5):
-                if scope.once("inverse", M) and (inner := scope.child()).law("one_sided_inverse", depth - 1, M=M, N=N):
-                    return inner.plain(goal)
-        if scope.is_trivial(equal(M, M.T)) and scope.have(apply("is_pd", M), depth - 1):
-            return scope.plain(goal)
-    elif (inner := scope.child()).have(apply("is_pd", gram := M.T @ M), depth - 1):
-        inner.law("rank_bounds", A=M)
-        return _after(inner, goal, equal(apply("rank", gram), size), 0)
+def _invertible(scope: Scope, goal: Term, M: Term, depth: int) -> Fact | None:
+    """By the determinant, by the inverse that the claim names, or by definiteness."""
+    if scope.kernel.statement.uses("det") or scope.algebra.literal(M.shape):
+        inner, nonsingular = scope.child(), apply("ne", apply("det", M), 0)
+        if inner.law("singular", M=M) and (found := _after(inner, goal, nonsingular, min(depth, 1))):
+            return found
+    for N in inverse_candidates(scope, M):
+        with scope.session.share(0.5):
+            if scope.once("inverse", M) and (inner := scope.child()).law("one_sided_inverse", depth - 1, M=M, N=N):
+                return inner.plain(goal)
+    if scope.is_trivial(equal(M, M.T)) and scope.have(apply("is_pd", M), depth - 1):
+        return scope.plain(goal)
+    return None
+
+
+def _cancel_factors(scope: Scope, M: Term, depth: int) -> None:
+    """If M is a product, brings in a left inverse of each factor that has full column rank."""
+    words = [word for _, word in scope.root.form(M)]
+    if len(words) != 1 or len(words[0]) < 2:
+        return
+    for A in (piece((letter,)) for letter in words[0]):
+        has_full_rank = len(A.shape) == 2 and scope.have(equal(apply("rank", A), A.shape[1]), depth - 1)
+        if has_full_rank and not scope.law("inverse", M=A):
+            scope.law("full_rank", A=A)
+
+
+def _without_null_vector(scope: Scope, goal: Term, M: Term, depth: int) -> Fact | None:
+    """M @ z == 0 leads to z == 0."""
     if not (chosen := scope.law("null_vector", A=M)):
         return None
     z = chosen["z"]
@@ -98,15 +111,27 @@ def full_rank(scope: Scope, goal: Term, depth: int) -> Fact | None:
     def contradiction(inner: Scope) -> Fact | None:
         if inner.knows(goal):
             return inner.plain(goal)
-        words = [word for _, word in inner.root.form(M)]
-        for A in (piece((letter,)) for letter in words[0]) if len(words) == 1 < len(words[0]) else ():
-            if len(A.shape) == 2 and inner.have(equal(apply("rank", A), A.shape[1]), depth - 1):
-                inner.law("inverse", M=A) or inner.law("full_rank", A=A)
+        _cancel_factors(inner, M, depth)
         define(inner, M)
         complete(inner, lambda: inner.knows(ABSURD), 6, 10)
         return inner.plain(goal) or _after(inner, goal, z @ z <= 0, depth - 1)
 
     return scope.cases(equal(M @ z, 0), goal, contradiction)
+
+
+def full_rank(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """That the rank of a matrix is its number of columns, or of rows."""
+    rank, size = map(bare, bare(goal).parts)
+    M = rank.parts[0] if same_shape(rank.parts[0].shape[1:], (size,)) else rank.parts[0].T
+    if not same_shape(M.shape[1:], (size,)):
+        return None
+    if same_shape(M.shape[:1], (size,)):
+        return _invertible(scope, goal, M, depth) or _without_null_vector(scope, goal, M, depth)
+    inner, gram = scope.child(), M.T @ M
+    if inner.have(apply("is_pd", gram), depth - 1):
+        inner.law("rank_bounds", A=M)
+        return _after(inner, goal, equal(apply("rank", gram), size), 0)
+    return _without_null_vector(scope, goal, M, depth)
 
 
 def by_structure(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -145,12 +170,35 @@ def by_least_eigenvector(scope: Scope, goal: Term, depth: int) -> Fact | None:
     for P in (P for P in letters if scope.knows(apply("is_psd", P))):
         scope.law("semidefinite_form", P=P, x=v)
     for fact in scope.facts:
-        if is_apply(claim := bare(fact.claim), "is_psd", "is_pd", "loewner") and same_shape(
-            claim.parts[0].shape, M.shape
-        ):
+        claim = bare(fact.claim)
+        if is_apply(claim, "is_psd", "is_pd", "loewner") and same_shape(claim.parts[0].shape, M.shape):
             scope.add(scope.step("plain", v @ matrix_of(claim) @ v >= 0))
     scope.add(scope.step("identity", equal(v @ M @ v, least), terms={"gap": v @ (least * v - M @ v)}))
     return _after(scope, goal, least >= 0, depth - 1)
+
+
+def _isolated(scope: Scope, gap: Form, atom: Atom, op: str) -> tuple[Term, int] | None:
+    """b and p, if the gap's sign says that atom**p <= b, or for a least eigenvalue that atom >= b."""
+    groups = by_power(gap, atom)
+    power, allowed = max(groups), (1, 2) if op == "norm" else (1,)
+    if power not in allowed or groups.keys() - {0} != {power}:
+        return None
+    if scope.knowledge.of_form(groups[power]) != (POSITIVE if op == "eigmin" else NEGATIVE):
+        return None
+    rest = normal_form.scaled(groups.get(0, {}), -1)
+    return scope.algebra.tidy(spell(rest) / spell(groups[power])), power
+
+
+def _bounding_matrix(scope: Scope, term: Term, bound: Term, power: int, depth: int) -> Term | None:
+    """Adds the law by which a norm or an extreme eigenvalue meets its bound if the result is semidefinite."""
+    M = term.parts[0]
+    if term.op != "norm":
+        gap = M - bound * identity(M) if term.op == "eigmin" else bound * identity(M) - M
+        return gap if scope.law("eigenvalue_bound", S=M, a=bound) else None
+    if power == 1 and not scope.have(bound >= 0, depth - 1):
+        return None
+    level = bound**2 if power == 1 else bound
+    return level * identity(M.T) - M.T @ M if scope.law("norm_bound", A=M, a=level) else None
 
 
 def by_bounding_the_matrix(scope: Scope, goal: Term, depth: int) -> Fact | None:
@@ -160,54 +208,41 @@ def by_bounding_the_matrix(scope: Scope, goal: Term, depth: int) -> Fact | None:
     form, definite = scope.form(found[0]), "is_pd" if found[1] else "is_psd"
     written = {scope.algebra.tidy(t): t for t in outside_loops(goal) if is_apply(t, "norm", "eigmax", "eigmin")}
     for atom in sorted(atoms_of(scope.algebra, goal), key=lambda atom: atom.key, reverse=True):
-        term, groups = written.get(atom.term, atom.term), by_power(form, atom)
+        term = written.get(atom.term, atom.term)
         if not is_apply(term, "norm", "eigmax", "eigmin") or len(term.parts[0].shape) != 2 or atom.term.parts[1:]:
             continue
-        power, M = max(groups), term.parts[0]
-        if groups.keys() - {0} not in ({1}, {2} if term.op == "norm" else {1}):
+        if (isolated := _isolated(scope, form, atom, term.op)) is None:
             continue
-        if scope.knowledge.of_form(groups[power]) != (POSITIVE if term.op == "eigmin" else NEGATIVE):
-            continue
-        bound, inner = (
-            scope.algebra.tidy(spell(normal_form.scaled(groups.get(0, {}), -1)) / spell(groups[power])),
-            scope.child(),
-        )
-        if term.op == "norm":
-            level = bound**2 if power == 1 else bound
-            gap = level * identity(M.T) - M.T @ M
-            ready = (power == 2 or inner.have(bound >= 0, depth - 1)) and inner.law("norm_bound", A=M, a=level)
-        else:
-            gap = M - bound * identity(M) if term.op == "eigmin" else bound * identity(M) - M
-            ready = inner.law("eigenvalue_bound", S=M, a=bound)
+        inner = scope.child()
+        gap = _bounding_matrix(inner, term, *isolated, depth)
         with scope.session.share(0.6):
-            if ready and (proved := _after(inner, goal, apply(definite, gap), depth - 1)):
+            if gap is not None and (proved := _after(inner, goal, apply(definite, gap), depth - 1)):
                 return proved
     return None
+
+
+def _linear_lengths(form: Form) -> Iterator[tuple[Term, Form]]:
+    """Each vector in whose norm a form is linear, with the coefficient."""
+    for atom in normal_form.scalars_in(form):
+        if is_apply(atom.term, "norm") and len(atom.term.parts[0].shape) == 1:
+            groups = by_power(form, atom)
+            if groups.keys() <= {0, 1}:
+                yield atom.term.parts[0], groups[1]
 
 
 def by_distance(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """norm(x) <= norm(y) + c, if norm(x - y) <= c."""
     gap, strict = gap_of(goal)
-    form = scope.form(gap)
-    lengths = {atom: by_power(form, atom) for atom in normal_form.scalars_in(form) if is_apply(atom.term, "norm")}
-    linear = [
-        (a.term.parts[0], own[1])
-        for a, own in lengths.items()
-        if own.keys() <= {0, 1} and len(a.term.parts[0].shape) == 1
-    ]
-    for (x, low), (y, high) in itertools.permutations(linear, 2):
-        if (
-            same_shape(x.shape, y.shape)
-            and not normal_form.total((low, high))
-            and scope.knowledge.of_form(high) <= NONNEGATIVE
-        ):
-            step = min((scope.algebra.tidy(x - y), scope.algebra.tidy(x + y)), key=lambda z: len(scope.form(z)))
-            slack = spell(high) * (apply("norm", y) + apply("norm", step) - apply("norm", x))
-            rest = compared(scope.form(gap - slack), strict)
-            if scope.valued(slack, 0) and scope.have(rest, depth - 1) and scope.law("triangle", x=step, y=x - step):
-                return scope.step("identity", goal, terms={"gap": slack + (rest.parts[1] - rest.parts[0])}) or by_z3(
-                    scope, goal
-                )
+    for (x, low), (y, high) in itertools.permutations(_linear_lengths(scope.form(gap)), 2):
+        are_opposite = not normal_form.total((low, high))
+        if not (same_shape(x.shape, y.shape) and are_opposite and scope.knowledge.of_form(high) <= NONNEGATIVE):
+            continue
+        step = min((scope.algebra.tidy(x - y), scope.algebra.tidy(x + y)), key=lambda z: len(scope.form(z)))
+        slack = spell(high) * (apply("norm", y) + apply("norm", step) - apply("norm", x))
+        rest = compared(scope.form(gap - slack), strict)
+        if scope.valued(slack, 0) and scope.have(rest, depth - 1) and scope.law("triangle", x=step, y=x - step):
+            whole = slack + (rest.parts[1] - rest.parts[0])
+            return scope.step("identity", goal, terms={"gap": whole}) or by_z3(scope, goal)
     return None
 
 

@@ -94,12 +94,8 @@ def tactics_for(scope: Scope, goal: Term) -> Listed:
     if is_apply(goal, "and"):
         return [(0, logic_tactics.by_parts), (3, induction.by_induction)]
     if is_apply(goal, "or"):
-        settled = scope.knows(negation(goal.parts[0]))
-        return (
-            [(0, logic_tactics.by_alternatives)]
-            if settled
-            else [*FACTS, (0, logic_tactics.by_alternatives), *LAWS, *STEPS]
-        )
+        alternatives: Listed = [(0, logic_tactics.by_alternatives)]
+        return alternatives if scope.knows(negation(goal.parts[0])) else [*FACTS, *alternatives, *LAWS, *STEPS]
     if is_apply(goal, "defined"):
         return [(0, logic_tactics.by_conditions), *FACTS]
     if is_apply(goal, "eq"):

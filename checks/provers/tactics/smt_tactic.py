@@ -32,25 +32,35 @@ def _ask(scope: Scope, goal: Term, facts: list[Fact], engine: str, patience: flo
     return fact
 
 
+def _other_attempts(scope: Scope, goal: Term, everything: list[Fact]) -> list[tuple[list[Fact], str]]:
+    """Facts and engines to try where nlsat, with every fact, ran out of patience."""
+    stated = [fact for fact in everything if fact.step.rule == "given"]
+    subsets = dict.fromkeys(map(tuple, (relevant(scope, goal, 0), relevant(scope, goal, 1), stated)))
+    attempts = [(on_the_surface(scope, goal), "surface")]
+    # On one real unknown `smt` knows no more than nlsat, and at a high degree it ignores every limit.
+    if not _has_one_real_unknown(scope, goal, everything):
+        attempts.append((everything, "smt"))
+    return attempts + [(list(facts), "nlsat") for facts in subsets if 0 < len(facts) < len(everything)]
+
+
 def by_z3(scope: Scope, goal: Term, depth: int = 1) -> Fact | None:
     """With all the facts first, since that mostly settles it either way. Fewer make it easier, if they suffice."""
-    everything, patience = relevant(scope, goal, 4), min(scope.session.left / 6, _MOST if depth else _SIDE_CONDITION)
+    everything = relevant(scope, goal, 4)
+    patience = min(scope.session.left / 6, _MOST if depth else _SIDE_CONDITION)
     answer = _ask(scope, goal, everything, "nlsat", patience)
-    if answer is True and _is_about_integers(scope, goal, everything):
-        answer = _ask(scope, goal, everything, "smt", patience) or True
-    elif answer is False:
-        stated = [fact for fact in everything if fact.step.rule == "given"]
-        subsets = dict.fromkeys(map(tuple, (relevant(scope, goal, 0), relevant(scope, goal, 1), stated)))
-        near = (list(facts) for facts in subsets if 0 < len(facts) < len(everything))
-        attempts = [(on_the_surface(scope, goal), "surface")]
-        # On one real unknown `smt` knows no more than nlsat, and at a high degree it ignores every limit.
-        if not _has_one_real_unknown(scope, goal, everything):
-            attempts.append((everything, "smt"))
-        attempts += [(facts, "nlsat") for facts in near]
-        answers = (_ask(scope, goal, facts, engine, patience) for facts, engine in attempts)
-        answer = next((found for found in answers if isinstance(found, Fact)), False)
-        scope.session.starved += answer is False and patience < _MOST
-    return answer if isinstance(answer, Fact) else None
+    if isinstance(answer, Fact):
+        return answer
+    if answer:
+        # What fails over the reals may still hold over the integers.
+        attempts = [(everything, "smt")] if _is_about_integers(scope, goal, everything) else []
+    else:
+        attempts = _other_attempts(scope, goal, everything)
+    for facts, engine in attempts:
+        if isinstance(found := _ask(scope, goal, facts, engine, patience), Fact):
+            return found
+    if not answer and patience < _MOST:
+        scope.session.starved += 1
+    return None
 
 
 def does_not_follow(scope: Scope, goal: Term) -> bool:

@@ -69,25 +69,27 @@ def _as_trace(atom: Atom, S: Word, size: Term) -> Term | None:
     if atom.kind == "trace":
         return next((piece(turn) for turn in rotations(word) if same_shape((rows(turn),), (size,))), None)
     cut = _cut(word, S, size)
-    return (
-        None if cut is None or any(map(is_vector, word[1:-1])) else apply("outer", piece(word[cut:]), piece(word[:cut]))
-    )
+    if cut is None or any(map(is_vector, word[1:-1])):
+        return None
+    return apply("outer", piece(word[cut:]), piece(word[:cut]))
 
 
 def _as_traces(scope: Scope, form: Form, S: Word, sizes: list[Term]) -> list[Term] | None:
     """A matrix of each size, whose traces add up to the form."""
     found: list[list[Term]] = [[] for _ in sizes]
     for (monomial, _), c in form.items():
-        atom = max((a for a, e in monomial if a.word and e > 0), key=lambda a: (len(a.word), a.key), default=None)
-        factor = spell({(normal_form.merged(monomial, ((atom, -1),) if atom else ()), ()): c})
-        options = [_as_trace(atom, S, size) if atom else apply("eye", size) / size for size in sizes]
-        if atom is None:
-            place = next((p for p, size in enumerate(sizes) if any(a.term is size for a, _ in monomial)), 0)
-        else:
-            place = next((p for p, option in enumerate(options) if option is not None), -1)
-        if (M := options[place]) is None:
+        words = [atom for atom, exponent in monomial if atom.word and exponent > 0]
+        if not words:
+            place = next((p for p, size in enumerate(sizes) if any(atom.term is size for atom, _ in monomial)), 0)
+            found[place].append(spell({(monomial, ()): c}) * (apply("eye", sizes[place]) / sizes[place]))
+            continue
+        longest = max(words, key=lambda atom: (len(atom.word), atom.key))
+        options = [(p, M) for p, size in enumerate(sizes) if (M := _as_trace(longest, S, size)) is not None]
+        if not options:
             return None
-        found[place].append(factor * M)
+        place, matrix = options[0]
+        factor = spell({(normal_form.merged(monomial, ((longest, -1),)), ()): c})
+        found[place].append(factor * matrix)
     return [summed(terms) if terms else apply("zeros", size, size) for terms, size in zip(found, sizes, strict=True)]
 
 
@@ -151,18 +153,24 @@ def _nonzero_vector(scope: Scope, form: Form, size: Term) -> Term | None:
     return next((x for x in ends if same_shape(x.shape, (size,)) and scope.have(x @ x > 0)), None)
 
 
-def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None:
-    gap, strict = gap_of(goal)
+def _through_gram_matrices(scope: Scope, goal: Term, S: Term) -> None:
+    """Writes each pseudo-inverse of a matrix that is not symmetric through its Gram matrix of the size of S."""
     for atom in letters_of(scope.algebra, goal):
         if is_apply(atom.term, "pinv") and not _is_symmetric(scope, A := atom.term.parts[0]):
             scope.law("gram_pseudo_inverse", A=A if fits(A, S) else A.T)
+
+
+def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None:
+    """Writes the gap as trace(M), and shows that v @ M @ v is not negative for a unit eigenvector v of S."""
+    gap, strict = gap_of(goal)
+    _through_gram_matrices(scope, goal, S)
     lead = max((word for _, word in scope.form(S)), key=normal_form.word_order, default=())
-    if {atom.word[1:-1] for atom in normal_form.scalars_in(scope.form(gap)) if atom.word} == {lead} and len(
-        scope.form(gap)
-    ) == 1:
+    form = scope.form(gap)
+    middles = {atom.word[1:-1] for atom in normal_form.scalars_in(form) if atom.word}
+    if middles == {lead} and len(form) == 1:
         # The sign of x @ S @ x is that of the eigenvalues, so nothing would be gained.
         return None
-    matrices = _as_traces(scope, scope.form(gap), lead, [S.shape[0]])
+    matrices = _as_traces(scope, form, lead, [S.shape[0]])
     if matrices is None:
         return None
     (M,) = matrices
@@ -173,8 +181,8 @@ def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None
     if not chosen:
         return None
     v = chosen["v"]
-    if scope.knows(apply("is_psd", S)):
-        scope.have(apply("is_psd", S)) and scope.add(scope.step("plain", v @ S @ v >= 0))
+    if scope.knows(apply("is_psd", S)) and scope.have(apply("is_psd", S)):
+        scope.add(scope.step("plain", v @ S @ v >= 0))
     if scope.have(apply("is_pd", S), 2 if strict else 0) and scope.law("definite_form", S=S, x=v):
         scope.law("zero_length", x=v)
     _carry(scope, goal & (v @ M @ v >= 0), [v])
@@ -204,14 +212,15 @@ def _finish(scope: Scope, goal: Term, value: Term, weight: Term | None, depth: i
     return by_z3(scope, goal)
 
 
+def _is_a_trace(form: Form) -> bool:
+    """Only what is linear in inner products and traces is a sum over a basis."""
+    degrees = [sum(abs(e) for atom, e in monomial if atom.word) for monomial, _ in form]
+    return max(degrees, default=0) == 1 and all(is_sum(atom) for atom in normal_form.scalars_in(form) if atom.word)
+
+
 def by_spectrum(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    if (found := inequality(goal)) is None or "spectral" in scope.done:
-        return None
-    # Only what is linear in inner products and traces is a sum over a basis.
-    degrees = [sum(abs(e) for atom, e in monomial if atom.word) for monomial, _ in scope.form(found[0])]
-    if max(degrees, default=0) != 1 or not all(
-        is_sum(a) for a in normal_form.scalars_in(scope.form(found[0])) if a.word
-    ):
+    """By the spectral theorem or the SVD, for each matrix that the whole goal may be a function of."""
+    if (found := inequality(goal)) is None or "spectral" in scope.done or not _is_a_trace(scope.form(found[0])):
         return None
     for M in list(_candidates(scope, goal))[:3]:
         inner = scope.child()

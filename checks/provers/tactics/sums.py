@@ -49,8 +49,18 @@ def _summand(atom: Atom, index: Term) -> tuple[Term, Term]:
     word = atom.word
     if atom.kind == "trace":
         return rows(word), piece(word)[index, index]
-    cut = 1 if word[0][0].kind else len(word) - 1 if word[-1][0].kind else len(word) // 2
+    if word[0][0].kind:
+        cut = 1
+    elif word[-1][0].kind:
+        cut = len(word) - 1
+    else:
+        cut = len(word) // 2
     return rows(word[cut:]), piece(word[:cut])[index] * piece(word[cut:])[index]
+
+
+def _weak(op: str) -> str:
+    """The comparison that also allows equality."""
+    return {"lt": "le", "gt": "ge"}.get(op, op)
 
 
 def _summed(scope: Scope, length: Term, index: Term, truth: Term, depth: int) -> Fact | None:
@@ -58,9 +68,8 @@ def _summed(scope: Scope, length: Term, index: Term, truth: Term, depth: int) ->
     sides = [over("sum", index, length, side) for side in truth.parts]
     if each is None or not scope.add(each):
         return None
-    return scope.step("termwise", apply(truth.op, *sides), each) or scope.step(
-        "termwise", apply(truth.op.replace("t", "e"), *sides), each
-    )
+    strongest = scope.step("termwise", apply(truth.op, *sides), each)
+    return strongest or scope.step("termwise", apply(_weak(truth.op), *sides), each)
 
 
 def lacks_signs(scope: Scope, goal: Term) -> list[Atom]:
@@ -114,80 +123,85 @@ def _tangent(scope: Scope, index: Term, length: Term, body: Term) -> list[Term] 
     x, mean = scope.session.fresh("s", "real"), scope.algebra.tidy(over("sum", index, length, entries[0]) / length)
     slope = analysis.derivative(replaced(body, entries[0], x), x)
     slope = scope.root.tidy(substitute(slope, {x.name: mean}))
-    return (
-        [-slope * entries[0], slope * mean * number(1)]
-        if index.name not in slope.free and scope.valued(slope)
-        else None
-    )
+    if index.name in slope.free or not scope.valued(slope):
+        return None
+    return [-slope * entries[0], slope * mean * number(1)]
+
+
+def _as_summands(scope: Scope, form: Form, sums: list[Atom], index: Term, length: Term) -> list[Term]:
+    """For each monomial of a form, a term whose sum over the index is that monomial."""
+    count = scope.root.form(over("sum", index, length, number(1)))
+    summands = []
+    for (monomial, _), c in form.items():
+        above = [atom for atom, exponent in monomial if exponent > 0]
+        alike = [a for a in above if a in sums and scope.is_trivial(apply("eq", _summand(a, index)[0], length))]
+        total = max(alike, key=sums.index, default=None)
+        taken = total or next((atom for atom in above if normal_form.single(((atom, 1),)) == count), None)
+        if taken is None:
+            factor = spell({(monomial, ()): c}) / length
+        else:
+            factor = spell({(normal_form.merged(monomial, ((taken, -1),)), ()): c})
+        summands.append(factor * (_summand(total, index)[1] if total else number(1)))
+        if total and is_inner_product(total) and any(letter[0].kind == "diagonal" for letter in total.word):
+            cut = len(total.word) // 2
+            scope.law("by_entries", x=piece(total.word[:cut]), y=piece(total.word[cut:]))
+    return summands
 
 
 def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, tangent: bool) -> Fact | None:
+    """Writes the form as one sum, and shows the sign of each term."""
     index = scope.root.ground.index(goal.free | spell(form).free)
-    sums = sorted(
-        (atom for atom in normal_form.scalars_in(form) if is_sum(atom)), key=lambda atom: (not atom.word, atom.key)
-    )
+    sums = sorted(filter(is_sum, normal_form.scalars_in(form)), key=lambda atom: (not atom.word, atom.key))
     if not sums:
         return None
-    length, terms = _summand(sums[-1], index)[0], []
-    count = scope.root.form(over("sum", index, length, number(1)))
-    for (monomial, _), c in form.items():
-        own = [
-            a
-            for a, e in monomial
-            if e > 0 and a in sums and scope.is_trivial(apply("eq", _summand(a, index)[0], length))
-        ]
-        atom = max(own, key=sums.index, default=None)
-        counter = next((a for a, e in monomial if e > 0 and normal_form.single(((a, 1),)) == count), None)
-        taken = atom or counter
-        factor = spell({(normal_form.merged(monomial, ((taken, -1),) if taken else ()), ()): c})
-        terms.append((factor if taken else factor / length) * (_summand(atom, index)[1] if atom else number(1)))
-        if atom and is_inner_product(atom) and any(letter[0].kind == "diagonal" for letter in atom.word):
-            cut = len(atom.word) // 2
-            scope.law("by_entries", x=piece(atom.word[:cut]), y=piece(atom.word[cut:]))
-    if tangent and (line := _tangent(scope, index, length, summed(terms))) is not None:
+    length = _summand(sums[-1], index)[0]
+    terms = _as_summands(scope, form, sums, index, length)
+    if tangent:
+        if (line := _tangent(scope, index, length, summed(terms))) is None:
+            return None
         terms += line
-    elif tangent:
-        return None
     truth = compared(normal_form.total(map(scope.root.form, terms)), strict)
-    truth = apply("eq", *truth.parts) if is_apply(bare(goal), "eq") else truth
+    if is_apply(bare(goal), "eq"):
+        truth = apply("eq", *truth.parts)
     scope.done |= {("induction", name) for name in length.free}
-    if (index.name not in truth.free and not scope.knows(truth)) or not scope.add(
-        _summed(scope, length, index, truth, depth - 1)
-    ):
+    if index.name not in truth.free and not scope.knows(truth):
+        return None
+    if not scope.add(_summed(scope, length, index, truth, depth - 1)):
         return None
     # A factor stays inside a sum that may be empty, unless it is written in front.
     written = apply(truth.op, number(0), summed(terms))
     if not scope.knows(goal) and scope.valued(loop := over("all", index, length, written), 0):
-        total = apply(truth.op.replace("t", "e"), 0, added_up(index, length, written.parts[1]))
-        scope.add(scope.step("termwise", total, scope.plain(loop)) if scope.valued(total, 0) else None)
+        total = apply(_weak(truth.op), 0, added_up(index, length, written.parts[1]))
+        if scope.valued(total, 0):
+            scope.add(scope.step("termwise", total, scope.plain(loop)))
     return scope.plain(goal) or by_z3(scope, goal)
 
 
+def _to_subtract(scope: Scope) -> list[tuple[Form, ...]]:
+    """The ways to use the first two hypotheses about sums, those that use fewer first. An equation has two signs."""
+    options: list[list[Form]] = []
+    for fact in scope.facts:
+        if fact.step.rule not in ("given", "assume", "plain") or not (stated := relation(fact.claim)):
+            continue
+        known = scope.root.form(stated[0])
+        if len(options) < 2 and any(map(is_sum, normal_form.scalars_in(known))):
+            is_equation = is_apply(bare(fact.claim), "eq")
+            options.append([{}, known, normal_form.scaled(known, -1)] if is_equation else [{}, known])
+    return sorted(itertools.product(*options), key=lambda used: sum(map(bool, used)))
+
+
 def by_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    """The goal as one sum, perhaps less a hypothesis or two about sums."""
+    """The goal as one sum, perhaps less a hypothesis or two about sums, or less a tangent line."""
     gap, strict = gap_of(goal)
     form = scope.root.form(gap)
     atoms = atoms_of(scope.root, goal)
-    by_entries = any(
-        _is_entrywise(scope, atom) or isinstance(atom.term, Over) or atom.kind == "trace" for atom in atoms
-    )
+    by_entries = any(_is_entrywise(scope, a) or isinstance(a.term, Over) or a.kind == "trace" for a in atoms)
     if not by_entries or not any(map(is_sum, normal_form.scalars_in(form))):
         return None
-    options: list[list[Form]] = []
-    for claim in (bare(fact.claim) for fact in scope.facts if fact.step.rule in ("given", "assume", "plain")):
-        stated = relation(claim)
-        if (
-            stated
-            and any(map(is_sum, normal_form.scalars_in(known := scope.root.form(stated[0]))))
-            and len(options) < 2
-        ):
-            options.append([{}, known, *[normal_form.scaled(known, -1)] * is_apply(claim, "eq")])
-    choices = sorted(itertools.product(*options), key=lambda used: sum(map(bool, used)))
-    for used, tangent in [*((used, False) for used in choices), ((), True)]:
+    attempts = [(normal_form.minus(form, normal_form.total(used)), False) for used in _to_subtract(scope)]
+    for rest, tangent in [*attempts, (form, True)]:
         with scope.session.share(0.5):
-            if found := _termwise(
-                scope.child(), goal, normal_form.minus(form, normal_form.total(used)), strict, depth, tangent
-            ):
+            if found := _termwise(scope.child(), goal, rest, strict, depth, tangent):
                 return found
     return None
 
@@ -217,7 +231,7 @@ def _sum_facts(scope: Scope, pool: Atoms) -> None:
         loop = as_loop(scope.root, fact.claim)
         if loop is not None and inequality(loop.body) and scope.once("summed", fact):
             sides = (Over(Str("sum"), *loop.parts[:3], side) for side in bare(loop.body).parts)
-            whole = apply(bare(loop.body).op.replace("t", "e"), *sides)
+            whole = apply(_weak(bare(loop.body).op), *sides)
             if any(atom in pool for atom in atoms_of(scope.root, whole) if is_sum(atom)):
                 scope.add(scope.step("termwise", whole, fact))
 
@@ -250,19 +264,19 @@ def _gram(scope: Scope, pool: Atoms, index: Term, summands: list[tuple[Term, Ter
             P, *vectors = (scope.root.tidy(over("array", index, length, body)) for body in (w, u, v, abs(u), abs(v)))
             for x, y in (vectors[:2], vectors[2:]):
                 mixed = atoms_of(scope.root, x @ (apply("diag", P) @ y))
-                if (
-                    all(atom in pool for atom in mixed if is_sum(atom))
-                    and scope.valued(x @ y, 0)
-                    and scope.have(P >= 0)
-                ):
-                    plain = w is number(1) and scope.law("gram_two", part=0, x=x, y=y)
-                    plain or scope.law("gram_weighted", P=apply("diag", P), x=x, y=y)
+                in_play = all(atom in pool for atom in mixed if is_sum(atom))
+                if not (in_play and scope.valued(x @ y, 0) and scope.have(P >= 0)):
+                    continue
+                if w is not number(1) or not scope.law("gram_two", part=0, x=x, y=y):
+                    scope.law("gram_weighted", P=apply("diag", P), x=x, y=y)
 
 
 def sum_laws(scope: Scope, goal: Term) -> None:
+    """Bounds the sums in play: by the hypotheses, by one term, by an extremum and by Cauchy-Schwarz."""
     pool = pool_of(scope, goal)
     for fact in scope.facts:
-        pool |= atoms_of(scope.root, fact.claim) if fact in scope.equations else {}
+        if fact in scope.equations:
+            pool |= atoms_of(scope.root, fact.claim)
     sums = [atom for atom in pool if is_sum(atom) and (_is_entrywise(scope, atom) or len(atom.word) <= 2)][:8]
     _sum_facts(scope, pool if sums else {})
     index = scope.root.ground.index(frozenset().union(*(atom.term.free for atom in pool)))

@@ -119,7 +119,7 @@ def read_trigger(entry: Mapping[str, Any], read: Callable[[str], Term]) -> Trigg
 
 @cache
 def laws_at(stage: Stage) -> tuple[Triggered, ...]:
-    """The laws that have triggers for a stage, in the order of their file."""
+    """The laws that have triggers for a stage."""
     read = term_reader(read_statement({"then": "0 == 0"}), laws.sorts())
     found = []
     for name in laws.law_names():
@@ -131,38 +131,46 @@ def laws_at(stage: Stage) -> tuple[Triggered, ...]:
             raise ValueError(f"a trigger of the law `{name}` cannot be read: {error.cause}") from error
         if triggers:
             found.append(Triggered(name, partial(laws.law, name), triggers, entry.get("most", {})))
-    return tuple(found)
+    # A law that needs a limit matches almost anything, and z3 does better with the likelier facts first.
+    return tuple(sorted(found, key=lambda law: bool(law.most)))
 
 
 def _filled(pattern: Term, bound: Bindings) -> Term:
     return substitute(pattern, {name: as_column(value) for name, value in bound.items()})
 
 
-def _matches(scope: Scope, trigger: Trigger, play: InPlay) -> Iterator[Bindings]:
+@dataclass(frozen=True)
+class _Match:
+    trigger: Trigger
+    terms: tuple[Term, ...]  # one for each pattern so far
+    bound: Bindings
+
+
+def _extended(found: _Match, alternatives: tuple[Term, ...], play: InPlay) -> Iterator[_Match]:
+    """By each further term that matches one of the alternatives."""
+    is_focused = play.focus is not None and not found.terms
+    for pattern in alternatives:
+        for term in play.index.candidates(pattern):
+            if term in found.terms or (is_focused and term is not play.focus):
+                continue
+            if (bound := match(pattern, term, found.bound)) is not None:
+                yield _Match(found.trigger, (*found.terms, term), bound)
+
+
+def _matches(scope: Scope, trigger: Trigger, play: InPlay) -> list[_Match]:
     """Each way to match the sought patterns with distinct terms."""
+    matches = [_Match(trigger, (), {})]
     seen: set[frozenset[Term]] = set()
-
-    def is_wanted(term: Term, bound: Bindings) -> bool:
-        if trigger.monomials and len(scope.form(term)) != 1:
-            return False
-        if trigger.unordered:
-            if (values := frozenset(bound.values())) in seen:
-                return False
-            seen.add(values)
-        return True
-
-    def extend(bound: Bindings, taken: tuple[Term, ...]) -> Iterator[Bindings]:
-        if len(taken) == len(trigger.sought):
-            yield bound
-            return
-        for pattern in trigger.sought[len(taken)]:
-            candidates = play.index.candidates(pattern) if taken or play.focus is None else [play.focus]
-            for term in candidates:
-                extended = None if term in taken else match(pattern, term, bound)
-                if extended is not None and is_wanted(term, extended):
-                    yield from extend(extended, (*taken, term))
-
-    return extend({}, ())
+    for alternatives in trigger.sought:
+        longer = [own for found in matches for own in _extended(found, alternatives, play)]
+        matches = []
+        for found in longer:
+            values = frozenset(found.bound.values())
+            is_repeated = trigger.unordered and values in seen
+            if not is_repeated and (not trigger.monomials or len(scope.form(found.terms[-1])) == 1):
+                seen.add(values)
+                matches.append(found)
+    return matches
 
 
 def _new_atoms(scope: Scope, term: Term, play: InPlay) -> set[Atom]:
@@ -178,7 +186,8 @@ def _is_plain(scope: Scope, condition: Term) -> bool:
     return scope.is_trivial(condition) if is_apply(condition, "eq") else scope.knows(condition)
 
 
-def _applies(scope: Scope, trigger: Trigger, bound: Bindings, play: InPlay) -> bool:
+def _applies(scope: Scope, found: _Match, play: InPlay) -> bool:
+    trigger, bound = found.trigger, found.bound
     if any(_new_atoms(scope, _filled(pattern, bound), play) for pattern in trigger.present):
         return False
     new = {atom for pattern in trigger.near for atom in _new_atoms(scope, _filled(pattern, bound), play)}
@@ -189,52 +198,48 @@ def _applies(scope: Scope, trigger: Trigger, bound: Bindings, play: InPlay) -> b
     return not any(_is_plain(scope, _filled(condition, bound)) for condition in trigger.unless)
 
 
-@dataclass(frozen=True)
-class _Instance:
-    trigger: Trigger
-    bound: Bindings
-    values: dict[str, Term]  # of the statement's variables
+def _values(law: Triggered, found: _Match) -> dict[str, Term]:
+    """Of the statement's variables."""
+    known = found.bound | {name: _filled(term, found.bound) for name, term in found.trigger.values.items()}
+    return {name: known[name] for name in law.statement().variables}
 
 
-def _instances(scope: Scope, law: Triggered, play: InPlay) -> Iterator[_Instance]:
-    """Where two matches give values with the same normal forms, the first one counts."""
+def _applicable(scope: Scope, law: Triggered, play: InPlay) -> Iterator[_Match]:
+    """In the order of the terms. Where two matches give values with the same normal forms, the first one counts."""
+    triggers = [trigger for trigger in law.triggers if play.wide or not trigger.wide]
+    matches = [found for trigger in triggers for found in _matches(scope, trigger, play)]
+    matches.sort(key=lambda found: [play.index.places[term] for term in found.terms])
     seen = set()
-    for trigger in law.triggers:
-        if trigger.wide and not play.wide:
-            continue
-        for bound in _matches(scope, trigger, play):
-            if not _applies(scope, trigger, bound, play):
-                continue
-            known = bound | {name: _filled(term, bound) for name, term in trigger.values.items()}
-            values = {name: known[name] for name in law.statement().variables}
-            forms = tuple(frozenset(scope.form(value).items()) for value in values.values())
+    for found in matches:
+        if _applies(scope, found, play):
+            forms = tuple(frozenset(scope.form(value).items()) for value in _values(law, found).values())
             if forms not in seen:
                 seen.add(forms)
-                yield _Instance(trigger, bound, values)
+                yield found
 
 
-def _chosen(scope: Scope, law: Triggered, play: InPlay) -> Iterable[_Instance]:
+def _chosen(scope: Scope, law: Triggered, play: InPlay) -> Iterable[_Match]:
     """If the law limits its instances, those whose first `near` term has the shortest normal form."""
-    instances = _instances(scope, law, play)
+    matches = _applicable(scope, law, play)
     most = law.most.get("wide" if play.wide else "narrow")
     if most is None:
-        return instances
+        return matches
 
-    def length(instance: _Instance) -> int:
-        near = instance.trigger.near
-        return len(scope.form(_filled(near[0], instance.bound))) if near else 0
+    def length(found: _Match) -> int:
+        near = found.trigger.near
+        return len(scope.form(_filled(near[0], found.bound))) if near else 0
 
-    return sorted(instances, key=length)[:most]
+    return sorted(matches, key=length)[:most]
 
 
 def fire(scope: Scope, library: Iterable[Triggered], play: InPlay) -> bool:
     """Adds the instances that triggers ask for, if their hypotheses can be shown. Returns whether there was one."""
     fired = False
     for law in library:
-        for instance in _chosen(scope, law, play):
-            trigger = instance.trigger
+        for found in _chosen(scope, law, play):
+            trigger, values = found.trigger, _values(law, found)
             for part in trigger.parts:
-                if scope.law(law.name, trigger.depth, instance.values, guarded=trigger.guarded, part=part) is not None:
+                if scope.law(law.name, trigger.depth, values, guarded=trigger.guarded, part=part) is not None:
                     fired = True
     return fired
 
@@ -250,3 +255,10 @@ def fire_laws(
 ) -> bool:
     """`fire`, for the laws of a stage."""
     return fire(scope, laws_at(stage), InPlay(TermIndex(terms), atoms or {}, wide, focus))
+
+
+def fire_laws_by_term(scope: Scope, stage: Stage, terms: list[Term], atoms: Atoms | None = None) -> None:
+    """The same instances as `fire_laws`, in the order of the terms and not of the laws."""
+    index = TermIndex(terms)
+    for term in terms:
+        fire(scope, laws_at(stage), InPlay(index, atoms or {}, focus=term))

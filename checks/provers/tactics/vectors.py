@@ -23,7 +23,7 @@ from ..core.goal_parts import (
 )
 from ..core.scope import Scope
 from .instantiation import pool_of
-from .triggers import Stage, fire_laws
+from .triggers import Stage, fire_laws, fire_laws_by_term
 
 _MOST_VECTORS, _FEW_VECTORS = 14, 4
 _DEEPEST_PART = 4
@@ -80,7 +80,7 @@ def _new(scope: Scope, pool: Atoms, term: Term) -> int:
 def semidefinite_matrices(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
     """Those known to be so, with the bounds that norms and extreme eigenvalues give."""
     terms = [atom.term for atom in pool]
-    fire_laws(scope, Stage.SPECTRA, terms, pool)
+    fire_laws_by_term(scope, Stage.SPECTRA, terms, pool)
     letters = [atom.term for atom in letters_of(scope.algebra, goal, *terms) if len(atom.term.shape) == 2]
     for M in letters:
         if is_apply(M, "diag") and M not in scope.failed and not scope.have(M.parts[0] > 0):
@@ -146,8 +146,7 @@ def _norms_of_parts(scope: Scope, x: Term, order: tuple[Term, ...], depth: int) 
 def take_apart(scope: Scope, x: Term, order: tuple[Term, ...] = ()) -> None:
     """The triangle and product inequalities, along the way that an array was written."""
     if not order or order_of(order[0]) in ("fro", "nuc"):
-        for norm in _norms_of_parts(scope, x, order, _DEEPEST_PART):
-            fire_laws(scope, Stage.NORMS, [norm])
+        fire_laws_by_term(scope, Stage.NORMS, list(_norms_of_parts(scope, x, order, _DEEPEST_PART)))
 
 
 def _determinants_of_factors(M: Term) -> Iterator[Term]:
