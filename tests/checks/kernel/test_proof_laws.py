@@ -156,7 +156,7 @@ def test_a_law_holds(name):
 @pytest.mark.parametrize("name", laws.law_names())
 def test_a_law_is_named_and_chooses_only_what_a_proof_can_declare(name):
     assert laws.table()[name]["says"]
-    assert laws.table()[name].keys() <= {"says", "given", "exists", "then"}
+    assert laws.table()[name].keys() <= {"says", "given", "exists", "then", "triggers", "most", "tactics"}
     assert {x.sort for x in laws.law(name).exists.values()} <= {"real", "natural", "vector"}
 
 
