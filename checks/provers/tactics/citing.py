@@ -41,11 +41,17 @@ def cite_by_name(scope: Scope) -> None:
                 scope.law(f"lemma {name}", 1, terms)
 
 
+def _for_goal(scope: Scope, lemma: Statement, goal: Term) -> Iterator[Bindings]:
+    for conclusion in lemma.conclusions:
+        if found := match(conclusion, goal, {}):
+            yield from itertools.islice(_completed(scope, lemma, found), 12)
+
+
 def by_lemma(scope: Scope, goal: Term, depth: int) -> Fact | None:
     """A lemma with a conclusion that is spelt like the goal."""
     for name, lemma in scope.kernel.lemmas.items():
-        for found in filter(None, (match(part, goal, {}) for part in lemma.statement.conclusions)):
-            for terms in itertools.islice(_completed(scope, lemma.statement, found), 12):
-                if (inner := scope.child()).law(f"lemma {name}", depth - 1, terms) and (fact := inner.plain(goal)):
-                    return fact
+        for terms in _for_goal(scope, lemma.statement, goal):
+            inner = scope.child()
+            if inner.law(f"lemma {name}", depth - 1, terms) and (fact := inner.plain(goal)):
+                return fact
     return None

@@ -27,7 +27,7 @@ from lemmata.theorems import (
 )
 
 from ...engine.hints import STEP
-from ...kernel.proofs import defined, equal, is_total, normal_form, rational, spell, summed
+from ...kernel.proofs import Form, defined, equal, is_total, normal_form, rational, spell, summed
 from ..core.goal_parts import inequality, is_square, replaced, sides_of
 from ..core.scope import Scope
 
@@ -101,7 +101,7 @@ def _closed_form(scope: Scope, x: Term) -> Iterator[Term]:
     if len(own) != 1 or recurrence.start[1:]:
         return
     ((letters, word),) = own
-    coefficient = {
+    coefficient: Form = {
         (normal_form.merged(m, normal_form.inverted(letters)), ()): c
         for (m, w), c in scope.root.form(x[STEP + 1]).items()
         if w == word and set(letters) <= set(m)

@@ -92,7 +92,8 @@ def read_trigger(entry: Mapping[str, Any], read: Callable[[str], Term]) -> Trigg
     def terms(key: str) -> tuple[Term, ...]:
         return tuple(map(read, _listed(entry.get(key, []))))
 
-    sought, present = [], []
+    sought: list[tuple[Term, ...]] = []
+    present: list[Term] = []
     bound: set[str] = set()
     for text in _listed(entry["on"]):
         alternatives = tuple(read(alternative.strip()) for alternative in text.split("|"))
@@ -118,9 +119,14 @@ def read_trigger(entry: Mapping[str, Any], read: Callable[[str], Term]) -> Trigg
 
 
 @cache
+def _law_reader() -> Callable[[str], Term]:
+    return cache(term_reader(read_statement({"then": "0 == 0"}), laws.sorts()))
+
+
+@cache
 def laws_at(stage: Stage) -> tuple[Triggered, ...]:
     """The laws that have triggers for a stage."""
-    read = term_reader(read_statement({"then": "0 == 0"}), laws.sorts())
+    read = _law_reader()
     found = []
     for name in laws.law_names():
         entry = laws.table()[name]
@@ -163,6 +169,8 @@ def _matches(scope: Scope, trigger: Trigger, play: InPlay) -> list[_Match]:
     seen: set[frozenset[Term]] = set()
     for alternatives in trigger.sought:
         longer = [own for found in matches for own in _extended(found, alternatives, play)]
+        if not longer:
+            return []
         matches = []
         for found in longer:
             values = frozenset(found.bound.values())
