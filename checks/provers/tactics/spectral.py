@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from lemmata.theorems import Term, Variable, apply, is_apply, same_shape
 
@@ -12,16 +13,19 @@ from ..core.rewriting import complete
 from ..core.scope import Scope
 from .instantiation import pool_of
 from .smt_tactic import by_z3
+from .triggers import Stage, fire_laws, laws_at
 from .vectors import semidefinite_matrices
 
-_EIGEN = {
-    "inv": ("eigen_inverse", "M"),
-    "pinv": ("eigen_pseudo_inverse", "S"),
-    "mpow": ("eigen_power", "M"),
-    "sqrtm": ("eigen_root", "P"),
-    "expm": ("eigen_exponential", "M"),
-    "logm": ("eigen_logarithm", "S"),
-}
+
+@cache
+def _matrix_functions() -> tuple[str, ...]:
+    """The operations that keep eigenvectors: those on which a law of that stage is triggered."""
+    triggers = (trigger for law in laws_at(Stage.EIGENVECTORS) for trigger in law.triggers)
+    return tuple(pattern.op for trigger in triggers for pattern in trigger.sought[0])
+
+
+def _is_matrix_function(term: Term) -> bool:
+    return is_apply(term, *_matrix_functions())
 
 
 def _is_symmetric(scope: Scope, M: Term) -> bool:
@@ -40,14 +44,14 @@ def _candidates(scope: Scope, goal: Term) -> Iterator[Term]:
     letters = [
         atom.term for atom in letters_of(scope.algebra, *(atom.term for atom in top)) if len(atom.term.shape) == 2
     ]
-    bases = [M for M in letters if not is_apply(M, *_EIGEN)]
+    bases = [M for M in letters if not _is_matrix_function(M)]
     if len(bases) == 1:
         yield bases[0]
         if not _is_symmetric(scope, bases[0]):
             yield from (bases[0].T @ bases[0], bases[0] @ bases[0].T)
         return
     measured = [a.term for a in pool_of(scope, goal) if is_apply(a.term, "norm", "eigmin", "eigmax")]
-    cores = dict.fromkeys(_core(scope, M.parts[0]) for M in letters if is_apply(M, *_EIGEN))
+    cores = dict.fromkeys(_core(scope, M.parts[0]) for M in letters if _is_matrix_function(M))
     if len(cores) <= 1 and bases:
         cores = cores or dict.fromkeys(_core(scope, M.parts[0]) for M in measured if len(M.parts[0].shape) == 2)
         yield from (M for M in cores if M is not None and _is_symmetric(scope, M))
@@ -56,7 +60,7 @@ def _candidates(scope: Scope, goal: Term) -> Iterator[Term]:
 def _cut(word: Word, S: Word, size: Term) -> int | None:
     """Where to open an inner product: just before the matrix, or else in the middle."""
     places = [p for p in range(1, len(word)) if same_shape((rows(word[p:]),), (size,))]
-    starts = [p for p in places if word[p : p + len(S)] == S or is_apply(word[p][0].term, *_EIGEN)]
+    starts = [p for p in places if word[p : p + len(S)] == S or _is_matrix_function(word[p][0].term)]
     return starts[0] if starts else min(places, key=lambda p: abs(2 * p - len(word)), default=None)
 
 
@@ -65,25 +69,27 @@ def _as_trace(atom: Atom, S: Word, size: Term) -> Term | None:
     if atom.kind == "trace":
         return next((piece(turn) for turn in rotations(word) if same_shape((rows(turn),), (size,))), None)
     cut = _cut(word, S, size)
-    return (
-        None if cut is None or any(map(is_vector, word[1:-1])) else apply("outer", piece(word[cut:]), piece(word[:cut]))
-    )
+    if cut is None or any(map(is_vector, word[1:-1])):
+        return None
+    return apply("outer", piece(word[cut:]), piece(word[:cut]))
 
 
 def _as_traces(scope: Scope, form: Form, S: Word, sizes: list[Term]) -> list[Term] | None:
     """A matrix of each size, whose traces add up to the form."""
     found: list[list[Term]] = [[] for _ in sizes]
     for (monomial, _), c in form.items():
-        atom = max((a for a, e in monomial if a.word and e > 0), key=lambda a: (len(a.word), a.key), default=None)
-        factor = spell({(normal_form.merged(monomial, ((atom, -1),) if atom else ()), ()): c})
-        options = [_as_trace(atom, S, size) if atom else apply("eye", size) / size for size in sizes]
-        if atom is None:
-            place = next((p for p, size in enumerate(sizes) if any(a.term is size for a, _ in monomial)), 0)
-        else:
-            place = next((p for p, option in enumerate(options) if option is not None), -1)
-        if (M := options[place]) is None:
+        words = [atom for atom, exponent in monomial if atom.word and exponent > 0]
+        if not words:
+            place = next((p for p, size in enumerate(sizes) if any(atom.term is size for atom, _ in monomial)), 0)
+            found[place].append(spell({(monomial, ()): c}) * (apply("eye", sizes[place]) / sizes[place]))
+            continue
+        longest = max(words, key=lambda atom: (len(atom.word), atom.key))
+        options = [(p, M) for p, size in enumerate(sizes) if (M := _as_trace(longest, S, size)) is not None]
+        if not options:
             return None
-        found[place].append(factor * M)
+        place, matrix = options[0]
+        factor = spell({(normal_form.merged(monomial, ((longest, -1),)), ()): c})
+        found[place].append(factor * matrix)
     return [summed(terms) if terms else apply("zeros", size, size) for terms, size in zip(found, sizes, strict=True)]
 
 
@@ -92,43 +98,48 @@ def _eigenvalue(scope: Scope, M: Term, v: Term) -> Term | None:
     return spell({(m, ()): c for (m, _), c in form.items()}) if {word for _, word in form} <= own else None
 
 
+def _note_signs(scope: Scope, goal: Term, semidefinite: list[Term], v: Term) -> None:
+    """Of the eigenvalue that v has for each semidefinite matrix."""
+    operands = [M for M in _operands(scope, goal) if scope.knows(apply("is_psd", M))]
+    for P in semidefinite + operands:
+        if not fits(P, v) or _eigenvalue(scope, P, v) is None or not scope.once("eigenvalue", P, v):
+            continue
+        if scope.knows(apply("is_pd", P)) and scope.law("definite_form", S=P, x=v):
+            scope.law("zero_length", x=v)
+        else:
+            scope.add(scope.step("plain", v @ P @ v >= 0))
+
+
+def _carry_through(scope: Scope, term: Term, v: Term) -> bool:
+    """Makes an eigenvector of M one of the term f(M), unless it is known to be one. Returns whether it did."""
+    M = term.parts[0]
+    if not fits(M, v) or not fits(M.T, v) or _eigenvalue(scope, term, v) is not None:
+        return False
+    if (value := _eigenvalue(scope, M, v)) is None:
+        return False
+    if term.op == "inv" and not scope.have(apply("ne", value, 0)):
+        # value*(v @ inv(M) @ v) == v @ v shows that the eigenvalue is not 0.
+        scope.law("inverse", M=M)
+        gap = v @ (term @ (M @ v) - (term @ M) @ v)
+        scope.add(scope.step("identity", equal(value * (v @ term @ v), v @ v), terms={"gap": -gap}))
+    return scope.once("carry", term, v) and fire_laws(scope, Stage.EIGENVECTORS, [term, equal(M @ v, value * v)])
+
+
 def _carry(scope: Scope, goal: Term, vectors: list[Term]) -> None:
     """Takes eigenvectors through each function of the matrix, and notes the signs of the eigenvalues."""
-    pool = pool_of(scope, goal)
-    known = semidefinite_matrices(scope, goal, pool)
+    semidefinite = semidefinite_matrices(scope, goal, pool_of(scope, goal))
     for _ in range(4):
         for v in vectors:
-            for P in [*known, *(M for M in _operands(scope, goal) if scope.knows(apply("is_psd", M)))]:
-                if fits(P, v) and _eigenvalue(scope, P, v) is not None and scope.once("eigenvalue", P, v):
-                    strict = scope.knows(apply("is_pd", P)) and scope.law("definite_form", S=P, x=v)
-                    scope.law("zero_length", x=v) if strict else scope.add(scope.step("plain", v @ P @ v >= 0))
-        waiting = [
-            a.term
-            for a in letters_of(scope.algebra, goal, *known)
-            if is_apply(a.term, *_EIGEN) and not scope.is_trivial(equal(a.term, 0))
-        ]
-        moved = False
-        for term, v in ((term, v) for term in waiting for v in vectors):
-            M = term.parts[0]
-            if (
-                not (fits(M, v) and fits(M.T, v))
-                or _eigenvalue(scope, term, v) is not None
-                or (value := _eigenvalue(scope, M, v)) is None
-            ):
-                continue
-            if term.op == "inv" and not scope.have(apply("ne", value, 0)):
-                scope.law("inverse", M=M)
-                gap = v @ (term @ (M @ v) - (term @ M) @ v)
-                scope.add(scope.step("identity", equal(value * (v @ term @ v), v @ v), terms={"gap": -gap}))
-            name, letter = _EIGEN[term.op]
-            terms = {letter: M, "x": v, "a": value} | ({"k": term.parts[1]} if term.op == "mpow" else {})
-            moved = bool(scope.once("carry", term, v) and scope.law(name, 0, terms)) or moved
-        if not moved:
+            _note_signs(scope, goal, semidefinite, v)
+        letters = (atom.term for atom in letters_of(scope.algebra, goal, *semidefinite))
+        waiting = [term for term in letters if _is_matrix_function(term) and not scope.is_trivial(equal(term, 0))]
+        carried = [_carry_through(scope, term, v) for term in waiting for v in vectors]
+        if not any(carried):
             return
 
 
 def _operands(scope: Scope, goal: Term) -> list[Term]:
-    found = [atom.term.parts[0] for atom in letters_of(scope.algebra, goal) if is_apply(atom.term, *_EIGEN)]
+    found = [atom.term.parts[0] for atom in letters_of(scope.algebra, goal) if _is_matrix_function(atom.term)]
     return [M for M in found if _is_symmetric(scope, M)]
 
 
@@ -142,18 +153,24 @@ def _nonzero_vector(scope: Scope, form: Form, size: Term) -> Term | None:
     return next((x for x in ends if same_shape(x.shape, (size,)) and scope.have(x @ x > 0)), None)
 
 
-def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None:
-    gap, strict = gap_of(goal)
+def _through_gram_matrices(scope: Scope, goal: Term, S: Term) -> None:
+    """Writes each pseudo-inverse of a matrix that is not symmetric through its Gram matrix of the size of S."""
     for atom in letters_of(scope.algebra, goal):
         if is_apply(atom.term, "pinv") and not _is_symmetric(scope, A := atom.term.parts[0]):
             scope.law("gram_pseudo_inverse", A=A if fits(A, S) else A.T)
+
+
+def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None:
+    """Writes the gap as trace(M), and shows that v @ M @ v is not negative for a unit eigenvector v of S."""
+    gap, strict = gap_of(goal)
+    _through_gram_matrices(scope, goal, S)
     lead = max((word for _, word in scope.form(S)), key=normal_form.word_order, default=())
-    if {atom.word[1:-1] for atom in normal_form.scalars_in(scope.form(gap)) if atom.word} == {lead} and len(
-        scope.form(gap)
-    ) == 1:
+    form = scope.form(gap)
+    middles = {atom.word[1:-1] for atom in normal_form.scalars_in(form) if atom.word}
+    if middles == {lead} and len(form) == 1:
         # The sign of x @ S @ x is that of the eigenvalues, so nothing would be gained.
         return None
-    matrices = _as_traces(scope, scope.form(gap), lead, [S.shape[0]])
+    matrices = _as_traces(scope, form, lead, [S.shape[0]])
     if matrices is None:
         return None
     (M,) = matrices
@@ -164,8 +181,8 @@ def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None
     if not chosen:
         return None
     v = chosen["v"]
-    if scope.knows(apply("is_psd", S)):
-        scope.have(apply("is_psd", S)) and scope.add(scope.step("plain", v @ S @ v >= 0))
+    if scope.knows(apply("is_psd", S)) and scope.have(apply("is_psd", S)):
+        scope.add(scope.step("plain", v @ S @ v >= 0))
     if scope.have(apply("is_pd", S), 2 if strict else 0) and scope.law("definite_form", S=S, x=v):
         scope.law("zero_length", x=v)
     _carry(scope, goal & (v @ M @ v >= 0), [v])
@@ -195,14 +212,15 @@ def _finish(scope: Scope, goal: Term, value: Term, weight: Term | None, depth: i
     return by_z3(scope, goal)
 
 
+def _is_a_trace(form: Form) -> bool:
+    """Only what is linear in inner products and traces is a sum over a basis."""
+    degrees = [sum(abs(e) for atom, e in monomial if atom.word) for monomial, _ in form]
+    return max(degrees, default=0) == 1 and all(is_sum(atom) for atom in normal_form.scalars_in(form) if atom.word)
+
+
 def by_spectrum(scope: Scope, goal: Term, depth: int) -> Fact | None:
-    if (found := inequality(goal)) is None or "spectral" in scope.done:
-        return None
-    # Only what is linear in inner products and traces is a sum over a basis.
-    degrees = [sum(abs(e) for atom, e in monomial if atom.word) for monomial, _ in scope.form(found[0])]
-    if max(degrees, default=0) != 1 or not all(
-        is_sum(a) for a in normal_form.scalars_in(scope.form(found[0])) if a.word
-    ):
+    """By the spectral theorem or the SVD, for each matrix that the whole goal may be a function of."""
+    if (found := inequality(goal)) is None or "spectral" in scope.done or not _is_a_trace(scope.form(found[0])):
         return None
     for M in list(_candidates(scope, goal))[:3]:
         inner = scope.child()
