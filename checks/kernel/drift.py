@@ -14,10 +14,11 @@ The drift also says that a step has a value from any terms. So every term of eve
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial, reduce
 from typing import Any
 
+from lemmata.numerics import Distribution, distribution_of, weighted_sum
 from lemmata.theorems import (
     ClaimError,
     Number,
@@ -27,6 +28,7 @@ from lemmata.theorems import (
     Variable,
     apply,
     as_column,
+    as_term,
     assemble,
     conjuncts,
     declared,
@@ -71,6 +73,45 @@ def _has_value(term: Term) -> Term:
     return apply("eq", term, term)
 
 
+def _few_outcomes(distribution: Distribution[Term]) -> list[Term] | None:
+    """The numbers of the outcomes, if there are few enough to write out."""
+    count = distribution.count
+    if isinstance(count, Number) and 1 <= count.value <= _WRITTEN_OUT:
+        return [number(j) for j in range(int(count.value))]
+    return None
+
+
+def _scaled(term: Term, weight: Term | int) -> Term:
+    return term if as_term(weight) is number(1) else weight * term
+
+
+def _mean(distribution: Distribution[Term], quantity: Callable[[Term], Term]) -> Term:
+    """Σⱼ weight(j)·quantity(outcome(j)) / total."""
+
+    def sum_at(*numbers: Term) -> Term:
+        weighted = ((distribution.weight(j), quantity(distribution.outcome(j))) for j in numbers)
+        return weighted_sum(weighted, _scaled, partial(reduce, Term.__add__))
+
+    few = _few_outcomes(distribution)
+    weighted_total = sum_at(*few) if few else over("sum", "j", number(0), distribution.count, sum_at)
+    return weighted_total / unabbreviated(distribution.total)
+
+
+def _surely(distribution: Distribution[Term], condition: Callable[[Term], Term]) -> Term:
+    """That the condition holds at every outcome."""
+
+    def at(j: Term) -> Term:
+        return condition(distribution.outcome(j))
+
+    if few := _few_outcomes(distribution):
+        return reduce(Term.__and__, map(at, few))
+    return over("all", "j", number(0), distribution.count, at)
+
+
+def _with_outcome(term: Term, draw: Variable, outcome: Term) -> Term:
+    return substitute(term, {draw.name: outcome})
+
+
 class _Run:
     """The terms after step `base`, from those at it. Each draw is an index, until a mean or a range binds it."""
 
@@ -99,17 +140,12 @@ class _Run:
             self._terms[name, c] = substitute(following, {"t": _plus(self.base, c - 1)})
         return self._terms[name, c]
 
-    def over_draws(self, op: str, term: Term) -> Term:
-        """The mean of a term if `op` is `sum`, or that it always holds if `op` is `all`."""
-        used = [(index.name, i.parts[0]) for (i, _), index in self._draws.items() if index.name in term.free]
+    def over_draws(self, bind: Callable[[Distribution[Term], Callable[[Term], Term]], Term], term: Term) -> Term:
+        """Binds each draw that a term uses, by `_mean` or `_surely`. They are independent, so one at a time will do."""
+        used = [(x, draw) for (x, _), draw in self._draws.items() if draw.name in term.free]
         _need(len(used) <= _MOST_DRAWS, "it has too many draws")
-        for name, count in used:
-            if isinstance(count, Number) and 1 <= count.value <= _WRITTEN_OUT:
-                cases = (substitute(term, {name: number(j)}) for j in range(int(count.value)))
-                term = reduce(Term.__add__ if op == "sum" else Term.__and__, cases)
-            else:
-                term = over(op, "j", number(0), count, lambda j: substitute(term, {name: j}))  # noqa: B023
-            term = term / unabbreviated(count) if op == "sum" else term
+        for x, draw in used:
+            term = bind(distribution_of(x, x.parts), partial(_with_outcome, term, draw))
         return term
 
 
@@ -174,7 +210,7 @@ class _Drift:
                 _need((c := _offset(inner.parts[1], base)) is not None, f"it has `{inner}`")
                 return own.read(inner, ahead + (c or 0))
 
-            return as_column(own.over_draws("sum", rewrite(node.parts[0], read)))
+            return as_column(own.over_draws(_mean, rewrite(node.parts[0], read)))
 
         _need(not any(is_apply(x, "E") for e in walk(term) if is_apply(e, "E") for x in walk(*e.parts)), "E is nested")
         if k is None or run is None:
@@ -194,7 +230,7 @@ class _Drift:
     def values(self, m: Variable) -> Iterator[Term]:
         run = _Run(self, m, self.state)
         for name, r in self.random.items():
-            yield from (_has_value(r.start[0]), run.over_draws("all", _has_value(run.term(name, 1))))
+            yield from (_has_value(r.start[0]), run.over_draws(_surely, _has_value(run.term(name, 1))))
 
     def conclusions(self, m: Variable, rate: Term | None, first: int) -> Iterator[Term]:
         then = unabbreviated(self.statement.then)
@@ -225,7 +261,7 @@ def drift_of(statement: Statement, rate: str | None = None, first: int = 0) -> S
     given = [drift.averaged(h) for h in map(unabbreviated, statement.hypotheses) if not drift.moving(h)]
     kept = (x for name, x in (statement.sizes | statement.declared).items() if name not in statement.random)
     found = assemble(
-        [*(unabbreviated(i.parts[0]) >= 1 for i in statement.random.values()), *given],
+        [*(unabbreviated(distribution_of(x, x.parts).count) >= 1 for x in statement.random.values()), *given],
         reduce(Term.__and__, dict.fromkeys([*drift.values(m), *drift.conclusions(m, factor, first)])),
         variables=map(unabbreviated, kept),
         sequences=[r for name, r in drift.sequences.items() if name not in drift.random],

@@ -13,7 +13,8 @@ from lemmata.theorems import Over, Recurrence
 from ..convex.simplex import corner
 from ..evaluation.arithmetic import Arithmetic
 from ..evaluation.array_operations import entries, same_lanes
-from ..evaluation.evaluator import Evaluator, Scope
+from ..evaluation.evaluator import Evaluator
+from ..evaluation.scopes import Scope
 from ..evaluation.truth import FALSE, TRUE, UNDECIDED, Array, UndecidedError
 from ..evaluation.values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of, worst
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from lemmata.theorems import Apply, Term, Variable, integer_operands, is_apply
 
-from ..evaluation.evaluator import Evaluator, Scope
+from ..evaluation.evaluator import Evaluator
+from ..evaluation.scopes import Scope
 from ..evaluation.truth import Array
 from ..evaluation.values import Value, faults_of, worst
 

@@ -12,13 +12,17 @@ from flint import fmpq
 from lemmata.theorems import MAX_ENTRIES, Apply, is_apply, is_row, order_of
 
 from .arithmetic import Arithmetic
-from .truth import Array, UndecidedError
+from .truth import Array, UndecidedError, is_zero
 
 Meaning = Callable[..., Array]
 
 
 def number(arithmetic: Arithmetic, value: int | fmpq) -> Array:
     return arithmetic.convert(np.array([fmpq(value)], dtype=object))
+
+
+def is_integer(arithmetic: Arithmetic, x: Array) -> Array:
+    return is_zero(arithmetic.signs(x - arithmetic.function("floor", x)))
 
 
 def check_size(*lengths: int) -> None:

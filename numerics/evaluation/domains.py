@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,16 +10,15 @@ from lemmata.theorems import Need, Term, bare, is_apply
 
 from .array_operations import number, transpose
 from .magnitudes import magnitude
+from .recursion import Evaluation
+from .scopes import Scope
 from .truth import TRUE, Array, is_nonnegative, is_positive, is_zero
 from .values import Value, every_entry, per_lane, worst
-
-if TYPE_CHECKING:
-    from .evaluator import Evaluator, Scope
 
 _HOLDS = np.array([TRUE], dtype=np.int8)
 
 
-def scale_of(evaluator: Evaluator, scope: Scope, *terms: Term) -> Callable[[], Array]:
+def scale_of(evaluator: Evaluation, scope: Scope, *terms: Term) -> Callable[[], Array]:
     def scale() -> Array:
         sizes = [evaluator.value(magnitude(term), scope).data for term in terms]
         return sum(sizes[1:], sizes[0])
@@ -28,7 +26,7 @@ def scale_of(evaluator: Evaluator, scope: Scope, *terms: Term) -> Callable[[], A
     return scale
 
 
-def signs_of(evaluator: Evaluator, term: Term, scope: Scope) -> tuple[Array, Array]:
+def signs_of(evaluator: Evaluation, term: Term, scope: Scope) -> tuple[Array, Array]:
     """The form of a term, or the signs of its factors, can rule out what its ball does not."""
     low, high = evaluator.arithmetic.signs(evaluator.value(term, scope).data)
     nonnegative = evaluator.structure.nonnegative(term)
@@ -37,12 +35,7 @@ def signs_of(evaluator: Evaluator, term: Term, scope: Scope) -> tuple[Array, Arr
     return (np.maximum(low, 0), np.maximum(high, 0)) if nonnegative else (low, high)
 
 
-def is_integer(evaluator: Evaluator, x: Array) -> Array:
-    arithmetic = evaluator.arithmetic
-    return is_zero(arithmetic.signs(x - arithmetic.function("floor", x)))
-
-
-def meets(evaluator: Evaluator, need: Need, operand: Term, scope: Scope) -> Array:
+def meets(evaluator: Evaluation, need: Need, operand: Term, scope: Scope) -> Array:
     """For each entry of an array, or each lane of a matrix, whether it meets the need."""
     arithmetic, structure = evaluator.arithmetic, evaluator.structure
     data = evaluator.value(operand, scope).data
@@ -68,7 +61,7 @@ def meets(evaluator: Evaluator, need: Need, operand: Term, scope: Scope) -> Arra
 
 
 def faults_of_needs(
-    evaluator: Evaluator, term: Term, needs: tuple[tuple[int, Need], ...], scope: Scope
+    evaluator: Evaluation, term: Term, needs: tuple[tuple[int, Need], ...], scope: Scope
 ) -> Array | None:
     """Each need is tested only where its operand has a value and has met the needs before."""
     faults: dict[int, Array | None] = {}

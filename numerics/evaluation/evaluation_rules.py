@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lemmata.theorems import COMPARISONS, OPERATIONS, QUERIES, Apply, Kind, Need, Term, bare, is_apply, order_of
 
 from . import expectation, interpolation_data, logic
-from .array_operations import FACTORISING, MEANINGS, check_size, diag, matmul, matrix_power, number, same_lanes
-from .domains import faults_of_needs, is_integer, signs_of
-from .ranges import over, stack, under
+from .array_operations import (
+    FACTORISING,
+    MEANINGS,
+    check_size,
+    diag,
+    is_integer,
+    matmul,
+    matrix_power,
+    number,
+    same_lanes,
+)
+from .domains import faults_of_needs, signs_of
+from .ranges import over, stack
+from .recursion import Evaluation, Rules
+from .scopes import Scope
 from .truth import FALSE, TRUE, Array, UndecidedError, is_nonnegative, is_positive, is_zero, states
-from .values import DIVERGENT, UNSETTLED, Value, false_where_divergent, faults_of, per_lane, worst
-
-if TYPE_CHECKING:
-    from .evaluator import Evaluator, Scope
+from .values import DIVERGENT, UNSETTLED, Value, everywhere, false_where_divergent, faults_of, per_lane, under, worst
 
 
 @lru_cache(maxsize=8192)
@@ -26,11 +35,11 @@ def _evaluated_parts(term: Term) -> tuple[Term, ...]:
     return tuple(bare(p) for p in term.parts if p.type.kind not in (Kind.INFINITE, Kind.WORD) or is_apply(p, "row"))
 
 
-def _operands(evaluator: Evaluator, term: Apply, scope: Scope) -> list[Value]:
+def _operands(evaluator: Evaluation, term: Apply, scope: Scope) -> list[Value]:
     return [evaluator.value(part, scope) for part in _evaluated_parts(term)]
 
 
-def _plain(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _plain(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     """`strict` for the binary operations that fill most recurrences, which have no domain."""
     left, right = _evaluated_parts(term)
     x, y = evaluator.value(left, scope), evaluator.value(right, scope)
@@ -40,7 +49,7 @@ def _plain(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
 
 
 def _compute(
-    evaluator: Evaluator, term: Term, fault: Array | None, meaning: Callable[..., Array], *data: Array
+    evaluator: Evaluation, term: Term, fault: Array | None, meaning: Callable[..., Array], *data: Array
 ) -> Value:
     if fault is None:
         return Value(meaning(*data))
@@ -52,7 +61,7 @@ def _compute(
     return Value(meaning(*data), fault)
 
 
-def strict(evaluator: Evaluator, term: Apply, scope: Scope, needs: tuple[tuple[int, Need], ...] = ()) -> Value:
+def strict(evaluator: Evaluation, term: Apply, scope: Scope, needs: tuple[tuple[int, Need], ...] = ()) -> Value:
     operation, values = OPERATIONS[term.op], _operands(evaluator, term, scope)
     data = [value.data for value in values]
     if term.op in FACTORISING and data[0].ndim == 3:
@@ -73,7 +82,7 @@ def _diverges(value: Value) -> bool:
     return bool((faults_of(value) == DIVERGENT).all())
 
 
-def _extremum(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _extremum(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     if len(term.parts) == 1:
         operand = evaluator.value(term.parts[0], scope)
         lengths, fault = list(operand.data.shape), None
@@ -86,19 +95,19 @@ def _extremum(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return strict(evaluator, term, scope)
 
 
-def _rearranged(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _rearranged(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     """Joins arrays. If one may be empty, `lengths` refuses a size that its type gets wrong."""
     if any(not value.data.size or _diverges(value) for value in _operands(evaluator, term, scope)):
         evaluator.lengths(term, scope)
     return strict(evaluator, term, scope)
 
 
-def _norm(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _norm(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     general = len(term.parts) == 2 and order_of(term.parts[1]) == "p"
     return strict(evaluator, term, scope, ((1, Need.POSITIVE),) if general else ())
 
 
-def _power(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _power(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     arithmetic, base = evaluator.arithmetic, evaluator.value(term.parts[0], scope)
     if (n := evaluator.whole(term.parts[1], scope)) is not None:
         fault = (
@@ -111,7 +120,7 @@ def _power(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
         x, y = signs_of(evaluator, term.parts[0], scope), arithmetic.signs(exponent.data)
         real = is_nonnegative(x)
         if not (real == TRUE).all():
-            real = np.maximum(real, is_integer(evaluator, exponent.data))
+            real = np.maximum(real, is_integer(arithmetic, exponent.data))
         finite = np.maximum(-is_zero(x), is_nonnegative(y))
         fault = worst(
             fault,
@@ -121,13 +130,13 @@ def _power(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return _compute(evaluator, term, fault, arithmetic.power, base.data, exponent.data)
 
 
-def _matrix_power(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _matrix_power(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     """A whole power of any square matrix, or a real power of a PSD one."""
     arithmetic, (A, exponent) = evaluator.arithmetic, _operands(evaluator, term, scope)
     fault = worst(per_lane(A.fault), exponent.fault)
-    if fault is not None and fault.all():
+    if everywhere(fault):
         return evaluator.lost(term, fault)
-    whole = is_integer(evaluator, exponent.data)
+    whole = is_integer(arithmetic, exponent.data)
     if not A.data.size or (whole == 0).all():
         raise UndecidedError("the exponent of a matrix may be an integer")
     needs: tuple[tuple[int, Need], ...]
@@ -144,7 +153,7 @@ def _matrix_power(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return under(whole_lanes, _compute(evaluator, term, fault, arithmetic.spectral, A.data, exponent.data))
 
 
-def _filled(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _filled(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     lengths, fault = evaluator.integers(term.parts, scope)
     if min(lengths) < 0:
         return under(fault, evaluator.no_value(term, "has a negative size", scope))
@@ -153,13 +162,13 @@ def _filled(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return Value(diag(evaluator.arithmetic, data) if term.op == "eye" else data, fault)
 
 
-def _index(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _index(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     base = evaluator.value(term.parts[0], scope)
     ends = tuple(end for key in term.parts[1:] for end in (key.parts if is_apply(key, "slice") else (key,)))
     found, fault = evaluator.integers(tuple(end for end in ends if not is_apply(end, "open")), scope)
     lengths, unknown = evaluator.lengths(term.parts[0], scope) if base.lost else (list(base.data.shape), None)
     # The limit of a divergent sequence has no entries to read, but an index can still be out of its range.
-    if (fault is not None and fault.all()) or (base.lost and (unknown is not None or not _diverges(base))):
+    if (everywhere(fault)) or (base.lost and (unknown is not None or not _diverges(base))):
         return evaluator.lost(term, worst(per_lane(base.fault), fault, unknown))
     numbers, keys = iter(found), list[int | slice]()
     for key, length in zip(term.parts[1:], (max(0, length) for length in lengths), strict=False):
@@ -178,26 +187,26 @@ def _index(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return Value(base.data if base.lost else base.data[tuple(keys)], worst(per_lane(base.fault), fault))
 
 
-def _step(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _step(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     (k,), fault = evaluator.integers(term.parts[1:], scope)
-    if fault is not None and fault.all():
+    if everywhere(fault):
         return evaluator.lost(term, fault)
     if k < 0:
         return under(fault, evaluator.no_value(term, "has a negative index", scope))
     return under(fault, evaluator.term_of(bare(term.parts[0]).name, k))
 
 
-def _root(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _root(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     coefficients = evaluator.value(term.parts[0], scope)
     (index,), fault = evaluator.integers(term.parts[1:], scope)
     fault = worst(fault, per_lane(coefficients.fault))
-    if fault is not None and fault.all():
+    if everywhere(fault):
         return evaluator.lost(term, fault)
     data, found = evaluator.arithmetic.real_root(coefficients.data, index)
     return Value(data, worst(fault, evaluator.require(found, term, "has no such real root", scope, fault)))
 
 
-def _program(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _program(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     """min_norm, and unique of it."""
     program = term if term.op == "min_norm" else bare(term.parts[0])
     assert isinstance(program, Apply)
@@ -216,7 +225,7 @@ def _program(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
             conditions.append((is_nonnegative(arithmetic.signs(p - evaluator.one)), "has an order below 1"))
         fault = worst(fault, *(evaluator.require(met, program, why, scope, fault) for met, why in conditions))
         evaluator.spend(4 * logic.factorising_work(evaluator, A))
-    if fault is not None and fault.all():
+    if everywhere(fault):
         lost = evaluator.lost(term, fault)
         return false_where_divergent(lost) if term.op == "unique" else lost
     if p is not None and (is_zero(arithmetic.signs(p - number(arithmetic, 2))) == TRUE).all():
@@ -233,7 +242,8 @@ def _program(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return Value(evaluator.minimiser(A, b, p, weights), fault)
 
 
-RULES: dict[str, Callable[[Evaluator, Any, Scope], Value]] = {
+RULES: Rules = defaultdict(lambda: strict)
+RULES |= {
     **dict.fromkeys(("add", "sub", "mul", "matmul"), _plain),
     **dict.fromkeys(COMPARISONS, logic.comparison),
     **dict.fromkeys(("and", "or", "not"), logic.connective),

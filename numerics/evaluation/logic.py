@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,6 +23,8 @@ from lemmata.theorems import (
 
 from .array_operations import check_size
 from .domains import faults_of_needs, scale_of
+from .recursion import Evaluation
+from .scopes import Scope
 from .truth import FALSE, TRUE, Array, UndecidedError, is_nonnegative, is_positive, is_zero
 from .values import (
     DIVERGENT,
@@ -31,6 +32,7 @@ from .values import (
     choice,
     conjunction,
     every_entry,
+    everywhere,
     false_where_divergent,
     faults_of,
     negation,
@@ -39,20 +41,17 @@ from .values import (
     worst,
 )
 
-if TYPE_CHECKING:
-    from .evaluator import Evaluator, Scope
-
 
 def _is_negligible(side: Term) -> bool:
     return (value := constant(side)) is not None and abs(value) <= 0.01
 
 
-def _compare_entries(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _compare_entries(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     """The comparison at each entry, with `!=` read as `==`, and divergence still a fault."""
     low, high = term.parts[::-1] if term.op in ("gt", "ge") else term.parts
     values = [evaluator.value(side, scope) for side in (low, high) if not infinity_sign(side)]
     fault = worst(*(value.fault for value in values))
-    if fault is not None and fault.all():
+    if everywhere(fault):
         return evaluator.lost(term, fault)
     margin: Array | None
     if len(values) < 2 or bare(low) is bare(high):
@@ -72,7 +71,7 @@ def _compare_entries(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return Value((is_positive if term.op in ("lt", "gt") else is_nonnegative)(signs), fault, margin)
 
 
-def comparison(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def comparison(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     truth = every_entry(_compare_entries(evaluator, term, scope))
     return false_where_divergent(negation(truth) if term.op == "ne" else truth)
 
@@ -92,11 +91,11 @@ def _connect(term: Apply, read: Callable[[Term], Value]) -> Value:
     return in_order((partial(read, part) for part in term.parts), disjunction=term.op == "or")
 
 
-def connective(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def connective(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     return _connect(term, lambda part: evaluator.value(part, scope))
 
 
-def mask(evaluator: Evaluator, condition: Term, scope: Scope) -> Value:
+def mask(evaluator: Evaluation, condition: Term, scope: Scope) -> Value:
     """A condition read entry by entry."""
     condition = bare(condition)
     if isinstance(condition, Apply) and condition.op in COMPARISONS:
@@ -107,7 +106,7 @@ def mask(evaluator: Evaluator, condition: Term, scope: Scope) -> Value:
     return evaluator.value(condition, scope)
 
 
-def quantifier(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def quantifier(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     truth = mask(evaluator, term.parts[0], scope)
     if truth.data.ndim == 1 and not truth.lost and (shape := mask_shape(term.parts[0])):
         # A scalar part settled the condition, but there may be no entry for it to be about.
@@ -119,7 +118,7 @@ def quantifier(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return every_entry(truth) if term.op == "all" else negation(every_entry(negation(truth)))
 
 
-def conditional(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def conditional(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     condition, *branches = term.parts
     test = mask(evaluator, condition, scope) if term.op == "where" else evaluator.value(condition, scope)
 
@@ -140,13 +139,13 @@ def conditional(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return Value(np.broadcast_to(value.data, (*lengths, value.data.shape[-1])), value.fault)
 
 
-def definiteness(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def definiteness(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     values = [evaluator.value(part, scope) for part in term.parts]
     if not all(value.data.size for value in values):
         raise UndecidedError("a matrix is empty")
     needs = faults_of_needs(evaluator, term, OPERATIONS[term.op].domain, scope)
     fault = worst(needs, *(per_lane(value.fault) for value in values))
-    if fault is not None and fault.all():
+    if everywhere(fault):
         return false_where_divergent(evaluator.lost(term, fault))
     matrix = term.parts[0] if term.op != "loewner" else apply("sub", *term.parts[::-1])
     data, scale = evaluator.value(matrix, scope).data, scale_of(evaluator, scope, matrix)
@@ -161,14 +160,14 @@ def _is_reflexive(term: Apply) -> bool:
     return is_apply(term, "loewner") and bare(term.parts[0]) is bare(term.parts[1])
 
 
-def factorising_work(evaluator: Evaluator, A: Array) -> int:
+def factorising_work(evaluator: Evaluation, A: Array) -> int:
     if A.ndim < 3:
         return 0
     rows, columns, lanes = A.shape
     return int((600 + rows * columns * (100 + 3 * min(rows, columns))) * lanes * evaluator.arithmetic.factorising_cost)
 
 
-def converges(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def converges(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     fault = evaluator.value(apply("limit", term.parts[0]), scope).fault
     divergent = np.zeros(1, dtype=bool) if fault is None else fault == DIVERGENT
     return false_where_divergent(Value(np.ones(divergent.shape, np.int8), fault, np.ones(divergent.shape)))

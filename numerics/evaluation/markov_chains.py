@@ -2,15 +2,17 @@
 
 A state holds some terms of the random sequences and some draws. The rest of the past is forgotten, and asking for it
 is an error. So whatever is computed from a state depends only on that state and on draws that were never made before,
-which are independent of it. Outcomes that lead to one state may therefore be merged, and their chances added.
+which are independent of it. Outcomes that lead to one state may therefore be merged, and their probabilities added.
 
 Where all that follows is affine in the terms, states with the same draws and shapes may be merged into their mean too.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+import math
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from flint import fmpq
@@ -19,9 +21,10 @@ from mpmath import mpf
 from lemmata.theorems import MAX_STEPS, Sequence, Term, Variable, bare, circular, is_apply, walk
 
 from .array_operations import number
-from .evaluator import NODE_WORK, Evaluator, Scope
-from .expectation import Place, Run, TooManyOutcomesError, runs
+from .distributions import Distribution, Place, Run, TooManyOutcomesError, leaves, weighted_sum
 from .linearity import randomness
+from .recursion import NODE_WORK, Evaluation
+from .scopes import Scope
 from .truth import Array
 from .values import Value
 
@@ -35,7 +38,7 @@ class NoChainError(Exception):
 
 @dataclass(frozen=True)
 class _State:
-    chance: fmpq
+    probability: fmpq
     terms: dict[Place, Value] = field(default_factory=dict)
     draws: dict[Place, int] = field(default_factory=dict)
 
@@ -59,20 +62,20 @@ class _Draws(Run):
         super().__init__([], fresh.most)
         self.fresh, self.known, self.memory, self.now = fresh, known, memory, now
 
-    def draw(self, key: Place, count: int) -> int:
-        if key not in self.known:
-            if not self.memory.keeps(key, self.now):
+    def draw(self, place: Place, distribution: Distribution[int]) -> int:
+        if place not in self.known:
+            if not self.memory.keeps(place, self.now):
                 raise NoChainError
-            self.known[key] = self.fresh.draw(key, count)
-        return self.known[key]
+            self.known[place] = self.fresh.draw(place, distribution)
+        return self.known[place]
 
 
-class _Resumed(Evaluator):
+class _Resumed(Evaluation):
     """Goes on from a state at step `now`, with one outcome of the draws that are still to be made."""
 
     def __init__(self, chain: _Chain, state: _State, now: int, run: Run) -> None:
         outer = chain.evaluator
-        super().__init__(outer.arithmetic, outer.sequences, outer.variables)
+        super().__init__(outer.rules, outer.arithmetic, outer.sequences, outer.variables, math.inf)
         self.chain, self.now = chain, now
         self.guilty, self.doubts, self.most_runs = outer.guilty, outer.doubts, outer.most_runs
         self._codes = outer._codes
@@ -128,14 +131,24 @@ def _fingerprint(x: Array | None) -> Hashable:
 class _Chain:
     """`levels[n + 1]` are the states once every sequence in `names` has its term n."""
 
-    def __init__(self, evaluator: Evaluator, names: tuple[str, ...], memory: _Memory, averaged: bool) -> None:
+    def __init__(self, evaluator: Evaluation, names: tuple[str, ...], memory: _Memory, averaged: bool) -> None:
         self.evaluator, self.names, self.memory, self.averaged = evaluator, names, memory, averaged
         self.randomness = randomness(evaluator.sequences)
         self.levels = [[_State(fmpq(1))]]
         self._failure: type[Exception] | None = None
 
-    def outcomes(self, now: int) -> Iterator[tuple[_State, _Resumed]]:
-        """Each state at a step, with each way to go on from it. Evaluate each before asking for the next."""
+    def outcomes[V](self, now: int, quantity: Callable[[_Resumed], V]) -> Iterator[tuple[fmpq, V]]:
+        """The quantity from each state at a step, for each way to go on from it, with the probability of both."""
+
+        def resumed(state: _State, run: Run) -> V:
+            self.evaluator.spend(3 * NODE_WORK)
+            return quantity(_Resumed(self, state, now, run))
+
+        for state in self._states_at(now):
+            for probability, value in leaves(partial(resumed, state), self.evaluator.most_runs, TooManyOutcomesError):
+                yield state.probability * probability, value
+
+    def _states_at(self, now: int) -> list[_State]:
         while len(self.levels) <= now + 1:
             if self._failure:
                 raise self._failure
@@ -143,20 +156,22 @@ class _Chain:
                 self.levels.append(self._advanced(len(self.levels) - 2))
             except (NoChainError, TooManyOutcomesError) as error:
                 self._failure = type(error)
-        for state in self.levels[now + 1]:
-            for run in runs(self.evaluator.most_runs, TooManyOutcomesError):
-                self.evaluator.spend(3 * NODE_WORK)
-                yield state, _Resumed(self, state, now, run)
+        return self.levels[now + 1]
 
     def _advanced(self, now: int) -> list[_State]:
-        groups: dict[Hashable, list[_State]] = {}
-        for state, resumed in self.outcomes(now):
+        """The states at step now + 1."""
+
+        def stepped(resumed: _Resumed) -> _Resumed:
             for name in self.names:
                 resumed.term_of(name, now + 1)
+            return resumed
+
+        groups: dict[Hashable, list[_State]] = {}
+        for probability, resumed in self.outcomes(now, stepped):
             terms = {place: x for place, x in resumed.terms.items() if self.memory.keeps(place, now + 1)}
             draws = {place: i for place, i in resumed.draws.known.items() if self.memory.keeps(place, now + 1)}
-            key = frozenset(draws.items()), frozenset((place, self._mark(x)) for place, x in terms.items())
-            groups.setdefault(key, []).append(_State(state.chance * resumed.draws.fresh.chance, terms, draws))
+            marks = frozenset((place, self._mark(x)) for place, x in terms.items())
+            groups.setdefault((frozenset(draws.items()), marks), []).append(_State(probability, terms, draws))
             if len(groups) > self.evaluator.most_runs:
                 raise TooManyOutcomesError
         return [self._merged(group) for group in groups.values()]
@@ -166,33 +181,42 @@ class _Chain:
         return _fingerprint(term.fault), term.data.shape[:-1] if self.averaged else _fingerprint(term.data)
 
     def _merged(self, group: list[_State]) -> _State:
-        arithmetic, first = self.evaluator.arithmetic, group[0]
-        chance, terms = sum((state.chance for state in group), fmpq(0)), dict(first.terms)
+        first = group[0]
+        probability = sum((state.probability for state in group), fmpq(0))
+        terms = dict(first.terms)
         if self.averaged and len(group) > 1:
             for place, term in first.terms.items():
-                shares = [number(arithmetic, state.chance / chance) * state.terms[place].data for state in group]
-                self.evaluator.spend(len(shares) * (NODE_WORK + shares[0].size * arithmetic.cost))
-                terms[place] = Value(arithmetic.tidy(sum(shares[1:], shares[0])), term.fault)
-        return _State(chance, terms, first.draws)
+                given_group = ((state.probability / probability, state.terms[place].data) for state in group)
+                terms[place] = Value(weighted_sum(given_group, self._scaled, self._total), term.fault)
+        return _State(probability, terms, first.draws)
+
+    def _scaled(self, x: Array, probability: fmpq) -> Array:
+        return number(self.evaluator.arithmetic, probability) * x
+
+    def _total(self, shares: Iterator[Array]) -> Array:
+        arithmetic, (first, *others) = self.evaluator.arithmetic, shares
+        self.evaluator.spend((1 + len(others)) * (NODE_WORK + first.size * arithmetic.cost))
+        return arithmetic.tidy(sum(others, first))
 
 
-def _reads(evaluator: Evaluator, term: Term, scope: Scope) -> list[Place]:
+def _reads(evaluator: Evaluation, term: Term, scope: Scope) -> list[Place]:
     """The places that a term reads, where their steps are plain. It is a guess: `_Resumed` refuses any other."""
-    known, outer = set(evaluator.variables), scope
-    while outer.parent is not None:
-        known.add(outer.name)
-        outer = outer.parent
-    reading = (node for node in walk(term) if is_apply(node, "step", "input"))
-    nodes = [node for node in reading if isinstance(bare(node.parts[0]), Sequence | Variable)]
-    found = (
-        (bare(node.parts[0]).name, evaluator.whole(node.parts[1], scope))
-        for node in nodes
-        if node.parts[1].free <= known and randomness(evaluator.sequences).is_random(node)
-    )
-    return [(name, k) for name, k in found if k is not None]
+    known = {*evaluator.variables, *scope.indices()}
+    random = randomness(evaluator.sequences)
+    places = []
+    for node in walk(term):
+        if not is_apply(node, "step", "input"):
+            continue
+        source, index = bare(node.parts[0]), node.parts[1]
+        if isinstance(source, Sequence | Variable) and index.free <= known and random.is_random(node):
+            k = evaluator.whole(index, scope)
+            if k is not None:
+                places.append((source.name, k))
+    return places
 
 
-def _memory(evaluator: Evaluator, names: tuple[str, ...], wanted: list[Place]) -> _Memory:
+def _memory(evaluator: Evaluation, names: tuple[str, ...], wanted: list[Place]) -> _Memory:
+    """A place that a step reads at two distant values of t is kept for ever. Any other is kept for its lag."""
     lags: dict[str, int] = {}
     pinned = set(wanted)
     for recurrence in (evaluator.sequences[name] for name in names):
@@ -204,22 +228,17 @@ def _memory(evaluator: Evaluator, names: tuple[str, ...], wanted: list[Place]) -
     return _Memory(tuple(sorted(lags.items())), frozenset(pinned))
 
 
-def outcomes(evaluator: Evaluator, body: Term, scope: Scope) -> Iterator[tuple[fmpq, Value]]:
-    """The values of a random quantity, with chances that add up to 1. If it is affine, only their mean is right."""
+def outcomes(evaluator: Evaluation, body: Term, scope: Scope) -> Iterator[tuple[fmpq, Value]]:
+    """The values of a random quantity, with their probabilities. If it is affine, only their mean is right."""
     random = randomness(evaluator.sequences)
     names, reads = random.state_of(body), _reads(evaluator, body, scope)
     steps = [k for name, k in reads if name in names]
     if not steps or evaluator.tables is not None or max(steps) > MAX_STEPS:
         raise NoChainError
     now = max(-1, min(k for k in steps if k >= max(steps) - _AHEAD))
-    key = names, _memory(evaluator, names, [place for place in reads if place[1] < now]), random.is_affine(body)
+    earlier = [(name, k) for name, k in reads if k < now]
+    key = names, _memory(evaluator, names, earlier), random.is_affine(body)
     if key not in evaluator.root.memory:
         evaluator.root.memory[key] = _Chain(evaluator, *key)
-    for state, resumed in evaluator.root.memory[key].outcomes(now):
-        value = resumed.value(body, _rebased(scope, resumed.root))
-        yield state.chance * resumed.draws.fresh.chance, value
-
-
-def _rebased(scope: Scope, root: Scope) -> Scope:
-    """The same integers, with nothing remembered."""
-    return root if scope.parent is None else Scope(_rebased(scope.parent, root), scope.name, scope.index)
+    chain: _Chain = evaluator.root.memory[key]
+    return chain.outcomes(now, lambda resumed: resumed.value(body, scope.rebased(resumed.root)))

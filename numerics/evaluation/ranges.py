@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from sympy.core.symbol import Str
@@ -12,15 +11,14 @@ from lemmata.theorems import MAX_STEPS, Over, Term, conjuncts, infinity_sign, is
 
 from .array_operations import check_size, maximum, number, same_lanes
 from .logic import in_order
+from .recursion import Evaluation
+from .scopes import Scope
 from .truth import FALSE, TRUE, Array, UndecidedError
 from .unrolled import SHORTEST, unrolled
-from .values import Value, faults_of, per_lane, worst
-
-if TYPE_CHECKING:
-    from .evaluator import Evaluator, Scope
+from .values import Value, everywhere, faults_of, per_lane, under, worst
 
 
-def stack(evaluator: Evaluator, term: Term, items: list[Value]) -> Value:
+def stack(evaluator: Evaluation, term: Term, items: list[Value]) -> Value:
     """Each item keeps its own fault, so that `where` can pass over it."""
     whole = [item for item in items if not item.lost]
     if not whole:
@@ -37,7 +35,7 @@ def stack(evaluator: Evaluator, term: Term, items: list[Value]) -> Value:
     return Value(data, np.stack([np.broadcast_to(fault, shape) for fault in faults]))
 
 
-def _empty(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
+def _empty(evaluator: Evaluation, term: Over, scope: Scope) -> Value:
     if term.op in ("min", "max"):
         return evaluator.no_value(term, "runs over an empty range", scope)
     if term.op in ("all", "any"):
@@ -50,9 +48,9 @@ def _empty(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
     return Value(np.broadcast_to(filler, (*([0] if term.op == "array" else []), *lengths, 1)))
 
 
-def _combine(evaluator: Evaluator, term: Over, total: Value, item: Value) -> Value:
+def _combine(evaluator: Evaluation, term: Over, total: Value, item: Value) -> Value:
     arithmetic, fault = evaluator.arithmetic, worst(total.fault, item.fault)
-    if fault is not None and fault.all():
+    if everywhere(fault):
         return evaluator.lost(term, fault)
     if term.op in ("sum", "prod"):
         data: Array = arithmetic.tidy(total.data + item.data if term.op == "sum" else total.data * item.data)
@@ -70,7 +68,7 @@ def _keeper(term: Over, scope: Scope) -> Scope:
     return scope.home(term.start.free | (term.body.free - {term.index.name}))
 
 
-def _at_once(evaluator: Evaluator, term: Over, scope: Scope) -> Value | None:
+def _at_once(evaluator: Evaluation, term: Over, scope: Scope) -> Value | None:
     """Only in floats, and not for a range that grows step by step, whose partial results are reused."""
     if not evaluator.arithmetic.batched or _keeper(term, scope) is not scope:
         return None
@@ -89,9 +87,7 @@ def _on_scalars(comparison: Term) -> bool:
     return all(not side.shape and not infinity_sign(side) for side in comparison.parts)
 
 
-def _in_a_loop(evaluator: Evaluator, term: Over, scope: Scope, start: int, stop: int) -> Value:
-    from .evaluator import Scope
-
+def _in_a_loop(evaluator: Evaluation, term: Over, scope: Scope, start: int, stop: int) -> Value:
     home = scope.home(term.body.free - {term.index.name})
     done: list[Value] = _keeper(term, scope).memory.setdefault((term.op, term.index, term.body, start), [])
     while len(done) < stop - start:
@@ -104,9 +100,9 @@ def _in_a_loop(evaluator: Evaluator, term: Over, scope: Scope, start: int, stop:
     return stack(evaluator, term, done[: stop - start]) if term.op == "array" else done[stop - start - 1]
 
 
-def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
+def over(evaluator: Evaluation, term: Over, scope: Scope) -> Value:
     (start, stop), fault = evaluator.integers((term.start, term.stop), scope)
-    if fault is not None and fault.all():
+    if everywhere(fault):
         return evaluator.lost(term, fault)
     if stop - start > MAX_STEPS:
         raise UndecidedError(f"a range is longer than {MAX_STEPS:,}")
@@ -119,10 +115,3 @@ def over(evaluator: Evaluator, term: Over, scope: Scope) -> Value:
             at_once = None
         value = at_once or _in_a_loop(evaluator, term, scope, start, stop)
     return under(fault, value)
-
-
-def under(fault: Array | None, value: Value) -> Value:
-    """Where an index is faulty, the value was computed for some other index, and so were its faults."""
-    if fault is None:
-        return value
-    return Value(value.data, np.where(fault != 0, fault, faults_of(value)), value.margin)

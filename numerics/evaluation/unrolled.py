@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from lemmata.theorems import RING, Apply, Kind, Over, Term, Variable, bare, is_apply, number
 
 from .array_operations import MEANINGS
+from .recursion import Evaluation
+from .scopes import Scope
 from .truth import Array
 from .values import UNSETTLED, Value, per_lane, worst
-
-if TYPE_CHECKING:
-    from .evaluator import Evaluator, Scope
 
 # Below this many items a loop is as fast.
 SHORTEST = 4
@@ -36,7 +35,7 @@ class _Grid:
     NaN stands where a scalar has no value.
     """
 
-    evaluator: Evaluator
+    evaluator: Evaluation
     scope: Scope
     indices: dict[str, Array]
     lanes: int
@@ -163,7 +162,7 @@ def _window_sums(items: Any, low: Array, high: Array) -> Any:
     return sums[high - low]
 
 
-def unrolled(evaluator: Evaluator, term: Over, scope: Scope) -> Value | None:
+def unrolled(evaluator: Evaluation, term: Over, scope: Scope) -> Value | None:
     """None where only the loop will do. A lane in which some item has no value is left unsettled."""
     lanes = max((x.shape[-1] for x in evaluator.variables.values() if not isinstance(x, int)), default=1)
     grid = _Grid(evaluator, scope, {}, lanes)

@@ -41,6 +41,11 @@ def worst(*faults: Array | None) -> Array | None:
     return merged if merged.any() else None
 
 
+def everywhere(fault: Array | None) -> bool:
+    """Whether a fault leaves no entry of any lane with a value."""
+    return fault is not None and bool(fault.all())
+
+
 def per_lane(fault: Array | None) -> Array | None:
     """An array with one faulty entry is faulty as a whole."""
     if fault is None or fault.ndim == 1:
@@ -51,6 +56,13 @@ def per_lane(fault: Array | None) -> Array | None:
 
 def faults_of(value: Value) -> Array:
     return np.zeros(1, dtype=np.int32) if value.fault is None else value.fault
+
+
+def under(fault: Array | None, value: Value) -> Value:
+    """Where an index is faulty, the value was computed for some other index, and so were its faults."""
+    if fault is None:
+        return value
+    return Value(value.data, np.where(fault != 0, fault, faults_of(value)), value.margin)
 
 
 def negation(truth: Value) -> Value:

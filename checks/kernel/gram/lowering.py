@@ -13,7 +13,7 @@ from typing import Any
 from flint import fmpq
 
 from lemmata.numerics import TRUE as HOLDS
-from lemmata.numerics import Evaluator, Exact, Real, Run, Scope, reals, runs
+from lemmata.numerics import Evaluator, Exact, Real, Run, Scope, Steps, distribution_of, leaves, reals, weighted_sum
 from lemmata.theorems import (
     COMPARISONS,
     MAX_STEPS,
@@ -50,10 +50,6 @@ MOST_VECTORS = 400
 _NODE_WORK, _MEMBER_WORK = 5000, 30_000
 
 
-def _indices(scope: Scope) -> dict[str, int]:
-    return {} if scope.parent is None else _indices(scope.parent) | {scope.name: scope.index}
-
-
 class Lowering:
     """Use it inside `ARITHMETIC.active()`. `values` fixes some numbers, each perhaps in terms of those before."""
 
@@ -70,7 +66,7 @@ class Lowering:
         self._run: Run | None = None
         self._known: dict[object, Any] = {}
         self._irrationals: dict[object, int] = {}
-        self._steps: dict[int, Scope] = {}
+        self._steps = Steps(self.evaluator.root)
 
     def _list_needs(self, term: Term) -> frozenset[str]:
         if isinstance(term, Sequence):
@@ -148,27 +144,39 @@ class Lowering:
         return self.variables[x.name, k]
 
     def _term_of(self, x: Term, k: int) -> Any:
-        recurrence, terms = self.statement.sequences[x.name], self._known.setdefault((self._draws(x), x.name), [])
+        """Terms are filled in order. None stands for one that is being computed, or that turned out to have no form."""
+        recurrence = self.statement.sequences[x.name]
+        terms = self._known.setdefault((self._draws(x), x.name), [])
         if terms and terms[-1] is None and k >= len(terms) - 1:
             raise NotLinearError(f"`{x}` may need itself")
         while len(terms) <= k:
-            t, root = len(terms) - 1, self.evaluator.root
+            definition, scope = self._steps.definition(recurrence, len(terms))
             terms.append(None)
-            if t + 1 < len(recurrence.start):
-                terms[-1] = self.value(recurrence.start[t + 1], root)
-            else:
-                terms[-1] = self.value(recurrence.next, self._steps.setdefault(t, Scope(root, "t", t)))
+            terms[-1] = self.value(definition, scope)
         return terms[k]
 
-    def _expectation(self, term: Term, scope: Scope) -> Any:
-        outer, items = self._run, []
-        try:
-            for self._run in runs():
-                value = self.value(term, scope)
-                items.append(scaled(value, self._run.chance))
-        finally:
-            self._run = outer
-        return self._total(items, term)
+    def _input(self, term: Apply, scope: Scope) -> Any:
+        """A term of an input sequence, which is unknown, or a draw, which the run decides."""
+        x, k = declared(term), self._integer(term.parts[1], scope, 0)
+        if x.name not in self.statement.random:
+            return self._unknown(x, k, term)
+        assert self._run is not None
+        # A sort is read outside every scope, where t is not the step.
+        parameters = [self._integer(part, self.evaluator.root) for part in x.parts]
+        distribution = distribution_of(x, parameters)
+        if distribution.count < 1:
+            raise NotLinearError(f"`{x.parts[0]}` is not a usable index")
+        return fmpq(self._run.draw((x.name, k), distribution))
+
+    def _expectation(self, body: Term, scope: Scope) -> Any:
+        def in_run(run: Run) -> Any:
+            outer, self._run = self._run, run
+            try:
+                return self.value(body, scope)
+            finally:
+                self._run = outer
+
+        return weighted_sum(leaves(in_run), scaled, lambda shares: self._total(list(shares), body))
 
     def _compute(self, term: Term, scope: Scope) -> Any:
         if isinstance(term, Variable):
@@ -189,12 +197,7 @@ class Lowering:
             case "step":
                 return self._term_of(bare(parts[0]), self._integer(parts[1], scope, 0))
             case "input":
-                x, k = declared(term), self._integer(parts[1], scope, 0)
-                if x.name not in self.statement.random:
-                    return self._unknown(x, k, term)
-                assert self._run is not None
-                # A sort is read outside every scope, where t is not the step.
-                return fmpq(self._run.draw((x.name, k), self._integer(x.parts[0], self.evaluator.root, 1)))
+                return self._input(term, scope)
             case "E":
                 return self._expectation(parts[0], scope)
             case "value" | "grad" | "argmin" | "prox" | "proj":
@@ -240,7 +243,7 @@ class Lowering:
         return found
 
     def _name(self, term: Term, scope: Scope) -> points.Name:
-        return cache(lambda: str(substitute(term, {name: number(j) for name, j in _indices(scope).items()})))
+        return cache(lambda: str(substitute(term, {name: number(j) for name, j in scope.indices().items()})))
 
     def _query(self, term: Apply, scope: Scope) -> Any:
         F, *rest = term.parts

@@ -180,14 +180,9 @@ class _ByLimits(_Late):
         return Value(each(lambda x: reals.ball(x) + self.arithmetic.near_zero, limit))
 
 
-def _indices(scope: Scope) -> dict[str, int]:
-    """Of the ranges around a term. An inner one hides an outer one of the same name."""
-    return {} if scope.parent is None else {**_indices(scope.parent), scope.name: scope.index}
-
-
 def decide_late(concrete: Evaluator, limits: Mapping[str, Limit], loop: Over, scope: Scope) -> tuple[int, str]:
     """TRUE or FALSE, and why. `limits` is where `concrete` records the limits that it certifies."""
-    condition, indices = substitute(loop.body, {loop.index.name: _STEP}), _indices(scope)
+    condition, indices = substitute(loop.body, {loop.index.name: _STEP}), scope.indices()
     what = f"For all large {loop.index}, `{loop.body}`"
     # A comparison with a divergent limit is false, so no unknown can stand for one of its sides.
     if not any(is_apply(node, *UNENDING) for node in walk(condition, *concrete.sequences.values())):

@@ -16,6 +16,7 @@ from lemmata.numerics import (
     Exact,
     Real,
     Scope,
+    Steps,
     UndecidedError,
     Value,
     one_lane,
@@ -55,7 +56,7 @@ class Symbolic(Evaluator):
         self.atoms: dict[tuple[str, int], list[Atom]] = {}
         self._states: dict[tuple[str, int], Array] = {}
         self._increments: dict[int, tuple[Real, Real]] = {}
-        self._scopes: dict[int, Scope] = {}
+        self._moving_steps = Steps(self.root)
         self._open: set[tuple[str, int]] = set()
 
     def spend(self, work: int) -> None:
@@ -90,7 +91,7 @@ class Symbolic(Evaluator):
         if t < self.eventual.since or (name, lag) in self._open or lag > 64:
             raise UndecidedError("a recurrence has not reached its final form")
         self._open.add((name, lag))
-        value = self.value(self.eventual.steps[name], self._scopes.setdefault(t, Scope(self.root, "t", t)))
+        value = self.value(self.eventual.steps[name], self._moving_steps.scope(t))
         self._open.remove((name, lag))
         return sound(value)
 
