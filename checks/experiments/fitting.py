@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lemmata.numerics import Array, Rollout
+from lemmata.numerics import Array
 from lemmata.theorems import Term, optimisers
 from lemmata.theorems import vocabulary as lm
 
+from .rollout import Rollout
 from .solvers import value_of
 
 n, d = lm.sizes("n d")

@@ -82,7 +82,8 @@ def _few_outcomes(distribution: Distribution[Term]) -> list[Term] | None:
 
 
 def _scaled(term: Term, weight: Term | int) -> Term:
-    return term if as_term(weight) is number(1) else weight * term
+    factor = as_term(weight)
+    return term if factor is number(1) else factor * term
 
 
 def _mean(distribution: Distribution[Term], quantity: Callable[[Term], Term]) -> Term:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..evaluation.arithmetic import Arithmetic
+from ..evaluation.evaluation_rules import RULES
+from ..evaluation.evaluator import ArithmeticWithRules
 from ..evaluation.meter import charge
+from ..evaluation.ranges import over
 from ..evaluation.truth import Array, Signs, UndecidedError, states
 from ..exact.reals import ball
+from .rounding import Rounded
+from .unrolled import at_once
 
 _RANK_TOLERANCE = 1e-12
 
@@ -63,11 +68,13 @@ def _largest_eigenvalue(S: Array) -> Array:
     return np.asarray(largest)
 
 
-class Floats(Arithmetic):
+class Floats(Rounded, ArithmeticWithRules):
     """Overflow is left to run on as inf or NaN, whose sign is unknown."""
 
     tolerance = 1e-10
     batched = True
+    rules = RULES | {"over": partial(over, nonempty=at_once)}
+    most_runs = 32  # the search mostly gains more from new instances than from longer runs
 
     def active(self) -> AbstractContextManager[Any]:
         return np.errstate(all="ignore")
@@ -88,6 +95,13 @@ class Floats(Arithmetic):
 
     def all_positive(self, x: Array) -> bool:
         return bool(x.min(initial=np.inf) > 0)
+
+    def fingerprint(self, x: Array) -> Hashable | None:
+        """Up to rounding. An array that is traced for its gradient has none."""
+        if not isinstance(x, np.ndarray):
+            return None
+        mantissas, exponents = np.frexp(x + 0.0)
+        return x.shape, mantissas.round(12).tobytes(), exponents.tobytes()
 
     def function(self, name: str, x: Array) -> Array:
         result: Array = getattr(np, name)(x)

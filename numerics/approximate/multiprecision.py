@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -10,10 +10,11 @@ import mpmath
 import numpy as np
 from mpmath import mp
 
-from ..evaluation.arithmetic import Arithmetic, one_lane
+from ..evaluation.arithmetic import one_lane
 from ..evaluation.meter import charge
 from ..evaluation.truth import FALSE, TRUE, Array, Signs, UndecidedError
 from ..exact.exact_arithmetic import each
+from .rounding import Rounded
 
 # mpmath has no overflow, so without a bound exp(exp(100)) would fill the memory.
 _HUGE = 1e18
@@ -38,7 +39,7 @@ def _decomposed(method: Callable[..., Any], A: Array, **options: bool) -> Any:
         raise UndecidedError("the eigenvalues did not converge") from None
 
 
-class Precise(Arithmetic):
+class Precise(Rounded):
     """One instance at a time. Two sides that agree to `digits` digits count as equal."""
 
     def __init__(self, digits: int = 50) -> None:
@@ -50,6 +51,9 @@ class Precise(Arithmetic):
         # The guard digits grow with the rest, so that more digits cure a run that loses many.
         context: AbstractContextManager[Any] = mp.workdps(self.digits + max(15, self.digits // 3))
         return context
+
+    def fingerprint(self, x: Array) -> Hashable:
+        return x.shape, *x.flat
 
     def convert(self, rationals: Array) -> Array:
         return each(lambda x: mp.mpf(int(x.p)) / int(x.q), rationals)

@@ -7,16 +7,26 @@ A primitive is called only inside its domain, and may raise UndecidedError.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from flint import fmpq
+
+from lemmata.theorems import MAX_RUNS, Term
 
 from .truth import Array, Signs, is_nonnegative, is_positive
 
-# Keeps a margin from being the ratio of two rounding errors.
-_NOISE_FLOOR = 1e-5
+
+class Source(NamedTuple):
+    """The terms that some numbers are the values of, and a way to evaluate other terms in the same place.
+
+    A rounded arithmetic estimates its error from them. An exact one has no use for them.
+    """
+
+    terms: tuple[Term, ...]
+    read: Callable[[Term], Array]
 
 
 class Arithmetic(ABC):
@@ -24,6 +34,8 @@ class Arithmetic(ABC):
     tolerance: Any = None
     # Whether its arrays are numpy's own, so that one operation on many entries is cheap.
     batched = False
+    # The outcomes that an expectation may run over, unless the evaluator is given another number.
+    most_runs = MAX_RUNS
     # The work of one entry, and of a factorisation, relative to float64.
     cost: int = 1
     factorising_cost: int = 1
@@ -113,30 +125,24 @@ class Arithmetic(ABC):
         """A quick test that spares most domain checks. False says nothing."""
         return False
 
-    def compare(
-        self, difference: Array, scale: Callable[[], Array], sides: Callable[[], Array] | None = None
-    ) -> tuple[Signs, Array | None]:
-        """The signs of a difference and, where numbers are rounded, its margin.
+    def compare(self, x: Array, y: Array, source: Source, *, ordered: bool) -> tuple[Signs, Array | None]:
+        """The signs of y − x and, where numbers are rounded, a margin. `ordered` is False for an equation."""
+        return self.signs(y - x), None
 
-        `scale` is the size of the terms it was summed from, which tells a tie from rounding error. The
-        margin is relative to `sides`, the size of what is compared, except where that is 0.
-        """
-        if self.tolerance is None:
-            return self.signs(difference), None
-        size = scale()
-        size = np.where(size == 0, size + 1, size)
-        relative = self.divide(difference, size)
-        signs = self.signs(np.where(abs(relative) <= self.tolerance, relative * 0, relative))
-        if sides is not None:
-            spread = sides()
-            relative = np.where(spread > 0, self.divide(difference, spread + _NOISE_FLOOR * size), relative)
-        return signs, self.to_floats(relative)
+    def signs_beside(self, differences: Array, source: Source) -> Signs:
+        """The signs of differences between entries of the one matrix in `source`."""
+        return self.signs(differences)
 
-    def definite(self, A: Array, scale: Callable[[], Array], *, strict: bool) -> tuple[Array, Array | None]:
-        """Whether a symmetric matrix is PSD (PD if `strict`), and the margin."""
-        values = self.eigvals(A)
-        signs, margin = self.compare(values[0], lambda: scale().max(axis=(0, 1)), lambda: abs(values).max(axis=0))
-        return (is_positive if strict else is_nonnegative)(signs), margin
+    def definite(self, A: Array, source: Source, *, strict: bool) -> tuple[Array, Array | None]:
+        """Whether a symmetric matrix is PSD (PD if `strict`) and, where numbers are rounded, a margin."""
+        least = self.signs(self.eigvals(A)[0])
+        return (is_positive(least) if strict else is_nonnegative(least)), None
+
+    def fingerprint(self, x: Array) -> Hashable | None:
+        """Equal only for equal arrays, while both exist: a ball is known by its identity. None if it has none."""
+        if x.dtype != object:
+            return x.shape, *x.flat
+        return x.shape, *(entry if isinstance(entry, fmpq) else ("object", id(entry)) for entry in x.flat)
 
 
 def one_lane(result: Any) -> Array:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lemmata.theorems import Need, Term, bare, is_apply
 
+from .arithmetic import Source
 from .array_operations import number, transpose
-from .magnitudes import magnitude
 from .recursion import Evaluation
 from .scopes import Scope
 from .truth import TRUE, Array, is_nonnegative, is_positive, is_zero
@@ -18,12 +16,8 @@ from .values import Value, every_entry, per_lane, worst
 _HOLDS = np.array([TRUE], dtype=np.int8)
 
 
-def scale_of(evaluator: Evaluation, scope: Scope, *terms: Term) -> Callable[[], Array]:
-    def scale() -> Array:
-        sizes = [evaluator.value(magnitude(term), scope).data for term in terms]
-        return sum(sizes[1:], sizes[0])
-
-    return scale
+def source_of(evaluator: Evaluation, scope: Scope, *terms: Term) -> Source:
+    return Source(terms, lambda term: evaluator.value(term, scope).data)
 
 
 def signs_of(evaluator: Evaluation, term: Term, scope: Scope) -> tuple[Array, Array]:
@@ -48,16 +42,16 @@ def meets(evaluator: Evaluation, need: Need, operand: Term, scope: Scope) -> Arr
         return is_positive(signs) if need is Need.POSITIVE else is_nonnegative(signs)
     if need is Need.FULL_RANK:
         return is_zero(arithmetic.signs(arithmetic.rank(data) - number(arithmetic, min(data.shape[:2]))))
-    scale = scale_of(evaluator, scope, operand)
+    source = source_of(evaluator, scope, operand)
     if need is Need.SYMMETRIC:
         if structure.symmetric(operand) or len(data) == 1:
             return _HOLDS
         upper = np.triu_indices(len(data), 1)
-        signs, _ = arithmetic.compare((data - transpose(data))[upper], lambda: scale().max(axis=(0, 1)))
+        signs = arithmetic.signs_beside((data - transpose(data))[upper], source)
         return every_entry(Value(is_zero(signs))).data
     if need is Need.PSD and structure.psd(operand):
         return _HOLDS
-    return arithmetic.definite(data, scale, strict=need is Need.PD)[0]
+    return arithmetic.definite(data, source, strict=need is Need.PD)[0]
 
 
 def faults_of_needs(

@@ -15,14 +15,13 @@ from lemmata.theorems import (
     Term,
     apply,
     bare,
-    constant,
     infinity_sign,
     is_apply,
     mask_shape,
 )
 
 from .array_operations import check_size
-from .domains import faults_of_needs, scale_of
+from .domains import faults_of_needs, source_of
 from .recursion import Evaluation
 from .scopes import Scope
 from .truth import FALSE, TRUE, Array, UndecidedError, is_nonnegative, is_positive, is_zero
@@ -42,10 +41,6 @@ from .values import (
 )
 
 
-def _is_negligible(side: Term) -> bool:
-    return (value := constant(side)) is not None and abs(value) <= 0.01
-
-
 def _compare_entries(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     """The comparison at each entry, with `!=` read as `==`, and divergence still a fault."""
     low, high = term.parts[::-1] if term.op in ("gt", "ge") else term.parts
@@ -60,12 +55,8 @@ def _compare_entries(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
         signs, margin = (sign, sign), sign.astype(float)
     else:
         x, y = (value.data for value in values)
-        scale = scale_of(evaluator, scope, low, high)
-        # Against 0, or across it, |x| + |y| would make the margin ±1 everywhere.
-        signs, margin = evaluator.arithmetic.compare(y - x, scale, lambda: abs(x + y) * ((x * y > 0) * 1))
-        if margin is not None and term.op not in ("eq", "ne") and not any(map(_is_negligible, (low, high))):
-            # Sides of opposite signs are further apart than any of one sign, however large their terms are.
-            margin = np.where((signs[0] > 0) & ~(x * y > 0), 1 + margin / 8, margin)
+        source = source_of(evaluator, scope, low, high)
+        signs, margin = evaluator.arithmetic.compare(x, y, source, ordered=term.op not in ("eq", "ne"))
     if term.op in ("eq", "ne"):
         return Value(is_zero(signs), fault, None if margin is None else -abs(margin))
     return Value((is_positive if term.op in ("lt", "gt") else is_nonnegative)(signs), fault, margin)
@@ -148,8 +139,8 @@ def definiteness(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     if everywhere(fault):
         return false_where_divergent(evaluator.lost(term, fault))
     matrix = term.parts[0] if term.op != "loewner" else apply("sub", *term.parts[::-1])
-    data, scale = evaluator.value(matrix, scope).data, scale_of(evaluator, scope, matrix)
-    state, margin = evaluator.arithmetic.definite(data, scale, strict=term.op == "is_pd")
+    data, source = evaluator.value(matrix, scope).data, source_of(evaluator, scope, matrix)
+    state, margin = evaluator.arithmetic.definite(data, source, strict=term.op == "is_pd")
     evaluator.spend(factorising_work(evaluator, data))
     if term.op != "is_pd" and (evaluator.structure.psd(matrix) or _is_reflexive(term)):
         state = np.ones_like(state)

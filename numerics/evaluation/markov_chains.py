@@ -14,9 +14,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
 from flint import fmpq
-from mpmath import mpf
 
 from lemmata.theorems import MAX_STEPS, Sequence, Term, Variable, bare, circular, is_apply, walk
 
@@ -116,18 +114,6 @@ class _Resumed(Evaluation):
         return self.terms[name, k]
 
 
-def _fingerprint(x: Array | None) -> Hashable:
-    """Equal only for equal numbers, up to rounding in floats. A ball is known by its identity."""
-    if x is None:
-        return None
-    if not isinstance(x, np.ndarray):
-        raise NoChainError
-    if x.dtype == object:
-        return x.shape, *(entry if isinstance(entry, fmpq | mpf) else ("object", id(entry)) for entry in x.flat)
-    mantissas, exponents = np.frexp(x + 0.0)
-    return x.shape, mantissas.round(12).tobytes(), exponents.tobytes()
-
-
 class _Chain:
     """`levels[n + 1]` are the states once every sequence in `names` has its term n."""
 
@@ -177,8 +163,15 @@ class _Chain:
         return [self._merged(group) for group in groups.values()]
 
     def _mark(self, term: Value) -> Hashable:
-        # A shape may depend on a draw that is forgotten, and arrays of two shapes have no mean.
-        return _fingerprint(term.fault), term.data.shape[:-1] if self.averaged else _fingerprint(term.data)
+        """Terms with the same mark may be merged."""
+        fault = None if term.fault is None else (term.fault.shape, term.fault.astype(int).tobytes())
+        if self.averaged:
+            # A shape may depend on a draw that is forgotten, and arrays of two shapes have no mean.
+            return fault, term.data.shape[:-1]
+        fingerprint = self.evaluator.arithmetic.fingerprint(term.data)
+        if fingerprint is None:
+            raise NoChainError
+        return fault, fingerprint
 
     def _merged(self, group: list[_State]) -> _State:
         first = group[0]

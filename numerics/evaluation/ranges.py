@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from sympy.core.symbol import Str
 
-from lemmata.theorems import MAX_STEPS, Over, Term, conjuncts, infinity_sign, is_apply
+from lemmata.theorems import MAX_STEPS, Over, Term
 
 from .array_operations import check_size, maximum, number, same_lanes
 from .logic import in_order
 from .recursion import Evaluation
 from .scopes import Scope
 from .truth import FALSE, TRUE, Array, UndecidedError
-from .unrolled import SHORTEST, unrolled
 from .values import Value, everywhere, faults_of, per_lane, under, worst
+
+# The value of a term over range(start, stop).
+type RangeRule = Callable[[Evaluation, Over, Scope, int, int], Value]
 
 
 def stack(evaluator: Evaluation, term: Term, items: list[Value]) -> Value:
@@ -60,7 +62,7 @@ def _combine(evaluator: Evaluation, term: Over, total: Value, item: Value) -> Va
     return Value(data, fault)
 
 
-def _keeper(term: Over, scope: Scope) -> Scope:
+def keeper(term: Over, scope: Scope) -> Scope:
     """Where partial results are kept, so that prefix sums take linear time.
 
     A window that slides never meets its start again, so it is forgotten with its step.
@@ -68,50 +70,32 @@ def _keeper(term: Over, scope: Scope) -> Scope:
     return scope.home(term.start.free | (term.body.free - {term.index.name}))
 
 
-def _at_once(evaluator: Evaluation, term: Over, scope: Scope) -> Value | None:
-    """Only in floats, and not for a range that grows step by step, whose partial results are reused."""
-    if not evaluator.arithmetic.batched or _keeper(term, scope) is not scope:
-        return None
-    if term.op != "all":
-        return None if term.op == "any" else unrolled(evaluator, term, scope)
-    links = conjuncts(term.body)
-    if not all(is_apply(link, "lt", "le", "gt", "ge", "eq") and _on_scalars(link) for link in links):
-        return None
-    listed = (link.with_parts(Over(Str("array"), *term.parts[:3], side) for side in link.parts) for link in links)
-    value = in_order((partial(evaluator.value, link, scope) for link in listed), disjunction=False)
-    # The loop would have stopped at the first false item, before a later one that has no value.
-    return value if value.fault is None else None
-
-
-def _on_scalars(comparison: Term) -> bool:
-    return all(not side.shape and not infinity_sign(side) for side in comparison.parts)
-
-
-def _in_a_loop(evaluator: Evaluation, term: Over, scope: Scope, start: int, stop: int) -> Value:
+def in_a_loop(evaluator: Evaluation, term: Over, scope: Scope, start: int, stop: int) -> Value:
+    """The value over a range that is not empty, item by item."""
     home = scope.home(term.body.free - {term.index.name})
-    done: list[Value] = _keeper(term, scope).memory.setdefault((term.op, term.index, term.body, start), [])
+    # Entry n is item n of an array, and otherwise the result over the first n + 1 items.
+    done: list[Value] = keeper(term, scope).memory.setdefault((term.op, term.index, term.body, start), [])
     while len(done) < stop - start:
         item = partial(evaluator.value, term.body, Scope(home, term.index.name, start + len(done)))
         if term.op in ("all", "any"):
-            done.append(in_order([lambda: done[-1], item] if done else [item], disjunction=term.op == "any"))
+            truths: list[Callable[[], Value]] = [lambda: done[-1], item] if done else [item]
+            done.append(in_order(truths, disjunction=term.op == "any"))
+        elif term.op == "array" or not done:
+            done.append(item())
         else:
-            done.append(_combine(evaluator, term, done[-1], item()) if done and term.op != "array" else item())
+            done.append(_combine(evaluator, term, done[-1], item()))
         evaluator.spend(2000 + done[-1].data.size * evaluator.arithmetic.cost)
-    return stack(evaluator, term, done[: stop - start]) if term.op == "array" else done[stop - start - 1]
+    if term.op == "array":
+        return stack(evaluator, term, done[: stop - start])
+    return done[stop - start - 1]
 
 
-def over(evaluator: Evaluation, term: Over, scope: Scope) -> Value:
+def over(evaluator: Evaluation, term: Over, scope: Scope, nonempty: RangeRule = in_a_loop) -> Value:
     (start, stop), fault = evaluator.integers((term.start, term.stop), scope)
     if everywhere(fault):
         return evaluator.lost(term, fault)
     if stop - start > MAX_STEPS:
         raise UndecidedError(f"a range is longer than {MAX_STEPS:,}")
     if stop <= start:
-        value = _empty(evaluator, term, scope)
-    else:
-        at_once = _at_once(evaluator, term, scope) if stop - start >= SHORTEST else None
-        # Only the loop names the subterm that has no value, and a short one costs little.
-        if at_once is not None and at_once.fault is not None and stop - start < 3 * SHORTEST:
-            at_once = None
-        value = at_once or _in_a_loop(evaluator, term, scope, start, stop)
-    return under(fault, value)
+        return under(fault, _empty(evaluator, term, scope))
+    return under(fault, nonempty(evaluator, term, scope, start, stop))

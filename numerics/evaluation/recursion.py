@@ -12,7 +12,6 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.theorems import (
-    MAX_RUNS,
     MAX_STEPS,
     RING,
     Apply,
@@ -83,8 +82,7 @@ class Evaluation:
         self.guilty: list[tuple[Term, str, dict[str, int]]] = []  # by fault, from NO_VALUE on
         self.doubts: list[str] = []
         self.run: Run | None = None  # the draws, under an expectation
-        # The search mostly gains more from new instances than from longer runs.
-        self.most_runs = 32 if arithmetic.batched else MAX_RUNS
+        self.most_runs = arithmetic.most_runs
         self.tables: Tables | None = None
         self.one = number(arithmetic, 1)
         self._codes: dict[tuple[Term, str], int] = {}

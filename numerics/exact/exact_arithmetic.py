@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx, fmpq, fmpq_poly
 
-from ..evaluation.arithmetic import Arithmetic, one_lane
+from ..evaluation.arithmetic import Arithmetic, Source, one_lane
 from ..evaluation.meter import charge
 from ..evaluation.truth import FALSE, TRUE, Array, Signs, Truth, UndecidedError
 from . import linear_algebra, reals, spectra
@@ -129,8 +129,8 @@ class Exact(Arithmetic):
     def spectral_radius(self, A: Array) -> Array:
         return one_lane(spectra.spectral_radius(A[..., 0], algebraic=self.algebraic))
 
-    def definite(self, A: Array, scale: Callable[[], Array], *, strict: bool) -> tuple[Array, Array | None]:
+    def definite(self, A: Array, source: Source, *, strict: bool) -> tuple[Array, Array | None]:
         truth = linear_algebra.definite(A[..., 0], strict=strict)
         if truth is Truth.UNDECIDED:
-            return super().definite(A, scale, strict=strict)
+            return super().definite(A, source, strict=strict)
         return np.array([truth.value], dtype=np.int8), None

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lemmata.numerics import Differentiating, Evaluator, ExhaustedError, Floats, Traced, faults_of
-from lemmata.numerics.evaluation import ranges
+from lemmata.numerics.approximate import unrolled
 from lemmata.theorems import Kind, read_statement
 from lemmata.theorems.core.parser import Fixed, parse
 from tests.numerics.test_conformance import NAMES, SETTING, TERMS
@@ -58,7 +58,7 @@ def evaluate(term, variables, arithmetic, n):
 def test_an_unrolled_range_is_the_loop(text, monkeypatch):
     term, variables = parse(text, Fixed(NAMES)), point(24, 16)
     fast, little_work = evaluate(term, variables, Floats(), 24)
-    monkeypatch.setattr(ranges, "SHORTEST", 10**9)
+    monkeypatch.setattr(unrolled, "SHORTEST", 10**9)
     slow, work = evaluate(term, variables, Floats(), 24)
     sound = np.broadcast_to(faults_of(slow) == 0, 16)
     assert (sound == (faults_of(fast) == 0)).all()

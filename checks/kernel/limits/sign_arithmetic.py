@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -15,6 +14,7 @@ from lemmata.numerics import (
     Exact,
     Form,
     Real,
+    Source,
     Truth,
     UndecidedError,
     each,
@@ -147,7 +147,7 @@ class Assuming(Exact):
             return super().spectral(A, exponent)
         return one_lane(linear_algebra.diagonal(self.power(d, exponent)))
 
-    def definite(self, A: Array, scale: Any, *, strict: bool) -> tuple[Array, Array | None]:
+    def definite(self, A: Array, source: Source, *, strict: bool) -> tuple[Array, Array | None]:
         if (d := self._diagonal(A)) is None:
-            return super().definite(A, scale, strict=strict)
+            return super().definite(A, source, strict=strict)
         return np.array([1 if min(map(self._sign, d)) >= strict else -1], dtype=np.int8), None

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import lemmata as lm
-from lemmata.numerics import Evaluator, Floats, Rollout, Run
+from lemmata.checks.experiments.rollout import Rollout
+from lemmata.numerics import Evaluator, Floats, Run
 from lemmata.theorems import Recurrence, walk
 
 opt = lm.optimisers

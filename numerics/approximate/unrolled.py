@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from sympy.core.symbol import Str
 
-from lemmata.theorems import RING, Apply, Kind, Over, Term, Variable, bare, is_apply, number
+from lemmata.theorems import RING, Apply, Kind, Over, Term, Variable, bare, conjuncts, infinity_sign, is_apply, number
 
-from .array_operations import MEANINGS
-from .recursion import Evaluation
-from .scopes import Scope
-from .truth import Array
-from .values import UNSETTLED, Value, per_lane, worst
+from ..evaluation.array_operations import MEANINGS
+from ..evaluation.logic import in_order
+from ..evaluation.ranges import in_a_loop, keeper
+from ..evaluation.recursion import Evaluation
+from ..evaluation.scopes import Scope
+from ..evaluation.truth import Array
+from ..evaluation.values import UNSETTLED, Value, per_lane, worst
 
 # Below this many items a loop is as fast.
 SHORTEST = 4
@@ -162,7 +166,7 @@ def _window_sums(items: Any, low: Array, high: Array) -> Any:
     return sums[high - low]
 
 
-def unrolled(evaluator: Evaluation, term: Over, scope: Scope) -> Value | None:
+def _unrolled(evaluator: Evaluation, term: Over, scope: Scope) -> Value | None:
     """None where only the loop will do. A lane in which some item has no value is left unsettled."""
     lanes = max((x.shape[-1] for x in evaluator.variables.values() if not isinstance(x, int)), default=1)
     grid = _Grid(evaluator, scope, {}, lanes)
@@ -177,3 +181,30 @@ def unrolled(evaluator: Evaluation, term: Over, scope: Scope) -> Value | None:
     if data.ndim != len(term.shape) + 1:
         return None
     return Value(data, worst(per_lane(np.where(np.isnan(data), UNSETTLED, 0))))
+
+
+def _on_scalars(comparison: Term) -> bool:
+    return all(not side.shape and not infinity_sign(side) for side in comparison.parts)
+
+
+def _all_at_once(evaluator: Evaluation, term: Over, scope: Scope) -> Value | None:
+    """Comparisons of numbers at every index, as comparisons of arrays."""
+    links = conjuncts(term.body)
+    if not all(is_apply(link, "lt", "le", "gt", "ge", "eq") and _on_scalars(link) for link in links):
+        return None
+    listed = (link.with_parts(Over(Str("array"), *term.parts[:3], side) for side in link.parts) for link in links)
+    value = in_order((partial(evaluator.value, link, scope) for link in listed), disjunction=False)
+    # The loop would have stopped at the first false item, before a later one that has no value.
+    return value if value.fault is None else None
+
+
+def at_once(evaluator: Evaluation, term: Over, scope: Scope, start: int, stop: int) -> Value:
+    """The value over a range that is not empty: at once if that pays, and otherwise in a loop."""
+    # The loop reuses the partial results of a range that grows step by step.
+    grows = keeper(term, scope) is not scope
+    if stop - start >= SHORTEST and term.op != "any" and not grows:
+        value = _all_at_once(evaluator, term, scope) if term.op == "all" else _unrolled(evaluator, term, scope)
+        # Only the loop names the subterm that has no value, and a short one costs little.
+        if value is not None and (value.fault is None or stop - start >= 3 * SHORTEST):
+            return value
+    return in_a_loop(evaluator, term, scope, start, stop)

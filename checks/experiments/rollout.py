@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from lemmata.numerics import Array, Evaluator, Floats
 from lemmata.theorems import (
     ClaimError,
     Number,
@@ -29,10 +30,6 @@ from lemmata.theorems import (
     unabbreviated,
     walk,
 )
-
-from ..evaluation.evaluator import Evaluator
-from ..evaluation.truth import Array
-from .floats import Floats
 
 _SPARSE = 0.2  # the share of nonzero entries below which it pays to skip the zeros
 _DRAWS = 1024  # drawn at once; fixed, so that a run does not depend on how it is cut into calls
