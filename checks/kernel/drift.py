@@ -51,9 +51,13 @@ from .proofs.certificate import Proof, check_proof
 _MOST_DRAWS, _MOST_STEPS, _WRITTEN_OUT = 4, 4, 4
 
 
+def _refusal(cause: str) -> ClaimError:
+    return ClaimError(f"the rule for expectations does not apply: {cause}")
+
+
 def _need(met: object, cause: str) -> None:
     if not met:
-        raise ClaimError(f"the rule for expectations does not apply: {cause}")
+        raise _refusal(cause)
 
 
 def _offset(index: Term, base: Term | None) -> int | None:
@@ -66,7 +70,20 @@ def _offset(index: Term, base: Term | None) -> int | None:
 
 
 def _plus(base: Term, c: int) -> Term:
-    return number(c) if base is number(0) else base + c if c else base
+    if base is number(0):
+        return number(c)
+    return base + c if c else base
+
+
+def _is_surely_positive(size: Term) -> bool:
+    if isinstance(size, Number):
+        return size.value >= 1
+    return isinstance(size, Variable) and size.sort == "size"
+
+
+def _has_nested_expectation(term: Term) -> bool:
+    expectations = (node for node in walk(term) if is_apply(node, "E"))
+    return any(is_apply(inner, "E") for node in expectations for inner in walk(*node.parts))
 
 
 def _has_value(term: Term) -> Term:
@@ -129,6 +146,8 @@ class _Run:
         return self._draws.setdefault((declared(node), c), fresh_index("j"))
 
     def term(self, name: str, c: int) -> Term:
+        """Term base + c of a sequence. A step may read terms at t and t + 1, and draws at t."""
+
         def unfolded(node: Term) -> Term:
             if not self.drift.is_read(node):
                 return node
@@ -170,6 +189,7 @@ class _Drift:
         return not self.statement.depends_on(term).isdisjoint(self.statement.random)
 
     def is_read(self, node: Term) -> bool:
+        """Whether it is a term of a random sequence, or a draw."""
         return is_apply(node, "step", "input") and node.parts[0].name in (*self.random, *self.statement.random)
 
     def fresh(self, hint: str, sort: str, *sizes: Term) -> Variable:
@@ -179,8 +199,7 @@ class _Drift:
 
     def _unknown(self, name: str, shape: tuple[Term, ...]) -> Variable:
         # A variable assumes that its sizes are at least 1.
-        plain = (size.value >= 1 if isinstance(size, Number) else getattr(size, "sort", "") == "size" for size in shape)
-        _need(all(plain), f"`{name}` may be empty")
+        _need(all(map(_is_surely_positive, shape)), f"`{name}` may be empty")
         return self.fresh(f"{name}_now", ("real", "vector", "matrix")[len(shape)], *shape)
 
     def moving(self, term: Term) -> list[Term]:
@@ -188,11 +207,30 @@ class _Drift:
         return [node for node in walk(term) if self.is_read(node) and _offset(node.parts[1], None) is None]
 
     def is_affine(self, term: Term) -> bool:
-        if not (moves := [part for part in term.parts if self.moving(part)]) or is_apply(term, "E"):
+        """Whether it is affine in the expectations that move, with coefficients that do not."""
+        moves = [part for part in term.parts if self.moving(part)]
+        if not moves or is_apply(term, "E"):
             return True
-        if is_apply(term, "mul", "matmul", "div") and len(moves) == 1:
-            return (term.op != "div" or moves[0] is term.parts[0]) and self.is_affine(moves[0])
+        if is_apply(term, "mul", "matmul"):
+            return len(moves) == 1 and self.is_affine(moves[0])
+        if is_apply(term, "div"):
+            return len(moves) == 1 and moves[0] is term.parts[0] and self.is_affine(moves[0])
         return is_apply(term, "add", "sub", "neg") and all(map(self.is_affine, moves))
+
+    def _mean_from(self, run: _Run, body: Term, base: Term | None, shift: int) -> Term:
+        """The mean over the draws of a run, where the index base + c is read as its step shift + c."""
+
+        def read(node: Term) -> Term:
+            if not self.is_read(node):
+                return node
+            if node.op == "step" and node.parts[1] is number(0):
+                return self.from_start.read(node, 0)
+            c = _offset(node.parts[1], base)
+            if c is None:
+                raise _refusal(f"it has `{node}`")
+            return run.read(node, shift + c)
+
+        return as_column(run.over_draws(_mean, rewrite(body, read)))
 
     def averaged(self, term: Term, k: Term | None = None, run: _Run | None = None, shift: int = 0) -> Term:
         """With means for its expectations, where k is `shift` steps after the base of the run."""
@@ -201,19 +239,11 @@ class _Drift:
         def mean(node: Term) -> Term:
             if not is_apply(node, "E"):
                 return node
-            own, base, ahead = (run, place, shift) if run and self.moving(node) else (self.from_start, None, 0)
+            if run is not None and self.moving(node):
+                return self._mean_from(run, node.parts[0], place, shift)
+            return self._mean_from(self.from_start, node.parts[0], None, 0)
 
-            def read(inner: Term) -> Term:
-                if not self.is_read(inner):
-                    return inner
-                if inner.op == "step" and inner.parts[1] is number(0):
-                    return self.from_start.read(inner, 0)
-                _need((c := _offset(inner.parts[1], base)) is not None, f"it has `{inner}`")
-                return own.read(inner, ahead + (c or 0))
-
-            return as_column(own.over_draws(_mean, rewrite(node.parts[0], read)))
-
-        _need(not any(is_apply(x, "E") for e in walk(term) if is_apply(e, "E") for x in walk(*e.parts)), "E is nested")
+        _need(not _has_nested_expectation(term), "E is nested")
         if k is None or run is None:
             return rewrite(term, mean)
         # The k that stands inside a step stays as it is. `substitute` could rename an index, which might then capture.
@@ -221,6 +251,7 @@ class _Drift:
         return substitute(rewrite(placed, mean), {place.name: _plus(run.base, shift)})
 
     def counter(self, then: Term) -> Variable:
+        """The one natural number k with which the steps in the conclusion move."""
         found = {x for node in self.moving(then) for x in walk(node.parts[1]) if isinstance(x, Variable)}
         _need(len(found) == 1 and (k := found.pop()).sort == "natural", "its steps are not one natural number")
         sorts = (part for x in self.statement.declared.values() for part in x.parts)
@@ -229,26 +260,39 @@ class _Drift:
         return k
 
     def values(self, m: Variable) -> Iterator[Term]:
+        """Each random sequence has a first term, and step m has a value from any terms and at every outcome."""
         run = _Run(self, m, self.state)
-        for name, r in self.random.items():
-            yield from (_has_value(r.start[0]), run.over_draws(_surely, _has_value(run.term(name, 1))))
+        for name, recurrence in self.random.items():
+            yield _has_value(recurrence.start[0])
+            yield run.over_draws(_surely, _has_value(run.term(name, 1)))
 
     def conclusions(self, m: Variable, rate: Term | None, first: int) -> Iterator[Term]:
+        """Conditions with no draws that imply the conclusion: at any terms, or with a rate by induction."""
         then = unabbreviated(self.statement.then)
+        # A rate of 0 would lose a strict inequality.
+        comparisons = ("le", "ge", "eq", "lt", "gt") if rate is None else ("le", "ge", "eq")
         for part in conjuncts(then):
             if not self.moving(part):
                 yield self.averaged(part)
                 continue
-            k, ops = self.counter(then), ("le", "ge", "eq", *("lt", "gt") * (rate is None))
-            _need(is_apply(part, *ops) and all(map(self.is_affine, part.parts)), f"`{part}` is not affine in E")
+            k = self.counter(then)
+            affine = is_apply(part, *comparisons) and all(map(self.is_affine, part.parts))
+            _need(affine, f"`{part}` is not affine in E")
             if rate is None:
                 yield self.averaged(part, k, _Run(self, k, self.state))
-                continue
-            run = _Run(self, _plus(m, first), self.state)
-            own = substitute(rate, {"t": run.base})
-            yield from (k >= first, self.averaged(part, k, self.from_start, first), *[own >= 0] * (part.op != "eq"))
-            sides = (self.averaged(side, k, run, 1) - own * self.averaged(side, k, run) for side in part.parts)
-            yield apply(part.op, *sides)
+            else:
+                yield from self._induction(part, k, m, rate, first)
+
+    def _induction(self, comparison: Term, k: Variable, m: Variable, rate: Term, first: int) -> Iterator[Term]:
+        """It holds at k = first, and for t = first + m it holds of mean(side(t + 1)) − rate·side(t)."""
+        run = _Run(self, _plus(m, first), self.state)
+        rate_now = substitute(rate, {"t": run.base})
+        yield k >= first
+        yield self.averaged(comparison, k, self.from_start, first)
+        if comparison.op != "eq":
+            yield rate_now >= 0
+        changes = (self.averaged(side, k, run, 1) - rate_now * self.averaged(side, k, run) for side in comparison.parts)
+        yield apply(comparison.op, *changes)
 
 
 def drift_of(statement: Statement, rate: str | None = None, first: int = 0) -> Statement:
@@ -261,9 +305,11 @@ def drift_of(statement: Statement, rate: str | None = None, first: int = 0) -> S
     # Leaving a hypothesis out only asks for more.
     given = [drift.averaged(h) for h in map(unabbreviated, statement.hypotheses) if not drift.moving(h)]
     kept = (x for name, x in (statement.sizes | statement.declared).items() if name not in statement.random)
+    has_outcomes = [unabbreviated(distribution_of(x, x.parts).count) >= 1 for x in statement.random.values()]
+    conclusions = dict.fromkeys([*drift.values(m), *drift.conclusions(m, factor, first)])
     found = assemble(
-        [*(unabbreviated(distribution_of(x, x.parts).count) >= 1 for x in statement.random.values()), *given],
-        reduce(Term.__and__, dict.fromkeys([*drift.values(m), *drift.conclusions(m, factor, first)])),
+        [*has_outcomes, *given],
+        reduce(Term.__and__, conclusions),
         variables=map(unabbreviated, kept),
         sequences=[r for name, r in drift.sequences.items() if name not in drift.random],
     )

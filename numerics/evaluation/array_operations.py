@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 from flint import fmpq
 
-from lemmata.theorems import MAX_ENTRIES, Apply, is_apply, is_row, order_of
+from lemmata.theorems import MAX_ENTRIES, Apply, Term, is_apply, is_row, order_of
 
 from .arithmetic import Arithmetic
 from .truth import Array, UndecidedError, is_zero
@@ -83,17 +83,24 @@ def maximum(arithmetic: Arithmetic, x: Array, y: Array) -> Array:
 def norm(arithmetic: Arithmetic, x: Array, order: str, p: Array | None = None) -> Array:
     if not x.size:
         return number(arithmetic, 0)
-    if x.ndim == 3 and order in ("2", "nuc"):
-        return arithmetic.spectral_norm(x) if order == "2" else total(arithmetic, arithmetic.svals(x))
+    is_matrix = x.ndim == 3
+    if is_matrix and order == "2":
+        return arithmetic.spectral_norm(x)
+    if is_matrix and order == "nuc":
+        return total(arithmetic, arithmetic.svals(x))
     if order in ("2", "fro"):
         return arithmetic.function("sqrt", total(arithmetic, arithmetic.tidy(x * x)))
     sizes = arithmetic.function("abs", x)
-    if x.ndim == 3:
+    if is_matrix:
+        # The greatest sum of a column for the 1-norm, and of a row for the ∞-norm.
         return greatest(arithmetic, sizes.sum(axis=0 if order == "1" else 1))
+    if order == "1":
+        return total(arithmetic, sizes)
     if order != "p":
-        return total(arithmetic, sizes) if order == "1" else greatest(arithmetic, sizes)
+        return greatest(arithmetic, sizes)
     assert p is not None
-    return arithmetic.power(total(arithmetic, arithmetic.power(entries(sizes), p)), arithmetic.whole_power(p, -1))
+    powers = arithmetic.power(entries(sizes), p)
+    return arithmetic.power(total(arithmetic, powers), arithmetic.whole_power(p, -1))
 
 
 def matrix_power(arithmetic: Arithmetic, A: Array, n: int) -> Array:
@@ -119,11 +126,16 @@ def _kron(arithmetic: Arithmetic, term: Apply, A: Array, B: Array) -> Array:
     return arithmetic.tidy(blocks.reshape(*shape, blocks.shape[-1]))
 
 
+def _as_block(part: Term, x: Array) -> Array:
+    """A number as a 1 × 1 matrix, and a vector as a row or a column."""
+    if is_row(part):
+        return x[None]
+    rows, columns = (*x.shape[:-1], 1, 1)[:2]
+    return x.reshape(rows, columns, x.shape[-1])
+
+
 def _row(arithmetic: Arithmetic, term: Apply, *pieces: Array) -> Array:
-    blocks = [
-        x[None] if is_row(part) else x.reshape(*(*x.shape[:-1], 1, 1)[:2], x.shape[-1])
-        for part, x in zip(term.parts, pieces, strict=True)
-    ]
+    blocks = [_as_block(part, x) for part, x in zip(term.parts, pieces, strict=True)]
     return np.concatenate(same_lanes(blocks), axis=1)
 
 

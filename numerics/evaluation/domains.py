@@ -11,7 +11,7 @@ from .array_operations import number, transpose
 from .recursion import Evaluation
 from .scopes import Scope
 from .truth import TRUE, Array, is_nonnegative, is_positive, is_zero
-from .values import Value, every_entry, per_lane, worst
+from .values import Value, every_entry, everywhere, per_lane, worst
 
 _HOLDS = np.array([TRUE], dtype=np.int8)
 
@@ -62,9 +62,11 @@ def faults_of_needs(
     for position, need in needs:
         operand = term.parts[position]
         value = evaluator.value(operand, scope)
-        before = worst(per_lane(value.fault) if len(operand.shape) == 2 else value.fault, faults.get(position))
-        if before is None or not before.all():
-            met = meets(evaluator, need, operand, scope)
-            if met is not _HOLDS:
-                faults[position] = worst(before, evaluator.require(met, term, need.value, scope, before))
+        own_fault = per_lane(value.fault) if len(operand.shape) == 2 else value.fault
+        before = worst(own_fault, faults.get(position))
+        if everywhere(before):
+            continue
+        met = meets(evaluator, need, operand, scope)
+        if met is not _HOLDS:
+            faults[position] = worst(before, evaluator.require(met, term, need.value, scope, before))
     return worst(*faults.values())

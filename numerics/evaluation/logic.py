@@ -59,7 +59,9 @@ def _compare_entries(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
         signs, margin = evaluator.arithmetic.compare(x, y, source, ordered=term.op not in ("eq", "ne"))
     if term.op in ("eq", "ne"):
         return Value(is_zero(signs), fault, None if margin is None else -abs(margin))
-    return Value((is_positive if term.op in ("lt", "gt") else is_nonnegative)(signs), fault, margin)
+    if term.op in ("lt", "gt"):
+        return Value(is_positive(signs), fault, margin)
+    return Value(is_nonnegative(signs), fault, margin)
 
 
 def comparison(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
@@ -68,6 +70,7 @@ def comparison(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
 
 
 def in_order(truths: Iterable[Callable[[], Value]], *, disjunction: bool) -> Value:
+    """The conjunction, read only until it is settled in every lane. A disjunction is ¬(¬p ∧ ¬q ∧ …)."""
     total = Value(np.array([TRUE], dtype=np.int8))
     for truth in truths:
         if settles_conjunction(total):
@@ -98,6 +101,7 @@ def mask(evaluator: Evaluation, condition: Term, scope: Scope) -> Value:
 
 
 def quantifier(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
+    """`all` or `any`, over the entries of a condition."""
     truth = mask(evaluator, term.parts[0], scope)
     if truth.data.ndim == 1 and not truth.lost and (shape := mask_shape(term.parts[0])):
         # A scalar part settled the condition, but there may be no entry for it to be about.
@@ -110,6 +114,7 @@ def quantifier(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
 
 
 def conditional(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
+    """`if` takes one branch for a whole array, and `where` one for each entry."""
     condition, *branches = term.parts
     test = mask(evaluator, condition, scope) if term.op == "where" else evaluator.value(condition, scope)
 
@@ -131,6 +136,7 @@ def conditional(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
 
 
 def definiteness(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
+    """is_psd(A), is_pd(A), and loewner(A, B), which says that B − A is PSD."""
     values = [evaluator.value(part, scope) for part in term.parts]
     if not all(value.data.size for value in values):
         raise UndecidedError("a matrix is empty")

@@ -13,7 +13,7 @@ from .array_operations import check_size, maximum, number, same_lanes
 from .logic import in_order
 from .recursion import Evaluation
 from .scopes import Scope
-from .truth import FALSE, TRUE, Array, UndecidedError
+from .truth import FALSE, TRUE, UndecidedError
 from .values import Value, everywhere, faults_of, per_lane, under, worst
 
 # The value of a term over range(start, stop).
@@ -46,20 +46,24 @@ def _empty(evaluator: Evaluation, term: Over, scope: Scope) -> Value:
     if fault is not None or min(lengths, default=0) < 0:
         raise UndecidedError("the shape of an empty sum is not known")
     check_size(*lengths)
-    filler = number(evaluator.arithmetic, int(term.op == "prod"))
-    return Value(np.broadcast_to(filler, (*([0] if term.op == "array" else []), *lengths, 1)))
+    if term.op == "array":
+        lengths = [0, *lengths]
+    neutral = number(evaluator.arithmetic, 1 if term.op == "prod" else 0)
+    return Value(np.broadcast_to(neutral, (*lengths, 1)))
 
 
 def _combine(evaluator: Evaluation, term: Over, total: Value, item: Value) -> Value:
     arithmetic, fault = evaluator.arithmetic, worst(total.fault, item.fault)
     if everywhere(fault):
         return evaluator.lost(term, fault)
-    if term.op in ("sum", "prod"):
-        data: Array = arithmetic.tidy(total.data + item.data if term.op == "sum" else total.data * item.data)
-    else:
-        pair = total.data, item.data
-        data = arithmetic.minimum(*pair) if term.op == "min" else maximum(arithmetic, *pair)
-    return Value(data, fault)
+    match term.op:
+        case "sum":
+            return Value(arithmetic.tidy(total.data + item.data), fault)
+        case "prod":
+            return Value(arithmetic.tidy(total.data * item.data), fault)
+        case "min":
+            return Value(arithmetic.minimum(total.data, item.data), fault)
+    return Value(maximum(arithmetic, total.data, item.data), fault)
 
 
 def keeper(term: Over, scope: Scope) -> Scope:

@@ -60,9 +60,10 @@ def _structure(recurrences: tuple[Recurrence, ...]) -> Structure:
 def _joined_pieces(term: Term) -> frozenset[Term]:
     """The arrays whose lengths are added or multiplied to give a shape, and the sequences that may hide more."""
     parts = [part for part in term.parts if part.shape or part.type.kind in (Kind.TRUTH, Kind.WORD)]
-    joined = [part for part in parts if part.shape] if is_apply(term, "block", "row", "kron", "entries") else []
-    joined += [part for part in parts if isinstance(part, Sequence)]
-    return frozenset(joined).union(*map(_joined_pieces, parts))
+    pieces = [part for part in parts if isinstance(part, Sequence)]
+    if is_apply(term, "block", "row", "kron", "entries"):
+        pieces = [part for part in parts if part.shape] + pieces
+    return frozenset(pieces).union(*map(_joined_pieces, parts))
 
 
 class Evaluation:
@@ -119,6 +120,7 @@ class Evaluation:
         return scope
 
     def value(self, term: Term, scope: Scope | None = None) -> Value:
+        """It is remembered in the innermost scope that binds one of its indices."""
         if scope is None or scope.name not in term.free:
             scope = self.root if scope is None else scope.home(term.free)
         value: Value | None = scope.memory.get(term)
@@ -167,6 +169,7 @@ class Evaluation:
         return Value(np.zeros(1, dtype=np.int8) if term.type.kind is Kind.TRUTH else self.one, fault)
 
     def unsettled(self, term: Term, doubt: str) -> Value:
+        """For a term whose value this arithmetic cannot tell. `doubt` says why."""
         if doubt not in self.doubts:
             self.doubts.append(doubt)
         return self.lost(term, np.array([UNSETTLED]))
@@ -174,8 +177,8 @@ class Evaluation:
     def require(self, met: Array, term: Term, why: str, scope: Scope, *prior: Array | None) -> Array | None:
         """The faults of a condition that `term` needs. Where an operand is faulty, the test was on nothing."""
         if (before := worst(*prior)) is not None:
-            met = np.where(before != 0, 1, met)
-        if (met > 0).all():
+            met = np.where(before != 0, TRUE, met)
+        if (met == TRUE).all():
             return None
         code = self._codes.get((term, why), 0)
         if not code and (met == FALSE).any():
@@ -184,6 +187,7 @@ class Evaluation:
         return np.where(met == FALSE, code, np.where(met == UNDECIDED, UNSETTLED, 0))
 
     def no_value(self, term: Term, why: str, scope: Scope) -> Value:
+        """For a term that is undefined in every lane."""
         return self.lost(term, self.require(np.array([FALSE]), term, why, scope))
 
     def whole(self, term: Term, scope: Scope) -> int | None:
@@ -203,11 +207,14 @@ class Evaluation:
             return None
         values = [self.whole(part, scope) for part in term.parts]
         operands = [value for value in values if value is not None]
-        if len(operands) < len(values) or (term.op == "mod" and operands[1] == 0):
+        if len(operands) < len(values):
             return None
         if term.op in RING:
             return int(RING[term.op](*operands))
-        return operands[0] % operands[1] if term.op == "mod" else (min if term.op == "min" else max)(operands)
+        if term.op == "mod":
+            dividend, divisor = operands
+            return dividend % divisor if divisor else None
+        return min(operands) if term.op == "min" else max(operands)
 
     def integers(self, terms: tuple[Term, ...], scope: Scope) -> tuple[list[int], Array | None]:
         """Indices and sizes, which must be the same in every lane. Lanes that differ are given up."""
@@ -246,10 +253,11 @@ class Evaluation:
         for piece in _joined_pieces(term):
             if isinstance(piece, Sequence) and piece.name in self.sequences:
                 self.lengths(self.sequences[piece.name].start[0], self.root)
-            known = all(size.free <= term.free for size in piece.shape)
-            sizes, fault = self.integers(piece.shape, scope) if known else ([-1], None)
-            if fault is not None or min(sizes) < 0:
-                raise UndecidedError(f"`{piece}` may end before it starts, so the size of `{term}` is not known")
+            if all(size.free <= term.free for size in piece.shape):
+                sizes, fault = self.integers(piece.shape, scope)
+                if fault is None and min(sizes) >= 0:
+                    continue
+            raise UndecidedError(f"`{piece}` may end before it starts, so the size of `{term}` is not known")
         return self.integers(shape or term.shape, scope)
 
     def term_of(self, name: str, k: int) -> Value:

@@ -34,6 +34,7 @@ class Value:
 
 
 def worst(*faults: Array | None) -> Array | None:
+    """The greatest fault at each entry, or None if there is none."""
     present = [fault for fault in faults if fault is not None]
     if not present:
         return None
@@ -83,6 +84,7 @@ def conjunction(first: Value, second: Value) -> Value:
 
 
 def settles_conjunction(first: Value) -> bool:
+    """Whether it is false or faulty in every lane, so that what follows is not read."""
     return bool(((first.data == FALSE) | (faults_of(first) != 0)).all())
 
 
@@ -96,6 +98,7 @@ def every_entry(truth: Value) -> Value:
 
 
 def false_where_divergent(truth: Value) -> Value:
+    """A test on the limit of a divergent sequence is false, and not undefined."""
     if truth.fault is None or not (divergent := truth.fault == DIVERGENT).any():
         return truth
     margin = np.where(divergent, -1.0, np.nan if truth.margin is None else truth.margin)

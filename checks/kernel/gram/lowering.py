@@ -13,7 +13,19 @@ from typing import Any
 from flint import fmpq
 
 from lemmata.numerics import TRUE as HOLDS
-from lemmata.numerics import Evaluator, Exact, Real, Run, Scope, Steps, distribution_of, leaves, reals, weighted_sum
+from lemmata.numerics import (
+    UNDECIDED,
+    Evaluator,
+    Exact,
+    Real,
+    Run,
+    Scope,
+    Steps,
+    distribution_of,
+    leaves,
+    reals,
+    weighted_sum,
+)
 from lemmata.theorems import (
     COMPARISONS,
     MAX_STEPS,
@@ -69,21 +81,27 @@ class Lowering:
         self._steps = Steps(self.evaluator.root)
 
     def _list_needs(self, term: Term) -> frozenset[str]:
+        """The variables that a term depends on and that are not fixed."""
         if isinstance(term, Sequence):
             return self.statement.depends_on(term) & self._open
-        own = frozenset([term.name] if isinstance(term, Variable) and term.sort != "index" else ()) & self._open
-        return own.union(*map(self._needs, term.parts))
+        needs = frozenset[str]().union(*map(self._needs, term.parts))
+        if isinstance(term, Variable) and term.sort != "index" and term.name in self._open:
+            return needs | {term.name}
+        return needs
 
     def _plain(self, term: Term, scope: Scope) -> Any:
+        """A number or a truth that depends on no unknown."""
         value = self.evaluator.value(term, scope)
         if value.fault is not None or value.data.size != 1 or term.shape:
             raise NotLinearError(f"`{term}` is not a known number")
         return value.data[0]
 
     def _draws(self, term: Term) -> Run | None:
+        """The run, if the term depends on it. Otherwise all runs share its value."""
         return None if self._needs(term).isdisjoint(self.statement.random) else self._run
 
     def value(self, term: Term, scope: Scope) -> Any:
+        """A known number, a `Vector`, a `Measure` or an `Extreme`."""
         term = bare(term)
         if term.type.kind not in (Kind.REAL, Kind.INTEGER) or len(term.shape) > 1:
             raise NotLinearError(f"`{term}` is neither a number nor a vector")
@@ -131,16 +149,23 @@ class Lowering:
         if is_apply(term, *RING, "div"):
             operands = [self._formal(part, scope) for part in term.parts]
             return operands[0] * reals.reciprocal(operands[1]) if term.op == "div" else RING[term.op](*operands)
-        key = (term.parts[0], self._integer(term.parts[1], scope)) if is_apply(term, "step") else None
-        name = self._draws(term), key or (term, scope.home(term.free))
+        if is_apply(term, "step"):
+            name: object = self._draws(term), term.parts[0], self._integer(term.parts[1], scope)
+        else:
+            name = self._draws(term), term, scope.home(term.free)
         return irrational(self._irrationals.setdefault(name, len(self._irrationals)))
 
     def _unknown(self, x: Variable, k: int, term: Term) -> Any:
+        """The variable x, which is a point if it is a vector; or term k of the input x, which is a direction."""
         if (x.name, k) not in self.variables:
             if term.type.kind is Kind.INTEGER and x.name in self.statement.sizes:
                 raise NotLinearError("the claim reads the dimension")
-            fresh = self.unknowns.direction if x is not term else self.unknowns.point
-            self.variables[x.name, k] = fresh() if term.shape else self.unknowns.number()
+            if not term.shape:
+                self.variables[x.name, k] = self.unknowns.number()
+            elif term is x:
+                self.variables[x.name, k] = self.unknowns.point()
+            else:
+                self.variables[x.name, k] = self.unknowns.direction()
         return self.variables[x.name, k]
 
     def _term_of(self, x: Term, k: int) -> Any:
@@ -229,16 +254,19 @@ class Lowering:
         return self.functions[key]
 
     def _sum(self, F: Term, scope: Scope) -> Weighted:
+        """The members of a sum of functions whose weights are not 0, in one order however it is written."""
+
         def integer(j: Term) -> int:
             self.evaluator.spend(_MEMBER_WORK)  # an inner sum may be empty, and then has no member to pay for it
             return self._integer(j, scope)
 
         weights: dict[tuple[str, int], Real] = {}
         for member, key, weight in weighted(F, integer, lambda w: self._number(w, scope)):
-            self.evaluator.spend(_MEMBER_WORK * is_sum(F))
+            self.evaluator.spend(_MEMBER_WORK if is_sum(F) else 0)
             self._function(member, key)
             weights[key] = weights.get(key, reals.ZERO) + self._number(weight, scope)
-        if not (found := [(self.functions[key], w) for key, w in sorted(weights.items()) if reals.sign(w)]):
+        found = [(self.functions[key], weight) for key, weight in sorted(weights.items()) if reals.sign(weight)]
+        if not found:
             raise NotLinearError(f"`{F}` is 0")
         return found
 
@@ -250,44 +278,56 @@ class Lowering:
         if term.op in ("value", "grad") and is_sum(F):
             self.value(rest[0], scope)  # the point needs a value even if the sum is empty
             return self.value(spread(term), scope)
-        functions, x = self._sum(F, scope), self.value(rest[0], scope) if rest else Vector({})
+        functions = self._sum(F, scope)
+        x = self.value(rest[0], scope) if rest else Vector({})
         if term.op in ("value", "grad"):
             f, name = functions[0][0], self._name(rest[0], scope)
             return f.value(x, name) if term.op == "value" else f.tilted(f.gradient(x, name).g)
-        h = self._number(rest[1], scope) if rest[1:] else reals.ONE
+        h = self._number(rest[1], scope) if len(rest) > 1 else reals.ONE
         if reals.sign(h) <= 0:
             raise NotLinearError(f"`{term}` has no value")
-        exact = all(isinstance(c, fmpq) for c in (h, *(w for _, w in functions)))
-        key = (term.op == "argmin", x.key(), h, *((f.name, w) for f, w in functions)) if exact else object()
+        return self._optimum(term, functions, x, h, scope)
+
+    def _optimum(self, term: Apply, functions: Weighted, x: Vector, h: Real, scope: Scope) -> Any:
+        """A minimiser or a proximal point. Two queries share one if their data are seen to be equal."""
+        key = object()
+        if isinstance(h, fmpq) and all(isinstance(weight, fmpq) for _, weight in functions):
+            key = (term.op == "argmin", x.key(), h, *((f.name, weight) for f, weight in functions))
         if key not in self._known:
             name = self._name(term, scope)
-            self._known[key] = (
-                points.proximal(functions, x, h, self.unknowns, name)
-                if rest
-                else points.minimiser(functions, self.unknowns, name)
-            )
+            if term.op == "argmin":
+                self._known[key] = points.minimiser(functions, self.unknowns, name)
+            else:
+                self._known[key] = points.proximal(functions, x, h, self.unknowns, name)
         return self._known[key]
+
+    def _indicator(self, C: Term, scope: Scope) -> Function:
+        return self._sum(C, scope)[0][0]
 
     def place(self, hypothesis: Term) -> None:
         """Takes note of `x in C`, which is true."""
         (x, C), scope = hypothesis.parts, self.evaluator.root
-        self._sum(C, scope)[0][0].add(self.value(x, scope), Vector({}), "member", self._name(x, scope))
+        self._indicator(C, scope).add(self.value(x, scope), Vector({}), "member", self._name(x, scope))
 
     def truth(self, term: Term, scope: Scope, holds: bool = True) -> Cases:
         """The cases in which a condition is true, or else false."""
         term = bare(term)
         if not self._needs(term):
-            if not (known := self._plain(term, scope)):
+            known = self._plain(term, scope)
+            if known == UNDECIDED:
                 raise NotLinearError(f"`{term}` is too close to call")
             return TRUE if (known == HOLDS) == holds else FALSE
+        # By De Morgan's laws, a conjunction fails as a disjunction holds.
+        conjunction, disjunction = (both, either) if holds else (either, both)
         if isinstance(term, Over):
-            inner = (self.truth(term.body, there, holds) for there in self._range(term, scope))
-            return (both if (term.op == "all") == holds else either)(inner)
+            items = (self.truth(term.body, inner, holds) for inner in self._range(term, scope))
+            return conjunction(items) if term.op == "all" else disjunction(items)
         if is_apply(term, "and", "or"):
-            return (both if (term.op == "and") == holds else either)(self.truth(p, scope, holds) for p in term.parts)
+            parts = (self.truth(part, scope, holds) for part in term.parts)
+            return conjunction(parts) if term.op == "and" else disjunction(parts)
         if is_apply(term, "not"):
             return self.truth(term.parts[0], scope, not holds)
-        if is_apply(term, "member") and self._sum(term.parts[1], scope)[0][0].at(self.value(term.parts[0], scope)):
+        if is_apply(term, "member") and self._indicator(term.parts[1], scope).at(self.value(term.parts[0], scope)):
             return TRUE if holds else FALSE
         if not is_apply(term, *COMPARISONS):
             raise NotLinearError(f"`{term}` is not a comparison")

@@ -76,7 +76,7 @@ class Certifier(Evaluator):
         if self.tables is not None:
             raise UndecidedError("a table of a function says nothing of a limit")
         if name not in self._found:
-            self._found[name] = None
+            self._found[name] = None  # so that a limit which needs itself is undecided
             self._found[name] = self._certified_limit(name)
         if (value := self._found[name]) is None:
             raise UndecidedError(f"no rule decides the limit of `{name}`")
@@ -94,24 +94,33 @@ class Certifier(Evaluator):
         """Whether something was decided by orders of growth, which may show only beyond any run."""
         return any(account.endswith(f"{BY_GROWTH}.") for account in self.accounts)
 
-    def _rules_for(self, name: str) -> Iterator[tuple[Callable[..., Limit], Eventual]]:
+    def _readings(self, name: str) -> Iterator[tuple[Eventual, tuple[Callable[..., Limit], ...]]]:
+        """The ways to read a recurrence at large t, each with the rules that are sound for it."""
         with suppress(UndecidedError):
-            if (eventual := Eventual(self, name)).since <= _LATEST_START:
-                yield from ((rule, eventual) for rule in _LIMIT_RULES)
-                if eventual.timed and not (eventual := Eventual(self, name, with_powers=True)).timed:
-                    yield from ((rule, eventual) for rule in _POWER_RULES if eventual.since <= _LATEST_START)
+            plain = Eventual(self, name)
+            if plain.since <= _LATEST_START:
+                yield plain, _LIMIT_RULES
+                if plain.timed:
+                    with_powers = Eventual(self, name, with_powers=True)
+                    if not with_powers.timed and with_powers.since <= _LATEST_START:
+                        yield with_powers, _POWER_RULES
         with suppress(UndecidedError):
-            eventual = Eventual(self, name, with_powers=True, periodic=True)
-            if eventual.cyclic and not eventual.timed:
-                yield from ((rule, eventual) for rule in _PERIOD_RULES if eventual.since <= _LATEST_START)
+            periodic = Eventual(self, name, with_powers=True, periodic=True)
+            if periodic.cyclic and not periodic.timed and periodic.since <= _LATEST_START:
+                yield periodic, _PERIOD_RULES
 
     def _undefined_term(self, name: str, last: int) -> Value | None:
-        terms = (self.term_of(name, k) for k in range(last + 1))
-        return next((term for term in terms if term.fault is not None and term.fault[0] >= NO_VALUE), None)
+        """The first of the terms up to `last` that surely has no value. Then the limit has none."""
+        for k in range(last + 1):
+            term = self.term_of(name, k)
+            if term.fault is not None and term.fault[0] >= NO_VALUE:
+                return term
+        return None
 
     def _certified_limit(self, name: str) -> Value | None:
         steps = self.arithmetic.bits // 2
-        for rule, eventual in self._rules_for(name):
+        attempts = ((rule, eventual) for eventual, rules in self._readings(name) for rule in rules)
+        for rule, eventual in attempts:
             try:
                 limit = rule(eventual, name, self.arithmetic, steps)
             except UndecidedError as error:
@@ -121,7 +130,9 @@ class Certifier(Evaluator):
             if any(self.term_of(name, k).fault is not None for k in range(last + 1)):
                 return self._undefined_term(name, last)
             self.limits[name], self.since = limit, max(self.since, eventual.since)
-            return Value(self.one, np.array([DIVERGENT])) if limit.value is None else Value(limit.value[..., None])
+            if limit.value is None:
+                return Value(self.one, np.array([DIVERGENT]))
+            return Value(limit.value[..., None])
         return self._undefined_term(name, steps)
 
     def _solution(self, A: Array, b: Array, p: Array | None, weights: Array) -> tuple[Program, Solution]:

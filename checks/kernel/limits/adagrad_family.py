@@ -67,7 +67,8 @@ def _split(change: Real) -> tuple[Real, Real, Real, Real]:
     divisor = dict(polynomials.terms_of(enclosed(atom.base)))
     delta = divisor.pop(polynomials.CONSTANT, reals.ZERO)
     _need(exponent == -1 and [len(monomial) for monomial in divisor] == [1])
-    ((((root, half),), beta),) = divisor.items()
+    ((monomial, beta),) = divisor.items()
+    ((root, half),) = monomial
     _need(half == Fraction(1, 2) and reals.sign(beta) > 0 and reals.sign(delta) >= 0)
     return g, beta * scale, root.base, delta * scale
 
@@ -76,14 +77,17 @@ def _row_scales(J: Array) -> Array:
     """Positive s such that J/s, row by row, is symmetric if any such scaling is. Rates may differ by entry."""
     scales: dict[int, Real] = {}
     for first in range(len(J)):
-        if first not in scales:
-            scales[first], reached = J[first, first] if reals.sign(J[first, first]) else reals.ONE, [first]
-            for i in reached:
-                for j in range(len(J)):
-                    if j not in scales and reals.sign(J[i, j]):
-                        scales[j] = scales[i] * J[j, i] * reals.reciprocal(J[i, j])
-                        reached.append(j)
-                        _need(reals.sign(scales[j]) > 0)
+        if first in scales:
+            continue
+        scales[first] = J[first, first] if reals.sign(J[first, first]) else reals.ONE
+        reached = [first]
+        for i in reached:
+            for j in range(len(J)):
+                if j not in scales and reals.sign(J[i, j]):
+                    # J[i, j]/s[i] = J[j, i]/s[j]
+                    scales[j] = scales[i] * J[j, i] * reals.reciprocal(J[i, j])
+                    _need(reals.sign(scales[j]) > 0)
+                    reached.append(j)
     _need(all(reals.sign(scale) > 0 for scale in scales.values()))
     return np.array([scales[i] for i in range(len(J))], dtype=object)
 
@@ -93,6 +97,7 @@ def _is_zero(A: Array) -> bool:
 
 
 def recognise(eventual: Eventual, name: str, like: Exact, after: int) -> Adaptive:
+    """The sequence as a member of the family, from `after` steps past the first that can be read on."""
     now = eventual.since + _WRITTEN_OUT + eventual.memory + after
     arithmetic = Assuming(like, lambda x: symbolic.at(x, now))
     symbolic: Symbolic = Symbolic(eventual, now, arithmetic, lambda other, lag: other == name or lag <= -_WRITTEN_OUT)

@@ -71,7 +71,10 @@ class _Large(Exact):
             return -1, 1
         low, high = reals.signs(x.terms.get(polynomials.CONSTANT, reals.ZERO))
         others = [reals.signs(c) for monomial, c in x.terms.items() if monomial]
-        return low if all(s[0] >= 0 for s in others) else -1, high if all(s[1] <= 0 for s in others) else 1
+        # The excesses are not negative, so each term has the sign of its coefficient, or is 0.
+        only_rises = all(least >= 0 for least, _ in others)
+        only_falls = all(greatest <= 0 for _, greatest in others)
+        return (low if only_rises else -1), (high if only_falls else 1)
 
     def whole_power(self, x: Array, n: int) -> Array:
         """The reciprocal of a polynomial that grows ends up in any ball around 0."""
@@ -160,19 +163,18 @@ class _ByLimits(_Late):
 
     limits: Mapping[str, Limit]
 
+    def _is_large_integer(self, x: Real) -> bool:
+        """A polynomial in the step with whole coefficients is one, if it grows."""
+        coefficients = polynomials.terms_of(x).values()
+        if not all(linear_algebra.is_rational(np.array([c])) and c.q == 1 for c in coefficients):
+            return False
+        return polynomials.atoms_of(x) == {self.arithmetic.step} and self.arithmetic.signs_of(x) == (1, 1)
+
     def _compute(self, term: Term, scope: Scope) -> Value:
         if not is_apply(term, "step") or _STEP.name not in term.free:
             return super()._compute(term, scope)
         index, name = sound(self.value(term.parts[1], scope))[()], bare(term.parts[0]).name
-        # A polynomial with whole coefficients that grows is a large whole number.
-        whole = all(
-            linear_algebra.is_rational(np.array([c])) and c.q == 1 for c in polynomials.terms_of(index).values()
-        )
-        if (
-            not whole
-            or polynomials.atoms_of(index) != {self.arithmetic.step}
-            or self.arithmetic.signs_of(index) != (1, 1)
-        ):
+        if not self._is_large_integer(index):
             raise UndecidedError("an index is not seen to grow with the step")
         limit = sound(self.concrete.limit(name))[..., None]
         if self.limits[name].rule == "fixed point":

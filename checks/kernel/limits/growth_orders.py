@@ -37,6 +37,7 @@ class Growth:
     powers: tuple[Real, ...] = (ZERO,) * _SCALES
 
     def against(self, other: Growth) -> int:
+        """1 if this order is the greater, −1 if the other is, and 0 if they are equal."""
         pairs = zip((self.rate, *self.powers), (other.rate, *other.powers), strict=True)
         return next(filter(None, (reals.sign(a - b) for a, b in pairs)), 0)
 
@@ -52,7 +53,9 @@ class Growth:
 
     def __add__(self, other: Growth) -> Growth:
         order = self.against(other)
-        return replace(self, c=self.c + other.c) if order == 0 else self if order > 0 else other
+        if order == 0:
+            return replace(self, c=self.c + other.c)
+        return self if order > 0 else other
 
     def __mul__(self, other: Growth) -> Growth:
         if reals.is_zero(self.rate) or reals.is_zero(other.rate):
@@ -62,7 +65,9 @@ class Growth:
 
     def power(self, exponent: Real) -> Growth:
         whole = isinstance(exponent, fmpq) and exponent.q == 1
-        if not (whole and exponent > 0) and self.sign() not in ((-1, 1) if whole else (1,)):
+        if not whole and self.sign() != 1:
+            raise _unknown()
+        if whole and exponent <= 0 and self.sign() == 0:
             raise _unknown()
         powers = tuple(power * exponent if not reals.is_zero(power) else ZERO for power in self.powers)
         rate = ONE if reals.is_zero(self.rate - 1) else reals.power(self.rate, exponent)
@@ -106,7 +111,9 @@ class Orders:
         condition = bare(condition)
         if is_apply(condition, "and", "or", "not"):
             truths = [self.truth(part) for part in condition.parts]
-            return not truths[0] if condition.op == "not" else (all if condition.op == "and" else any)(truths)
+            if condition.op == "not":
+                return not truths[0]
+            return all(truths) if condition.op == "and" else any(truths)
         if not is_apply(condition, *COMPARISONS):
             raise _unknown()
         left, right = map(self._growth, condition.parts)
@@ -153,7 +160,7 @@ class Orders:
                 return replace(first, c=reals.absolute(first.c))
             case "floor":
                 return first + Growth(arb(0).union(arb(-1)))
-        return Growth(arb(0, 1))
+        return Growth(arb(0, 1))  # a sine or a cosine
 
     def _power(self, term: Term) -> Growth:
         """A constant power of anything, or a positive constant b to the power ak + d, which is bᵈ·(bᵃ)ᵏ."""

@@ -61,7 +61,9 @@ def _function(name: str, x: Real) -> Real:
         return Exact().function(name, np.array([x], dtype=object))[0]
     if name == "abs":
         low, high = reals.signs(x.value)
-        return x.chain(abs(x.value), 1 if low >= 0 else -1 if high <= 0 else arb(0, 1))
+        if low >= 0:
+            return x.chain(abs(x.value), 1)
+        return x.chain(abs(x.value), -1 if high <= 0 else arb(0, 1))
     if name in ("sign", "floor"):
         step = reals.signum(x.value) if name == "sign" else reals.floor(x.value)
         if not isinstance(step, fmpq):
@@ -75,7 +77,8 @@ def _function(name: str, x: Real) -> Real:
 
 
 def _power(x: Real, y: Real) -> Real:
-    if not isinstance(y, Jet) and (not isinstance(x, Jet) or (isinstance(y, fmpq) and y.q == 1)):
+    constant = not isinstance(x, Jet) and not isinstance(y, Jet)
+    if constant or (isinstance(y, fmpq) and y.q == 1):
         return reals.power(x, y)
     if not reals.ball(value_of(x)) > 0:
         raise UndecidedError("a recurrence may be infinitely steep")
@@ -84,7 +87,11 @@ def _power(x: Real, y: Real) -> Real:
 
 def _minimum(x: Real, y: Real) -> Real:
     low, high = reals.signs(value_of(x) - value_of(y))
-    return y if low >= 0 else x if high <= 0 else (x + y - _function("abs", x - y)) * fmpq(1, 2)
+    if low >= 0:
+        return y
+    if high <= 0:
+        return x
+    return (x + y - _function("abs", x - y)) * fmpq(1, 2)
 
 
 class Jets(Exact):

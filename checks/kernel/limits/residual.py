@@ -34,6 +34,8 @@ def _bounded(x: Real) -> Real:
 
 
 class _Bounding(Exact):
+    """Polynomials in bounded unknowns, and in the number of steps that have elapsed, which is not negative."""
+
     elapsed: Atom
 
     def signs_of(self, x: Real) -> tuple[int, int]:
@@ -113,7 +115,8 @@ def _fixed_plane(boxed: _Boxed, changes: list[Real]) -> dict[Atom, Real]:
         if not affine:
             break
         rows += list(polynomials.affine(map(polynomials.from_terms, affine), unknowns))
-        form = linear_algebra.echelon(system) if linear_algebra.is_rational(system := np.array(rows)) else None
+        system = np.array(rows)
+        form = linear_algebra.echelon(system) if linear_algebra.is_rational(system) else None
         if form is None or len(unknowns) in form.pivots:
             raise UndecidedError("the fixed points of the recurrence are not a plane")
         point = np.array([*map(polynomials.unknown, unknowns), reals.ONE], dtype=object)

@@ -9,6 +9,8 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import (
+    FALSE,
+    TRUE,
     Array,
     Atom,
     Exact,
@@ -62,30 +64,42 @@ class Assuming(Exact):
         while checked < len(self._assumed):
             x, sign = list(self._assumed.values())[checked]
             change = increment(x)
-            if not all(never_negative(change * s) for s in ((sign,) if sign else (1, -1))):
-                error = PassingSignError if never_negative(change) or never_negative(-change) else UndecidedError
+            directions = (sign,) if sign else (1, -1)
+            if not all(never_negative(change * direction) for direction in directions):
+                monotone = never_negative(change) or never_negative(-change)
+                error = PassingSignError if monotone else UndecidedError
                 raise error("a sign that a recurrence depends on may change")
             checked += 1
 
     def signs_of(self, x: Real) -> tuple[int, int]:
         if not isinstance(x, Form):
             return reals.signs(x)
-        if all(atom.base is None for atom in polynomials.atoms_of(x)):
-            if _key(x) not in self._assumed:
-                self._assumed[_key(x)] = x, reals.sign(self._present(x))
-            return (self._assumed[_key(x)][1],) * 2
-        found, x = set(), enclosed(x)
+        is_polynomial = all(atom.base is None for atom in polynomials.atoms_of(x))
+        sign = self._assumed_sign(x) if is_polynomial else self._sign_of_powers(enclosed(x))
+        return sign, sign
+
+    def _assumed_sign(self, x: Form) -> int:
+        if _key(x) not in self._assumed:
+            self._assumed[_key(x)] = x, reals.sign(self._present(x))
+        return self._assumed[_key(x)][1]
+
+    def _sign_of_powers(self, x: Real) -> int:
+        """Of a sum of products of roots and reciprocals, each of which is positive unless its base is 0."""
+        signs = set()
         for monomial, coefficient in polynomials.terms_of(x).items():
             if any(atom.base is None for atom, _ in monomial):
                 raise UndecidedError("the sign of a term of a recurrence is not known")
-            found.add(reals.sign(coefficient) * all(self._sign(atom.base) for atom, _ in monomial))
-        if not {1, -1} <= found:
-            return (sum(found),) * 2
-        if sorted([e for _, e in monomial] for monomial in x.terms) != [[], [Fraction(1, 2)]]:
+            sign = reals.sign(coefficient)
+            vanishes = any(self._sign(atom.base) == 0 for atom, _ in monomial)
+            signs.add(0 if vanishes else sign)
+        if not {1, -1} <= signs:
+            return sum(signs)
+        exponents = sorted([exponent for _, exponent in monomial] for monomial in x.terms)
+        if exponents != [[], [Fraction(1, 2)]]:
             raise UndecidedError("the sign of a term of a recurrence is not known")
-        # In a√v + c the two terms have opposite signs, so a√v − c has the sign of −c.
+        # In x = a√v + c the two terms have opposite signs, so a√v − c has the sign of −c. Their product is a²v − c².
         c = x.terms[polynomials.CONSTANT]
-        return (-reals.sign(c) * self._sign((x - c) * (x - c) - c * c),) * 2
+        return -reals.sign(c) * self._sign((x - c) * (x - c) - c * c)
 
     def _sign(self, x: Real) -> int:
         return self.signs_of(x)[0] if isinstance(x, Form) else reals.sign(x)
@@ -105,7 +119,9 @@ class Assuming(Exact):
 
     def minimum(self, x: Array, y: Array) -> Array:
         def least(a: Real, b: Real) -> Real:
-            return (a if self._sign(a - b) < 0 else b) if isinstance(a - b, Form) else reals.minimum(a, b)
+            if not isinstance(a - b, Form):
+                return reals.minimum(a, b)
+            return a if self._sign(a - b) < 0 else b
 
         return each(least, x, y)
 
@@ -150,4 +166,6 @@ class Assuming(Exact):
     def definite(self, A: Array, source: Source, *, strict: bool) -> tuple[Array, Array | None]:
         if (d := self._diagonal(A)) is None:
             return super().definite(A, source, strict=strict)
-        return np.array([1 if min(map(self._sign, d)) >= strict else -1], dtype=np.int8), None
+        least = min(map(self._sign, d))
+        holds = least > 0 if strict else least >= 0
+        return np.array([TRUE if holds else FALSE], dtype=np.int8), None

@@ -96,8 +96,12 @@ class Symbolic(Evaluator):
         return sound(value)
 
     def state(self, name: str, lag: int) -> Array:
+        """Term `now` + lag of a sequence, as polynomials in the atoms."""
         if (name, lag) not in self._states:
-            self._states[name, lag] = (self._unknowns if self.is_unknown(name, lag) else self.following)(name, lag)
+            if self.is_unknown(name, lag):
+                self._states[name, lag] = self._unknowns(name, lag)
+            else:
+                self._states[name, lag] = self.following(name, lag)
         return self._states[name, lag]
 
     def _unknowns(self, name: str, lag: int) -> Array:

@@ -61,16 +61,18 @@ def _radii(family: Adaptive, x: Array, K: int, least: arb) -> list[arb]:
     if theta is None:
         raise SlowError("Adagrad's steps are still too long for its tail bound")
     M = _largest(list(V.values()))
-    a, delta, epsilon = (
-        _largest([reals.ball(getattr(c, part)) for c in moving.values()]) for part in ("growth", "delta", "epsilon")
-    )
+    a = _largest([reals.ball(c.growth) for c in moving.values()])
+    delta = _largest([reals.ball(c.delta) for c in moving.values()])
+    epsilon = _largest([reals.ball(c.epsilon) for c in moving.values()])
     rate = least.min((2 - theta) * (M.sqrt() + delta)).lower()
     if epsilon > 0:
         ratios = {i: (M / V[i]).max((epsilon + a * rho * rho) / reals.ball(c.epsilon)) for i, c in moving.items()}
         kappa = {i: ratios[i].sqrt() + delta / D[i] for i in moving}
     else:
         q = rho * rho / rate
-        kappa = {i: ((M + a * (2 * q * (M.sqrt() + delta) + a * q * q)).sqrt() + delta) / D[i] for i in moving}
+        T = 2 * q * (M.sqrt() + delta) + a * q * q
+        E = (M + a * T).sqrt() + delta
+        kappa = {i: E / D[i] for i in moving}
     radii = [kappa[i] * reals.ball(reals.root(H[i, i])) * rho / rate if i in moving else arb(0) for i in range(len(x))]
     if not (rate > 0 and all(radius.is_finite() for radius in radii)):
         raise SlowError("the enclosure of Adagrad's run is too wide")

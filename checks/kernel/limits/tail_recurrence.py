@@ -55,6 +55,10 @@ class Line:
     def __add__(self, other: Line) -> Line:
         return Line(self.slope + other.slope, self.low + other.low, self.high + other.high)
 
+    @property
+    def is_constant(self) -> bool:
+        return self.slope == 0 and self.low == self.high
+
     def times(self, factor: int) -> Line:
         return Line(self.slope * factor, *sorted((self.low * factor, self.high * factor)))
 
@@ -109,6 +113,7 @@ class Eventual:
         return np.concatenate([sound(self.term(name, k + lag)).ravel() for name, lag in self.places])
 
     def _line(self, term: Term, bound: Bound) -> Line | None:
+        """An integer as a line in t, from step `since` on. None if it is not seen to be one."""
         term = bare(term)
         if term.type.kind is not Kind.INTEGER:
             return None
@@ -117,23 +122,30 @@ class Eventual:
             return Line(0, value, value) if fault is None else None
         if isinstance(term, Variable):
             return bound[term.name]
-        if not is_apply(term, "add", "sub", "neg", "mul", "min", "max") and not (
-            self._periodic and is_apply(term, "mod")
-        ):
+        is_remainder = self._periodic and is_apply(term, "mod")
+        if not (is_remainder or is_apply(term, "add", "sub", "neg", "mul", "min", "max")):
             return None
         found = [self._line(part, bound) for part in term.parts]
         lines = [line for line in found if line is not None]
         if len(lines) < len(found):
             return None
-        if term.op in ("add", "sub", "neg"):
-            last = lines[-1].times(1 if term.op == "add" else -1)
-            return last if term.op == "neg" else lines[0] + last
-        if term.op == "mul":
-            factor, other = sorted(lines, key=lambda line: (abs(line.slope), line.high - line.low))
-            return other.times(factor.low) if factor == Line(0, factor.low, factor.low) else None
-        if term.op == "mod":
-            return self._remainder(*lines)
-        pick = min if term.op == "min" else max
+        match term.op:
+            case "add":
+                return lines[0] + lines[1]
+            case "sub":
+                return lines[0] + lines[1].times(-1)
+            case "neg":
+                return lines[0].times(-1)
+            case "mul":
+                factor, other = sorted(lines, key=lambda line: (abs(line.slope), line.high - line.low))
+                return other.times(factor.low) if factor.is_constant else None
+            case "mod":
+                return self._remainder(*lines)
+        return self._extremum(term.op, lines)
+
+    def _extremum(self, op: str, lines: list[Line]) -> Line:
+        """In the end a minimum is among the lines of the least slope, and a maximum among those of the greatest."""
+        pick = min if op == "min" else max
         leaders = [line for line in lines if line.slope == pick(other.slope for other in lines)]
         for line in lines:
             for leader in leaders:
@@ -141,7 +153,7 @@ class Eventual:
         return Line(leaders[0].slope, pick(x.low for x in leaders), pick(x.high for x in leaders))
 
     def _remainder(self, dividend: Line, divisor: Line) -> Line | None:
-        if divisor != Line(0, divisor.low, divisor.low) or divisor.low < 1:
+        if not divisor.is_constant or divisor.low < 1:
             return None
         self.cyclic = True
         self.period = math.lcm(self.period, divisor.low // math.gcd(dividend.slope, divisor.low))

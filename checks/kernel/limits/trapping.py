@@ -150,12 +150,15 @@ def by_escape(eventual: Eventual, name: str, arithmetic: Exact, steps: int) -> L
         symbolic.state(*place)
     following = {other: symbolic.following(other, 1) for other in eventual.steps}
     for entry, (atom, image) in enumerate(zip(symbolic.atoms[name, 0], following[name].flat, strict=True)):
-        if polynomials.atoms_of(polynomial := enclosed(image)) != {atom}:
+        polynomial = enclosed(image)
+        if polynomials.atoms_of(polynomial) != {atom}:
             continue
         sizes = {int(dict(monomial).get(atom, 0)): abs(reals.ball(a)) for monomial, a in polynomial.terms.items()}
         degree = max(sizes)
+        if degree < 2:
+            continue
         leading, rest = sizes.pop(degree), sum(sizes.values())
-        for k in range(eventual.since, eventual.since + steps * (degree >= 2)):
+        for k in range(eventual.since, eventual.since + steps):
             x = abs(reals.ball(sound(eventual.term(name, k)).flat[entry]))
             if x >= 1 and leading * x >= 2 + rest:
                 return Limit(None, "escape", f"{name} diverges: from step {k} on it at least doubles at each step", k)
