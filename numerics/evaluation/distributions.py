@@ -6,10 +6,8 @@ E(X) = Σ P(leaf)·X(leaf). The values X may be arrays, linear forms or terms: t
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from flint import fmpq
@@ -28,13 +26,8 @@ class Distribution[N: (int, Term)](ABC):
     N is `int` at an instance, and `Term` where the parameters are unknown.
     """
 
-    @property
-    @abstractmethod
-    def count(self) -> N: ...
-
-    @property
-    @abstractmethod
-    def total(self) -> N: ...
+    count: N
+    total: N
 
     @abstractmethod
     def outcome(self, j: N) -> N: ...
@@ -43,19 +36,11 @@ class Distribution[N: (int, Term)](ABC):
     def weight(self, j: N) -> N | int: ...
 
 
-@dataclass(frozen=True)
 class Uniform[N: (int, Term)](Distribution[N]):
     """Each of 0, …, n − 1 with probability 1/n."""
 
-    n: N
-
-    @property
-    def count(self) -> N:
-        return self.n
-
-    @property
-    def total(self) -> N:
-        return self.n
+    def __init__(self, n: N) -> None:
+        self.count = self.total = n
 
     def outcome(self, j: N) -> N:
         return j
@@ -89,18 +74,23 @@ class Run:
 
     def __init__(self, path: list[int], most: int, overflow: type[Exception] = UndecidedError) -> None:
         self.path, self.most, self.overflow = path, most, overflow
-        self._taken: list[tuple[Distribution[int], int]] = []
         self._outcomes: dict[Place, int] = {}
+        self._taken: list[int] = []  # the number of each draw's outcome
+        self._counts: list[int] = []
+        self._weight = self._total = 1
         self._leaves = 1  # of a tree that branches everywhere as it does along this path
 
     def draw(self, place: Place, distribution: Distribution[int]) -> int:
         """The outcome at a place, which is the same each time it is asked for."""
         if place not in self._outcomes:
-            depth = len(self._taken)
+            depth, count = len(self._taken), distribution.count
             j = self.path[depth] if depth < len(self.path) else 0
-            self._taken.append((distribution, j))
             self._outcomes[place] = distribution.outcome(j)
-            self._leaves *= distribution.count
+            self._taken.append(j)
+            self._counts.append(count)
+            self._weight *= distribution.weight(j)
+            self._total *= distribution.total
+            self._leaves *= count
             if self._leaves > self.most:
                 raise self.overflow(too_many_outcomes(self.most))
         return self._outcomes[place]
@@ -108,16 +98,14 @@ class Run:
     @property
     def probability(self) -> fmpq:
         """That the draws made so far come out as they did."""
-        weight = math.prod(distribution.weight(j) for distribution, j in self._taken)
-        total = math.prod(distribution.total for distribution, _ in self._taken)
-        return fmpq(weight, total)
+        return fmpq(self._weight, self._total)
 
     def following(self) -> Run | None:
         """The next path, depth first: the last draw that has a further outcome takes it."""
-        for depth, (distribution, j) in reversed(list(enumerate(self._taken))):
-            if j + 1 < distribution.count:
-                before = [earlier for _, earlier in self._taken[:depth]]
-                return Run([*before, j + 1], self.most, self.overflow)
+        for depth in reversed(range(len(self._taken))):
+            further = self._taken[depth] + 1
+            if further < self._counts[depth]:
+                return Run([*self._taken[:depth], further], self.most, self.overflow)
         return None
 
 

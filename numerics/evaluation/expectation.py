@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from flint import fmpq
 
-from lemmata.theorems import Apply, Kind, Term, declared
+from lemmata.theorems import Apply, Kind, declared
 
 from . import markov_chains
 from .array_operations import number
@@ -42,7 +42,7 @@ def _mean(evaluator: Evaluation, term: Apply, outcomes: Iterable[tuple[fmpq, Val
 
 
 def _mean_over_tree(evaluator: Evaluation, term: Apply, scope: Scope, most: int) -> Value:
-    body: Term = term.parts[0]
+    body = term.parts[0]
     return _mean(evaluator, term, leaves(lambda run: evaluator.in_run(run, body, scope), most, TooManyOutcomesError))
 
 

@@ -50,7 +50,9 @@ class Steps:
     def scope(self, t: int) -> Scope:
         if self._kept is not None:
             self._scopes.pop(t - self._kept, None)
-        return self._scopes.setdefault(t, Scope(self._root, "t", t))
+        if t not in self._scopes:
+            self._scopes[t] = Scope(self._root, "t", t)
+        return self._scopes[t]
 
     def definition(self, recurrence: Recurrence, k: int) -> tuple[Term, Scope]:
         """What term k of a sequence is: one of its first terms, or else its step at t = k − 1."""
