@@ -9,9 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lemmata.theorems import COMPARISONS, OPERATIONS, QUERIES, Apply, Kind, Need, Term, bare, is_apply, order_of
+from lemmata.theorems import (
+    COMPARISONS,
+    OPERATIONS,
+    QUERIES,
+    Apply,
+    Kind,
+    Need,
+    Term,
+    bare,
+    is_apply,
+    is_function,
+    order_of,
+)
 
-from . import expectation, interpolation_data, logic
+from . import expectation, logic
 from .array_operations import (
     FACTORISING,
     MEANINGS,
@@ -24,6 +36,7 @@ from .array_operations import (
     same_lanes,
 )
 from .domains import faults_of_needs, signs_of
+from .interpolation_data import absent
 from .ranges import over, stack
 from .recursion import Evaluation, Rules
 from .scopes import Scope
@@ -305,6 +318,12 @@ def _min_norm(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     return Value(evaluator.minimiser(*program), fault)
 
 
+def _query(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
+    if any(map(is_function, term.parts)):
+        return evaluator.ask(term, scope)
+    return absent(evaluator, term, scope)
+
+
 RULES: Rules = defaultdict(lambda: strict)
 RULES |= {
     **dict.fromkeys(("add", "sub", "mul", "matmul"), _plain),
@@ -330,5 +349,5 @@ RULES |= {
     "root": _root,
     "E": expectation.expectation,
     "input": expectation.draw,
-    **dict.fromkeys(QUERIES, interpolation_data.asked),
+    **dict.fromkeys(QUERIES, _query),
 }

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from lemmata.theorems import Recurrence
+from lemmata.theorems import Apply, Recurrence
 
 from .arithmetic import Arithmetic
 from .evaluation_rules import RULES
+from .interpolation_data import Tables, asked
 from .recursion import Evaluation, Rules
+from .scopes import Scope
 from .truth import Array
+from .values import Value
 
 
 class ArithmeticWithRules(Arithmetic):
@@ -35,3 +38,13 @@ class Evaluator(Evaluation):
     ) -> None:
         rules = arithmetic.rules if isinstance(arithmetic, ArithmeticWithRules) else RULES
         super().__init__(rules, arithmetic, sequences, variables, allowance)
+        self.tables: Tables | None = None  # what stands for the functions of a claim
+
+    @property
+    def knows_functions(self) -> bool:
+        return self.tables is not None
+
+    def ask(self, query: Apply, scope: Scope) -> Value:
+        if self.tables is None:
+            return super().ask(query, scope)
+        return asked(self, self.tables, query, scope)

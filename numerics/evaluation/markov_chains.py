@@ -226,7 +226,7 @@ def outcomes(evaluator: Evaluation, body: Term, scope: Scope) -> Iterator[tuple[
     random = randomness(evaluator.sequences)
     names, reads = random.state_of(body), _reads(evaluator, body, scope)
     steps = [k for name, k in reads if name in names]
-    if not steps or evaluator.tables is not None or max(steps) > MAX_STEPS:
+    if not steps or evaluator.knows_functions or max(steps) > MAX_STEPS:
         raise NoChainError
     now = max(-1, min(k for k in steps if k >= max(steps) - _AHEAD))
     earlier = [(name, k) for name, k in reads if k < now]

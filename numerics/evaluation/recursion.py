@@ -32,7 +32,6 @@ from lemmata.theorems import (
 from .arithmetic import Arithmetic
 from .array_operations import is_integer, number
 from .distributions import Run
-from .function_tables import Tables
 from .meter import collect
 from .scopes import Scope, Steps
 from .truth import FALSE, TRUE, UNDECIDED, Array, UndecidedError, is_zero
@@ -84,7 +83,6 @@ class Evaluation:
         self.doubts: list[str] = []
         self.run: Run | None = None  # the draws, under an expectation
         self.most_runs = arithmetic.most_runs
-        self.tables: Tables | None = None
         self.one = number(arithmetic, 1)
         self._codes: dict[tuple[Term, str], int] = {}
         self._start_afresh()
@@ -279,6 +277,15 @@ class Evaluation:
     def _next_term(self, recurrence: Recurrence, k: int) -> Value:
         value = self.value(*self._steps.definition(recurrence, k))
         return value if value.fault is None else Value(value.data, per_lane(value.fault))
+
+    @property
+    def knows_functions(self) -> bool:
+        """Whether `ask` has answers."""
+        return False
+
+    def ask(self, query: Apply, scope: Scope) -> Value:
+        """A value, gradient, minimiser or proximal point of a function, or whether a point is in a set."""
+        raise UndecidedError("a function has no values here")
 
     def limit(self, name: str) -> Value:
         """The limit of a sequence; its fault is DIVERGENT where there is none."""
