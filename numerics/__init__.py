@@ -6,15 +6,16 @@ from .approximate.floats import Floats
 from .approximate.folded import Folded
 from .approximate.matrix_derivatives import Differentiating
 from .approximate.multiprecision import Precise
-from .approximate.rollout import Rollout
 from .convex import interior_point, programs
 from .convex.interior_point import Cone
 from .evaluation import array_operations, logic, meter
-from .evaluation.arithmetic import Arithmetic, one_lane
-from .evaluation.evaluator import Evaluator, ExhaustedError, Scope
-from .evaluation.expectation import Run, runs
+from .evaluation.arithmetic import Arithmetic, Source, one_lane
+from .evaluation.distributions import Distribution, Run, distribution_of, leaves, weighted_sum
+from .evaluation.evaluator import Evaluator
 from .evaluation.interpolation_data import Answer, Table, Tables
 from .evaluation.linearity import randomness
+from .evaluation.recursion import ExhaustedError
+from .evaluation.scopes import Scope, Steps
 from .evaluation.truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
 from .evaluation.values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
 from .exact import linear_algebra, polynomials, reals, spectra
@@ -39,6 +40,7 @@ __all__ = [
     "Atom",
     "Cone",
     "Differentiating",
+    "Distribution",
     "Elementary",
     "Estimator",
     "Evaluator",
@@ -50,9 +52,10 @@ __all__ = [
     "Precise",
     "Real",
     "Ring",
-    "Rollout",
     "Run",
     "Scope",
+    "Source",
+    "Steps",
     "Table",
     "Tables",
     "Traced",
@@ -60,9 +63,11 @@ __all__ = [
     "UndecidedError",
     "Value",
     "array_operations",
+    "distribution_of",
     "each",
     "faults_of",
     "interior_point",
+    "leaves",
     "linear_algebra",
     "logic",
     "meter",
@@ -72,6 +77,6 @@ __all__ = [
     "randomness",
     "real_roots",
     "reals",
-    "runs",
     "spectra",
+    "weighted_sum",
 ]

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import arb, fmpq
 
-from lemmata.theorems import Apply, Need, Term, class_of, is_function, is_indicator, is_sum, spread, stated, weighted
+from lemmata.theorems import Apply, Need, Term, class_of, is_indicator, is_sum, spread, stated, weighted
 
 from .array_operations import matmul, number
 from .domains import faults_of_needs
@@ -23,7 +23,8 @@ from .truth import FALSE, TRUE, Array, UndecidedError, is_zero
 from .values import Value, every_entry, per_lane, worst
 
 if TYPE_CHECKING:
-    from .evaluator import Evaluator, Scope
+    from .recursion import Evaluation
+    from .scopes import Scope
 
 Key = tuple[str, int]  # a function, and the step if it is a term of a sequence
 
@@ -95,7 +96,7 @@ def _enclosure(x: object) -> object:
 
 
 class _Query:
-    def __init__(self, evaluator: Evaluator, tables: Tables, term: Apply, scope: Scope) -> None:
+    def __init__(self, evaluator: Evaluation, tables: Tables, term: Apply, scope: Scope) -> None:
         self.evaluator, self.tables, self.term, self.scope = evaluator, tables, term, scope
         self.arithmetic = evaluator.arithmetic
 
@@ -210,7 +211,7 @@ class _Query:
         return Value(answer.g if term.op == "grad" else answer.f)
 
 
-def absent(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def absent(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     """What a realised statement keeps of a query or an input, for where its last operand leaves it no value.
 
     A test on the limit of a divergent sequence is false too, and then that is the fault.
@@ -220,13 +221,9 @@ def absent(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return evaluator.lost(term, worst(own, *faults))
 
 
-def asked(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
-    if not any(map(is_function, term.parts)):
-        return absent(evaluator, term, scope)
-    if evaluator.tables is None:
-        raise UndecidedError("a function has no values here")
+def asked(evaluator: Evaluation, tables: Tables, term: Apply, scope: Scope) -> Value:
     try:
-        return _Query(evaluator, evaluator.tables, term, scope).answer()
+        return _Query(evaluator, tables, term, scope).answer()
     except _FaultError as error:
         return evaluator.lost(term, error.fault)
     except OverflowError:
