@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,14 +15,15 @@ from lemmata.theorems import (
     Term,
     apply,
     bare,
-    constant,
     infinity_sign,
     is_apply,
     mask_shape,
 )
 
 from .array_operations import check_size
-from .domains import faults_of_needs, scale_of
+from .domains import faults_of_needs, source_of
+from .recursion import Evaluation
+from .scopes import Scope
 from .truth import FALSE, TRUE, Array, UndecidedError, is_nonnegative, is_positive, is_zero
 from .values import (
     DIVERGENT,
@@ -31,6 +31,7 @@ from .values import (
     choice,
     conjunction,
     every_entry,
+    everywhere,
     false_where_divergent,
     faults_of,
     negation,
@@ -39,20 +40,13 @@ from .values import (
     worst,
 )
 
-if TYPE_CHECKING:
-    from .evaluator import Evaluator, Scope
 
-
-def _is_negligible(side: Term) -> bool:
-    return (value := constant(side)) is not None and abs(value) <= 0.01
-
-
-def _compare_entries(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def _compare_entries(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     """The comparison at each entry, with `!=` read as `==`, and divergence still a fault."""
     low, high = term.parts[::-1] if term.op in ("gt", "ge") else term.parts
     values = [evaluator.value(side, scope) for side in (low, high) if not infinity_sign(side)]
     fault = worst(*(value.fault for value in values))
-    if fault is not None and fault.all():
+    if everywhere(fault):
         return evaluator.lost(term, fault)
     margin: Array | None
     if len(values) < 2 or bare(low) is bare(high):
@@ -61,23 +55,22 @@ def _compare_entries(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
         signs, margin = (sign, sign), sign.astype(float)
     else:
         x, y = (value.data for value in values)
-        scale = scale_of(evaluator, scope, low, high)
-        # Against 0, or across it, |x| + |y| would make the margin ±1 everywhere.
-        signs, margin = evaluator.arithmetic.compare(y - x, scale, lambda: abs(x + y) * ((x * y > 0) * 1))
-        if margin is not None and term.op not in ("eq", "ne") and not any(map(_is_negligible, (low, high))):
-            # Sides of opposite signs are further apart than any of one sign, however large their terms are.
-            margin = np.where((signs[0] > 0) & ~(x * y > 0), 1 + margin / 8, margin)
+        source = source_of(evaluator, scope, low, high)
+        signs, margin = evaluator.arithmetic.compare(x, y, source, ordered=term.op not in ("eq", "ne"))
     if term.op in ("eq", "ne"):
         return Value(is_zero(signs), fault, None if margin is None else -abs(margin))
-    return Value((is_positive if term.op in ("lt", "gt") else is_nonnegative)(signs), fault, margin)
+    if term.op in ("lt", "gt"):
+        return Value(is_positive(signs), fault, margin)
+    return Value(is_nonnegative(signs), fault, margin)
 
 
-def comparison(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def comparison(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     truth = every_entry(_compare_entries(evaluator, term, scope))
     return false_where_divergent(negation(truth) if term.op == "ne" else truth)
 
 
 def in_order(truths: Iterable[Callable[[], Value]], *, disjunction: bool) -> Value:
+    """The conjunction, read only until it is settled in every lane. A disjunction is ¬(¬p ∧ ¬q ∧ …)."""
     total = Value(np.array([TRUE], dtype=np.int8))
     for truth in truths:
         if settles_conjunction(total):
@@ -92,11 +85,11 @@ def _connect(term: Apply, read: Callable[[Term], Value]) -> Value:
     return in_order((partial(read, part) for part in term.parts), disjunction=term.op == "or")
 
 
-def connective(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def connective(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     return _connect(term, lambda part: evaluator.value(part, scope))
 
 
-def mask(evaluator: Evaluator, condition: Term, scope: Scope) -> Value:
+def mask(evaluator: Evaluation, condition: Term, scope: Scope) -> Value:
     """A condition read entry by entry."""
     condition = bare(condition)
     if isinstance(condition, Apply) and condition.op in COMPARISONS:
@@ -107,7 +100,8 @@ def mask(evaluator: Evaluator, condition: Term, scope: Scope) -> Value:
     return evaluator.value(condition, scope)
 
 
-def quantifier(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def quantifier(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
+    """`all` or `any`, over the entries of a condition."""
     truth = mask(evaluator, term.parts[0], scope)
     if truth.data.ndim == 1 and not truth.lost and (shape := mask_shape(term.parts[0])):
         # A scalar part settled the condition, but there may be no entry for it to be about.
@@ -119,7 +113,8 @@ def quantifier(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return every_entry(truth) if term.op == "all" else negation(every_entry(negation(truth)))
 
 
-def conditional(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def conditional(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
+    """`if` takes one branch for a whole array, and `where` one for each entry."""
     condition, *branches = term.parts
     test = mask(evaluator, condition, scope) if term.op == "where" else evaluator.value(condition, scope)
 
@@ -140,17 +135,18 @@ def conditional(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
     return Value(np.broadcast_to(value.data, (*lengths, value.data.shape[-1])), value.fault)
 
 
-def definiteness(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def definiteness(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
+    """is_psd(A), is_pd(A), and loewner(A, B), which says that B − A is PSD."""
     values = [evaluator.value(part, scope) for part in term.parts]
     if not all(value.data.size for value in values):
         raise UndecidedError("a matrix is empty")
     needs = faults_of_needs(evaluator, term, OPERATIONS[term.op].domain, scope)
     fault = worst(needs, *(per_lane(value.fault) for value in values))
-    if fault is not None and fault.all():
+    if everywhere(fault):
         return false_where_divergent(evaluator.lost(term, fault))
     matrix = term.parts[0] if term.op != "loewner" else apply("sub", *term.parts[::-1])
-    data, scale = evaluator.value(matrix, scope).data, scale_of(evaluator, scope, matrix)
-    state, margin = evaluator.arithmetic.definite(data, scale, strict=term.op == "is_pd")
+    data, source = evaluator.value(matrix, scope).data, source_of(evaluator, scope, matrix)
+    state, margin = evaluator.arithmetic.definite(data, source, strict=term.op == "is_pd")
     evaluator.spend(factorising_work(evaluator, data))
     if term.op != "is_pd" and (evaluator.structure.psd(matrix) or _is_reflexive(term)):
         state = np.ones_like(state)
@@ -161,14 +157,14 @@ def _is_reflexive(term: Apply) -> bool:
     return is_apply(term, "loewner") and bare(term.parts[0]) is bare(term.parts[1])
 
 
-def factorising_work(evaluator: Evaluator, A: Array) -> int:
+def factorising_work(evaluator: Evaluation, A: Array) -> int:
     if A.ndim < 3:
         return 0
     rows, columns, lanes = A.shape
     return int((600 + rows * columns * (100 + 3 * min(rows, columns))) * lanes * evaluator.arithmetic.factorising_cost)
 
 
-def converges(evaluator: Evaluator, term: Apply, scope: Scope) -> Value:
+def converges(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     fault = evaluator.value(apply("limit", term.parts[0]), scope).fault
     divergent = np.zeros(1, dtype=bool) if fault is None else fault == DIVERGENT
     return false_where_divergent(Value(np.ones(divergent.shape, np.int8), fault, np.ones(divergent.shape)))

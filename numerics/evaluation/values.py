@@ -34,11 +34,17 @@ class Value:
 
 
 def worst(*faults: Array | None) -> Array | None:
+    """The greatest fault at each entry, or None if there is none."""
     present = [fault for fault in faults if fault is not None]
     if not present:
         return None
     merged = reduce(np.maximum, present)
     return merged if merged.any() else None
+
+
+def everywhere(fault: Array | None) -> bool:
+    """Whether a fault leaves no entry of any lane with a value."""
+    return fault is not None and bool(fault.all())
 
 
 def per_lane(fault: Array | None) -> Array | None:
@@ -51,6 +57,13 @@ def per_lane(fault: Array | None) -> Array | None:
 
 def faults_of(value: Value) -> Array:
     return np.zeros(1, dtype=np.int32) if value.fault is None else value.fault
+
+
+def under(fault: Array | None, value: Value) -> Value:
+    """Where an index is faulty, the value was computed for some other index, and so were its faults."""
+    if fault is None:
+        return value
+    return Value(value.data, np.where(fault != 0, fault, faults_of(value)), value.margin)
 
 
 def negation(truth: Value) -> Value:
@@ -71,6 +84,7 @@ def conjunction(first: Value, second: Value) -> Value:
 
 
 def settles_conjunction(first: Value) -> bool:
+    """Whether it is false or faulty in every lane, so that what follows is not read."""
     return bool(((first.data == FALSE) | (faults_of(first) != 0)).all())
 
 
@@ -84,6 +98,7 @@ def every_entry(truth: Value) -> Value:
 
 
 def false_where_divergent(truth: Value) -> Value:
+    """A test on the limit of a divergent sequence is false, and not undefined."""
     if truth.fault is None or not (divergent := truth.fault == DIVERGENT).any():
         return truth
     margin = np.where(divergent, -1.0, np.nan if truth.margin is None else truth.margin)
