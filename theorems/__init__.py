@@ -1,4 +1,7 @@
-"""State: terms, sorts, claims, their two spellings, and the catalogue."""
+"""State: terms, sorts, claims, their two spellings, and the catalogue.
+
+Importing this assembles the layer: the modules of `frontend/` provide the extension points of `core/`.
+"""
 
 from . import optimisers
 from .catalog import catalog_claims, catalog_parts
@@ -19,7 +22,6 @@ from .classes.queries import (
     weighted,
 )
 from .classes.realisation import PLACEMENT, TABLE, Choice, Realisation
-from .core.coercion import as_term
 from .core.errors import ClaimError, did_you_mean
 from .core.input_limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STEPS
 from .core.instances import (
@@ -33,13 +35,14 @@ from .core.instances import (
     shape_of,
     value_text,
 )
-from .core.printer import chains, statement_text
+from .core.printer import chains
 from .core.recurrences import circular, circular_names, recurrence, reference
 from .core.shapes import RING, constant, matched_sizes, polynomial, same_shape
 from .core.sorts import item_membership, membership, plain, sort_text
 from .core.statement import Statement, assemble, conjuncts
 from .core.statement_table import read_statement, statement_table, term_reader
 from .core.structure import Structure
+from .core.substitution import fresh_index, over, rewrite, substitute, unabbreviated
 from .core.terms import (
     Apply,
     Kind,
@@ -51,24 +54,21 @@ from .core.terms import (
     Term,
     Variable,
     apply,
+    as_term,
     bare,
-    fresh_index,
     integer_operands,
     is_apply,
     number,
-    over,
-    rewrite,
     step,
-    substitute,
-    unabbreviated,
     variable,
     walk,
 )
-from .frontend import vocabulary
-from .frontend.claim import VERDICTS, Claim, Labels
+from .frontend import circles, guards, misreadings, reading_errors, replacing, vocabulary  # noqa: F401
+from .frontend.claim import VERDICTS, Claim, Labels, to_table
 from .frontend.claim_files import dumps, linked, load, loads, read_text
 from .frontend.latex_printer import displayed, name_latex, statement_latex, to_latex
-from .frontend.toml_form import from_table, restated, to_table
+from .frontend.listing import statement_text
+from .frontend.toml_form import from_table, restated
 from .operations.array_types import as_column, is_row
 from .operations.function_types import declared, is_function, is_indicator, members, pieces
 from .operations.matrix_types import order_of

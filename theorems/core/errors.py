@@ -6,6 +6,8 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from .extension import ExtensionPoint
+
 
 class ClaimError(ValueError):
     """Each layer that the error passes through adds what it knows of the place."""
@@ -37,6 +39,17 @@ class ClaimError(ValueError):
         return "\n".join(lines)
 
 
+class UnknownOperationError(Exception):
+    """A slip in lemmata's own code. It is no `ClaimError`, so that nothing takes it for bad input and carries on."""
+
+    def __init__(self, name: str, known: Iterable[str] = ()) -> None:
+        super().__init__(name, list(known))
+
+    def __str__(self) -> str:
+        name, known = self.args
+        return f"there is no operation `{name}`. {did_you_mean(name, known)}".strip()
+
+
 @contextmanager
 def under(*key: str | int) -> Iterator[None]:
     """Blames an error on this entry of the claim's TOML form, unless an inner one is to blame already."""
@@ -52,3 +65,17 @@ def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
     close = [name for name in names if name.lower() == word.lower()]
     close += difflib.get_close_matches(word, names, n=1)
     return f"Did you mean `{close[0]}`?" if close else otherwise
+
+
+@ExtensionPoint
+def key_fix(key: str, known: list[str]) -> str:
+    """What to write for a key that is not known."""
+    return ""
+
+
+def refuse_unknown(keys: Iterable[str], known: Iterable[str], what: str, *path: str | int) -> None:
+    """Refuses the first key that is not known. `path` leads to their table in the claim's TOML form."""
+    names = list(known)
+    for key in keys:
+        if key not in names:
+            raise ClaimError(f"unknown {what} `{key}`", key_fix(key, names), key=(*path, key))

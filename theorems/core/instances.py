@@ -17,15 +17,15 @@ from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
 from ..operations.operands import need_numbers
-from .coercion import as_term, decimal, too_long
 from .errors import ClaimError, did_you_mean
 from .input_limits import MAX_DIGITS, MAX_ENTRIES
+from .literals import decimal, too_long
 from .names import clean_name, refuse_merged
 from .parser import Fixed, parse
 from .shapes import constant, describe_shape, polynomial
 from .sorts import sort_text
 from .statement import Statement
-from .terms import Kind, Term, Variable, is_apply, number, walk
+from .terms import Kind, Term, Variable, as_term, is_apply, number, walk
 
 # An integer, an array of rationals (with no axes for a scalar), or a closed term where it is irrational.
 ExactValue = int | NDArray[Any] | Term

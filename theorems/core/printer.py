@@ -1,15 +1,17 @@
-"""Prints terms in the claim language. The parser reads the result back to the same term."""
+"""Prints terms in the claim language. The parser reads the result back to the same term.
+
+Verdicts rest on that: the kernel reads a proof's names, and a statement at fixed sizes, from `statement_table`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 
 from ..operations.scalar_types import COMPARISONS
 from ..operations.sequence_types import LATE
 from ..operations.table import OPERATIONS, Binding
-from .terms import Apply, Let, Number, Over, Term, is_apply
+from .terms import Apply, Let, Number, Over, Term, is_apply, text_of
 
 
 def decimal_text(value: Fraction) -> str:
@@ -44,6 +46,7 @@ def binding_of(term: Term) -> Binding:
 
 
 def to_text(term: Term, context: int = Binding.IF) -> str:
+    """The text of a term, in brackets if it binds less tightly than `context`."""
     text = _text(term)
     return f"({text})" if binding_of(term) < context else text
 
@@ -52,6 +55,7 @@ def _listed(terms: tuple[Term, ...]) -> str:
     return ", ".join(map(to_text, terms))
 
 
+@text_of.provide
 def _text(term: Term) -> str:
     if isinstance(term, Number):
         return decimal_text(term.value)
@@ -59,7 +63,9 @@ def _text(term: Term) -> str:
         return f"{term.name}({_listed(term.arguments)})" if term.arguments else term.name
     if isinstance(term, Over):
         inside = f"{to_text(term.body)} for {term.index} in range({_listed((term.start, term.stop))})"
-        return f"[{inside}]" if term.op == "array" else inside if term.op == LATE else f"{term.op}({inside})"
+        if term.op == LATE:
+            return inside
+        return f"[{inside}]" if term.op == "array" else f"{term.op}({inside})"
     if isinstance(term, Apply):
         return _applied(term)
     return str(term.name).partition("#")[0]
@@ -93,7 +99,8 @@ def _applied(term: Apply) -> str:
             return f"[{_listed(parts)}]"
         case "block":
             # A bare list would be read as a row of a block matrix.
-            return f"block([{', '.join('+' * is_apply(part, 'array') + to_text(part) for part in parts)}])"
+            pieces = (f"+{part}" if is_apply(part, "array") else to_text(part) for part in parts)
+            return f"block([{', '.join(pieces)}])"
         case "assuming":
             return to_text(parts[0])
         case "open":
@@ -107,32 +114,3 @@ def _applied(term: Apply) -> str:
     sign = operation.symbol if term.op in ("mul", "div") else f" {operation.symbol} "
     rest = (to_text(part, operation.binding + 1) for part in parts[1:])
     return sign.join([to_text(parts[0], operation.binding), *rest])
-
-
-def _statement_lines(table: Mapping[str, object]) -> list[tuple[str, str]]:
-    """A claim's TOML form as labelled lines of its own language."""
-
-    def section(key: str) -> dict[str, object]:
-        value = table.get(key, {})
-        return value if isinstance(value, dict) else {}
-
-    def listed(value: object) -> list[object]:
-        return value if isinstance(value, list) else [value]
-
-    lines = [("for", f"{name}: {sort}") for name, sort in section("for").items()]
-    lines += [("let", f"{name} = {value}") for name, value in section("let").items()]
-    for name, parts in section("sequence").items():
-        if isinstance(parts, dict):
-            lines += [("let", f"{name}[{k}] = {term}") for k, term in enumerate(listed(parts.get("start")))]
-            lines.append(("let", f"{name}[t+1] = {parts.get('next')}"))
-    lines += [("given", str(hypothesis)) for hypothesis in listed(table.get("given", []))]
-    lines += [("exists", f"{name}: {sort}") for name, sort in section("exists").items()]
-    lines += [("then", str(part)) for part in listed(table.get("then"))]
-    return lines
-
-
-def statement_text(table: Mapping[str, object], repeat: bool = False) -> str:
-    """A label stands on the first of its lines, or with `repeat` on each."""
-    lines = _statement_lines(table)
-    labels = (label if repeat or i == 0 or lines[i - 1][0] != label else "" for i, (label, _) in enumerate(lines))
-    return "\n".join(f"{label:<7}{text}" for label, (_, text) in zip(labels, lines, strict=True))

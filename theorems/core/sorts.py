@@ -9,7 +9,7 @@ from ..classes.declarations import CLASSES
 from ..operations.operands import need_integer, need_rank
 from .errors import ClaimError
 from .shapes import Shape, check_entries, constant
-from .terms import Kind, Term, Type, Variable, apply, bare, variable
+from .terms import Kind, Term, Type, Variable, apply, bare, type_of_variable, variable
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ def _type_of_class(name: str, operands: Shape) -> Type:
     return Type(Kind.FUNCTION, operands[:1])
 
 
+@type_of_variable.provide
 def type_of_sort(name: str, sizes: Shape) -> Type:
     if name == "index":
         return Type(Kind.INTEGER)

@@ -7,9 +7,8 @@ import re
 import unicodedata
 import warnings
 
-from ..frontend.error_hints import MISTAKES
-from .coercion import too_long
 from .errors import ClaimError
+from .extension import ExtensionPoint
 from .names import refuse_merged
 
 # `lambda` is a Python keyword, so it passes through the parser under this name.
@@ -24,8 +23,11 @@ PLAIN_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _PIECE = re.compile(rf"\blambda(?![^\W{RAISED}ᵀ])|\^⊤|⁻?[{RAISED}]+|.", re.DOTALL)
 
-_KEYWORD = r"(?:and|or|not|if|else|for|in)\b"
-_SIDE_BY_SIDE = rf"(?:\b(?!{_KEYWORD})\w+\s+|[)\]]\s*)(?!{_KEYWORD})\w+"
+
+@ExtensionPoint
+def syntax_error(text: str, message: str, position: int) -> ClaimError:
+    """The error for text that Python's parser refuses, with this message, at this position."""
+    return ClaimError(f"cannot read this expression: {message}").at(text, position, position + 1)
 
 
 def name_of(node: ast.Name) -> str:
@@ -78,36 +80,12 @@ class Source:
         except RecursionError, MemoryError:
             raise ClaimError("this expression is nested too deeply") from None
         except (SyntaxError, ValueError) as error:
-            raise self._explain(error) from None
-
-    def _explain(self, error: Exception) -> ClaimError:
-        message = str(getattr(error, "msg", error))
-        if "digits" in message:
-            return too_long()
-        if "nested" in message:
-            return ClaimError("this expression is nested too deeply", "Name a part of it with `let`.")
-        if mistake := self.known_mistake():
-            return mistake
-        if "never closed" not in message and (match := re.search(_SIDE_BY_SIDE, self.text[:2000])):
-            fix = "Write a*b for a product, A @ x for a matrix product, and f(x) for a function."
-            return ClaimError("an operator is missing", fix).at(self.text, *match.span())
-        column = getattr(error, "offset", None) or len(self._python) + 1
-        start = self._origin[len(self._python.decode()[: column - 1].encode())]
-        if "never closed" in message or "match" in message:
-            fix = "Check that the brackets pair up."
-        elif "character" in message:
-            fix = "Write it with plain letters, digits and signs."
-        else:
-            fix = "Is an operand or a bracket missing here?"
-        return ClaimError(f"cannot read this expression: {message}", fix).at(self.text, start, start + 1)
-
-    def known_mistake(self) -> ClaimError | None:
-        for pattern, cause, fix in MISTAKES:
-            if match := re.search(pattern, self.text):
-                return ClaimError(cause, fix).at(self.text, *match.span())
-        return None
+            column = getattr(error, "offset", None) or len(self._python) + 1
+            position = self._origin[len(self._python.decode()[: column - 1].encode())]
+            raise syntax_error(self.text, str(getattr(error, "msg", error)), position) from None
 
     def typed(self, node: ast.expr) -> str:
+        """The characters of a node, as Python's parser got them."""
         return self._python[node.col_offset : node.end_col_offset].decode()
 
     def original(self, node: ast.expr) -> str:

@@ -10,13 +10,13 @@ from ..classes.declarations import CLASSES
 from ..operations.operands import need_truths
 from ..operations.table import FUNCTIONS, UNENDING
 from .ambiguities import readable_text, refuse_hidden_words, refuse_second_t
+from .connectives import in_place
 from .errors import ClaimError, under
+from .extension import ExtensionPoint
 from .input_limits import MAX_PARTS
 from .names import check_name
-from .recurrences import refuse_circles
 from .sorts import RANDOM, sort_text
 from .terms import Kind, Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, walk
-from .unpacking import Unpacker
 
 
 @dataclass(frozen=True)
@@ -123,11 +123,17 @@ def _entries(statement: Statement) -> dict[tuple[str, ...], tuple[Term, ...]]:
 
 
 def conjuncts(term: Term) -> list[Term]:
+    """The parts that `and` joins, through abbreviations."""
     term = bare(term)
     found = [c for part in term.parts for c in conjuncts(part)] if is_apply(term, "and") else [term]
     if len(found) > MAX_PARTS:
         raise ClaimError(f"a condition may have at most {MAX_PARTS:,} parts", "Write all(c for j in range(a, b)).")
     return found
+
+
+@ExtensionPoint
+def refuse_circles(recurrences: Mapping[str, Recurrence], hypotheses: Iterable[Term]) -> None:
+    """May refuse a circular definition early. Any other is an error when a run or a proof meets it."""
 
 
 def assemble(
@@ -139,33 +145,14 @@ def assemble(
     sequences: Iterable[Recurrence] = (),
     lets: Mapping[str, str] | None = None,
 ) -> Statement:
-    """Collects what the terms carry (variables, definitions, assumptions), and checks that it agrees."""
-    given, variables, exists = list(given), list(variables), list(exists)
+    """The statement of these parts, once it is checked that its names agree and that its text reads back."""
+    given, then, variables, exists = [*map(in_place, given)], in_place(then), list(variables), list(exists)
     need_truths(*given, then)
-    unpack = Unpacker([*variables, *exists, *given, then])
-    recurrences = [unpack(definition) for definition in sequences]
-    given, then, variables, exists = (
-        [*map(unpack, given)],
-        unpack(then),
-        [*map(unpack, variables)],
-        [*map(unpack, exists)],
-    )
-    for x in (*variables, *exists):
-        if not isinstance(x, Variable):
-            raise ClaimError(f"`{x}` is not a variable")
-    chosen = {x.name: x for x in exists}
-    for x in exists:
-        if x.type.kind in (Kind.FUNCTION, Kind.INPUT):
-            raise ClaimError(
-                f"`exists` takes numbers and arrays, and `{x}` is {x.type.kind.value}", key=("exists", x.name)
-            )
-    for condition in reversed(unpack.assumptions):
-        if condition.free.isdisjoint(chosen):
-            given.insert(0, condition)
-        else:
-            then = condition & then
-    named = _by_name(walk(*variables, *exists, *given, then, *recurrences, *unpack.recurrences))
+    check_declarations(variables, exists)
+    declarations = map(in_place, (*variables, *exists))
+    named = _by_name(walk(*declarations, *given, then, *map(in_place, sequences)))
     found = [x for x in named.values() if isinstance(x, Variable)]
+    chosen = {x.name for x in exists}
     implicit = {name for x in found for size in _sizes_in(x) for name in size.free}
     implicit -= {x.name for x in found if x.sort != "size"}
     statement = Statement(
@@ -176,18 +163,37 @@ def assemble(
         sequences={name: x for name, x in named.items() if isinstance(x, Recurrence)},
         lets={**(lets or {}), **{x.header: x.definition for x in named.values() if isinstance(x, Let)}},
     )
-    for term in (*given, then, *(part for r in statement.sequences.values() for part in r.parts)):
-        readable_text(term)
-    for condition in (*given, then):
-        with under("then" if condition is then else "given"):
-            conjuncts(condition)  # refuses one that has too many
-    _check_scopes(statement)
-    _check_randomness(statement)
+    _check_lengths(statement)
+    _check_indices(statement)
+    _check_step(statement)
+    _check_exists(statement)
+    _check_expectations(statement)
+    _check_draws(statement)
     refuse_hidden_words(named, statement.hidden_words, statement.terms, statement.key_of)
     if "t" in named or "t" in statement.lets:
         refuse_second_t(statement.sequences.values())
     refuse_circles(statement.sequences, statement.hypotheses)
     return statement
+
+
+def check_declarations(variables: list[Term], exists: list[Term]) -> None:
+    """All are variables, and those of `exists` are numbers or arrays."""
+    for x in (*variables, *exists):
+        if not isinstance(x, Variable):
+            raise ClaimError(f"`{x}` is not a variable")
+    for x in exists:
+        if x.type.kind in (Kind.FUNCTION, Kind.INPUT):
+            cause = f"`exists` takes numbers and arrays, and `{x}` is {x.type.kind.value}"
+            raise ClaimError(cause, key=("exists", x.name))
+
+
+def _check_lengths(statement: Statement) -> None:
+    definitions = (part for recurrence in statement.sequences.values() for part in recurrence.parts)
+    for term in (*statement.given, statement.then, *definitions):
+        readable_text(term)
+    for condition in (*statement.given, statement.then):
+        with under("then" if condition is statement.then else "given"):
+            conjuncts(condition)  # refuses one that has too many
 
 
 def _sizes_in(x: Variable) -> tuple[Term, ...]:
@@ -212,7 +218,7 @@ def _by_name(nodes: Iterable[Term]) -> dict[str, Term]:
     return named
 
 
-def _check_scopes(statement: Statement) -> None:
+def _check_indices(statement: Statement) -> None:
     known = statement.universals.keys() | statement.abstract.keys() | statement.exists.keys()
     for term in (*statement.given, statement.then, *statement.sequences.values()):
         if loose := sorted(term.free - known):
@@ -226,11 +232,17 @@ def _check_scopes(statement: Statement) -> None:
                 "Give the abbreviation that index as an argument.",
                 key=statement.key_of(node),
             )
-    for x in statement.terms if statement.sequences else ():
+
+
+def _check_step(statement: Statement) -> None:
+    """Beside a sequence, no sort may use a variable `t`."""
+    if not statement.sequences:
+        return
+    for x in statement.terms:
         if isinstance(x, Variable) and any("t" in size.free for size in x.shape):
             cause = "`t` is the step of a sequence, so it cannot also be a size"
             raise ClaimError(cause, "Rename the size.", key=("exists" if x.name in statement.exists else "for", x.name))
-    for x in statement.abstract.values() if statement.sequences else ():
+    for x in statement.abstract.values():
         if any("t" in part.free for part in x.parts):
             cause = f"`t` is the step of a sequence, so the sort of `{x}` cannot use it"
             raise ClaimError(cause, "Rename that `t`.", key=("for", x.name))
@@ -238,6 +250,9 @@ def _check_scopes(statement: Statement) -> None:
     if any(isinstance(x, Variable) and x.name == "t" and x.sort != "index" for x in inside):
         cause = "`t` is the step of a sequence, so a sequence's shape cannot use it"
         raise ClaimError(cause, "Rename that `t`.", key=("for", "t"))
+
+
+def _check_exists(statement: Statement) -> None:
     outside = (*statement.given, *statement.declared.values(), *(s for x in statement.exists.values() for s in x.parts))
     if early := sorted(statement.depends_on(*outside) & statement.exists.keys()):
         raise ClaimError(
@@ -262,7 +277,7 @@ def _draws_in(statement: Statement, node: Term) -> list[str]:
     return sorted(statement.depends_on(node) & statement.random.keys()) if is_name else []
 
 
-def _check_randomness(statement: Statement) -> None:
+def _check_expectations(statement: Statement) -> None:
     for node in (node for node in walk(*statement.sequences.values()) if is_apply(node, "E")):
         raise ClaimError(
             "`E` inside a sequence has two readings: over the whole run, or over the latest draw",
@@ -276,8 +291,16 @@ def _check_randomness(statement: Statement) -> None:
         if any(_draws_in(statement, part) for part in _outside_expectations(*node.shape)):
             cause = f"the shape of `{node.parts[0]}` is random, so it has no expectation"
             raise ClaimError(cause, key=statement.key_of(node))
-    for key, terms in _entries(statement).items() if statement.random else ():
-        for node in _outside_expectations(*terms) if key[0] != "sequence" else ():
+
+
+def _check_draws(statement: Statement) -> None:
+    """Outside the definitions of sequences, what is random stands inside `E`."""
+    if not statement.random:
+        return
+    for key, terms in _entries(statement).items():
+        if key[0] == "sequence":
+            continue
+        for node in _outside_expectations(*terms):
             for name in _draws_in(statement, node):
                 raise ClaimError(
                     f"`{node}` is random, so it must stand inside E(...)",

@@ -11,10 +11,10 @@ from typing import Any
 from sympy.core.symbol import Str
 
 from ..classes.declarations import CLASSES
-from ..frontend.error_hints import other_sort, refuse_unknown
 from ..operations.operands import need_truths
 from .connectives import in_place
-from .errors import ClaimError, did_you_mean, under
+from .errors import ClaimError, did_you_mean, refuse_unknown, under
+from .extension import ExtensionPoint
 from .input_limits import MAX_USES
 from .names import check_name, clean_name, refuse_merged
 from .parser import Reader, parse
@@ -23,6 +23,11 @@ from .sorts import RANDOM, SORTS, sort_text
 from .source import PLAIN_DIGITS, Source, name_of
 from .statement import Statement, assemble
 from .terms import Let, Recurrence, Term, Variable, apply, step, variable, walk
+
+
+@ExtensionPoint
+def refuse_habitual_sort(text: str) -> None:
+    """May refuse a sort as a paper would write it, with the spelling to use."""
 
 
 def _text(value: Any) -> str:
@@ -158,8 +163,7 @@ class _Scope:
     def _sort(self, name: str) -> tuple[Source, str, list[ast.expr]]:
         section, key = self.keys[name]
         text = _text(self.table[section][key])
-        if fix := other_sort(text):
-            raise ClaimError(f"unknown sort `{text.strip():.60}`", fix).at(text, 0, len(text))
+        refuse_habitual_sort(text)
         source = Source(text)
         head, sizes = _applied(source.tree)
         known, prefix = [*SORTS, *CLASSES, RANDOM, "sequence"], ""
@@ -262,6 +266,7 @@ def term_reader(statement: Statement, more: Mapping[str, str]) -> Callable[..., 
 
 
 def read_statement(table: Mapping[str, Any]) -> Statement:
+    """The statement in a claim's TOML form. The inverse of `statement_table`."""
     scope = _Scope(table)
     given, then = scope.truths("given"), scope.truths("then")
     if not then:

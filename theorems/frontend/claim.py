@@ -6,11 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from ..core.coercion import as_term, is_callable
-from ..core.errors import ClaimError, did_you_mean
-from ..core.statement import Statement, assemble
-from ..core.terms import Let, Term, bare, is_apply, rewrite, step
-from .error_hints import refuse_unknown
+import tomli_w
+
+from ..classes.examples import checked_values
+from ..core.errors import ClaimError, did_you_mean, refuse_unknown
+from ..core.instances import instance_text
+from ..core.statement import Statement
+from ..core.statement_table import statement_table
+from ..core.substitution import rewrite
+from ..core.terms import Let, Term, as_term, bare, is_apply, step
+from .latex_printer import displayed, statement_latex
+from .python_values import is_callable
+from .unpacking import unpacked
 
 VERDICTS = ("proved", "supported", "violated", "undefined", "vacuous", "unknown")
 PROOF_KEYS = ("invariant", "potential", "steps", "lemmas")
@@ -54,7 +61,9 @@ LABEL_KEYS = tuple(label.name for label in fields(Labels))
 
 
 def _listed(value: Any) -> list[Any]:
-    return [] if value is None else list(value) if isinstance(value, list | tuple | Iterator) else [value]
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple | Iterator) else [value]
 
 
 class Claim:
@@ -78,8 +87,6 @@ class Claim:
         proof: Mapping[str, Any] | None = None,
         **labels: Any,
     ) -> None:
-        from ..classes.examples import checked_values
-
         refuse_unknown(labels, (*LABEL_KEYS, "given", "exists", "variables", "example", "strategy", "proof"), "keyword")
         if not isinstance(proof or {}, Mapping):
             raise ClaimError("`proof` maps each kind of hint to its text", 'Write proof={"invariant": "..."}.')
@@ -105,25 +112,36 @@ class Claim:
         return self.labels.expect
 
     def to_toml(self) -> str:
-        from .claim_files import dumps
-
-        return dumps([self])
+        """TOML text that `loads` reads back to this claim."""
+        # The header is forced, since a short table in an array would be written inline.
+        return tomli_w.dumps({"claim": to_table(self)}).replace("[claim]", "[[claim]]", 1)
 
     def __eq__(self, other: object) -> bool:
-        from .toml_form import to_table
-
         return isinstance(other, Claim) and to_table(self) == to_table(other)
 
     def __hash__(self) -> int:
         return hash(self.labels)
 
     def _repr_latex_(self) -> str:
-        from .latex_printer import displayed, statement_latex
-
         return f"$${displayed(statement_latex(self.statement))}$$"
 
     def __repr__(self) -> str:
         return f"Claim({self.id!r}, given={list(self.statement.given)}, then={self.statement.then})"
+
+
+def to_table(claim: Claim) -> dict[str, Any]:
+    """The TOML form of a claim, as plain data. A key that has its default is left out."""
+    table: dict[str, Any] = {}
+    for label in fields(Labels):
+        value = getattr(claim.labels, label.name)
+        if value != label.default:
+            table[label.name] = list(value) if isinstance(value, tuple) else value
+    table |= statement_table(claim.statement)
+    if claim.examples:
+        table["example"] = [instance_text(example) for example in claim.examples]
+    if claim.proof:
+        table["proof"] = claim.proof
+    return table
 
 
 def _refuse_row_times_array(statement: Statement) -> None:
@@ -172,4 +190,4 @@ def _statement(given: Any, then: Any, variables: Any, exists: Any) -> Statement:
     conclusion = conclusions[0]
     for more in conclusions[1:]:
         conclusion &= more
-    return assemble(terms(given), conclusion, variables=terms(variables), exists=terms(exists))
+    return unpacked(terms(given), conclusion, terms(variables), terms(exists))

@@ -7,13 +7,12 @@ import tomllib
 from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
-
-import tomli_w
+from typing import Any
 
 from ..core.errors import ClaimError, did_you_mean
 from ..core.input_limits import MAX_CLAIM_FILE, MAX_KEY
 from .claim import Claim
-from .toml_form import from_table, to_table
+from .toml_form import from_table
 
 _CLAIM_HEADER = re.compile(r"\s*\[\[?\s*claim\s*\]\]?")
 _STRING = re.compile(r""""(?:[^"\\]|\\.?)*+"?|'[^']*+'?""")
@@ -59,6 +58,24 @@ def loads(text: str, name: str = "<text>") -> list[Claim]:
     """The claims of TOML text. `name` stands for the file in messages."""
     text = _within(text.removeprefix("\ufeff"), MAX_CLAIM_FILE, name)
     lines = text.split("\n")
+    tables = _claim_tables(text, lines, name)
+    starts = [number for number, line in enumerate(lines) if _CLAIM_HEADER.match(line)]
+    claims: dict[str, Claim] = {}
+    for position, table in enumerate(tables):
+        try:
+            claim = from_table(table)
+            if claims.setdefault(claim.id, claim) is not claim:
+                raise ClaimError(f"two claims have the id `{claim.id}`", "Rename one of them.", key=("id",))
+        except ClaimError as error:
+            # A claim that is written inline has no header, so the whole file is searched.
+            start = starts[position] if position < len(starts) else 0
+            stop = starts[position + 1] if position + 1 < len(starts) else len(lines)
+            error.place = f"{name}:{_line_of(lines[:stop], start, error.key, error.expression) + 1}"
+            raise
+    return linked(claims.values())
+
+
+def _claim_tables(text: str, lines: list[str], name: str) -> list[Any]:
     for number, line in enumerate(lines, 1):
         # tomllib takes time and memory in the square of a key's length.
         if line.count(".") >= MAX_KEY and _LONG_KEY.search(_STRING.sub("s", line)):
@@ -73,18 +90,7 @@ def loads(text: str, name: str = "<text>") -> list[Claim]:
     tables = document.get("claim", [])
     if not tables:
         raise ClaimError("this file has no claims", "Start each claim with [[claim]].", place=name)
-    starts = [number for number, line in enumerate(lines) if _CLAIM_HEADER.match(line)]
-    claims: dict[str, Claim] = {}
-    for position, table in enumerate(tables if isinstance(tables, list) else [tables]):
-        try:
-            claim = from_table(table)
-            if claims.setdefault(claim.id, claim) is not claim:
-                raise ClaimError(f"two claims have the id `{claim.id}`", "Rename one of them.", key=("id",))
-        except ClaimError as error:
-            start, stop = [*starts[position : position + 2], len(lines)][:2] if starts[position:] else (0, None)
-            error.place = f"{name}:{_line_of(lines[:stop], start, error.key, error.expression) + 1}"
-            raise
-    return linked(claims.values())
+    return tables if isinstance(tables, list) else [tables]
 
 
 def linked(claims: Iterable[Claim], file: str = "") -> list[Claim]:
@@ -105,9 +111,7 @@ def linked(claims: Iterable[Claim], file: str = "") -> list[Claim]:
 def dumps(claims: Claim | Iterable[Claim]) -> str:
     """TOML text that `loads` reads back to the same claims."""
     claims = claims if isinstance(claims, Iterable) else [claims]
-    # One header is forced for each claim, since short tables would be written inline.
-    texts = (tomli_w.dumps({"claim": to_table(claim)}) for claim in claims)
-    return "\n".join(text.replace("[claim]", "[[claim]]", 1) for text in texts)
+    return "\n".join(claim.to_toml() for claim in claims)
 
 
 def _not_toml(error: Exception, lines: list[str], name: str) -> ClaimError:

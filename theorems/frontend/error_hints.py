@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 
-from ..core.errors import ClaimError, did_you_mean
+from ..core.errors import ClaimError, did_you_mean, key_fix
+from ..core.statement_table import refuse_habitual_sort
 
 _NOT_AN_OPERATOR = "this is not an operator here"
 _SUM = "Write sum(x[j] for j in range(0, n)). Indices start at 0, and the range stops before n."
@@ -105,14 +105,13 @@ _SORTS = [
 ]
 
 
-def other_sort(text: str) -> str:
-    """The fix for a sort as a paper would write it, or nothing."""
-    return next((f"Write {sort}." for pattern, sort in _SORTS if re.fullmatch(pattern, text.strip()[:200])), "")
+@refuse_habitual_sort.provide
+def _refuse_habitual_sort(text: str) -> None:
+    for pattern, sort in _SORTS:
+        if re.fullmatch(pattern, text.strip()[:200]):
+            raise ClaimError(f"unknown sort `{text.strip():.60}`", f"Write {sort}.").at(text, 0, len(text))
 
 
-def refuse_unknown(keys: Iterable[str], known: Iterable[str], what: str, *path: str | int) -> None:
-    names = list(known)
-    for key in keys:
-        if key not in names:
-            fix = did_you_mean(OTHER_KEYS.get(key, key), names, f"Known here: {', '.join(names)}.")
-            raise ClaimError(f"unknown {what} `{key}`", fix, key=(*path, key))
+@key_fix.provide
+def _key_fix(key: str, known: list[str]) -> str:
+    return did_you_mean(OTHER_KEYS.get(key, key), known, f"Known here: {', '.join(known)}.")

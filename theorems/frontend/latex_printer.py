@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from sympy.printing.latex import greek_letters_set
 
 from ..core.printer import binding_of, chains, decimal_text
+from ..core.protocols import typeset
 from ..core.sorts import RANDOM, SORTS
 from ..core.statement import Statement
 from ..core.statement_table import definitions
@@ -83,6 +84,7 @@ def _listed(terms: tuple[Term, ...]) -> str:
     return ", ".join(map(to_latex, terms))
 
 
+@typeset.provide
 def _latex(term: Term) -> str:
     if isinstance(term, Number):
         mantissa, _, exponent = decimal_text(term.value).partition("e")

@@ -1,17 +1,14 @@
-"""The TOML form of a claim, as a table of plain data, in both directions."""
+"""Reads a claim from its TOML form, which is a table of plain data."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 from ..classes.examples import checked_values
-from ..core.errors import ClaimError, under
-from ..core.instances import instance_text
-from ..core.statement_table import items_of, read_statement, section_of, statement_table
-from .claim import LABEL_KEYS, Claim, Labels
-from .error_hints import refuse_unknown
+from ..core.errors import ClaimError, refuse_unknown, under
+from ..core.statement_table import items_of, read_statement, section_of
+from .claim import LABEL_KEYS, Claim, Labels, to_table
 
 _KEYS = (*LABEL_KEYS, "given", "then", "for", "exists", "let", "sequence", "example", "proof")
 
@@ -27,6 +24,7 @@ def _refuse_misplaced(table: Mapping[str, Any]) -> None:
 
 
 def from_table(table: Any) -> Claim:
+    """The inverse of `to_table`."""
     if not isinstance(table, dict):
         raise ClaimError("a claim must be a table", "Start each claim with [[claim]].")
     refuse_unknown(table, _KEYS, "key")
@@ -42,16 +40,6 @@ def from_table(table: Any) -> Claim:
             error.key = ("example", position, *error.key)
             raise
     return Claim(then=statement, example=examples, proof=section_of(table, "proof"), **labels)
-
-
-def to_table(claim: Claim) -> dict[str, Any]:
-    labels = {
-        f.name: list(v) if isinstance(v, tuple) else v
-        for f in fields(Labels)
-        if (v := getattr(claim.labels, f.name)) != f.default
-    }
-    optional = {"example": [instance_text(example) for example in claim.examples], "proof": claim.proof}
-    return labels | statement_table(claim.statement) | {k: value for k, value in optional.items() if value}
 
 
 def restated(claim: Claim, **parts: Any) -> Claim:

@@ -13,30 +13,19 @@ from sympy.core.symbol import Str
 
 from ..classes.declarations import CLASSES
 from ..core.ambiguities import printed_parts, readable_text
-from ..core.coercion import as_term, is_callable
 from ..core.connectives import explicit, quantified
 from ..core.errors import ClaimError
 from ..core.names import check_name, clean_name
 from ..core.recurrences import recurrence, reference
 from ..core.sorts import per_step
-from ..core.terms import (
-    Let,
-    Sequence,
-    Term,
-    Variable,
-    apply,
-    fresh_index,
-    over,
-    placeholder,
-    spelt,
-    step,
-    substitute,
-    variable,
-    walk,
-)
+from ..core.substitution import fresh_index, substitute
+from ..core.terms import Let, Sequence, Term, Variable, apply, as_term, step, variable, walk
 from ..operations.sequence_types import LATE, LATE_SPELLING
 from ..operations.table import OPERATIONS
+from .placeholders import loop, placeholder
+from .python_values import is_callable
 from .sympy_input import from_sympy
+from .unpacking import spelt
 
 __all__ = [
     "E",
@@ -172,7 +161,7 @@ def sizes(names: str) -> Any:
 
 
 def _word(op: str) -> Word:
-    names = OPERATIONS[op].operands.replace("?", "").split()
+    names = OPERATIONS[op].parameters
 
     def word(*operands: Any, **named: Any) -> Term:
         rest = names[len(operands) :][: len(named)]
@@ -236,7 +225,7 @@ def _ranged(op: str) -> Word:
         if len(rest) not in (1, 2) or len(_parameters(first)) != 1:
             raise ClaimError(f"`{op}` needs a range", f"Write lm.{op}(lambda j: x[j], 0, n).")
         start, stop = map(as_term, (0, *rest)[-2:])
-        return over(op, _parameters(first)[0], start, stop, lambda j: as_term(first(j)), guarded=True)
+        return loop(op, _parameters(first)[0], start, stop, first)
 
     word.__name__ = op
     word.__doc__ = f"`{op}(x)` of an array, or `{op}(lambda j: e, a, b)` for j in range(a, b)."
@@ -263,7 +252,7 @@ def eventually(condition: Callable[[Term], Any]) -> Term:
     """`eventually(lambda k: p)` says that p has a value and is true for all large k."""
     if not is_callable(condition) or len(names := _parameters(condition)) != 1:
         raise ClaimError("`eventually` needs a condition and its step", LATE_SPELLING)
-    return apply("eventually", over(LATE, names[0], as_term(0), inf, lambda k: as_term(condition(k)), guarded=True))
+    return apply("eventually", loop(LATE, names[0], as_term(0), inf, condition))
 
 
 def ifelse(condition: Any, chosen: Any, otherwise: Any) -> Term:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..classes.declarations import CLASSES, INDICATOR
 from ..core.errors import ClaimError
 from ..core.shapes import describe, same_shape
+from ..core.sorts import type_of_item
 from ..core.structure import Structure
 from ..core.terms import Kind, Term, Type, Variable, bare, is_apply
 from .operands import SCALAR, TRUTH, misfit, need_integer, need_numbers, need_rank
@@ -122,8 +123,6 @@ def inside(x: Term, C: Term) -> Type:
 
 
 def item(sequence: Term, *keys: Term) -> Type:
-    from ..core.sorts import type_of_item
-
     if len(keys) != 1 or is_apply(keys[0], "slice"):
         raise ClaimError("a sequence takes one index", "Write g[k][i] for an entry of a term.")
     need_integer(keys[0], "a step")

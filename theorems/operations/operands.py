@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from ..core.errors import ClaimError
 from ..core.shapes import Shape, describe, same_shape
@@ -49,6 +49,11 @@ def need_rank(term: Term, *ranks: int) -> None:
     if len(term.shape) not in ranks:
         wanted = " or ".join(("a scalar", "a vector", "a matrix")[rank] for rank in ranks)
         raise ClaimError(f"{describe(term)}, and {wanted} is needed")
+
+
+def wrong_count(word: str, parameters: Iterable[str], count: int) -> ClaimError:
+    given = "1 argument" if count == 1 else f"{count} arguments"
+    return ClaimError(f"`{word}` cannot take {given}", f"Write {word}({', '.join(parameters)}).")
 
 
 def misfit(left: Term, right: Term, fix: str = "") -> ClaimError:

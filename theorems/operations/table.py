@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 
-from ..core.errors import ClaimError
 from ..core.shapes import check_entries
-from ..core.terms import Kind, Term, Type
+from ..core.terms import LOOP_TYPES, OPERATION_TYPES, Kind, Term, Type
 from . import array_types, function_types, matrix_types, scalar_types, sequence_types
-from .operands import SCALAR, TRUTH, WORD, Signature
+from .operands import SCALAR, TRUTH, WORD, Signature, wrong_count
 
 
 class Need(Enum):
@@ -53,14 +52,15 @@ class Operation:
     binding: Binding = Binding.ATOM
     callable: bool = True  # users write it as name(...)
 
+    @property
+    def parameters(self) -> list[str]:
+        return self.operands.replace("?", "").split()
+
     def type_of(self, operands: tuple[Term, ...]) -> Type:
         names = self.operands.split()
         least = sum(not name.endswith(("?", "...")) for name in names)
         if len(operands) < least or (len(operands) > len(names) and "..." not in names):
-            raise ClaimError(
-                f"`{self.name}` cannot take {len(operands)} argument{'s' * (len(operands) != 1)}",
-                f"Write {self.name}({', '.join(names).replace('?', '')}).",
-            )
+            raise wrong_count(self.name, self.parameters, len(operands))
         result = self.signature(*operands)
         check_entries(result.shape)
         return result
@@ -192,3 +192,7 @@ FUNCTIONS = [operation.name for operation in _ALL if operation.callable]
 # What no finite part of a run settles.
 UNENDING = ("limit", "converges", "eventually")
 REDUCTIONS = ("sum", "prod", "min", "max", "all", "any")
+LOOPS = (*REDUCTIONS, "array", sequence_types.LATE)
+
+OPERATION_TYPES.update({name: operation.type_of for name, operation in OPERATIONS.items()})
+LOOP_TYPES.update(dict.fromkeys(LOOPS, sequence_types.over_range))

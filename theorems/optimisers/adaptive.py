@@ -8,9 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.coercion import as_term
 from ..core.errors import ClaimError
-from ..core.terms import Term, step, walk
+from ..core.terms import Term, as_term, step, walk
 from ..frontend import vocabulary as lm
 from .gradients import sampled_gradient
 from .inputs import at_step, averaged, gradient_at, projected, zero_like

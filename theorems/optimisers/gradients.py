@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.coercion import as_term
 from ..core.errors import ClaimError
-from ..core.terms import Kind, Term
+from ..core.terms import Kind, Term, as_term
 from ..frontend import vocabulary as lm
 from .inputs import Gradient, gradient_at
 

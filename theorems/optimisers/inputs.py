@@ -6,11 +6,11 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ..core.coercion import as_term, is_callable
 from ..core.errors import ClaimError
 from ..core.shapes import describe, same_shape
-from ..core.terms import Kind, Term
+from ..core.terms import Kind, Term, as_term
 from ..frontend import vocabulary as lm
+from ..frontend.python_values import is_callable
 from ..operations.function_types import is_function
 
 Gradient = Callable[..., Term]

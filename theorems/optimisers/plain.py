@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.coercion import as_term
-from ..core.terms import Term
+from ..core.terms import Term, as_term
 from ..frontend import vocabulary as lm
 from .gradients import batch_gradient, sampled_gradient
 from .inputs import at_step, averaged, gradient_at, projected, zero_like

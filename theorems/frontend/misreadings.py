@@ -7,15 +7,25 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from .errors import ClaimError
-from .names import clean_name
-from .source import PLAIN_DIGITS, RAISED, Source
+from ..core.errors import ClaimError
+from ..core.names import clean_name
+from ..core.parser import Reader, refuse_ambiguous_sign, refuse_misreading
+from ..core.source import PLAIN_DIGITS, RAISED, Source
+from ..core.terms import Term
 
 _GROUPED = re.compile(r"(?:\d{1,3}(?:_\d{3})+|\d*)(?:\.(?:\d{3}_)*\d*)?(?:[eE][-+]?\d+)?")
 
 
-def refuse_misreading(source: Source, node: ast.expr) -> None:
+@refuse_misreading.provide
+def _refuse_misreading(reader: Reader, node: ast.expr) -> None:
+    source = reader.source
     match node:
+        case ast.Name():
+            spelling = source.spelling(node)
+            if not (spelling.isascii() or node.id in reader.local or reader.names.declares(spelling)):
+                _refuse_scripts(spelling, reader.knows)
+        case ast.BinOp(op=ast.Pow(), right=ast.Name(id="T")) if not reader.knows("T"):
+            raise ClaimError("a transpose is not a power", "Write A.T.")
         case ast.Constant(value=int() | float()):
             _refuse_odd_number(source, node)
         case ast.BinOp(op=ast.Pow(), right=ast.BinOp(op=ast.Pow()) as tower):
@@ -31,6 +41,21 @@ def refuse_misreading(source: Source, node: ast.expr) -> None:
                     "a line that starts with a minus sign has two readings",
                     "Write `and` between two conditions, or a space after the sign to continue one.",
                 )
+
+
+@refuse_ambiguous_sign.provide
+def _refuse_ambiguous_sign(source: Source, node: ast.BinOp, left: Term, right: Term) -> None:
+    sign = source.between(node.left, node.right)
+    if left.shape and sign.strip(" )") == "^" and source.typed(node.right) == "T":
+        raise ClaimError(
+            "`^T` has two readings, since `T` is a name of this claim",
+            "Write x.T for the transpose, or x**T for the power of each entry.",
+        )
+    if left.shape and right.shape and set(sign) & set("·⋅×"):
+        raise ClaimError(
+            "a dot or a cross has two readings between arrays",
+            "Write x @ y for the inner or matrix product, or hadamard(x, y) entry by entry.",
+        )
 
 
 def _signs(source: Source, node: ast.expr) -> list[str]:
@@ -51,7 +76,7 @@ def _refuse_odd_number(source: Source, node: ast.expr) -> None:
         raise ClaimError("a comma does not group digits", "Write 1000 or 1_000.")
 
 
-def refuse_scripts(spelling: str, knows: Callable[[str], bool]) -> None:
+def _refuse_scripts(spelling: str, knows: Callable[[str], bool]) -> None:
     """aⁿ would be the name `an`, and xᵢ the name `xi`."""
     for position, letter in enumerate(spelling):
         if (script := unicodedata.decomposition(letter).partition(" ")[0]) in ("<super>", "<sub>"):

@@ -1,8 +1,7 @@
-"""Turns Python numbers, lists, numpy arrays and native sympy expressions into terms."""
+"""Turns the numbers and arrays of users' programs into terms, and refuses floats that look rounded."""
 
 from __future__ import annotations
 
-import math
 import numbers
 from decimal import Decimal
 from fractions import Fraction
@@ -10,46 +9,28 @@ from typing import Any
 
 import mpmath
 import numpy as np
-import sympy
 from numpy.typing import NDArray
 
-from .errors import ClaimError
-from .input_limits import MAX_DIGITS
-from .terms import Term, apply, number
+from ..core.errors import ClaimError
+from ..core.input_limits import MAX_DIGITS
+from ..core.literals import decimal, fraction, refuse_truth_value, too_long
+from ..core.terms import Term, as_term
 
 # A float with more digits than this is probably the rounded result of a computation.
 _SHORT_FLOAT = 12
 _DOUBLE = 15  # the digits that a double is sure to keep
 
 
-def as_term(value: Any) -> Term:
-    if isinstance(value, Term):
-        return value
-    if isinstance(value, bool | np.bool_) or value is sympy.true or value is sympy.false:
-        raise ClaimError(
-            f"got a plain {bool(value)} where a term is needed: it was decided before lemmata saw it",
-            "Write lm.eq(a, b) for a == b, and lm.ne(a, b) for a != b.",
-        )
-    if isinstance(value, sympy.Basic | sympy.MatrixBase):
-        from ..frontend.sympy_input import from_sympy
-
-        return from_sympy(value)
-    if isinstance(value, numbers.Rational):
-        return fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, Decimal):
-        return decimal(value)
-    if isinstance(value, float | np.floating):
-        return _float(value)
-    if isinstance(value, np.ndarray):
-        return _array(value)
-    if isinstance(value, list | tuple) and value:
-        return apply("array", *value)
-    if isinstance(value, str) and value in ("fro", "nuc", "inf"):
-        return apply(value)
-    fix = "Build terms with lm.real, lm.vector, ...; lm.loads reads text." if isinstance(value, str) else ""
-    raise ClaimError(f"{value!r:.60} cannot be part of a claim", fix)
+as_term.register(np.bool_, refuse_truth_value)
+as_term.register(Decimal, decimal)
 
 
+@as_term.register(numbers.Rational)
+def _rational(value: numbers.Rational) -> Term:
+    return fraction(int(value.numerator), int(value.denominator))
+
+
+@as_term.register(np.ndarray)
 def _array(value: NDArray[Any]) -> Term:
     if np.ma.is_masked(value):
         raise ClaimError("the array has masked entries")
@@ -66,26 +47,7 @@ def is_callable(value: Any) -> bool:
     return callable(value) and not isinstance(value, Term)
 
 
-def too_long() -> ClaimError:
-    return ClaimError(f"a number may have at most {MAX_DIGITS:,} digits, and an exponent up to the same")
-
-
-def fraction(top: int, bottom: int) -> Term:
-    if max(abs(top), bottom).bit_length() > MAX_DIGITS * math.log2(10):
-        raise too_long()
-    return number(top) if bottom == 1 else number(top) / number(bottom)
-
-
-def decimal(value: Decimal) -> Term:
-    if value.is_nan():
-        raise ClaimError("nan is not a number")
-    if value.is_infinite():
-        return apply("inf") if value > 0 else -apply("inf")
-    if len(value.as_tuple().digits) > MAX_DIGITS or abs(value.adjusted()) > MAX_DIGITS:
-        raise too_long()
-    return number(Fraction(value))
-
-
+@as_term.register(float | np.floating)
 def _float(value: Any) -> Term:
     """Of Python or numpy, in any width."""
     limits = np.finfo(type(value) if isinstance(value, np.floating) else float)

@@ -1,16 +1,40 @@
-"""Takes out of terms what the Python spelling has them carry: definitions, assumptions and spellings."""
+"""What terms carry in the Python spelling until a claim takes it out: definitions, assumptions and spellings."""
 
 from __future__ import annotations
 
 from sympy.core.symbol import Str
 
-from .connectives import in_place
-from .errors import ClaimError
-from .names import refuse_merged
-from .terms import Kind, Recurrence, Sequence, Term, Variable, apply, is_apply, rewrite, variable, walk
+from ..core.connectives import in_place
+from ..core.errors import ClaimError
+from ..core.names import refuse_merged
+from ..core.statement import Statement, assemble, check_declarations
+from ..core.substitution import rewrite
+from ..core.terms import Kind, Recurrence, Sequence, Term, Variable, apply, is_apply, variable, walk
+from ..operations.operands import need_truths
 
 
-class Unpacker:
+def spelt(x: Variable, spelling: str, assumed: str = "") -> Variable:
+    """The variable, with what the user's program knows it by."""
+    return Variable(*x.args, Str(spelling), Str(assumed)) if assumed or spelling != x.name else x
+
+
+def unpacked(given: list[Term], then: Term, variables: list[Term], exists: list[Term]) -> Statement:
+    """The statement of terms from Python. The assumptions on a sympy symbol become conditions."""
+    need_truths(*given, then)
+    unpack = _Unpacker([*variables, *exists, *given, then])
+    given, then = [*map(unpack, given)], unpack(then)
+    variables, exists = [*map(unpack, variables)], [*map(unpack, exists)]
+    check_declarations(variables, exists)
+    chosen = {x.name for x in exists}
+    for condition in reversed(unpack.assumptions):
+        if condition.free.isdisjoint(chosen):
+            given.insert(0, condition)
+        else:
+            then = condition & then
+    return assemble(given, then, variables=variables, exists=exists, sequences=unpack.recurrences)
+
+
+class _Unpacker:
     """Call it on each of the roots. It then holds the recurrences and the hypotheses that they carried."""
 
     def __init__(self, roots: list[Term]) -> None:
@@ -18,7 +42,7 @@ class Unpacker:
         variables = [x for x in nodes if isinstance(x, Variable) and x.sort != "index"]
         refuse_merged(x.spelling for x in variables)
         self._sorts = _symbol_sorts(variables, [node for node in nodes if is_apply(node, "assuming")])
-        self.recurrences: list[Term] = []
+        self.recurrences: list[Recurrence] = []
         self.assumptions: list[Term] = []
 
     def __call__(self, term: Term) -> Term:
