@@ -6,11 +6,11 @@ import ast
 import numbers
 import re
 from collections.abc import Mapping
-from decimal import Decimal
+from contextlib import suppress
 from fractions import Fraction
+from functools import singledispatch
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy
 from flint import fmpq, fmpz
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from ..operations.operands import need_numbers
 from .errors import ClaimError, did_you_mean
 from .input_limits import MAX_DIGITS, MAX_ENTRIES
-from .literals import decimal, too_long
+from .literals import too_long
 from .names import clean_name, refuse_merged
 from .parser import Fixed, parse
 from .shapes import constant, describe_shape, polynomial
@@ -37,25 +37,21 @@ _NO_COMMA = re.compile(r"\d +-?\d")  # literal_eval would join "1" "2" into "12"
 _NOT_A_VALUE = ("limit", "min_norm")
 
 
-def _rational(value: Any) -> fmpq:
-    if isinstance(value, fmpq | fmpz):
-        return fmpq(value)
-    if isinstance(value, float | np.floating):
-        if not np.isfinite(value):
-            raise ClaimError(f"{value} is not a real number")
-        return fmpq(*np.longdouble(value).as_integer_ratio())
-    if isinstance(value, sympy.Float | mpmath.mpf) and mpmath.isfinite(value):
-        if abs(mpmath.mag(value or 1)) > 4 * MAX_DIGITS:
-            raise too_long()
-        return fmpq(*map(int, mpmath.libmp.to_rational(value._mpf_)))
-    if isinstance(value, Decimal):
-        need_numbers(decimal(value))
-        return fmpq(*value.as_integer_ratio())
-    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
-        return fmpq(int(value.numerator), int(value.denominator))
+@singledispatch
+def as_rational(value: Any) -> fmpq:
+    """The exact value of one entry. `frontend/python_values.py` registers floats and other libraries' numbers."""
     if isinstance(value, list | np.ndarray):
         raise ClaimError("the rows have different lengths")
     raise ClaimError(f"{value!r:.40} is not a real number", "Give ints, fractions, floats or arrays of them.")
+
+
+as_rational.register(fmpq | fmpz, fmpq)
+as_rational.register(bool, as_rational.dispatch(object))
+
+
+@as_rational.register(numbers.Rational)
+def _ratio(value: numbers.Rational) -> fmpq:
+    return fmpq(int(value.numerator), int(value.denominator))
 
 
 def rationals(values: Any) -> NDArray[Any]:
@@ -67,7 +63,7 @@ def rationals(values: Any) -> NDArray[Any]:
         raise ClaimError("the array is nested too deeply")
     if array.size > MAX_ENTRIES:
         raise ClaimError(f"an array may have at most {MAX_ENTRIES:,} entries")
-    return np.array([_rational(entry) for entry in array.flat], dtype=object).reshape(array.shape)
+    return np.array([as_rational(entry) for entry in array.flat], dtype=object).reshape(array.shape)
 
 
 def _nested(term: Term) -> Any:
@@ -88,22 +84,29 @@ def _symbolic(value: Any, sizes: Mapping[str, Term]) -> Term:
         return as_term([_symbolic(item, sizes) for item in value])
     if isinstance(value, str):
         return parse(value, Fixed(sizes))
-    return as_term(value if _is_symbolic(value) else Fraction(str(_rational(value))))
+    return as_term(value if _is_symbolic(value) else Fraction(str(as_rational(value))))
 
 
 def parse_value(text: str) -> Term:
     return parse(text, Fixed({}))
 
 
+def _rational_array(text: str) -> NDArray[Any] | None:
+    """Reads nested lists of fractions without the parser: a stored witness may be far longer than an expression."""
+    if not _RATIONALS.fullmatch(text) or _NO_COMMA.search(text):
+        return None
+    with suppress(SyntaxError, ValueError, TypeError, MemoryError):
+        texts = np.array(ast.literal_eval(_RATIONAL.sub(r'"\g<0>"', text.strip())), dtype=object)
+        is_bracketed = text.startswith("[") and text.endswith("]")
+        if texts.size and (is_bracketed or texts.ndim == 0):
+            return rationals(np.array([*map(fmpq, texts.flat)], dtype=object).reshape(texts.shape))
+    return None
+
+
 def read_value(value: Any, sizes: Mapping[str, Term] | None = None) -> NDArray[Any] | Term:
-    if isinstance(value, str) and _RATIONALS.fullmatch(value) and not _NO_COMMA.search(value):
-        # Stored witnesses may be far longer than any expression that a person writes.
-        try:
-            texts = np.array(ast.literal_eval(_RATIONAL.sub(r'"\g<0>"', value.strip())), dtype=object)
-            if texts.size and ((value.startswith("[") and value.endswith("]")) or not texts.ndim):
-                return rationals(np.array([*map(fmpq, texts.flat)], dtype=object).reshape(texts.shape))
-        except SyntaxError, ValueError, TypeError, MemoryError:
-            pass
+    """An array of rationals, or else a closed term. Text may use the names of `sizes`."""
+    if isinstance(value, str) and (array := _rational_array(value)) is not None:
+        return array
     if isinstance(value, sympy.MatrixBase) or (type(value) is np.ndarray and value.dtype == object):
         value = value.tolist()
     if not _is_symbolic(value):
@@ -181,39 +184,39 @@ def _read_sizes(statement: Statement, instance: Instance) -> None:
             raise ClaimError(f"`{name}` is {describe_shape(x.shape)}, but its value has shape {shape}", key=(name,))
         axes += [(x, size, length) for size, length in zip(x.shape, shape, strict=True)]
     for x, size, length in sorted(axes, key=lambda axis: axis[1].depth):
-        if isinstance(size, Variable) and size.name not in instance:
-            instance[size.name] = length
-            continue
-        known = {sympy.Symbol(name): value for name, value in instance.items() if isinstance(value, int)}
-        gap = polynomial(size).xreplace(known) - sympy.Integer(length)
-        unknown = [symbol for symbol in gap.free_symbols if symbol.name in statement.sizes]
-        if len(gap.free_symbols) == len(unknown) == 1:
-            roots = [root for root in sympy.Poly(gap).ground_roots() if root.is_Integer and root > 0]
-            gap = sympy.Integer(not roots)
-            instance[unknown[0].name] = int(min(roots, default=0))
-        if gap.is_Integer and gap != 0:
+        if not _fit_size(statement, instance, size, length):
             sizes = ", ".join(f"{name} = {instance[name]}" for name in sorted(size.free & instance.keys()))
-            raise ClaimError(
-                f"`{x.name}` is {sort_text(x)}{f' with {sizes}' if sizes else ''}, "
-                f"but its value has shape {shape_of(instance[x.name])}",
-                key=(x.name,),
-            )
+            sort = f"{sort_text(x)} with {sizes}" if sizes else sort_text(x)
+            cause = f"`{x.name}` is {sort}, but its value has shape {shape_of(instance[x.name])}"
+            raise ClaimError(cause, key=(x.name,))
     if missing := [name for name in statement.sizes if name not in instance]:
         raise ClaimError(f"the instance does not determine the size `{missing[0]}`", "Give it a value too.")
 
 
+def _fit_size(statement: Statement, instance: Instance, size: Term, length: int) -> bool:
+    """Solves size = length for the one size that the instance lacks, if any. False if they cannot be equal."""
+    if isinstance(size, Variable) and size.name not in instance:
+        instance[size.name] = length
+        return True
+    known = {sympy.Symbol(name): value for name, value in instance.items() if isinstance(value, int)}
+    gap = polynomial(size).xreplace(known) - sympy.Integer(length)
+    unknown = [symbol for symbol in gap.free_symbols if symbol.name in statement.sizes]
+    if len(gap.free_symbols) == len(unknown) == 1:
+        roots = [root for root in sympy.Poly(gap).ground_roots() if root.is_Integer and root > 0]
+        instance[unknown[0].name] = int(min(roots, default=0))
+        return bool(roots)
+    return not (gap.is_Integer and gap != 0)
+
+
 def value_text(value: Any) -> str:
+    """Text that `read_value` reads back. A decimal with a long run of zeros gets an exponent."""
     if isinstance(value, np.ndarray):
         return f"[{', '.join(map(value_text, value))}]" if value.ndim else value_text(value.item())
     text = str(value)
-    if (
-        isinstance(value, fmpq)
-        and "0" * 12 in text
-        and value.height_bits() < 3 * MAX_DIGITS
-        and 10**MAX_DIGITS % value.q == 0
-    ):
-        return min(text, str(number(Fraction(int(value.p), int(value.q)))), key=len)
-    return text
+    if not isinstance(value, fmpq) or "0" * 12 not in text:
+        return text
+    is_decimal = value.height_bits() < 3 * MAX_DIGITS and 10**MAX_DIGITS % value.q == 0
+    return min(text, str(number(Fraction(int(value.p), int(value.q)))), key=len) if is_decimal else text
 
 
 def instance_text(instance: Mapping[str, ExactValue]) -> dict[str, Any]:

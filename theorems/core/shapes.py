@@ -95,10 +95,11 @@ def polynomial(size: Term) -> Any:
             return sympy.expand(RING[size.op](*operands))
     if is_apply(size, "min", "max") and size.parts[1:]:
         return _extremum(size)
-    folded = _folded(size.op, *map(polynomial, size.parts)) if is_apply(size, "pow", "abs", "mod") else None
     if is_apply(size, "floor") and (value := constant(size.parts[0])) is not None:
-        folded = sympy.Integer(math.floor(value))
-    return _symbol(size) if folded is None else folded
+        return sympy.Integer(math.floor(value))
+    if is_apply(size, "pow", "abs", "mod") and (folded := _folded(size.op, *map(polynomial, size.parts))) is not None:
+        return folded
+    return _symbol(size)
 
 
 def _is_small_product(factors: list[Any]) -> bool:
@@ -114,8 +115,14 @@ def _folded(op: str, a: Any, b: Any = None) -> Any:
         return abs(a) if a.is_Rational else None
     if op == "mod":
         return a % b if a.is_Rational and b.is_Rational and b else None
-    highest = 4096 // max(abs(a.p), a.q).bit_length() if a.is_Rational else 4 if sympy.count_ops(a) < 8 else 0
-    return sympy.expand(a**b) if b.is_Integer and 0 <= b <= highest else None
+    return sympy.expand(a**b) if b.is_Integer and 0 <= b <= _highest_power(a) else None
+
+
+def _highest_power(base: Any) -> int:
+    """The greatest exponent to which a polynomial is expanded."""
+    if base.is_Rational:
+        return 4096 // int(max(abs(base.p), base.q)).bit_length()
+    return 4 if sympy.count_ops(base) < 8 else 0
 
 
 def _extremum(size: Term) -> Any:

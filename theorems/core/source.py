@@ -43,9 +43,10 @@ class Source:
         pieces: list[str] = []
         for match in _PIECE.finditer(text):
             piece = self._read(match.group())
-            if pieces or piece.strip():
-                pieces.append(piece if pieces else piece.lstrip())
-                self._origin += [match.start()] * len(pieces[-1].encode(errors="replace"))
+            if not pieces and not (piece := piece.lstrip()):
+                continue  # Python would take leading spaces for an indent
+            pieces.append(piece)
+            self._origin += [match.start()] * len(piece.encode(errors="replace"))
         self._origin.append(len(text))
         self._python = "".join(pieces).encode(errors="replace")
         self.tree = self._parse()

@@ -13,7 +13,7 @@ from ..core.errors import ClaimError
 from ..core.terms import Kind, Term, is_apply, walk
 
 # For each use: the error, its cause, and its fix. Python probes `iter` and `index` by catching a TypeError.
-_REFUSALS = {
+_REFUSALS: dict[str, tuple[type[Exception], str, str]] = {
     "bool": (
         ClaimError,
         "`{term}` is a term, so Python cannot tell whether it is true",

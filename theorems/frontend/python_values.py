@@ -1,4 +1,7 @@
-"""Turns the numbers and arrays of users' programs into terms, and refuses floats that look rounded."""
+"""Turns the numbers and arrays of users' programs into terms, and into the entries of an instance.
+
+In a term a float means its decimal, and one that looks rounded is refused. In an instance it means its binary value.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +12,16 @@ from typing import Any
 
 import mpmath
 import numpy as np
+import sympy
+from flint import fmpq
 from numpy.typing import NDArray
 
 from ..core.errors import ClaimError
 from ..core.input_limits import MAX_DIGITS
+from ..core.instances import as_rational
 from ..core.literals import decimal, fraction, refuse_truth_value, too_long
 from ..core.terms import Term, as_term
+from ..operations.operands import need_numbers
 
 # A float with more digits than this is probably the rounded result of a computation.
 _SHORT_FLOAT = 12
@@ -59,10 +66,14 @@ def _float(value: Any) -> Term:
     return _short_decimal(shortest, Fraction(*value.as_integer_ratio()), limits.precision)
 
 
-def sympy_float(value: Any) -> Term:
-    """Never by way of a double, in which 1e-400 is 0."""
+def _refuse_huge(value: Any) -> None:
     if abs(mpmath.mag(value or 1)) > 4 * MAX_DIGITS:
         raise too_long()
+
+
+def sympy_float(value: Any) -> Term:
+    """Never by way of a double, in which 1e-400 is 0."""
+    _refuse_huge(value)
     digits, exact = mpmath.libmp.prec_to_dps(value._prec), Fraction(*map(int, mpmath.libmp.to_rational(value._mpf_)))
     text = mpmath.libmp.to_str(value._mpf_, digits)
     if mpmath.libmp.from_str(text, value._prec, "n") != value._mpf_:
@@ -82,3 +93,24 @@ def _short_decimal(value: Decimal, binary: Fraction, precision: int) -> Term:
             f"Write {exact}, or build the number from terms, as in lm.sqrt(2).",
         )
     return decimal(value)
+
+
+@as_rational.register(float | np.floating)
+def _float_entry(value: Any) -> fmpq:
+    if not np.isfinite(value):
+        raise ClaimError(f"{value} is not a real number")
+    return fmpq(*np.longdouble(value).as_integer_ratio())
+
+
+@as_rational.register(sympy.Float | mpmath.mpf)
+def _long_float_entry(value: Any) -> fmpq:
+    if not mpmath.isfinite(value):
+        return as_rational.dispatch(object)(value)
+    _refuse_huge(value)
+    return fmpq(*map(int, mpmath.libmp.to_rational(value._mpf_)))
+
+
+@as_rational.register(Decimal)
+def _decimal_entry(value: Decimal) -> fmpq:
+    need_numbers(decimal(value))
+    return fmpq(*value.as_integer_ratio())

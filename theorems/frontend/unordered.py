@@ -32,9 +32,16 @@ def unordered(op: str, conditions: Sequence[Term]) -> Term:
         if not own or all(set(own) <= set(needs[other] or ()) for other in later):
             tried.append(condition)
         else:
-            tried.append(apply("and", *own, condition) if op == "or" else ~joined("and", own) | condition)
+            tried.append(_under_guard(op, own, condition))
             again.append(condition)
     return joined(op, [*tried, *again])
+
+
+def _under_guard(op: str, needs: list[Term], condition: Term) -> Term:
+    """The condition where it has a value, and elsewhere the truth value that leaves `op` open."""
+    if op == "or":
+        return apply("and", *needs, condition)
+    return apply("or", ~joined("and", needs), condition)
 
 
 def _how_many(needs: list[Term] | None) -> float:

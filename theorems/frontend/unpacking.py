@@ -53,7 +53,9 @@ class _Unpacker:
             return variable(node.name, self._sorts[node.name] if node.assumed else node.sort, *node.parts)
         if is_apply(node, "assuming"):
             x, *conditions = node.parts
-            known = [apply("open"), *self.assumptions, *([x > 0, apply("ne", x, 0)] if x.sort == "size" else [])]
+            known = [apply("open"), *self.assumptions]
+            if x.sort == "size":
+                known += [x > 0, apply("ne", x, 0)]
             self.assumptions += [condition for condition in conditions if condition not in known]
             return x
         if isinstance(node, Sequence):

@@ -97,7 +97,9 @@ def as_column(value: Term) -> Term:
 def _as_block(piece: Term) -> Shape:
     need_rank(piece, 0, 1, 2)
     one = number(1)
-    return (one, *piece.shape) if is_row(piece) else (*piece.shape, one, one)[:2]
+    if is_row(piece):
+        return (one, *piece.shape)
+    return (*piece.shape, one, one)[:2]  # a scalar is 1 × 1, and a vector a column
 
 
 def _total(sizes: list[Term]) -> Term:
@@ -108,7 +110,7 @@ def block(*rows: Term) -> Type:
     if not any(is_apply(row, "row") for row in rows):
         for piece in rows:
             need_rank(piece, 0, 1)
-        return Type(Kind.REAL, (_total([(*piece.shape, number(1))[0] for piece in rows]),))
+        return Type(Kind.REAL, (_total([piece.shape[0] if piece.shape else number(1) for piece in rows]),))
     heights, widths = [], []
     for row in rows:
         if not is_apply(row, "row") or not row.parts:

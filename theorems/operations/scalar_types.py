@@ -54,7 +54,8 @@ def negation(x: Term) -> Type:
 
 def multiplication(left: Term, right: Term) -> Type:
     if is_function(left) or is_function(right):
-        return function_types.repeated(*((left, right) if is_function(left) else (right, left)))
+        F, weight = (left, right) if is_function(left) else (right, left)
+        return function_types.repeated(F, weight)
     if left.shape and right.shape and has_matrix(left, right):
         raise ambiguous("`*`", "Write A @ B for the matrix product, or hadamard(A, B) entry by entry.")
     return Type(_kind(left, right), broadcast(left, right))
@@ -87,7 +88,8 @@ def entrywise(name: str, on_matrices: str = "", *, integer: bool | None = False)
 def power(base: Term, exponent: Term) -> Type:
     """2**k has the type of an integer, so that it can be an index or a size. Where k is negative, it is not whole."""
     on_matrices = "mpow(A, k) or inv(A) for a matrix power, hadamard(A, A) for squares"
-    return entrywise("**", on_matrices, integer=None if (constant(exponent) or 0) >= 0 else False)(base, exponent)
+    is_negative = (constant(exponent) or 0) < 0
+    return entrywise("**", on_matrices, integer=False if is_negative else None)(base, exponent)
 
 
 def infinity_sign(term: Term) -> int:

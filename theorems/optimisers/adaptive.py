@@ -21,7 +21,8 @@ def _damped(squares: Term, eps: Any, t: Term) -> Term:
 
 def _scaled_step(x: Term, move: Term, squares: Term, onto: Any, rest_at_zero: bool) -> Term:
     scale = lm.sqrt(squares)
-    return projected(onto, x - (lm.where(squares > 0, move / scale, 0) if rest_at_zero else move / scale), scale)
+    scaled = lm.where(squares > 0, move / scale, 0) if rest_at_zero else move / scale
+    return projected(onto, x - scaled, scale)
 
 
 def standard_adagrad(
@@ -61,8 +62,13 @@ def adagrad(
     rest_at_zero: bool = False,
 ) -> tuple[Term, Term]:
     """Diagonal Adagrad with t·eps under the root, or (t + count_from)·eps. Returns the iterates and the sums."""
-    growing = None if eps is None else lambda t: (t + count_from if count_from else t) * at_step(eps, t)
-    return standard_adagrad(g, start, eta, growing, name, sums, onto=onto, rest_at_zero=rest_at_zero)
+
+    def growing(t: Term) -> Term:
+        count = t + count_from if count_from else t
+        return count * at_step(eps, t)
+
+    damping = None if eps is None else growing
+    return standard_adagrad(g, start, eta, damping, name, sums, onto=onto, rest_at_zero=rest_at_zero)
 
 
 def stochastic_adagrad(
@@ -97,10 +103,11 @@ def full_matrix_adagrad(
         H = lm.diag(lm.diag(H)) if diagonal else H
         return projected(onto, x[t] - at_step(eta, t) * (lm.inv(H) @ gradient_at(g, x[t], t)), H)
 
-    x, S = lm.sequences(
-        start={name: start, sums: lm.zeros(d, d)},
-        next={name: following, sums: lambda x, S, t: S[t] + lm.outer(*[gradient_at(g, x[t], t)] * 2)},
-    )
+    def summed(x: Term, S: Term, t: Term) -> Term:
+        gradient = gradient_at(g, x[t], t)
+        return S[t] + lm.outer(gradient, gradient)
+
+    x, S = lm.sequences(start={name: start, sums: lm.zeros(d, d)}, next={name: following, sums: summed})
     return x, S
 
 
