@@ -1,6 +1,7 @@
 """State: terms, sorts, claims, their two spellings, and the catalogue.
 
-Importing this assembles the layer: the modules of `frontend/` provide the extension points of `core/`.
+Importing this assembles the layer. The modules that it imports whole fill the tables and provide the extension points
+of `core/`.
 """
 
 from . import optimisers
@@ -22,6 +23,7 @@ from .classes.queries import (
     weighted,
 )
 from .classes.realisation import PLACEMENT, TABLE, Choice, Realisation
+from .core import literals, printer, sorts  # noqa: F401
 from .core.errors import ClaimError, did_you_mean
 from .core.input_limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STEPS
 from .core.instances import (
@@ -63,12 +65,24 @@ from .core.terms import (
     variable,
     walk,
 )
-from .frontend import circles, guards, misreadings, reading_errors, replacing, vocabulary  # noqa: F401
+from .frontend import (  # noqa: F401
+    circles,
+    error_hints,
+    guards,
+    misreadings,
+    placeholders,
+    python_values,
+    reading_errors,
+    replacing,
+    sympy_input,
+    vocabulary,
+)
 from .frontend.claim import VERDICTS, Claim, Labels, to_table
 from .frontend.claim_files import dumps, linked, load, loads, read_text
 from .frontend.latex_printer import displayed, name_latex, statement_latex, to_latex
 from .frontend.listing import statement_text
 from .frontend.toml_form import from_table, restated
+from .operations import defined_words  # noqa: F401
 from .operations.array_types import as_column, is_row
 from .operations.function_types import declared, is_function, is_indicator, members, pieces
 from .operations.matrix_types import order_of

@@ -11,7 +11,7 @@ from ..operations.table import FUNCTIONS
 from .errors import ClaimError
 from .input_limits import MAX_TEXT
 from .source import Source
-from .terms import Apply, Kind, Let, Over, Recurrence, Sequence, Term, Variable, is_apply, step, walk
+from .terms import Apply, Defined, Kind, Let, Over, Recurrence, Sequence, Term, Variable, is_apply, step, walk
 
 # Python's parser stops at 200 open brackets, and an operation opens at most two.
 _SURELY_SHALLOW = 100
@@ -47,9 +47,15 @@ def refuse_hidden_words(
             cause = f"`{name}` is a word of the language, and cannot name a function"
             raise ClaimError(cause, "Rename it.", key=("for", name))
     for term in terms:
-        if isinstance(term, Apply | Over) and term.op in hidden:
-            cause = f"`{term.op}` is both a name of this claim and a word of the language"
+        if (word := _word_of(term)) in hidden:
+            cause = f"`{word}` is both a name of this claim and a word of the language"
             raise ClaimError(cause, "Rename it.", key=key_of(term))
+
+
+def _word_of(term: Term) -> str | None:
+    if isinstance(term, Defined):
+        return term.name
+    return term.op if isinstance(term, Apply | Over) else None
 
 
 def _loose_step(term: Term) -> Term | None:
@@ -64,7 +70,11 @@ def _loose_step(term: Term) -> Term | None:
             continue
         seen.add(node)
         parts = (node.start, node.stop) if isinstance(node, Over) and node.index is step() else node.parts
-        stack += [(part, around if isinstance(around, Let) else part if part.parts else node) for part in parts]
+        for part in parts:
+            if isinstance(around, Let):
+                stack.append((part, around))  # what is inside an abbreviation does not show in the text
+            else:
+                stack.append((part, part if part.parts else node))
     return None
 
 

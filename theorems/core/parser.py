@@ -17,7 +17,7 @@ from .input_limits import MAX_TEXT
 from .literals import NORM_NAMES, decimal, too_long
 from .source import Source, name_of
 from .substitution import over
-from .terms import Kind, Number, Term, apply, is_apply, number, subscript
+from .terms import DEFINITIONS, Kind, Number, Term, apply, is_apply, number, subscript
 
 _BINARY = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"},
@@ -67,7 +67,9 @@ def parse(text: str, names: Names, local: Mapping[str, Term] | None = None, step
     if len(text) > MAX_TEXT:
         raise ClaimError(f"an expression may have at most {MAX_TEXT:,} characters")
     source = _short_source(text) if len(text) <= _SHORT else Source(text)
-    local = {**({} if step is None else {"t": step}), **(local or {})}
+    local = dict(local or {})
+    if step is not None:
+        local.setdefault("t", step)
     try:
         return Reader(source, names, local, step).read(source.tree)
     except RecursionError:
@@ -203,6 +205,8 @@ class Reader:
             return self.names.resolve(name, tuple(map(explicit, self._all(node.args))), self.step)
         if name in FUNCTIONS:
             return self._operation(name, _arguments(name, OPERATIONS[name].parameters, node))
+        if name in DEFINITIONS and not self.knows(name):  # any name of the claim comes first
+            return apply(name, *self._all(_arguments(name, DEFINITIONS[name].parameters, node)))
         return None
 
     def _operation(self, name: str, arguments: list[ast.expr]) -> Term:
@@ -225,28 +229,31 @@ class Reader:
                 return apply("block", *pieces)
         return apply(name, *self._all(arguments))
 
+    def _range(self, loop: ast.comprehension) -> tuple[str, Term, Term]:
+        """The index, the start and the end of `for j in range(a, b)`."""
+        match loop.target, loop.iter:
+            case ast.Name() as index, ast.Call(func=ast.Name(id="range"), args=[stop], keywords=[]):
+                return name_of(index), number(0), self.read(stop)
+            case ast.Name() as index, ast.Call(func=ast.Name(id="range"), args=[start, stop], keywords=[]):
+                return name_of(index), self.read(start), self.read(stop)
+        raise ClaimError("a loop runs over range(a, b)", "Write sum(x[j] for j in range(0, n)).")
+
     def _over(self, op: str, body: ast.expr, loops: list[ast.comprehension]) -> Term:
         loop, *inner = loops
-        match loop:
-            case ast.comprehension(
-                target=ast.Name() as index, iter=ast.Call(func=ast.Name(id="range"), args=ends, keywords=[])
-            ) if len(ends) in (1, 2):
-                start, stop = [number(0), *self._all(ends)][-2:]
-            case _:
-                raise ClaimError("a loop runs over range(a, b)", "Write sum(x[j] for j in range(0, n)).")
+        index, start, stop = self._range(loop)
         if op == LATE and not (isinstance(start, Number) and start.type.kind is Kind.INTEGER and is_apply(stop, "inf")):
             raise ClaimError("`eventually` runs from a whole number to `inf`", LATE_SPELLING)
         if loop.ifs and op not in _FILTERS:
             raise ClaimError("`if` cannot filter this loop", "Narrow the range, or write `a if c else b`.")
 
         def body_at(j: Term) -> Term:
-            reader = Reader(self.source, self.names, {**self.local, name_of(index): j}, self.step)
+            reader = Reader(self.source, self.names, {**self.local, index: j}, self.step)
             term = reader._over(op, body, inner) if inner else reader.read(body)
             for condition in reversed(reader._all(loop.ifs)):
                 term = _FILTERS[op](condition, term)
             return term
 
-        return over(op, name_of(index), start, stop, body_at)
+        return over(op, index, start, stop, body_at)
 
 
 def _arguments(name: str, parameters: list[str], call: ast.Call) -> list[ast.expr]:

@@ -16,7 +16,7 @@ from .extension import ExtensionPoint
 from .input_limits import MAX_PARTS
 from .names import check_name
 from .sorts import RANDOM, sort_text
-from .terms import Kind, Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, walk
+from .terms import DEFINITIONS, Kind, Let, Over, Recurrence, Sequence, Term, Variable, bare, is_apply, is_own_let, walk
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Statement:
         """The words that a name hides, even one that nothing uses. `π` and `//` still print as such words."""
         called = {header.partition("(")[0] for header in self.lets if "(" in header}
         names = {*self.universals, *self.abstract, *self.exists, *self.sequences, *self.lets, *called}
-        return frozenset(names & {"pi"} | called.intersection(FUNCTIONS))
+        return frozenset(names.intersection(["pi", *DEFINITIONS]) | called.intersection(FUNCTIONS))
 
     def uses(self, *ops: str) -> bool:
         return any(is_apply(term, *ops) for term in self.terms)
@@ -208,7 +208,8 @@ def _meaning(node: Term) -> object:
 def _by_name(nodes: Iterable[Term]) -> dict[str, Term]:
     named: dict[str, Term] = {}
     for node in nodes:
-        if isinstance(node, Let | Recurrence) or (isinstance(node, Variable) and node.sort != "index"):
+        is_declared = isinstance(node, Variable) and node.sort != "index"
+        if is_declared or is_own_let(node) or isinstance(node, Recurrence):
             other = named.setdefault(check_name(node.name), node)
             if _meaning(other) != _meaning(node):
                 both = [sort_text(x) if isinstance(x, Variable) else "a definition" for x in (other, node)]

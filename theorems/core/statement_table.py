@@ -22,7 +22,7 @@ from .recurrences import recurrence, reference
 from .sorts import RANDOM, SORTS, sort_text
 from .source import PLAIN_DIGITS, Source, name_of
 from .statement import Statement, assemble
-from .terms import Let, Recurrence, Term, Variable, apply, step, variable, walk
+from .terms import Let, Recurrence, Term, Variable, apply, step, variable
 
 
 @ExtensionPoint
@@ -58,7 +58,7 @@ def _header(key: str) -> tuple[str, list[str]]:
     return (header[1], header[2].split(",")) if header else (key, [])
 
 
-class _Scope:
+class Scope:
     """The names of one claim. Definitions are read on first use, so their order does not matter."""
 
     def __init__(self, table: Mapping[str, Any]) -> None:
@@ -117,9 +117,8 @@ class _Scope:
     def declares(self, spelling: str) -> bool:
         # A stored claim has plain names, but keeps the text of its abbreviations as it was typed.
         in_abbreviation = any(self.keys[name][0] == "let" for name in self.open)
-        return (declared := self.spellings.get(clean_name(spelling))) is not None and (
-            declared == spelling or in_abbreviation
-        )
+        declared = self.spellings.get(clean_name(spelling))
+        return declared is not None and (declared == spelling or in_abbreviation)
 
     def use(self, name: str, step: Term | None = None) -> Term:
         term = self.resolve(name, (), step)
@@ -245,7 +244,7 @@ class _Scope:
                     self.use(name, None if "t" in self.keys else step())
 
 
-class _ProofScope(_Scope):
+class _ProofScope(Scope):
     def takes_arguments(self, name: str) -> bool:
         return name == "defined" or super().takes_arguments(name)
 
@@ -267,7 +266,7 @@ def term_reader(statement: Statement, more: Mapping[str, str]) -> Callable[..., 
 
 def read_statement(table: Mapping[str, Any]) -> Statement:
     """The statement in a claim's TOML form. The inverse of `statement_table`."""
-    scope = _Scope(table)
+    scope = Scope(table)
     given, then = scope.truths("given"), scope.truths("then")
     if not then:
         raise ClaimError(
@@ -287,6 +286,7 @@ def read_statement(table: Mapping[str, Any]) -> Statement:
 
 
 def statement_table(statement: Statement) -> dict[str, Any]:
+    """The keys of the TOML form that hold the mathematics, as text that `read_statement` reads back."""
     table: dict[str, Any] = {
         "given": [str(hypothesis) for hypothesis in statement.given],
         "then": str(statement.then),
@@ -295,26 +295,11 @@ def statement_table(statement: Statement) -> dict[str, Any]:
     optional = {
         "exists": {name: sort_text(x) for name, x in statement.exists.items()},
         "let": dict(statement.lets),
-        "sequence": {
-            name: {"start": [*map(str, r.start)] if r.start[1:] else str(r.start[0]), "next": str(r.next)}
-            for name, r in statement.sequences.items()
-        },
+        "sequence": {name: _recurrence_table(definition) for name, definition in statement.sequences.items()},
     }
     return table | {key: value for key, value in optional.items() if value}
 
 
-def definitions(statement: Statement) -> list[Let]:
-    """Each abbreviation in use, with arguments that print as its parameters."""
-    uses = {node.name: node for node in statement.terms if isinstance(node, Let)}
-    if not any(use.arguments for use in uses.values()):
-        return list(uses.values())
-    scope = _Scope(statement_table(statement))
-    found = []
-    for name, use in uses.items():
-        stand_ins = [
-            Let(Str(p), Str(""), a) for p, a in zip(scope.parameters.get(name, ()), use.arguments, strict=True)
-        ]
-        general = scope.resolve(name, tuple(stand_ins), step() if step() in walk(use) else None)
-        assert isinstance(general, Let)
-        found.append(general)
-    return found
+def _recurrence_table(definition: Recurrence) -> dict[str, Any]:
+    start = [*map(str, definition.start)]
+    return {"start": start if len(start) > 1 else start[0], "next": str(definition.next)}

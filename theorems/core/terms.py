@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
 from functools import lru_cache, singledispatch
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Protocol, Self, TypeGuard, cast
 from weakref import WeakValueDictionary
 
 import sympy
@@ -52,8 +53,24 @@ OPERATION_TYPES: dict[str, Callable[[tuple[Term, ...]], Type]] = {}
 LOOP_TYPES: dict[str, Callable[[Over], Type]] = {}
 
 
+class Definition(Protocol):
+    """An operation that is defined by others."""
+
+    @property
+    def parameters(self) -> list[str]: ...
+
+    @property
+    def latex(self) -> str: ...
+
+    def use(self, operands: tuple[Term, ...]) -> Defined: ...
+
+
+# `operations/defined_words.py` fills this.
+DEFINITIONS: dict[str, Definition] = {}
+
+
 @ExtensionPoint
-def type_of_variable(sort: str, sizes: tuple[Term, ...]) -> Type:
+def type_of_variable(sort: str, sizes: tuple[Term, ...], /) -> Type:
     raise NotImplementedError("`sorts.py` provides it")
 
 
@@ -260,6 +277,27 @@ class Let(Term):
         self.type = self.value.type
 
 
+class Defined(Let):
+    """One use of a defined operation: an abbreviation of the language, and not of a claim.
+
+    Its value is always its definition at its arguments, so its text reads back to it.
+    """
+
+    def with_parts(self, parts: Iterable[Term]) -> Term:
+        """The new value, under the operation's name if the definition still gives it."""
+        value, *arguments = parts
+        with suppress(ClaimError):
+            use = DEFINITIONS[self.name].use(tuple(arguments))
+            if use.value is value:
+                return use
+        return value
+
+
+def is_own_let(term: Term) -> TypeGuard[Let]:
+    """Whether this is a use of an abbreviation that a claim must define."""
+    return isinstance(term, Let) and not isinstance(term, Defined)
+
+
 class Recurrence(Term):
     """The definition of a sequence. Args: name, the term at t + 1, then the first terms."""
 
@@ -288,6 +326,8 @@ class Sequence(Term):
 
 def apply(op: str, *operands: Any) -> Term:
     """The term op(operands). An operand that is not a term passes through `as_term`."""
+    if op in DEFINITIONS:
+        return DEFINITIONS[op].use(tuple(map(as_term, operands)))
     if op in ("and", "or"):
         # Kept flat, so that a chain of comparisons and its spelling with `and` are one term.
         operands = tuple(p for o in operands for p in (o.parts if is_apply(o, op) else (o,)))
@@ -330,6 +370,7 @@ def bare(term: Term) -> Term:
 
 
 def is_apply(term: object, *ops: str) -> bool:
+    """The names are not checked here, where time matters: a test checks each one in the source."""
     return isinstance(term, Apply) and term.op in ops
 
 

@@ -1,1 +1,1 @@
-"""What people type and read: claims and their files, the Python and sympy spellings, error hints, and LaTeX."""
+"""What people type and read: claims and their files, the Python and sympy spellings, guards, hints and LaTeX."""

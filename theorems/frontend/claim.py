@@ -14,7 +14,7 @@ from ..core.instances import instance_text
 from ..core.statement import Statement
 from ..core.statement_table import statement_table
 from ..core.substitution import rewrite
-from ..core.terms import Let, Term, as_term, bare, is_apply, step
+from ..core.terms import Defined, Let, Term, as_term, bare, is_apply, step
 from .latex_printer import displayed, statement_latex
 from .python_values import is_callable
 from .unpacking import unpacked
@@ -170,12 +170,18 @@ def _checked_strategy(strategy: Any, id: str) -> Any:
 
 def _hint(statement: Statement, value: Any) -> str | list[str]:
     def spelt_out(node: Term) -> Term:
-        """An abbreviation that only a hint uses is not among the claim's."""
-        return node.value if isinstance(node, Let) and statement.lets.get(node.header) != node.definition else node
+        """A name stays only if it means the same in the claim, which lacks an abbreviation that only a hint uses."""
+        if isinstance(node, Defined):
+            return node.value if node.name in statement.hidden_words else node
+        if isinstance(node, Let) and statement.lets.get(node.header) != node.definition:
+            return node.value
+        return node
 
     def text(item: Any) -> str:
         item = item(step()) if is_callable(item) else item
-        return item.id if isinstance(item, Claim) else str(rewrite(item, spelt_out) if isinstance(item, Term) else item)
+        if isinstance(item, Claim):
+            return item.id
+        return str(rewrite(item, spelt_out) if isinstance(item, Term) else item)
 
     return [*map(text, value)] if isinstance(value, list | tuple) else text(value)
 

@@ -12,8 +12,23 @@ from ..core.printer import binding_of, chains, decimal_text
 from ..core.protocols import typeset
 from ..core.sorts import RANDOM, SORTS
 from ..core.statement import Statement
-from ..core.statement_table import definitions
-from ..core.terms import Apply, Kind, Let, Number, Over, Term, Variable, is_apply
+from ..core.statement_table import Scope, statement_table
+from ..core.terms import (
+    DEFINITIONS,
+    Apply,
+    Defined,
+    Kind,
+    Let,
+    Number,
+    Over,
+    Term,
+    Variable,
+    as_word,
+    is_apply,
+    is_own_let,
+    step,
+    walk,
+)
 from ..operations.function_types import is_indicator, members
 from ..operations.matrix_types import order_of
 from ..operations.table import OPERATIONS, Binding
@@ -28,8 +43,10 @@ _CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "P
 def _greek(letter: str) -> str:
     """pdflatex knows a Greek letter only by its name."""
     found = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(letter, ""))
-    word = found[2].lower().replace("lamda", "lambda") if found else ""
-    word = word.capitalize() if found and found[1] == "CAPITAL" else word.replace("epsilon", "varepsilon")
+    if not found:
+        return letter
+    word = found[2].lower().replace("lamda", "lambda")
+    word = word.capitalize() if found[1] == "CAPITAL" else word.replace("epsilon", "varepsilon")
     return f"\\{word} " if word in (*greek_letters_set - {"omicron"}, "varepsilon", *_CAPITALS) else letter
 
 
@@ -76,6 +93,7 @@ def _binding(term: Term) -> Binding:
 
 
 def to_latex(term: Term, context: int = Binding.IF) -> str:
+    """The formula of a term, in brackets if it binds less tightly than `context`."""
     text = _latex(term)
     return _bracketed(text) if _binding(term) < context else text
 
@@ -87,18 +105,30 @@ def _listed(terms: tuple[Term, ...]) -> str:
 @typeset.provide
 def _latex(term: Term) -> str:
     if isinstance(term, Number):
-        mantissa, _, exponent = decimal_text(term.value).partition("e")
-        scaled = "" if mantissa == "1" else rf"{mantissa} \cdot "
-        return f"{scaled}10^{{{exponent}}}" if exponent else mantissa
+        return _number(term)
+    if isinstance(term, Defined) and (template := DEFINITIONS[term.name].latex):
+        return _fill(template, [*map(to_latex, term.arguments)])
     if isinstance(term, Let) and term.arguments:
         return name_latex(term.name) + _bracketed(_listed(term.arguments))
     if isinstance(term, Over):
-        span = rf"{to_latex(term.start)} \le {to_latex(term.index)} < {to_latex(term.stop)}"
-        if term.op == "array":
-            return f"{_bracketed(to_latex(term.body))}_{{{span}}}"
-        inner = Binding.NOT if term.op in ("all", "any") else Binding.PRODUCT
-        return rf"{_BIG[term.op]}_{{{span}}}\, {to_latex(term.body, inner)}"
+        return _loop(term)
     return _applied(term) if isinstance(term, Apply) else name_latex(term.name)
+
+
+def _number(term: Number) -> str:
+    mantissa, _, exponent = decimal_text(term.value).partition("e")
+    if not exponent:
+        return mantissa
+    power = f"10^{{{exponent}}}"
+    return power if mantissa == "1" else rf"{mantissa} \cdot {power}"
+
+
+def _loop(term: Over) -> str:
+    span = rf"{to_latex(term.start)} \le {to_latex(term.index)} < {to_latex(term.stop)}"
+    if term.op == "array":
+        return f"{_bracketed(to_latex(term.body))}_{{{span}}}"
+    inner = Binding.NOT if term.op in ("all", "any") else Binding.PRODUCT
+    return rf"{_BIG[term.op]}_{{{span}}}\, {to_latex(term.body, inner)}"
 
 
 def _grid(rows: list[tuple[Term, ...]]) -> str:
@@ -144,6 +174,28 @@ def _is_row(vector: Term) -> bool:
     return is_apply(vector, "transpose") or (is_apply(vector, "matmul") and len(vector.parts[0].shape) == 1)
 
 
+def _call(F: Term, x: Term) -> str:
+    return to_latex(F, Binding.ATOM) + _bracketed(to_latex(x))
+
+
+def _prox(F: Term, x: Term, h: Term | None = None) -> str:
+    if h is None:
+        subscript = to_latex(F)
+    elif any(map(is_indicator, members(F))):
+        subscript = _listed((h, F))  # h*F is no term
+    else:
+        subscript = to_latex(h * F)
+    return rf"\mathrm{{prox}}_{{{subscript}}}{_bracketed(to_latex(x))}"
+
+
+def _norm(x: Term, p: Term | None = None) -> str:
+    bars = rf"\left\|{to_latex(x)}\right\|"
+    if p is None:
+        return bars
+    order = {"fro": "F", "nuc": "*"}.get(order_of(p)) or to_latex(p)
+    return f"{bars}_{{{order}}}"
+
+
 def _applied(term: Apply) -> str:
     operation, parts = OPERATIONS[term.op], term.parts
     match term.op:
@@ -161,12 +213,12 @@ def _applied(term: Apply) -> str:
         case "index" | "step" | "input":
             base = to_latex(parts[0], Binding.ATOM)
             return f"{{{_bracketed(base) if is_apply(parts[0], 'step', 'input') else base}}}_{{{_listed(parts[1:])}}}"
-        case "value" | "grad":
-            return r"\nabla " * (term.op == "grad") + to_latex(parts[0], Binding.ATOM) + _bracketed(to_latex(parts[1]))
+        case "value":
+            return _call(*parts)
+        case "grad":
+            return rf"\nabla {_call(*parts)}"
         case "prox":
-            scaled = parts[2] * parts[0] if parts[2:] and not any(map(is_indicator, members(parts[0]))) else None
-            subscript = _listed((*parts[2:], parts[0])) if scaled is None else to_latex(scaled)
-            return rf"\mathrm{{prox}}_{{{subscript}}}{_bracketed(to_latex(parts[1]))}"
+            return _prox(*parts)
         case "slice":
             return ":".join("" if is_apply(end, "open") else to_latex(end) for end in parts)
         case "array" | "block":
@@ -174,8 +226,7 @@ def _applied(term: Apply) -> str:
                 return _grid([row.parts for row in parts])
             return _grid([(part,) for part in parts])
         case "norm":
-            named = {"fro": "F", "nuc": "*"}.get(order_of(parts[1])) or to_latex(parts[1]) if parts[1:] else ""
-            return rf"\left\|{to_latex(parts[0])}\right\|" + (f"_{{{named}}}" if named else "")
+            return _norm(*parts)
         case "outer":
             return rf"{to_latex(parts[0], Binding.ATOM)}\, {{{to_latex(parts[1], Binding.ATOM)}}}^{{\top}}"
         case "eventually":
@@ -206,9 +257,26 @@ def _declaration(x: Variable) -> str:
     return f"{name} {_fill(SORTS[x.item_sort].latex, [to_latex(size, Binding.PRODUCT) for size in x.parts])}"
 
 
+def _definitions(statement: Statement) -> list[Let]:
+    """Each abbreviation in use, with arguments that print as its parameters."""
+    uses = {node.name: node for node in statement.terms if is_own_let(node)}
+    if not any(use.arguments for use in uses.values()):
+        return list(uses.values())
+    scope = Scope(statement_table(statement))
+    found = []
+    for name, use in uses.items():
+        stand_ins = [
+            Let(as_word(p), as_word(""), a) for p, a in zip(scope.parameters.get(name, ()), use.arguments, strict=True)
+        ]
+        general = scope.resolve(name, tuple(stand_ins), step() if step() in walk(use) else None)
+        assert isinstance(general, Let)
+        found.append(general)
+    return found
+
+
 def statement_latex(statement: Statement) -> dict[str, list[str]]:
     """The formulas of each part of a statement, in reading order."""
-    where = [f"{to_latex(use)} = {to_latex(use.value)}" for use in definitions(statement)]
+    where = [f"{to_latex(use)} = {to_latex(use.value)}" for use in _definitions(statement)]
     for name, recurrence in statement.sequences.items():
         x = name_latex(name)
         # A start that is called x0 would read x₀ = x₀.

@@ -9,6 +9,7 @@ from ..core.errors import ClaimError, did_you_mean
 from ..core.literals import too_long
 from ..core.parser import Reader, unreadable
 from ..core.source import Source, name_of, syntax_error
+from ..core.terms import DEFINITIONS
 from ..operations.table import FUNCTIONS
 from .error_hints import CALLED_ONLY, MISTAKES, OTHER_NAMES
 
@@ -84,7 +85,7 @@ def _bad_constant(source: Source, node: ast.Constant) -> ClaimError:
 
 
 def _unknown_name(reader: Reader, name: str) -> ClaimError:
-    if name in FUNCTIONS:
+    if name in FUNCTIONS or name in DEFINITIONS:
         return ClaimError(f"`{name}` is a function", f"Write {name}(...), with any power after the bracket.")
     if name == "t":
         return ClaimError("`t` is the step only inside `next`", 'Declare k = "natural" and write x[k].')
@@ -113,6 +114,6 @@ def _not_a_function(reader: Reader, name: str) -> ClaimError:
     if reader.knows(name):
         fix = f"Write {name}*(...) for a product, or {name}[...] for an entry or a step."
         return ClaimError(f"`{name}` is not a function", fix)
-    known = [*FUNCTIONS, *filter(reader.names.takes_arguments, reader.names.known())]
+    known = [*FUNCTIONS, *DEFINITIONS, *filter(reader.names.takes_arguments, reader.names.known())]
     fix = _other_spelling(name) or did_you_mean(name, known, f'Define it in `let`, as "{name}(u)" = "...".')
     return ClaimError(f"unknown function `{name}`", fix)

@@ -19,7 +19,8 @@ from ..core.names import check_name, clean_name
 from ..core.recurrences import recurrence, reference
 from ..core.sorts import per_step
 from ..core.substitution import fresh_index, substitute
-from ..core.terms import Let, Sequence, Term, Variable, apply, as_term, step, variable, walk
+from ..core.terms import DEFINITIONS, Let, Sequence, Term, Variable, apply, as_term, step, variable, walk
+from ..operations import defined_words  # noqa: F401  (it fills DEFINITIONS)
 from ..operations.sequence_types import LATE, LATE_SPELLING
 from ..operations.table import OPERATIONS
 from .placeholders import loop, placeholder
@@ -161,7 +162,7 @@ def sizes(names: str) -> Any:
 
 
 def _word(op: str) -> Word:
-    names = OPERATIONS[op].parameters
+    names = DEFINITIONS[op].parameters if op in DEFINITIONS else OPERATIONS[op].parameters
 
     def word(*operands: Any, **named: Any) -> Term:
         rest = names[len(operands) :][: len(named)]
@@ -211,6 +212,16 @@ def _of_list(op: str, items: list[Any] | tuple[Any, ...]) -> Term:
     return apply(op, items)
 
 
+def _of_operands(op: str, first: Any, rest: tuple[Any, ...]) -> Term:
+    if rest:
+        return apply(op, first, *rest)
+    if op == "array":
+        return as_term(first)
+    if isinstance(first, list | tuple) and first:
+        return _of_list(op, first)
+    return apply(op, first)
+
+
 def _ranged(op: str) -> Word:
     def word(first: Any, *rest: Any) -> Term:
         if isinstance(first, Iterator):
@@ -218,10 +229,7 @@ def _ranged(op: str) -> Word:
                 raise ClaimError("a loop must be the only argument of a reduction", "Write lm.max(0, lm.max(...)).")
             return _of_generator(op, [*map(as_term, first)])
         if not is_callable(first):
-            if op == "array" and not rest:
-                return as_term(first)
-            is_list = isinstance(first, list | tuple) and first and not rest
-            return _of_list(op, first) if is_list else apply(op, first, *rest)
+            return _of_operands(op, first, rest)
         if len(rest) not in (1, 2) or len(_parameters(first)) != 1:
             raise ClaimError(f"`{op}` needs a range", f"Write lm.{op}(lambda j: x[j], 0, n).")
         start, stop = map(as_term, (0, *rest)[-2:])
@@ -246,6 +254,9 @@ is_psd, is_pd, loewner = map(_word, ("is_psd", "is_pd", "loewner"))
 limit, converges, min_norm, unique = map(_word, ("limit", "converges", "min_norm", "unique"))
 
 grad, argmin, prox, proj, member, E = map(_word, ("grad", "argmin", "prox", "proj", "member", "E"))
+
+globals().update({name: _word(name) for name in DEFINITIONS})
+__all__ += DEFINITIONS
 
 
 def eventually(condition: Callable[[Term], Any]) -> Term:
@@ -321,31 +332,40 @@ def sequences(*, start: Mapping[str, Any], next: Mapping[str, Callable[..., Any]
         raise ClaimError(
             "a tuple in `start` has two readings", "Write [0, 1] for the first two terms, or lm.array([0, 1]) for one."
         )
-    firsts = {
-        name: [as_term(term) for term in (terms if isinstance(terms, list) and terms else [terms])]
-        for name, terms in start.items()
-    }
+    firsts = {name: _first_terms(terms) for name, terms in start.items()}
     references = [reference(_name(name), terms[0]) for name, terms in firsts.items()]
     definitions = []
     for x, (name, terms) in zip(references, firsts.items(), strict=True):
-        if not is_callable(next[name]) or len(_parameters(next[name])) != len(references) + 1:
-            raise ClaimError(f"`next` of `{name}` must be a function", f"Write lambda {', '.join(start)}, t: ....")
-        arguments, names = _parameters(next[name])[:-1], [*map(_name, start)]
-        if arguments != names and set(arguments) == set(names):
-            raise ClaimError(
-                f"`next` of `{name}` names the sequences in another order than `start`",
-                f"Write lambda {', '.join(start)}, t: ....",
-            )
-        t = placeholder(fresh_index("t"))
-        try:
-            following = as_term(next[name](*references, t))
-        except NameError as error:
-            raise ClaimError(
-                f"`next` of `{name}` fails: {error}", "Define sequences that use each other with lm.sequences."
-            ) from error
-        if builtins.any(
-            isinstance(node, Variable) and node.name == "t" and node.sort != "index" for node in walk(following)
-        ):
-            raise ClaimError("inside `next`, the name `t` is the step", "Rename the variable t.")
-        definitions.append(recurrence(x.name, terms, substitute(following, {t.name: step()})))
+        _check_next(name, next[name], list(start))
+        definitions.append(recurrence(x.name, terms, _following(name, next[name], references)))
     return tuple(Sequence(*x.args, *definitions) for x in references)
+
+
+def _first_terms(start: Any) -> list[Term]:
+    if isinstance(start, list) and start:
+        return [*map(as_term, start)]
+    return [as_term(start)]
+
+
+def _check_next(name: str, function: Any, spellings: list[str]) -> None:
+    """It takes the sequences, in order, and the step."""
+    fix = f"Write lambda {', '.join(spellings)}, t: ...."
+    if not is_callable(function) or len(_parameters(function)) != len(spellings) + 1:
+        raise ClaimError(f"`next` of `{name}` must be a function", fix)
+    arguments, names = _parameters(function)[:-1], [*map(_name, spellings)]
+    if arguments != names and set(arguments) == set(names):
+        raise ClaimError(f"`next` of `{name}` names the sequences in another order than `start`", fix)
+
+
+def _following(name: str, function: Callable[..., Any], references: list[Sequence]) -> Term:
+    """Term t + 1, as the user's function builds it."""
+    t = placeholder(fresh_index("t"))
+    try:
+        following = as_term(function(*references, t))
+    except NameError as error:
+        fix = "Define sequences that use each other with lm.sequences."
+        raise ClaimError(f"`next` of `{name}` fails: {error}", fix) from error
+    for node in walk(following):
+        if isinstance(node, Variable) and node.name == "t" and node.sort != "index":
+            raise ClaimError("inside `next`, the name `t` is the step", "Rename the variable t.")
+    return substitute(following, {t.name: step()})
