@@ -9,7 +9,7 @@ from functools import partial
 import sympy as sp
 from sympy import Q
 
-from lemmata.theorems.core import terms as tm
+from lemmata import theorems as tm
 
 SORTS = {"positive": {"positive": True}, "nonnegative": {"nonnegative": True}, "integer": {"integer": True}}
 SORTS |= {"natural": {"integer": True, "nonnegative": True}, "size": {"integer": True, "positive": True}}

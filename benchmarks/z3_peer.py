@@ -8,7 +8,7 @@ from itertools import combinations, count
 import z3
 from z3 import And, If, Implies, Or
 
-from lemmata.theorems.core import terms as tm
+from lemmata import theorems as tm
 
 INT, REAL, ZERO, TRUE, _serial = z3.IntSort(), z3.RealSort(), z3.IntVal(0), z3.BoolVal(True), count()
 LEAST = {"nonnegative": 0, "natural": 0, "size": 1}

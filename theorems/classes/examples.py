@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import ClaimError
+from ..core.errors import ClaimError, refuse_unknown
 from ..core.instances import Instance, as_instance, by_name, instance_text, read_value, value_text
 from ..core.shapes import polynomial
 from ..core.statement import Statement
-from ..core.terms import number, substitute
-from ..frontend.error_hints import refuse_unknown
+from ..core.substitution import substitute
+from ..core.terms import number
 from .families import FAMILIES
 from .realisation import PLACEMENT, TABLE, Choice, Realisation
 

@@ -9,7 +9,8 @@ from ..core.errors import ClaimError
 from ..core.input_limits import MAX_STEPS
 from ..core.parser import Fixed, parse
 from ..core.statement import Statement
-from ..core.terms import Over, Term, Variable, bare, is_apply, number, over, substitute, variable, walk
+from ..core.substitution import over, substitute
+from ..core.terms import Over, Term, Variable, bare, is_apply, number, variable, walk
 from ..operations.function_types import declared, is_function
 from .declarations import CLASSES, FunctionClass
 

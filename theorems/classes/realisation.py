@@ -17,6 +17,7 @@ from ..core.parser import Fixed, parse
 from ..core.shapes import RING, same_shape
 from ..core.sorts import RANDOM, SORTS, item_membership, per_step
 from ..core.statement import Statement
+from ..core.substitution import rewrite
 from ..core.terms import (
     Apply,
     Kind,
@@ -30,7 +31,6 @@ from ..core.terms import (
     bare,
     is_apply,
     number,
-    rewrite,
     step,
     variable,
 )
