@@ -16,7 +16,8 @@ from ..core.errors import ClaimError, did_you_mean
 from ..core.shapes import same_shape
 from ..core.sorts import RANDOM, SORTS, item_membership, per_step
 from ..core.statement import Statement
-from ..core.terms import Kind, Let, Over, Recurrence, Term, Variable, apply, bare, is_apply, number, rewrite, variable
+from ..core.substitution import rewrite
+from ..core.terms import Kind, Let, Over, Recurrence, Term, Variable, apply, bare, is_apply, number, variable
 from ..operations.function_types import declared, is_function, members, pieces
 from .centres import centre_is_least, has_one_centre, nonconvex_minimised
 from .explicit_functions import ExplicitFunction, Words

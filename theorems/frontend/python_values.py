@@ -1,8 +1,10 @@
-"""Turns Python numbers, lists, numpy arrays and native sympy expressions into terms."""
+"""Turns the numbers and arrays of users' programs into terms, and into the entries of an instance.
+
+In a term a float means its decimal, and one that looks rounded is refused. In an instance it means its binary value.
+"""
 
 from __future__ import annotations
 
-import math
 import numbers
 from decimal import Decimal
 from fractions import Fraction
@@ -11,45 +13,31 @@ from typing import Any
 import mpmath
 import numpy as np
 import sympy
+from flint import fmpq
 from numpy.typing import NDArray
 
-from .errors import ClaimError
-from .input_limits import MAX_DIGITS
-from .terms import Term, apply, number
+from ..core.errors import ClaimError
+from ..core.input_limits import MAX_DIGITS
+from ..core.instances import as_rational
+from ..core.literals import decimal, fraction, refuse_truth_value, too_long
+from ..core.terms import Term, as_term
+from ..operations.operands import need_numbers
 
 # A float with more digits than this is probably the rounded result of a computation.
 _SHORT_FLOAT = 12
 _DOUBLE = 15  # the digits that a double is sure to keep
 
 
-def as_term(value: Any) -> Term:
-    if isinstance(value, Term):
-        return value
-    if isinstance(value, bool | np.bool_) or value is sympy.true or value is sympy.false:
-        raise ClaimError(
-            f"got a plain {bool(value)} where a term is needed: it was decided before lemmata saw it",
-            "Write lm.eq(a, b) for a == b, and lm.ne(a, b) for a != b.",
-        )
-    if isinstance(value, sympy.Basic | sympy.MatrixBase):
-        from ..frontend.sympy_input import from_sympy
-
-        return from_sympy(value)
-    if isinstance(value, numbers.Rational):
-        return fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, Decimal):
-        return decimal(value)
-    if isinstance(value, float | np.floating):
-        return _float(value)
-    if isinstance(value, np.ndarray):
-        return _array(value)
-    if isinstance(value, list | tuple) and value:
-        return apply("array", *value)
-    if isinstance(value, str) and value in ("fro", "nuc", "inf"):
-        return apply(value)
-    fix = "Build terms with lm.real, lm.vector, ...; lm.loads reads text." if isinstance(value, str) else ""
-    raise ClaimError(f"{value!r:.60} cannot be part of a claim", fix)
+as_term.register(np.bool_, refuse_truth_value)
+as_term.register(Decimal, decimal)
 
 
+@as_term.register(numbers.Rational)
+def _rational(value: numbers.Rational) -> Term:
+    return fraction(int(value.numerator), int(value.denominator))
+
+
+@as_term.register(np.ndarray)
 def _array(value: NDArray[Any]) -> Term:
     if np.ma.is_masked(value):
         raise ClaimError("the array has masked entries")
@@ -66,26 +54,7 @@ def is_callable(value: Any) -> bool:
     return callable(value) and not isinstance(value, Term)
 
 
-def too_long() -> ClaimError:
-    return ClaimError(f"a number may have at most {MAX_DIGITS:,} digits, and an exponent up to the same")
-
-
-def fraction(top: int, bottom: int) -> Term:
-    if max(abs(top), bottom).bit_length() > MAX_DIGITS * math.log2(10):
-        raise too_long()
-    return number(top) if bottom == 1 else number(top) / number(bottom)
-
-
-def decimal(value: Decimal) -> Term:
-    if value.is_nan():
-        raise ClaimError("nan is not a number")
-    if value.is_infinite():
-        return apply("inf") if value > 0 else -apply("inf")
-    if len(value.as_tuple().digits) > MAX_DIGITS or abs(value.adjusted()) > MAX_DIGITS:
-        raise too_long()
-    return number(Fraction(value))
-
-
+@as_term.register(float | np.floating)
 def _float(value: Any) -> Term:
     """Of Python or numpy, in any width."""
     limits = np.finfo(type(value) if isinstance(value, np.floating) else float)
@@ -97,10 +66,14 @@ def _float(value: Any) -> Term:
     return _short_decimal(shortest, Fraction(*value.as_integer_ratio()), limits.precision)
 
 
-def sympy_float(value: Any) -> Term:
-    """Never by way of a double, in which 1e-400 is 0."""
+def _refuse_huge(value: Any) -> None:
     if abs(mpmath.mag(value or 1)) > 4 * MAX_DIGITS:
         raise too_long()
+
+
+def sympy_float(value: Any) -> Term:
+    """Never by way of a double, in which 1e-400 is 0."""
+    _refuse_huge(value)
     digits, exact = mpmath.libmp.prec_to_dps(value._prec), Fraction(*map(int, mpmath.libmp.to_rational(value._mpf_)))
     text = mpmath.libmp.to_str(value._mpf_, digits)
     if mpmath.libmp.from_str(text, value._prec, "n") != value._mpf_:
@@ -120,3 +93,24 @@ def _short_decimal(value: Decimal, binary: Fraction, precision: int) -> Term:
             f"Write {exact}, or build the number from terms, as in lm.sqrt(2).",
         )
     return decimal(value)
+
+
+@as_rational.register(float | np.floating)
+def _float_entry(value: Any) -> fmpq:
+    if not np.isfinite(value):
+        raise ClaimError(f"{value} is not a real number")
+    return fmpq(*np.longdouble(value).as_integer_ratio())
+
+
+@as_rational.register(sympy.Float | mpmath.mpf)
+def _long_float_entry(value: Any) -> fmpq:
+    if not mpmath.isfinite(value):
+        return as_rational.dispatch(object)(value)
+    _refuse_huge(value)
+    return fmpq(*map(int, mpmath.libmp.to_rational(value._mpf_)))
+
+
+@as_rational.register(Decimal)
+def _decimal_entry(value: Decimal) -> fmpq:
+    need_numbers(decimal(value))
+    return fmpq(*value.as_integer_ratio())
