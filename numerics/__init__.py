@@ -1,4 +1,4 @@
-"""Evaluate: one evaluator over three arithmetics, and convex programs."""
+"""Evaluate: one evaluator over several arithmetics, and convex programs."""
 
 from .approximate.autodiff import Traced
 from .approximate.estimates import Estimator
@@ -7,8 +7,7 @@ from .approximate.folded import Folded
 from .approximate.matrix_derivatives import Differentiating
 from .approximate.multiprecision import Precise
 from .approximate.rollout import Rollout
-from .convex import interior_point, programs
-from .convex.interior_point import Cone
+from .convex import programs
 from .evaluation import array_operations, logic, meter
 from .evaluation.arithmetic import Arithmetic, one_lane
 from .evaluation.evaluator import Evaluator, ExhaustedError, Scope
@@ -37,7 +36,6 @@ __all__ = [
     "Arithmetic",
     "Array",
     "Atom",
-    "Cone",
     "Differentiating",
     "Elementary",
     "Estimator",
@@ -62,7 +60,6 @@ __all__ = [
     "array_operations",
     "each",
     "faults_of",
-    "interior_point",
     "linear_algebra",
     "logic",
     "meter",

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from lemmata.numerics import Array, Evaluator, Floats, programs
+from lemmata.numerics.convex import Cone, ConicConstraint, ConicProgram, highs_solver
 from lemmata.theorems import Term
 
 _KEPT = 3  # columns for each row in the first small program
@@ -37,7 +38,7 @@ def by_few_columns(A: Array, b: Array, *, maximum: bool) -> Array | None:
         scores = _guess(A, b, maximum=maximum) @ A
     except np.linalg.LinAlgError:
         return None
-    signs = np.sign(scores) * maximum
+    signs = np.sign(scores) if maximum else np.zeros(len(scores))
     free = np.zeros(A.shape[1], dtype=bool)
     free[np.argsort(abs(scores) if maximum else -abs(scores))[: _KEPT * len(A)]] = True
     while True:
@@ -47,7 +48,8 @@ def by_few_columns(A: Array, b: Array, *, maximum: bool) -> Array | None:
             return None
         scores = answer[1] @ A
         level = abs(scores[free]).max()
-        wrong = ~free & (scores * signs < -_SLACK * level if maximum else abs(scores) > (1 + _SLACK) * level)
+        contradicted = scores * signs < -_SLACK * level if maximum else abs(scores) > (1 + _SLACK) * level
+        wrong = contradicted & ~free
         if not wrong.any():
             x: Array = signs * answer[0][-1]
             x[free] = answer[0][: free.sum()]
@@ -67,13 +69,11 @@ def _least_norm(A: Array, b: Array, p: float) -> Array:
 
 def simplex_corner(A: Array, b: Array) -> Array:
     """A corner of the least ℓ∞ solutions, by HiGHS. Posed as max s with Au = sb and |u| <= 1, which suits simplex."""
-    from scipy.optimize import linprog
-
     d = A.shape[1]
-    cost, bounds = np.r_[np.zeros(d), -1], np.vstack([np.tile([-1, 1], (d, 1)), [0, np.inf]])
-    system = {"A_eq": np.column_stack([A, -b]), "b_eq": np.zeros(len(b))}
-    found = linprog(cost, **system, bounds=bounds, method="highs-ds", options={"presolve": False})
-    x: Array = found.x[:d] / found.x[d] if found.success else np.full(d, np.nan)
+    equations = ConicConstraint(Cone.ZERO, np.zeros(len(b)), np.vstack([A.T, -b]))
+    lower, upper = np.append(-np.ones(d), 0), np.append(np.ones(d), np.inf)
+    found = highs_solver.solve(ConicProgram(np.append(np.zeros(d), -1), [equations], lower, upper))
+    x: Array = found.x[:d] / found.x[d]
     return x
 
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from fractions import Fraction
-
 import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import Array, Floats, Truth, UndecidedError, each, linear_algebra, polynomials, programs, reals
+from lemmata.numerics.convex import rounding, scaling
 from lemmata.theorems import Instance, Kind, Statement
 
 from ..kernel import Advice, Multipliers, Program, Solution, System, refutes
@@ -18,72 +16,60 @@ _floats = Floats().convert
 _SOLVE_WORK = 6_000_000
 
 
-def _rounded(x: Array, denominator: int) -> Array:
-    def one(entry: float) -> fmpq:
-        near = Fraction(entry).limit_denominator(denominator)
-        return fmpq(near.numerator, near.denominator)
-
-    return np.array([one(float(entry)) for entry in x.flat], dtype=object).reshape(x.shape)
-
-
-def repairs(A: Array, b: Array, near: Array) -> Iterator[Array]:
-    """Exact solutions of Ax = b, ever closer to a float one. The plainest come first."""
-    if not np.isfinite(near).all():
-        return
-    # Corrections fall on the pivots, so let those be the largest entries.
-    order = np.argsort(-abs(near), kind="stable")
-    scale = fmpq(2) ** int(np.floor(np.log2(min(1.0, abs(near).max(initial=0) or 1.0))))
-    for denominator in (1, 4, 30, 1000, 10**6, 10**12):
-        x = _rounded(near / float(scale), denominator) * scale
-        if len(A) and len(x):
-            if (correction := linear_algebra.solve(A[:, order], b - A.dot(x))) is None:
-                return
-            x[order] += correction
-        yield x
-
-
 def _signs(x: Array) -> Array:
     return np.array([fmpq(int(entry)) for entry in np.sign(x)], dtype=object)
 
 
-def _on_face(program: Program, x: Array, y: Array) -> tuple[Array, Array, Array] | None:
-    """For p = 1 or ∞: a point inside the optimal face, its multipliers, and the entries that can move.
+def _loose(program: Program, x: Array, slopes: Array) -> Array:
+    """For p = 1 or ∞, the entries that can move on the optimal face.
 
     An interior-point solver ends with exactly one of each entry's slack and multiplier near 0.
     """
-    A, b, w = program.A, program.b, abs(program.w)
-    weights, slopes = _floats(w), y @ _floats(A)
+    weights = _floats(abs(program.w))
     sized, pulled = abs(x) * weights, abs(slopes) / np.where(weights > 0, weights, np.inf)
     sized, pulled = sized / sized.max(), pulled / pulled.max()
-    loose = ((1 - sized > pulled) if program.p is None else (sized > 1 - pulled)) | (weights == 0)
-    signs = _signs(slopes)
-    if program.p is None:
-        # The other entries are ±t/w, for one more unknown t.
-        ray = np.where(loose, ZERO, signs / np.where(loose, ONE, w))
-        basis = np.column_stack([A[:, loose], A.dot(ray)])
-        primal = (basis, np.append(x[loose], abs(x * weights).max()))
-        dual = repairs(A[:, loose].T, linear_algebra.zeros(int(loose.sum())), y / (abs(y).max() or 1))
-    else:
-        ray, primal = linear_algebra.zeros(len(w)), (A[:, loose], x[loose])
-        dual = repairs(A[:, loose].T, (signs * w)[loose], y / (abs(slopes)[weights > 0] / weights[weights > 0]).max())
+    moves = 1 - sized > pulled if program.p is None else sized > 1 - pulled
+    loose: Array = moves | (weights == 0)
+    return loose
 
-    def point(z: Array) -> Array:
-        full: Array = ray * z[-1] if len(z) else ray.copy()
-        full[loose] = z[: loose.sum()]
-        return full
 
-    def strictly_inside(z: Array) -> bool:
-        if program.p is None:
-            return all(abs(point(z) * w)[loose] < z[-1])
-        return all((point(z) * signs > 0)[loose & (weights > 0)])
+def _on_max_face(program: Program, x: Array, y: Array, loose: Array, signs: Array) -> tuple[Array | None, Array | None]:
+    """For p = ∞. The entries that are not loose are ±t/w, for one more unknown t."""
+    A, w = program.A, abs(program.w)
+    ray = np.where(loose, ZERO, signs / np.where(loose, ONE, w))
+    near = np.append(x[loose], abs(x * _floats(w)).max())
+    inside = None
+    for z in rounding.exact_solutions(np.column_stack([A[:, loose], A.dot(ray)]), program.b, near):
+        if all(abs(z[:-1] * w[loose]) < z[-1]):
+            inside = ray * z[-1]
+            inside[loose] = z[:-1]
+            break
+    duals = rounding.exact_solutions(A[:, loose].T, linear_algebra.zeros(int(loose.sum())), y / scaling.sizes(y))
+    return inside, next((own for own in duals if all((own.dot(A) * signs)[~loose] > 0)), None)
 
-    def complementary(multipliers: Array) -> bool:
-        s = multipliers.dot(A)[~loose]
-        return all(s * signs[~loose] > 0) if program.p is None else all(abs(s) < w[~loose])
 
-    z = next(filter(strictly_inside, repairs(primal[0], b, primal[1])), None)
-    multipliers = next(filter(complementary, dual), None)
-    return None if z is None or multipliers is None else (point(z), multipliers, loose)
+def _on_sum_face(program: Program, x: Array, y: Array, loose: Array, signs: Array) -> tuple[Array | None, Array | None]:
+    """For p = 1. The entries that are not loose are 0."""
+    A, w = program.A, abs(program.w)
+    weights = _floats(w)
+    weighted, inside = weights > 0, None
+    for z in rounding.exact_solutions(A[:, loose], program.b, x[loose]):
+        if all((z * signs[loose] > 0)[weighted[loose]]):
+            inside = linear_algebra.zeros(len(w))
+            inside[loose] = z
+            break
+    steepest = (abs(y @ _floats(A))[weighted] / weights[weighted]).max()
+    duals = rounding.exact_solutions(A[:, loose].T, (signs * w)[loose], y / steepest)
+    return inside, next((own for own in duals if all(abs(own.dot(A)[~loose]) < w[~loose])), None)
+
+
+def _on_face(program: Program, x: Array, y: Array) -> tuple[Array, Array, Array] | None:
+    """For p = 1 or ∞: a point inside the optimal face, its multipliers, and the entries that can move."""
+    slopes = y @ _floats(program.A)
+    loose = _loose(program, x, slopes)
+    on_face = _on_max_face if program.p is None else _on_sum_face
+    inside, multipliers = on_face(program, x, y, loose, _signs(slopes))
+    return None if inside is None or multipliers is None else (inside, multipliers, loose)
 
 
 def _vertex(program: Program, x: Array, loose: Array, rng: np.random.Generator) -> Array | None:
@@ -118,6 +104,12 @@ def _towards_vertex(program: Program, x: Array, loose: Array, rng: np.random.Gen
     return other
 
 
+def _nearly_optimal(program: Program, x: Array, y: Array) -> Solution | None:
+    """For a norm whose minimiser need not be rational: the finest rounding."""
+    points = list(rounding.exact_solutions(program.A, program.b, x))
+    return Solution(points[-1], rounding.to_denominator(y / abs(y).max(), 10**12)) if points else None
+
+
 class Advisor(Advice):
     """One `Advisor` makes one choice among minimisers. `variant` 1 takes the middle, and any other a corner."""
 
@@ -150,8 +142,7 @@ class Advisor(Advice):
             if answer is None:
                 return None
             if p not in (None, 1):
-                *_, x = (None, *repairs(A, b, answer[0]))
-                return None if x is None else Solution(x, _rounded(answer[1] / abs(answer[1]).max(), 10**12))
+                return _nearly_optimal(program, *answer)
             found = _on_face(program, *answer)
         if found is None:
             return None
@@ -171,7 +162,7 @@ class Advisor(Advice):
             return Multipliers(empty, clash)
         for closed in (True, False):
             self.work += _SOLVE_WORK
-            sizes = [abs(_floats(F)).max() or 1.0 for F, _ in system.blocks]
+            sizes = [scaling.sizes(_floats(F)) for F, _ in system.blocks]
             scaled = [(_floats(F) / size, strict) for (F, strict), size in zip(system.blocks, sizes, strict=True)]
             if (answer := programs.most_feasible(scaled, _floats(equations), closed=closed)) is None:
                 continue
@@ -186,7 +177,7 @@ class Advisor(Advice):
         rows = [F[0, 0] for F, strict in system.blocks if len(F) == 1 and not strict]
         tight = [row for row in rows if abs(_floats(row) @ np.append(near, 1)) < 1e-7 * abs(_floats(row)).max()]
         for active in (equations, np.vstack([equations, *tight])):
-            for y in repairs(active[:, :-1], -active[:, -1], near):
+            for y in rounding.exact_solutions(active[:, :-1], -active[:, -1], near):
                 at = np.append(y, ONE)
                 if all(linear_algebra.definite(F.dot(at), strict=strict) is Truth.TRUE for F, strict in system.blocks):
                     return self._values(system, dict(zip(system.atoms, y, strict=True)))
@@ -217,7 +208,7 @@ def _farkas(system: System, equations: Array, duals: list[Array], weights: Array
     near = np.array([*(duals[block][i, j] for block, i, j in places), *weights]) / largest
     # With a strict inequality the constant may have to vanish too.
     for kept in (rows[:-1], rows):
-        for z in repairs(kept, linear_algebra.zeros(len(kept)), near):
+        for z in rounding.exact_solutions(kept, linear_algebra.zeros(len(kept)), near):
             blocks = [linear_algebra.zeros(*Z.shape) for Z in duals]
             for (block, i, j), value in zip(places, z, strict=False):
                 blocks[block][i, j] = blocks[block][j, i] = value

@@ -1,48 +1,26 @@
-"""Convex programs in cvxpy. Their answers are floats, and prove nothing until they are made exact."""
+"""The programs that a claim itself can pose: `min_norm`, and the constraints on its `exists` variables."""
 
 from __future__ import annotations
 
-import importlib
-import warnings
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..evaluation.truth import Array
-
-
-def _cvxpy() -> Any:
-    """Imported on first use, since it takes longer than most checks."""
-    return importlib.import_module("cvxpy")
-
-
-def _solved(problem: Any) -> bool:
-    cp = _cvxpy()
-    # An interior-point method ends inside the optimal face, which shows whether that is a single point.
-    tight = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-11)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            problem.solve(solver=cp.CLARABEL, **tight)
-    except cp.SolverError, ValueError:
-        return False
-    return problem.status in cp.settings.SOLUTION_PRESENT
+from . import cvxpy_solver
+from .conic_program import Cone, ConicConstraint, ConicProgram, Norm
+from .scaling import sizes
 
 
 def least_norm(A: Array, b: Array, p: float, weights: Array) -> tuple[Array, Array] | None:
     """A minimiser of ‖wx‖ₚ subject to Ax = b, and multipliers y, up to a positive factor."""
     if not all(np.isfinite(x).all() for x in (A, b, weights)):
         return None
-    cp = _cvxpy()
-    rows, columns = abs(A).max(axis=1), abs(weights).max()
-    rows = np.where(rows > 0, rows, 1.0)
-    size = abs(b / rows).max() or 1.0
-    x = cp.Variable(A.shape[1])
-    system = (A / rows[:, None]) @ x == b / rows / size
-    objective = cp.norm(cp.multiply(weights / (columns or 1.0), x), p)
-    if not _solved(cp.Problem(cp.Minimize(objective), [system])):
-        return None
-    return np.asarray(x.value) * size, -np.asarray(system.dual_value) / rows
+    rows = sizes(A, axis=1)
+    size = sizes(b / rows)
+    equations = ConicConstraint(Cone.ZERO, -b / rows / size, A.T / rows)
+    found = cvxpy_solver.solve(ConicProgram(np.zeros(A.shape[1]), [equations], norm=Norm(p, weights / sizes(weights))))
+    return (found.x * size, found.duals[0] / rows) if found.has_point else None
 
 
 @dataclass(frozen=True)
@@ -55,35 +33,33 @@ class Feasibility:
     equation_multipliers: Array
 
 
+def _affine(cone: Cone, F: Array, *, hard: bool = False) -> ConicConstraint:
+    """The last axis of F has the coefficient of each unknown, and then the constant."""
+    return ConicConstraint(cone, F[..., -1], np.moveaxis(F[..., :-1], -1, 0), hard=hard)
+
+
 def most_feasible(blocks: list[tuple[Array, bool]], equations: Array, *, closed: bool) -> Feasibility | None:
     """Maximises the slack of affine matrix inequalities F(y, 1) ⪰ 0, subject to E(y, 1) = 0.
 
     A block F has shape (m, m, unknowns + 1), and says whether it is strict. Only the strict ones are asked
     for slack, unless `closed`.
     """
-    cp = _cvxpy()
-    y, slack = cp.Variable(equations.shape[1] - 1), cp.Variable()
-
-    def at(rows: Array) -> Any:
-        return rows[:, :-1] @ y + rows[:, -1]
-
-    scalars = [i for i, (F, _) in enumerate(blocks) if len(F) == 1]
-    rows = np.array([blocks[i][0][0, 0] for i in scalars]).reshape(-1, equations.shape[1])
-    wanted = np.array([closed or strict for _, strict in blocks], dtype=float)
-    linear = [at(rows) >= slack * wanted[scalars]] if scalars else []
-    conic = {
-        i: cp.reshape(at(F.reshape(len(F) ** 2, -1)), F.shape[:2], order="C") >> slack * wanted[i] * np.eye(len(F))
-        for i, (F, _) in enumerate(blocks)
-        if len(F) > 1
-    }
-    system = [at(equations) == 0] if len(equations) else []
-    if not _solved(cp.Problem(cp.Maximize(slack), [*linear, *conic.values(), *system, slack <= 1])):
+    # The blocks of one entry go together, since modelling takes time for each constraint.
+    groups = [(Cone.SEMIDEFINITE, [i], closed or strict) for i, (F, strict) in enumerate(blocks) if len(F) > 1]
+    for soft in (True, False):
+        members = [i for i, (F, strict) in enumerate(blocks) if len(F) == 1 and soft == (closed or strict)]
+        if members:
+            groups.append((Cone.NONNEGATIVE, members, soft))
+    constraints = []
+    for cone, members, soft in groups:
+        F = blocks[members[0]][0] if cone is Cone.SEMIDEFINITE else np.array([blocks[i][0][0, 0] for i in members])
+        constraints.append(_affine(cone, F, hard=not soft))
+    program = ConicProgram(np.zeros(equations.shape[1] - 1), [*constraints, _affine(Cone.ZERO, equations)])
+    found = cvxpy_solver.solve(program.with_margin(most=1))
+    if not found.has_point:
         return None
-    duals = {i: np.asarray(constraint.dual_value) for i, constraint in conic.items()}
-    duals |= {i: np.reshape(linear[0].dual_value, -1)[row].reshape(1, 1) for row, i in enumerate(scalars)}
-    return Feasibility(
-        np.zeros(y.size) if y.value is None else np.asarray(y.value),
-        float(np.asarray(slack.value)),
-        [duals[i] for i in range(len(blocks))],
-        -np.reshape(system[0].dual_value, -1) if system else np.zeros(0),
-    )
+    multipliers: dict[int, Array] = {}
+    for (_, members, _), dual in zip(groups, found.duals, strict=False):
+        size = len(blocks[members[0]][0])
+        multipliers.update(zip(members, dual.reshape(-1, size, size), strict=True))
+    return Feasibility(found.x[:-1], float(found.x[-1]), [multipliers[i] for i in range(len(blocks))], found.duals[-1])

@@ -91,12 +91,21 @@ def _eliminate(A: Array, columns: int) -> Echelon:
     return Echelon(rows, pivots, scale)
 
 
+def rational_echelon(A: fmpq_mat) -> tuple[fmpq_mat, list[int]]:
+    """The reduced row echelon form, and its pivots."""
+    reduced, count = A.rref()
+    pivots: list[int] = []
+    for row in range(count):
+        start = pivots[-1] + 1 if pivots else 0
+        pivots.append(next(j for j in range(start, A.ncols()) if reduced[row, j]))
+    return reduced, pivots
+
+
 def echelon(A: Array) -> Echelon:
     if not is_rational(A):
         return _eliminate(A, A.shape[1])
-    reduced, count = to_flint(A).rref()
-    rows = from_flint(reduced)
-    return Echelon(rows, [next(j for j, entry in enumerate(row) if entry) for row in rows[:count]])
+    reduced, pivots = rational_echelon(to_flint(A))
+    return Echelon(from_flint(reduced), pivots)
 
 
 def rank(A: Array) -> int:
@@ -151,6 +160,12 @@ def determinant(A: Array) -> Real:
     return form.scale if len(form.pivots) == len(A) else ZERO
 
 
+def schur_complement(A: Array, pivot: int, rest: list[int], multipliers: Array) -> Array:
+    """Of a symmetric matrix, on the rows `rest`. The multipliers are A[rest, pivot] / A[pivot, pivot]."""
+    complement: Array = A[np.ix_(rest, rest)] - np.outer(multipliers, A[rest, pivot])
+    return complement
+
+
 def definite(A: Array, *, strict: bool = False) -> Truth:
     """Whether a symmetric matrix is PSD, or PD if `strict`.
 
@@ -172,5 +187,5 @@ def definite(A: Array, *, strict: bool = False) -> Truth:
         rest = [j for j in range(len(A)) if j != i and not all(map(reals.is_zero, A[j]))]
         if strict and len(rest) < len(A) - 1:
             return Truth.FALSE
-        A = _tidy(A[np.ix_(rest, rest)] - np.outer(A[rest, i] * reals.reciprocal(A[i, i]), A[rest, i]))
+        A = _tidy(schur_complement(A, i, rest, A[rest, i] * reals.reciprocal(A[i, i])))
     return Truth.TRUE

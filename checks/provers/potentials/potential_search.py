@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
-from flint import fmpq
 
 from lemmata.numerics import Array
+from lemmata.numerics.convex import rounding
 from lemmata.theorems import Term, number, substitute
 
 from ...engine.hints import STEP
@@ -22,7 +22,7 @@ from ...kernel.proofs import rational, summed
 from ..core.scope import Scope
 from .ansatz import Ansatz, Shape
 from .candidate_inequalities import offers, prepare
-from .conic import Judge, Program, Solution, program, solve, table
+from .conic import Judge, SampledProgram, Solution, program, solve, table
 from .quadratics import layout, need_quadratic, parameters
 from .readable_terms import times
 from .region import Region
@@ -45,12 +45,13 @@ class _Sampled:
         self.stage, self.scope, scope = stage, stage.scope, stage.scope
         self.fixed = summed([stage.extra, *(by * at_step(shape.budget, at) for at, by in stage.steps)])
         measures = [[at_step(measure, at) for measure in shape.measures] for at, _ in stage.steps]
-        prepare(scope, *(about := [self.fixed, *itertools.chain(*measures)]))
+        about = [self.fixed, *itertools.chain(*measures)]
+        prepare(scope, *about)
         self.targets = [need_quadratic(scope.algebra, term) for term in about]
         self.offers = offers(scope, about, self.targets, without)
         self.quadratics = [*self.targets, *(offer.quadratic for offer in self.offers)]
 
-    def program(self, shape: Shape, ansatz: Ansatz) -> Program:
+    def program(self, shape: Shape, ansatz: Ansatz) -> SampledProgram:
         scope, stage = self.scope, self.stage
         weights = [[scope.form(by * at_step(w, at)) for _, w, _ in ansatz] for at, by in stage.steps]
         region = Region(scope, parameters(scope.algebra, self.quadratics, itertools.chain(*weights)))
@@ -69,18 +70,6 @@ def at_step(term: Term, step: Term) -> Term:
     return substitute(term, {STEP.name: step})
 
 
-def _simplest(low: float, high: float) -> Fraction:
-    """The fraction of least denominator between two numbers, or else nearly between them."""
-    if low <= 0 <= high:
-        return Fraction(0)
-    if high < 0:
-        return -_simplest(-high, -low)
-    whole = int(low)
-    if whole == low or whole + 1 <= high:
-        return Fraction(int(np.ceil(low)))
-    return whole + 1 / _simplest(1 / (high - whole), 1 / (low - whole))
-
-
 def _is_simple(value: Fraction) -> bool:
     return value.denominator <= 16 and (abs(value.numerator) <= 16 or value.denominator <= 2)
 
@@ -88,55 +77,72 @@ def _is_simple(value: Fraction) -> bool:
 class _Coefficients:
     """Looks for few and simple ones."""
 
-    def __init__(self, scope: Scope, programs: list[Program], costs: Array) -> None:
+    def __init__(self, scope: Scope, programs: list[SampledProgram], costs: Array) -> None:
         self.programs, self.costs, self.spend = programs, costs, scope.root.ground.spend
         self.fits = Judge()
 
     def _solved(self, fixed: Mapping[int, Fraction], left: list[int], **aims: Array) -> Solution | None:
         """With some coefficients fixed, those that are `left` unknown, and the others 0."""
 
-        def narrowed(own: Program) -> Program:
+        def narrowed(own: SampledProgram) -> SampledProgram:
             known = sum((float(value) * own.targets[:, 1 + j] for j, value in fixed.items()), own.targets[:, 0])
             return replace(own, targets=np.concatenate([known[:, None], own.targets[:, [1 + j for j in left]]], axis=1))
 
         return solve([*map(narrowed, self.programs)], self.spend, **aims)
 
+    def _can_fit(self, fixed: Mapping[int, Fraction], left: list[int]) -> bool:
+        return self.fits(self._solved(fixed, left))
+
     def _sparse(self, gains: Array) -> dict[int, float] | None:
+        """Few coefficients that will do, by reweighted ℓ₁."""
         left, values = list(range(len(self.costs))), np.ones(len(self.costs))
         for _ in range(2):
-            sizes = self.costs[left] / (abs(values[left]) / abs(values[left]).max(initial=1e-9) + 0.2) / 100
-            if (found := self._solved({}, left, sizes=sizes, gains=gains[left])) is None:
+            shares = abs(values[left]) / abs(values[left]).max(initial=1e-9)
+            found = self._solved({}, left, sizes=self.costs[left] / (shares + 0.2) / 100, gains=gains[left])
+            if found is None:
                 return None
             values[left] = found.coefficients
-            lists = ([j for j in left if abs(values[j]) > share * abs(values[left]).max()] for share in (1e-2, 1e-4))
-            left = next((used for used in lists if used == left or self.fits(self._solved({}, used))), left)
+            largest = abs(values[left]).max(initial=0)
+            for share in (1e-2, 1e-4):
+                used = [j for j in left if abs(values[j]) > share * largest]
+                if used == left or self._can_fit({}, used):
+                    left = used
+                    break
         return {j: values[j] for j in left} if len(left) <= 20 else None
 
     def _rounded(self, values: Mapping[int, float]) -> dict[int, Fraction] | None:
-        tries = ({j: _simplest(x - by * abs(x), x + by * abs(x)) for j, x in values.items()} for by in _ROUNDING)
-        return next(
-            (own for own in tries if all(map(_is_simple, own.values())) and self.fits(self._solved(own, []))), None
-        )
+        for error in _ROUNDING:
+            rounded = {j: rounding.simplest(x - error * abs(x), x + error * abs(x)) for j, x in values.items()}
+            if all(map(_is_simple, rounded.values())) and self._can_fit(rounded, []):
+                return rounded
+        return None
 
-    def _one_by_one(self, left: list[int]) -> dict[int, Fraction] | None:
+    def _simple_values(self, fixed: Mapping[int, Fraction], left: list[int]) -> list[Fraction]:
+        """For the first coefficient that is left: the simplest in its range, and the simplest well inside that."""
+        first = np.eye(len(left))[0] / 100
+        one, other = (self._solved(fixed, left, gains=sign * first) for sign in (-1, 1))
+        if one is None or other is None:
+            return []
+        low, high = sorted((one.coefficients[0], other.coefficients[0]))
+        inset, error = (high - low) / 20, 2e-3 * min(abs(low), abs(high)) + 1e-6
+        options = rounding.simplest(low - error, high + error), rounding.simplest(low + inset, high - inset)
+        return [value for value in dict.fromkeys(options) if value.denominator <= 100 or abs(value.numerator) <= 3]
+
+    def _one_by_one(self, order: list[int]) -> dict[int, Fraction] | None:
         """Each takes the simplest value in the range that those before it leave."""
         fixed: dict[int, Fraction] = {}
-        while left:
-            ends = [self._solved(fixed, left, gains=sign * np.eye(len(left))[0] / 100) for sign in (-1, 1)]
-            if ends[0] is None or ends[1] is None:
+        for place, j in enumerate(order):
+            for value in self._simple_values(fixed, order[place:]):
+                if self._can_fit(fixed | {j: value}, order[place + 1 :]):
+                    fixed[j] = value
+                    break
+            else:
                 return None
-            (low, high), (j, *left) = sorted(end.coefficients[0] for end in ends if end), left
-            inset, error = (high - low) / 20, 2e-3 * min(abs(low), abs(high)) + 1e-6
-            options = dict.fromkeys((_simplest(low - error, high + error), _simplest(low + inset, high - inset)))
-            short = (c for c in options if c.denominator <= 100 or abs(c.numerator) <= 3)
-            if (value := next((c for c in short if self.fits(self._solved(fixed | {j: c}, left))), None)) is None:
-                return None
-            fixed[j] = value
         return fixed
 
     def found(self) -> dict[int, Fraction] | None:
         """A potential that takes up the whole budget at the start has the least freedom, and so round numbers."""
-        if not self.fits(self._solved({}, list(range(len(self.costs))))):
+        if not self._can_fit({}, list(range(len(self.costs)))):
             return None
         traces = -self.programs[1].traces()[:, 1:].mean(axis=0)
         for gains in (traces / max(abs(traces).max(initial=0), 1e-9), 0 * traces):
@@ -146,7 +152,7 @@ class _Coefficients:
             return None
         left = list(values)
         for j in sorted(left, key=lambda j: abs(values[j]) / self.costs[j]):
-            if self.fits(self._solved({}, fewer := [i for i in left if i != j])):
+            if self._can_fit({}, fewer := [i for i in left if i != j]):
                 left = fewer
         return self._one_by_one(sorted(left, key=lambda j: -self.costs[j]))
 
@@ -160,6 +166,6 @@ def invariant(shape: Shape, stages: Sequence[Stage], without: str) -> Term | Non
         return None
     weights: dict[int, list[Term]] = {}
     for j, c in sorted(found.items()):
-        weights.setdefault(ansatz[j][0], []).append(rational(fmpq(c.numerator, c.denominator)) * ansatz[j][1])
+        weights.setdefault(ansatz[j][0], []).append(rational(rounding.rational(c)) * ansatz[j][1])
     tidied = ((step.scope.root.tidy(summed(own)), shape.measures[j]) for j, own in weights.items())
     return summed([times(weight, measure) for weight, measure in tidied if weight is not number(0)]) <= shape.budget

@@ -92,6 +92,10 @@ class Layout:
     vectors: list[Atom]
 
     @property
+    def measures(self) -> list[Measure]:
+        return [*self.zero, *self.signed, *self.pairs]
+
+    @property
     def pairs(self) -> list[Measure]:
         """The upper triangle, by columns."""
         return [pair(a, b) for j, b in enumerate(self.vectors) for a in self.vectors[: j + 1]]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from lemmata.numerics import Array
+from lemmata.numerics.convex import ldl
 from lemmata.theorems import Term, Variable, apply, is_apply, number
 
 from ...kernel.proofs import NONZERO, Atom, Fact, normal_form, spell, summed
@@ -12,7 +14,7 @@ from ..core.scope import Scope
 from ..tactics.smt_tactic import by_z3
 from .rational_functions import Ratio
 from .readable_terms import folded, times
-from .weights import Matrix, Weighing, eliminated
+from .weights import Weighing
 
 
 def _divisors(found: Weighing, ratios: list[Ratio]) -> list[Term]:
@@ -21,13 +23,18 @@ def _divisors(found: Weighing, ratios: list[Ratio]) -> list[Term]:
 
 def _squares(scope: Scope, found: Weighing) -> Iterator[tuple[Ratio, dict[Atom, Ratio]]]:
     """Each time the pivot that brings in the fewest denominators that might be 0."""
-    matrix: Matrix = found.remainder.matrix(found.layout.vectors, found.field)
-    while pivots := [a for a, b in matrix if a is b and matrix[a, a]]:
-        rows = {p: {b: x / matrix[p, p] for (a, b), x in matrix.items() if a is p and x} for p in pivots}
-        doubts = {p: [d for d in _divisors(found, [*rows[p].values()]) if not _is_plain(scope, d)] for p in pivots}
-        pivot = min(pivots, key=lambda p: (len(doubts[p]), sum(x.size for x in rows[p].values())))
-        yield matrix[pivot, pivot], rows[pivot]
-        matrix = eliminated(matrix, pivot)
+
+    def difficulty(matrix: Array, pivot: int) -> tuple[int, int]:
+        row = [entry / matrix[pivot, pivot] for entry in matrix[pivot] if entry]
+        doubtful = [divisor for divisor in _divisors(found, row) if not _is_plain(scope, divisor)]
+        return len(doubtful), sum(entry.size for entry in row)
+
+    def easiest(matrix: Array, candidates: list[int]) -> int:
+        return min(candidates, key=lambda pivot: difficulty(matrix, pivot))
+
+    vectors = found.layout.vectors
+    for step in ldl.steps(found.remainder.matrix(vectors, found.field), easiest):
+        yield step.weight, {vectors[place]: entry for place, entry in step.row.items()}
 
 
 def _is_plain(scope: Scope, divisor: Term) -> bool:
@@ -56,40 +63,59 @@ def _at_zero(scope: Scope, divisor: Term) -> None:
             scope.add(scope.plain(apply("eq", x, 0)))
 
 
+class _Sum:
+    """The gap of a goal as weighted facts, squares and signed measures."""
+
+    def __init__(self, scope: Scope, goal: Term, found: Weighing, again: Callable[[Scope], Fact | None]) -> None:
+        self.scope, self.goal, self.found, self.again = scope, goal, found, again
+        squares = list(_squares(scope, found))
+        weighted = zip(found.remainder.weights, found.offers, strict=True)
+        self.used = [(weight, offer) for weight, offer in weighted if weight and offer.gap is not number(0)]
+        self.pieces = [(weight, offer.gap) for weight, offer in self.used]
+        for weight, row in squares:
+            vector = summed([times(self._term(entry), atom.term) for atom, entry in row.items()])
+            self.pieces.append((weight, apply("norm", vector) ** 2))
+        for measure in found.layout.signed:
+            if weight := found.remainder.left[measure]:
+                self.pieces.append((weight, measure[0].term if measure else number(1)))
+        entries = [entry for _, row in squares for entry in row.values()]
+        self.divisors = _divisors(found, [*(weight for weight, _ in self.pieces), *entries])
+
+    def _term(self, ratio: Ratio) -> Term:
+        return self.found.field.term(ratio, self.found.region)
+
+    def by_cases(self, scope: Scope, divisors: list[Term]) -> Fact | None:
+        """Splits on each divisor that may be 0."""
+        if not divisors:
+            return self._added(scope)
+        divisor, *rest = divisors
+        if _is_plain(scope, divisor) or scope.have(divisor > 0) or scope.have(apply("ne", divisor, 0)):
+            return self.by_cases(scope, rest)
+
+        def case(inner: Scope) -> Fact | None:
+            if _is_plain(inner, divisor):
+                return self.by_cases(inner, rest)
+            _at_zero(inner, divisor)
+            return self.again(inner)
+
+        return scope.cases(apply("ne", divisor, 0), self.goal, case)
+
+    def _added(self, scope: Scope) -> Fact | None:
+        is_strict = gap_of(self.goal)[1]
+        of_equations = {id(weight) for weight, offer in self.used if offer.is_equation}
+        for weight in (self._term(weight) for weight, _ in self.pieces if id(weight) not in of_equations):
+            is_positive = is_strict and scope.have(weight > 0)
+            if not is_positive and not _shown(scope, weight >= 0):
+                return None
+        if not all(_shown(scope, offer.gap >= 0) for _, offer in self.used if not offer.is_equation):
+            return None
+        gap = folded(self.scope, summed([times(self._term(weight), piece) for weight, piece in self.pieces]))
+        return scope.step("identity", self.goal, terms={"gap": gap}) if scope.valued(gap) else None
+
+
 def summed_up(scope: Scope, goal: Term, found: Weighing, again: Callable[[Scope], Fact | None]) -> Fact | None:
     """Where a denominator is 0, the goal is proved `again`."""
-    remainder, squares = found.remainder, list(_squares(scope, found))
-
-    def term(ratio: Ratio) -> Term:
-        return found.field.term(ratio, found.region)
-
-    used = [(w, offer) for w, offer in zip(remainder.weights, found.offers, strict=True) if offer.gap is not number(0)]
-    pieces = [(w, offer.gap) for w, offer in used if w]
-    for weight, row in squares:
-        pieces.append((weight, apply("norm", summed([times(term(x), a.term) for a, x in row.items()])) ** 2))
-    pieces += [(w, m[0].term if m else number(1)) for m in found.layout.signed if (w := remainder.left[m])]
-    unsigned = [w for w, offer in used if offer.is_equation]
-    divisors = _divisors(found, [*(w for w, _ in pieces), *(x for _, row in squares for x in row.values())])
-
-    def add_up(inner: Scope, doubtful: list[Term]) -> Fact | None:
-        if doubtful:
-            divisor, *rest = doubtful
-            if _is_plain(inner, divisor) or inner.have(divisor > 0) or inner.have(apply("ne", divisor, 0)):
-                return add_up(inner, rest)
-
-            def case(own: Scope) -> Fact | None:
-                if _is_plain(own, divisor):
-                    return add_up(own, rest)
-                _at_zero(own, divisor)
-                return again(own)
-
-            return inner.cases(apply("ne", divisor, 0), goal, case)
-        for weight in (term(w) for w, _ in pieces if not any(w is other for other in unsigned)):
-            if not (gap_of(goal)[1] and inner.have(weight > 0)) and not _shown(inner, weight >= 0):
-                return None
-        if not all(_shown(inner, offer.gap >= 0) for w, offer in used if w and not offer.is_equation):
-            return None
-        gap = folded(scope, summed([times(term(weight), piece) for weight, piece in pieces]))
-        return inner.step("identity", goal, terms={"gap": gap}) if inner.valued(gap) else None
-
-    return add_up(scope, divisors) if all(offer.take() for w, offer in used if w) else None
+    whole = _Sum(scope, goal, found, again)
+    if not all(offer.take() for _, offer in whole.used):
+        return None
+    return whole.by_cases(scope, whole.divisors)

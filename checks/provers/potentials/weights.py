@@ -15,17 +15,18 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import Array
+from lemmata.numerics.convex import ldl, rounding
 
 from ...kernel.proofs import Atom
 from ..core.scope import Scope
 from .candidate_inequalities import Offer
-from .conic import Judge, Program, Solution, program, solve, table
+from .conic import Judge, SampledProgram, Solution, program, solve, table
 from .quadratics import Layout, Measure, Quadratic, layout, pair, parameters
 from .rational_functions import Field, Ratio
 from .region import Region
 
 _SAMPLES, _TRIES = 6, 40
-Matrix = dict[tuple[Atom, Atom], Ratio]
+_MOST_PRUNED, _MOST_FACTS = 20, 16
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,14 @@ class Remainder:
 
         return Remainder([*map(without, self.weights)], {key: without(ratio) for key, ratio in self.left.items()})
 
-    def matrix(self, vectors: Sequence[Atom], field: Field) -> Matrix:
+    def matrix(self, vectors: Sequence[Atom], field: Field) -> Array:
+        """The symmetric matrix of the inner products that are left."""
         half = field.number(fmpq(1, 2))
-        entries = {(a, b): self.left.get(pair(a, b), field.zero) for a in vectors for b in vectors}
-        return {(a, b): entry if a is b else entry * half for (a, b), entry in entries.items()}
+        matrix = np.empty((len(vectors), len(vectors)), dtype=object)
+        for (i, a), (j, b) in itertools.product(enumerate(vectors), repeat=2):
+            entry = self.left.get(pair(a, b), field.zero)
+            matrix[i, j] = entry if i == j else entry * half
+        return matrix
 
 
 @dataclass(frozen=True)
@@ -60,13 +65,14 @@ class Weighing:
     region: Region
 
 
-def eliminated(matrix: Matrix, pivot: Atom) -> Matrix:
-    factors = {a: entry / matrix[pivot, pivot] for (a, b), entry in matrix.items() if b is pivot}
-    return {(a, b): x - factors[a] * matrix[pivot, b] for (a, b), x in matrix.items() if pivot not in (a, b)}
+def _short_pivot(matrix: Array, candidates: list[int]) -> int | None:
+    pivot = min(candidates, key=lambda i: matrix[i, i].size)
+    return pivot if len(candidates) > 1 and matrix[pivot, pivot].size <= 60 else None
 
 
-def program_of(target: Quadratic, offers: Sequence[Offer], region: Region) -> Program:
-    own = layout(quadratics := [target, *(offer.quadratic for offer in offers)])
+def program_of(target: Quadratic, offers: Sequence[Offer], region: Region) -> SampledProgram:
+    quadratics = [target, *(offer.quadratic for offer in offers)]
+    own = layout(quadratics)
     entries = table(own, quadratics, region)
     return program(own, entries[:, :1], entries[:, 1:], [offer.is_equation for offer in offers])
 
@@ -77,25 +83,38 @@ class _Search:
         self.tries, self.fits = _TRIES, Judge()
         self.missed: int | None = None
 
-    def solved(self, own: Program, prices: Array | None = None) -> Solution | None:
+    def solved(self, own: SampledProgram, prices: Array | None = None) -> Solution | None:
         return solve([own.at(self.samples)], self.algebra.ground.spend, prices=prices)
+
+    def _suffice(self, whole: SampledProgram, facts: list[int]) -> bool:
+        return self.fits(self.solved(whole.using(facts)))
+
+    def _usage(self, whole: SampledProgram) -> Array:
+        """Each fact's weight as a share of the largest, made sparse by reweighted ℓ₁."""
+        used = prices = np.ones(len(whole.is_equation))
+        for _ in range(2):
+            if (found := self.solved(whole, prices)) is not None:
+                largest = abs(found.weights[0]).max(axis=0, initial=0)
+                used = largest / largest.max(initial=1e-9)
+                prices = 0.1 / (used + 0.03)
+        return used
 
     def needed(self, offers: list[Offer]) -> list[Offer] | None:
         """Some that suffice, with none to spare."""
-        whole, prices = program_of(self.target, offers, self.region), np.ones(len(offers))
+        whole = program_of(self.target, offers, self.region)
         if not self.fits(self.solved(whole)):
             return None
-        kept, used = list(range(len(offers))), prices
-        for _ in range(2):
-            if (found := self.solved(whole, prices)) is not None:
-                used = abs(found.weights[0]).max(axis=0, initial=0) / max(abs(found.weights[0]).max(initial=0), 1e-9)
-                prices = 0.1 / (used + 0.03)
-        lists = ([j for j in kept if used[j] > least] for least in (1e-2, 1e-4))
-        kept = next((own for own in lists if self.fits(self.solved(whole.using(own)))), kept)
-        for j in sorted(kept, key=lambda j: used[j]) if len(kept) <= 20 else ():
-            if self.fits(self.solved(whole.using(fewer := [i for i in kept if i != j]))):
+        kept, used = list(range(len(offers))), self._usage(whole)
+        for least in (1e-2, 1e-4):
+            if self._suffice(whole, fewer := [j for j in kept if used[j] > least]):
                 kept = fewer
-        return [offers[j] for j in kept] if len(kept) <= 16 else None
+                break
+        if len(kept) > _MOST_PRUNED:
+            return None
+        for j in sorted(kept, key=lambda j: used[j]):
+            if self._suffice(whole, fewer := [i for i in kept if i != j]):
+                kept = fewer
+        return [offers[j] for j in kept] if len(kept) <= _MOST_FACTS else None
 
     def weighed(self, offers: list[Offer]) -> Weighing | int | None:
         """Or a sample at which the weights that were found do not fit."""
@@ -127,15 +146,24 @@ class _Search:
             slopes[:, j] = field.floats(equation.slope(j), self.region)
         return field.floats(equation, self.region), slopes
 
-    def _pinned(self, before: Remainder, own: Program) -> Remainder | None:
+    def _is_open(self, remainder: Remainder) -> bool:
+        return any(map(self.field.unknowns_in, remainder.weights))
+
+    def _fits_everywhere(self, remainder: Remainder) -> bool:
+        """At every sample of the region. The worst is noted if the search has not used it."""
+        weights = np.array([self.field.floats(w, self.region) for w in remainder.weights])
+        shortfall = self.whole.shortfall(weights.T.reshape(self.whole.units.shape) / self.whole.units)
+        worst = int(np.argmax(np.nan_to_num(shortfall, nan=1)))
+        if worst not in self.samples:
+            self.missed = self.missed or worst
+        return bool(shortfall[worst] < 1e-9)
+
+    def _pinned(self, before: Remainder, own: SampledProgram) -> Remainder | None:
+        """A depth-first search for equations that leave no unknown."""
         if (remainder := self._forced(before)) is None:
             return None
-        if not any(map(self.field.unknowns_in, remainder.weights)):
-            weights = np.array([self.field.floats(w, self.region) for w in remainder.weights])
-            shortfall = self.whole.shortfall(weights.T.reshape(own.units.shape) / own.units)
-            if (worst := int(np.argmax(np.nan_to_num(shortfall, nan=1)))) not in self.samples:
-                self.missed = self.missed or worst
-            return remainder if shortfall[worst] < 1e-9 else None
+        if not self._is_open(remainder):
+            return remainder if self._fits_everywhere(remainder) else None
         if (centre := self.solved(own)) is None:
             return None
         inside = centre.weights[0] * own.units[self.samples]
@@ -145,7 +173,7 @@ class _Search:
                 return None
             after = remainder.solving(equation)
             narrower = own.with_equation(constant, slopes)
-            if any(map(self.field.unknowns_in, after.weights)):
+            if self._is_open(after):
                 self.tries -= 1
                 if not self.fits(self.solved(narrower)):
                     continue
@@ -161,46 +189,64 @@ class _Search:
     def _roots(self, ratio: Ratio) -> Iterator[Ratio]:
         """Where a factor is 0, or is greatest along an unknown."""
         field = self.field
-        for factor, _ in ratio.top.factor()[1] if field.unknowns_in(ratio) and ratio.size < 400 else ():
+        if not field.unknowns_in(ratio) or ratio.size >= 400:
+            return
+        for factor, _ in ratio.top.factor()[1]:
             whole, degree = field.ratio(factor), max(field.degrees(factor))
-            linear = [whole] if degree == 1 else map(whole.slope, field.unknowns_in(whole) * (degree == 2))
-            yield from filter(field.unknowns_in, linear)
+            if degree == 1:
+                yield whole
+            elif degree == 2:
+                yield from filter(field.unknowns_in, map(whole.slope, field.unknowns_in(whole)))
+
+    def _may_vanish(self, remainder: Remainder) -> list[Ratio]:
+        """Entries of what is left, differences of weights, 2 × 2 minors, and entries of Schur complements."""
+        vectors = self.layout.vectors
+        matrix = remainder.matrix(vectors, self.field)
+        pairs = list(itertools.combinations(range(len(vectors)), 2))
+        found = [*matrix.diagonal(), *(remainder.left[m] for m in self.layout.signed)]
+        found += [matrix[i, j] for i, j in pairs]
+        found += [a - b for a, b in itertools.combinations(remainder.weights, 2)]
+        found += [matrix[i, i] * matrix[j, j] - matrix[i, j] ** 2 for i, j in pairs]
+        for step in ldl.steps(matrix, _short_pivot):
+            serials = [vectors[place].serial for place in step.places]
+            found += list(step.remainder[np.less_equal.outer(serials, serials)])
+        return found
+
+    def _round_values(self, remainder: Remainder, inside: Array) -> Iterator[Ratio]:
+        """That an unknown weight is a simple multiple of a known one, or of 1."""
+        field = self.field
+        known = [w for w in remainder.weights if not field.unknowns_in(w)]
+        for (j, weight), unit in itertools.product(enumerate(remainder.weights), [*known[:2], field.one]):
+            shares = inside[:, j] / field.floats(unit, self.region)[self.samples]
+            if field.unknowns_in(weight) and np.isfinite(middle := np.median(shares)):
+                for share in dict.fromkeys(Fraction(middle).limit_denominator(most) for most in (2, 12, 1000)):
+                    yield weight - unit * field.number(rounding.rational(share))
 
     def _equations(self, remainder: Remainder, inside: Array) -> Iterator[Ratio]:
         """Those that the middle of the solutions meets come first, since every solution may have to."""
-        field, vectors = self.field, self.layout.vectors
-        matrix = remainder.matrix(vectors, field)
-        entries = [matrix[a, a] for a in vectors] + [remainder.left[m] for m in self.layout.signed]
-        entries += [matrix[a, b] for a, b in itertools.combinations(vectors, 2)]
-        entries += [a - b for a, b in itertools.combinations(remainder.weights, 2)]
-        minors = [matrix[a, a] * matrix[b, b] - matrix[a, b] ** 2 for a, b in itertools.combinations(vectors, 2)]
-        while len(live := [a for a, b in matrix if a is b and matrix[a, a]]) > 1:
-            if matrix[(pivot := min(live, key=lambda a: matrix[a, a].size)), pivot].size > 60:
-                break
-            matrix = eliminated(matrix, pivot)
-            minors += [entry for (a, b), entry in matrix.items() if a.serial <= b.serial]
-        found = {str(e.top / e.top.leading_coefficient()): e for own in entries + minors for e in self._roots(own)}
-        yield from sorted(found.values(), key=lambda equation: not self._is_met(equation, inside))
-        known = [w for w in remainder.weights if not field.unknowns_in(w)]
-        for weight, unit in itertools.product(range(len(remainder.weights)), [*known[:2], field.one]):
-            shares = inside[:, weight] / field.floats(unit, self.region)[self.samples]
-            if field.unknowns_in(remainder.weights[weight]) and np.isfinite(middle := np.median(shares)):
-                for share in dict.fromkeys(Fraction(middle).limit_denominator(most) for most in (2, 12, 1000)):
-                    yield remainder.weights[weight] - unit * field.number(fmpq(share.numerator, share.denominator))
+        roots = (root for ratio in self._may_vanish(remainder) for root in self._roots(ratio))
+        distinct = {str(root.top / root.top.leading_coefficient()): root for root in roots}
+        yield from sorted(distinct.values(), key=lambda equation: not self._is_met(equation, inside))
+        yield from self._round_values(remainder, inside)
 
 
 def weighings(scope: Scope, target: Quadratic, offers: list[Offer]) -> Iterator[Weighing]:
     """With the plainer inequalities of the classes by preference, then with the strongest alone."""
     region = Region(scope, parameters(scope.algebra, [target, *(offer.quadratic for offer in offers)]))
     samples = list(range(min(_SAMPLES, region.count)))
-    lists = [[offer for offer in offers if offer.grade != grade] for grade in ("strong", "weak")]
-    if not Judge()(_Search(scope, target, region, samples).solved(program_of(target, lists[1], region))):
+    plainer = [offer for offer in offers if offer.grade != "strong"]
+    strongest = [offer for offer in offers if offer.grade != "weak"]
+    trial = _Search(scope, target, region, samples)
+    if not trial.fits(trial.solved(program_of(target, strongest, region))):
         return
-    for listed in [*lists, offers] if len(lists[1]) < len(offers) else [offers]:
+    choices = [plainer, strongest, offers] if len(strongest) < len(offers) else [offers]
+    for listed in choices:
         for _ in range(3):
             search = _Search(scope, target, region, samples)
-            found = None if (needed := search.needed(listed)) is None else search.weighed(needed)
+            needed = search.needed(listed)
+            found = None if needed is None else search.weighed(needed)
+            if isinstance(found, Weighing):
+                yield found
             if not isinstance(found, int):
-                yield from filter(None, [found])
                 break
             samples = [*samples, found]

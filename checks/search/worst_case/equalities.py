@@ -9,6 +9,7 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import Array, Real, linear_algebra, meter, reals
+from lemmata.numerics.convex import rounding
 
 from ...kernel.gram import Cases, Constraint, Measure, Vector
 
@@ -74,7 +75,8 @@ def eliminated(case: tuple[Constraint, ...], size: int) -> tuple[Substitution, t
         return Substitution(size), case
     form, solved = linear_algebra.echelon(np.array(rows, dtype=object)), {}
     for pivot, row in zip(form.pivots, form.rows, strict=False):
-        solved[place := size - 1 - pivot] = -row[::-1]
+        place = size - 1 - pivot
+        solved[place] = -row[::-1]
         solved[place][place] = reals.ZERO
     return Substitution(size, solved), tuple(c for c, own in zip(case, vanishing, strict=True) if not own)
 
@@ -110,7 +112,8 @@ class Equations:
         meter.charge(300_000 + 2000 * len(self.forms) * len(V) * V.size)
         # The steepest entries need the least move.
         order = _pivoted(slopes.astype(float))
-        if (solved := linear_algebra.solve(slopes[:, order], -residuals)) is None:
+        system = np.column_stack([slopes[:, order], -residuals])
+        if (solved := next(rounding.repaired(system, [linear_algebra.zeros(len(order))]), None)) is None:
             return V, F
         change, moved = solved[np.argsort(order)], V.copy()
         moved[self.free] += change[len(F) :].reshape(len(self.free), V.shape[1])

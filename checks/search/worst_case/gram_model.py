@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lemmata.numerics import Array, ExhaustedError, UndecidedError, meter, reals
+from lemmata.numerics.convex import scaling
 from lemmata.theorems import template
 
 from ...kernel.gram import FLOOR, Constraint, Function, Measure, Point, Problem, Vector, as_measure
@@ -85,6 +86,16 @@ class _Family:
         numbers[:, -1] += self.numbers[2]
         return rows.swapaxes(1, 2) @ self.matrix @ rows, numbers
 
+    def relative_slacks(self, G: Array, F: Array) -> Array:
+        """At each pair, the value of the inequality over the sum of the sizes of its terms."""
+        flat = self.vectors.reshape(-1, len(G))
+        places = (2 * self.pairs[:, :, None] + np.arange(2)).reshape(-1, 4)
+        products = (flat @ G @ flat.T)[places[:, :, None], places[:, None]] * self.matrix
+        numbers = (self.values @ F)[self.pairs] * self.numbers[:2]
+        slacks = products.sum(axis=(1, 2)) + numbers.sum(axis=1) + self.numbers[2] * F[-1]
+        relative: Array = slacks / (abs(products).sum(axis=(1, 2)) + abs(numbers).sum(axis=1) + 1e-300)
+        return relative
+
     def first(self) -> Array:
         """Neighbours, and each point with a minimiser, are enough for most methods."""
         special = np.array([point.role in ("least", "stationary", "member") for point in self.f.points])
@@ -155,13 +166,11 @@ class Model:
         for family, taken, wanted in zip(self.families, self.taken, chosen, strict=True):
             new = wanted & ~taken
             taken |= new
-            A, b = family.forms(new)
-            A, b = A * np.outer(self.vector_units, self.vector_units), b * self.number_units
-            sizes = np.maximum(abs(A).max(axis=(1, 2), initial=0), abs(b).max(axis=1, initial=0))
+            A, b, sizes = self._scaled(*family.forms(new))
             kept = A.any(axis=(1, 2)) | b[:, :-1].any(axis=1)
             self.labels += [f"{family.f.name}: {family.kind} at {i}, {j}" for i, j in family.pairs[new][kept]]
-            self.A = np.concatenate([self.A, A[kept] / sizes[kept, None, None]])
-            self.b = np.concatenate([self.b, b[kept] / sizes[kept, None]])
+            self.A = np.concatenate([self.A, A[kept]])
+            self.b = np.concatenate([self.b, b[kept]])
             self.sizes = np.concatenate([self.sizes, sizes[kept]])
             meter.charge(100_000 + 20 * self.A.size)
 
@@ -192,31 +201,28 @@ class Model:
         for u, v in itertools.combinations_with_replacement(set(vectors), 2):
             parts.append((abs(self.A[:, vectors == u][:, :, vectors == v]).max(axis=(1, 2)), units[u] + units[v]))
         sizes, powers = np.array([size for size, _ in parts]).T, np.array([power for _, power in parts])
-        present = sizes > 0
-        share = present / np.maximum(present.sum(axis=1, keepdims=True), 1)
-        logs = np.log2(np.where(present, sizes, 1))
-        system = (powers - (share @ powers)[:, None])[present]
-        target = (logs - (share * logs).sum(axis=1, keepdims=True))[present]
+        owners, present = np.nonzero(sizes > 0)
         # Constraints of the case are few, but only they tie the units to the constant.
-        weights = np.where(np.arange(len(sizes)) < len(self.case), 3.0, 1.0)[:, None].repeat(len(parts), 1)[present]
-        found = np.linalg.lstsq(system * weights[:, None], -target * weights, rcond=1e-9)[0]
+        weights = np.where(owners < len(self.case), 9.0, 1.0)
+        found = scaling.log_units(np.log2(sizes[owners, present, None]), powers[present], owners, weights)[:, 0]
         self.vector_units, self.number_units = 2 ** np.rint(found[vectors]), 2 ** np.rint(found[numbers])
-        A, b = self.A * np.outer(self.vector_units, self.vector_units), self.b * self.number_units
-        sizes = np.maximum(np.maximum(abs(A).max(axis=(1, 2)), abs(b).max(axis=1)), 1e-300)
-        self.A, self.b, self.sizes = A / sizes[:, None, None], b / sizes[:, None], self.sizes * sizes
+        self.A, self.b, sizes = self._scaled(self.A, self.b)
+        self.sizes = self.sizes * sizes
+
+    def _scaled(self, A: Array, b: Array) -> tuple[Array, Array, Array]:
+        """Constraints in the model's units, each divided by its largest entry, and those entries."""
+        A, b = A * np.outer(self.vector_units, self.vector_units), b * self.number_units
+        sizes = scaling.sizes(np.column_stack([abs(A).max(axis=(1, 2), initial=0), b]), axis=1)
+        return A / sizes[:, None, None], b / sizes[:, None], sizes
 
     def take_broken(self, G: Array, F: Array) -> bool:
         """Brings in the inequalities that a solution breaks most. False if it breaks none."""
         G, F = G * np.outer(self.vector_units, self.vector_units), F * self.number_units
         chosen = []
         for family, taken in zip(self.families, self.taken, strict=True):
-            flat = family.vectors.reshape(-1, len(G))
-            places = (2 * family.pairs[:, :, None] + np.arange(2)).reshape(-1, 4)
-            products = (flat @ G @ flat.T)[places[:, :, None], places[:, None]] * family.matrix
-            numbers = (family.values @ F)[family.pairs] * family.numbers[:2]
-            slack = products.sum(axis=(1, 2)) + numbers.sum(axis=1) + family.numbers[2] * F[-1]
-            slack = np.where(taken, 0, slack / (abs(products).sum(axis=(1, 2)) + abs(numbers).sum(axis=1) + 1e-300))
-            chosen.append(slack <= min(-1e-9, np.sort(slack)[: 3 * len(family.values)][-1]))
+            slacks = np.where(taken, 0, family.relative_slacks(G, F))
+            worst = np.sort(slacks)[: 3 * len(family.values)]
+            chosen.append(slacks <= min(-1e-9, worst[-1]))
         self.take(chosen)
         return any(wanted.any() for wanted in chosen)
 

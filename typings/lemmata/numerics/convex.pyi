@@ -1,0 +1,1 @@
+from numerics.convex import *  # noqa: F403
