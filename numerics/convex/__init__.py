@@ -3,7 +3,7 @@
 Each back end is a module with `solve(program)`. Its answer is in floats, and proves nothing.
 
 - `clarabel_solver`: any size and cone, sparse.
-- `interior_point`: small dense semidefinite programs, several times as fast.
+- `interior_point`: dense semidefinite programs; can stop early, and is the quicker from about 15 × 15.
 - `simplex`: a batch of small linear programs at once.
 - `highs_solver`: a vertex of a large linear program.
 - `cvxpy_solver`: programs with a p-norm in the objective, which it reduces to cones.

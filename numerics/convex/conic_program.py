@@ -147,6 +147,9 @@ class ConicSolution:
 
     @property
     def has_point(self) -> bool:
+        """Whether x is worth rounding. A back end may stall short of its tolerance at a point that is feasible."""
+        if self.status is Status.FAILED:
+            return bool(self.residual < 1e-6 and np.isfinite(self.x).all())
         return self.status in (Status.OPTIMAL, Status.STOPPED)
 
 

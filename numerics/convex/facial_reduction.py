@@ -14,15 +14,16 @@ import numpy as np
 from ..evaluation.truth import Array
 from .rounding import rationals, simplest_near
 
-_PIVOT_SHARE = 0.3  # of the largest entry: the first column that reaches it is taken, so that noise breaks no tie
 
+def _float_echelon(span: Array, share: float) -> tuple[Array, list[int]]:
+    """Rows with the same span, which are the identity at the pivots.
 
-def _float_echelon(span: Array) -> tuple[Array, list[int]]:
-    """Rows with the same span, which are the identity at the pivots."""
+    Each pivot is the first column that reaches this share of the largest entry.
+    """
     rows, pivots = span.copy(), list[int]()
     for i in range(len(rows)):
         sizes = abs(rows[i:]).max(axis=0)
-        pivot = int(np.argmax(sizes >= _PIVOT_SHARE * sizes.max()))
+        pivot = int(np.argmax(sizes >= share * sizes.max()))
         top = i + int(abs(rows[i:, pivot]).argmax())
         rows[[i, top]] = rows[[top, i]]
         rows[i] /= rows[i, pivot]
@@ -51,7 +52,8 @@ def rational_basis(span: Array, error: float, units: Sequence[Fraction] | None =
     With `units`, the columns are the steps of a run, each measured in its unit. The vectors are then given without
     units, and an entry may be guessed from those before it.
     """
-    rows, pivots = _float_echelon(span)
+    # The largest pivots keep the noise least. A run is read from its start, even if that is a little smaller.
+    rows, pivots = _float_echelon(span, 0.99 if units is None else 0.3)
     vectors = []
     for row, pivot in zip(rows, pivots, strict=True):
         entries: list[Fraction] = []

@@ -1,6 +1,6 @@
-"""A dense interior-point method for small semidefinite programs.
+"""A dense interior-point method for semidefinite programs with few unknowns.
 
-It forms the Schur complement, which is quicker at these sizes than Clarabel's sparse factorisation
+It factorises a matrix with a row for each unknown, where Clarabel's has one for each entry of the blocks too
 (`python -m benchmarks solvers`). Every iterate is strictly feasible, so a caller can stop as soon as it knows enough.
 """
 
@@ -171,10 +171,10 @@ def work_of_step(unknowns: int, blocks: int, size: int, rows: int) -> int:
     return int(400_000 + 20_000 * blocks + products)
 
 
-def _iterates(stack: _Stack, cost: Array, start: Array) -> Iterator[_Iterate]:
+def _iterates(stack: _Stack, cost: Array, start: Array, size: float) -> Iterator[_Iterate]:
     """From a start strictly inside the cone, until rounding stops the method or spoils its multipliers."""
     S, s = stack.at(start)
-    at = _Iterate(start, np.linalg.inv(S), 1 / s, np.inf, np.inf)
+    at = _Iterate(start, size * np.linalg.inv(S), size / s, np.inf, np.inf)
     for _ in range(_MOST_STEPS):
         charge(work_of_step(len(cost), len(S), S.shape[1], len(s)))
         before = at.residual
@@ -193,16 +193,17 @@ def _iterates(stack: _Stack, cost: Array, start: Array) -> Iterator[_Iterate]:
 Enough = Callable[[float, float, float], bool]  # of the margin, the gap and the residual
 
 
-def _followed(program: ConicProgram, start: Array, enough: Callable[[_Iterate], bool]) -> ConicSolution:
-    """The central path of a program that has no equations."""
-    stack, last, status = _Stack(program.conic_form(), program.count), None, Status.STOPPED
-    for last in _iterates(stack, program.cost, start):
+def _followed(
+    program: ConicProgram, start: Array, enough: Callable[[_Iterate], bool], size: float = 1
+) -> ConicSolution:
+    """The central path of a program with no equations. The multipliers start at `size` over the slacks."""
+    stack, last = _Stack(program.conic_form(), program.count), None
+    for last in _iterates(stack, program.cost, start, size):
         if enough(last):
             break
     if last is None:
         return no_solution(Status.FAILED, program.count)
-    if _error(program, last) < _ACCURATE:
-        status = Status.OPTIMAL
+    status = Status.OPTIMAL if _error(program, last) < _ACCURATE else Status.STOPPED
     return ConicSolution(status, last.y, stack.duals(last.X, last.x), last.gap, last.residual)
 
 
@@ -267,7 +268,10 @@ def solve(program: ConicProgram, tolerance: float = 1e-9) -> ConicSolution:
     if not reduced.cost.any():
         duals = [0 * own.constant for own in inequalities]
         return _lifted(program, space, ConicSolution(Status.OPTIMAL, inside.x[:-1], duals, 0, 0))
-    found = _followed(reduced, inside.x[:-1], lambda at: _error(reduced, at) < tolerance)
-    if found.status is Status.STOPPED and _is_ray(reduced, found.x - inside.x[:-1]):
+    start = inside.x[:-1]
+    # Multipliers that start far too small send the corrector astray, so the first gap is about as large as the cost.
+    size = 10 * float(abs(reduced.cost).sum() * (1 + abs(start).max()))
+    found = _followed(reduced, start, lambda at: _error(reduced, at) < tolerance, size)
+    if found.status is Status.STOPPED and _is_ray(reduced, found.x - start):
         return no_solution(Status.UNBOUNDED, program.count)
     return _lifted(program, space, found)

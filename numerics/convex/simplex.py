@@ -48,17 +48,21 @@ def solve(program: ConicProgram, tie_break: Array | None = None) -> ConicSolutio
     rows = sum(own.constant.shape[-1] for own in program.constraints)
     basis = np.full((len(lanes), rows), columns)
     infeasibility = 1 - tableau[:, rows, -1]
-    for _ in range(4 * (rows + columns)):
+    for step in range(4 * (rows + columns)):
         charge(100_000 + 4 * tableau.size)
         gains = _gains(tableau[:, rows:, :-1])
         improvable = moves = gains.min(axis=1) < 0
         if not improvable.any():
             break
-        entering = gains.argmin(axis=1)
+        # The steepest column is quick but may cycle. Bland's rule, the first column and the first tied row, cannot.
+        is_late = step >= 2 * (rows + columns)
+        entering = (gains < 0).argmax(axis=1) if is_late else gains.argmin(axis=1)
         column = tableau[lanes, :, entering]
         room = np.where(column[:, :rows] > _TINY, tableau[:, :rows, -1] / column[:, :rows], np.inf)
-        leaving = room.argmin(axis=1)
-        moves = improvable & np.isfinite(room.min(axis=1))
+        least = room.min(axis=1)
+        order = np.where(room <= least[:, None] + 1e-12, basis, columns + 1) if is_late else room
+        leaving = order.argmin(axis=1)
+        moves = improvable & np.isfinite(least)
         if not moves.any():
             break
         pivot_row = np.where(moves[:, None], tableau[lanes, leaving] / column[lanes, leaving, None], 0)
@@ -69,7 +73,11 @@ def solve(program: ConicProgram, tie_break: Array | None = None) -> ConicSolutio
     np.put_along_axis(x, basis, tableau[:, :rows, -1], axis=1)
     x = np.where(abs(x) > 1e-13, x, 0)[:, :-1]
     left = abs(tableau[:, rows, -1]) / infeasibility
-    failures = {Status.FAILED: moves | np.isnan(left), Status.INFEASIBLE: left > 1e-6, Status.UNBOUNDED: improvable}
+    failures = {
+        Status.FAILED: moves | np.isnan(tableau[:, rows:]).any(axis=(1, 2)),
+        Status.INFEASIBLE: left > 1e-6,
+        Status.UNBOUNDED: improvable,
+    }
     for failed in failures.values():
         x[failed] = np.nan
     return ConicSolution(next((status for status, failed in failures.items() if failed.any()), Status.OPTIMAL), x)

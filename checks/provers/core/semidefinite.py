@@ -130,15 +130,25 @@ class _System:
         return None
 
 
-def _range(X: Array, floor: float) -> Array:
+def _range(X: Array, floor: float, care: float) -> Array:
     """A rational basis of the space on which a matrix is not small, in columns."""
     values, vectors = np.linalg.eigh(X)
     large = values > floor
     if large.all() or not large.any():
         return linear_algebra.identity(len(X))[:, large]
     noise = max(abs(values[~large]).max(), 1e-12) / values[large].min()
-    basis, pivots = rational_basis(vectors[:, large].T, min(10 * noise**0.5, 0.01))
+    basis, pivots = rational_basis(vectors[:, large].T, care * min(10 * noise**0.5, 0.01))
     return np.column_stack(basis)[:, np.argsort(pivots)]
+
+
+def _faces(blocks: list[Block], matrices: list[Array], floor: float) -> Iterator[list[Block]]:
+    """Guesses at the smaller blocks that hold every solution: with the simplest fractions, then with closer ones."""
+    tried = [str([block.basis.tolist() for block in blocks])]
+    for care in (1, 0.1):
+        smaller = [block.within(_range(X, floor, care)) for block, X in zip(blocks, matrices, strict=True)]
+        if (key := str([block.basis.tolist() for block in smaller])) not in tried:
+            tried.append(key)
+            yield smaller
 
 
 def _used(X: Array) -> Array:
@@ -153,21 +163,22 @@ def solve(
 
     If `sparse`, a first turn drops the squares that the solution of least trace does without.
     """
+    guesses = iter([blocks])
     for turn in range(_TURNS):
-        system, is_pruning = _System(blocks, free, target, rows), sparse and turn == 0
-        spend(system.work())
-        if not any(block.size for block in blocks) or (found := system.solved(least_trace=is_pruning)) is None:
+        is_pruning = sparse and turn == 0
+        for blocks in guesses:
+            system = _System(blocks, free, target, rows)
+            spend(system.work())
+            if any(block.size for block in blocks) and (found := system.solved(least_trace=is_pruning)) is not None:
+                break
+        else:
             return None
         margin, x = found
         pairs = list(zip(blocks, system.places, strict=True))
         if (margin > 1e-9 or turn > 0) and (exact := system.rounded(x)) is not None:
             return [block.squares(exact[places]) for block, places in pairs], list(exact[len(exact) - len(free) :])
         if is_pruning:
-            blocks = [block.within(_used(x[places])) for block, places in pairs]
-            continue
-        floor = 1e-6 * max(1, abs(x).max())
-        smaller = [block.within(_range(x[places], floor)) for block, places in pairs]
-        if all(new.size == old.size for new, old in zip(smaller, blocks, strict=True)):
-            return None
-        blocks = smaller
+            guesses = iter([[block.within(_used(x[places])) for block, places in pairs]])
+        else:
+            guesses = _faces(blocks, [x[places] for places in system.places], 1e-6 * max(1, abs(x).max()))
     return None
