@@ -6,8 +6,6 @@ from concurrent.futures import TimeoutError
 from functools import cache
 from pathlib import Path
 
-from pebble import ProcessExpired, ProcessPool
-
 import lemmata as lm
 
 from . import sympy_peer, z3_peer
@@ -38,6 +36,7 @@ def _attempt(peer, text, seconds):
 
 def peer_times(peer, claims, seconds=_PEER_SECONDS, jobs=_JOBS):
     """For each claim, the seconds that its proof took, or None. Each has a new process."""
+    from pebble import ProcessExpired, ProcessPool  # here, so that the other parts run without it
 
     def outcome(future):
         try:
