@@ -14,10 +14,12 @@ def _algebraic(x: arb, bits: int, degrees: tuple[int, ...]) -> Real | None:
     if not (x.is_finite() and abs(x) < 1e15):
         return None
     for degree in degrees:
-        powers = [
-            (reals.whole_power(x.mid(), i) * arb(2) ** bits).mid().floor().unique_fmpz() for i in range(degree + 1)
-        ]
-        lattice = fmpz_mat([[*(int(i == j) for j in range(degree + 1)), powers[i] or 0] for i in range(degree + 1)])
+        # A short vector has small coefficients c and a small residue 2^bits·Σ cᵢxⁱ.
+        rows = []
+        for i in range(degree + 1):
+            power = (reals.whole_power(x.mid(), i) * arb(2) ** bits).mid().floor().unique_fmpz()
+            rows.append([*(int(i == j) for j in range(degree + 1)), power or 0])
+        lattice = fmpz_mat(rows)
         *coefficients, residue = lattice.lll().tolist()[0]
         height = max(abs(int(c)) for c in (*coefficients, residue)).bit_length()
         # Any number has a relation whose coefficients use up all the bits. A true one is much shorter.
@@ -35,4 +37,6 @@ def recognise(x: arb, bits: int) -> Real | None:
         return BUILDER.function("log", one_lane(q))[0]
     if (q := _algebraic(abs(x).log(), bits, (1,))) is not None:
         return BUILDER.function("exp", one_lane(q))[0] * reals.sign(x)
-    return None if (q := _algebraic(x / arb.pi(), bits, (1,))) is None else BUILDER.pi()[0] * q
+    if (q := _algebraic(x / arb.pi(), bits, (1,))) is not None:
+        return BUILDER.pi()[0] * q
+    return None

@@ -11,7 +11,7 @@ _RIDGE = 1e-6
 
 def sizes(x: Array, axis: int | tuple[int, ...] | None = None, *, keepdims: bool = False) -> Array:
     """What to divide by: the largest absolute value along the axis, or 1 where all are 0."""
-    largest = abs(x).max(axis=axis, keepdims=keepdims, initial=0)
+    largest: Array = np.maximum.reduce(abs(x), axis=axis, keepdims=keepdims, initial=0)
     return np.where(largest > 0, largest, 1.0)
 
 

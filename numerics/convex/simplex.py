@@ -34,7 +34,8 @@ def _gains(reduced: Array) -> Array:
     """Below 0 for a column that improves the first objective that it changes: least for the first, and the steepest."""
     level = (abs(reduced) > _TINY).argmax(axis=1)
     leading = np.take_along_axis(reduced, level[:, None], axis=1)[:, 0]
-    return np.where(leading < -_TINY, leading / (1 - leading) - reduced.shape[1] + level, 0)
+    gains: Array = np.where(leading < -_TINY, leading / (1 - leading) - reduced.shape[1] + level, 0)
+    return gains
 
 
 @np.errstate(all="ignore")

@@ -12,7 +12,7 @@ from lemmata.numerics import Array
 from lemmata.theorems import Term, substitute
 
 from ...engine.hints import STEP
-from ...kernel.proofs import Form, Monomial, normal_form, spell
+from ...kernel.proofs import Atom, Form, Monomial, normal_form, spell
 from ..core.goal_parts import is_power
 from ..core.scope import Scope
 from .quadratics import Measure, Quadratic, is_tied, need_quadratic, parameters
@@ -45,9 +45,36 @@ class _Dimensions:
         return np.array([measure.count(atom) + dict(monomial).get(atom, 0) for atom in self.atoms], dtype=float)
 
     def of(self, quadratic: Quadratic) -> Array:
+        """Its degree under each scaling."""
         measure, form = next(iter(quadratic.items()), ((), normal_form.number(1)))
         found: Array = self._exponents(measure, next(iter(form))[0]) @ self.scalings
         return found
+
+
+def _is_static(scope: Scope, atom: Atom, at: Term) -> bool:
+    """Whether it is a plain real parameter, which does not move with the step."""
+    if atom.kind == "group" or atom.whole or not at.free.isdisjoint(atom.term.free):
+        return False
+    return not is_tied(scope.algebra, atom) and not is_power(scope.algebra, atom)
+
+
+class _Monomials:
+    """Products of a few parameters with exponents from -2 to 2, the simplest first."""
+
+    def __init__(self, atoms: list[Atom], dimensions: _Dimensions) -> None:
+        self.atoms = atoms
+        exponents = itertools.product(range(-2, 3), repeat=len(atoms))
+        self.exponents = np.array(sorted(exponents, key=lambda own: (sum(map(abs, own)), -sum(own))))
+        degrees = np.array([dimensions.of({(): normal_form.single(((atom, 1),))}) for atom in atoms])
+        self.degrees = self.exponents @ degrees.reshape(len(atoms), dimensions.scalings.shape[1])
+
+    def of_degree(self, wanted: Array, region: Region) -> list[tuple[Term, Array]]:
+        """A few that are linearly independent, with their values."""
+        options = []
+        for exponents in self.exponents[abs(self.degrees - wanted).sum(axis=1) < 1e-6][:20]:
+            form = normal_form.single(normal_form.monomial_of(dict(zip(self.atoms, map(int, exponents), strict=True))))
+            options.append((0.0, spell(form), region.of(form)))
+        return [(term, values) for _, term, values in itertools.islice(_independent(options), _MOST_STATIC)]
 
 
 @dataclass(frozen=True)
@@ -61,6 +88,8 @@ class Shape:
     clocks: list[Term]  # weights that move with the step
 
     def ansatz(self, scope: Scope, at: Term, known: list[Quadratic]) -> Ansatz:
+        """For each measure, clocks times monomials that give it the dimension of the gap, at the step `at`."""
+
         def read(term: Term, step: Term = at) -> Quadratic:
             return need_quadratic(scope.algebra, substitute(term, {STEP.name: step}))
 
@@ -68,30 +97,23 @@ class Shape:
         gap, later, measures = read(self.gap), read(self.gap, at + 1), [*map(read, self.measures)]
         dimensions = _Dimensions(scope, [*known, gap, later, *measures], [form for _, form in clocks])
         atoms = parameters(scope.algebra, [*known, gap])
-        static = [a for a in atoms if a.kind != "group" and at.free.isdisjoint(a.term.free) and not a.whole]
-        static = [a for a in static if not is_tied(scope.algebra, a) and not is_power(scope.algebra, a)][:5]
-        exponents = itertools.product(range(-2, 3), repeat=len(static))
-        powers = np.array(sorted(exponents, key=lambda own: (sum(map(abs, own)), -sum(own))))
-        degrees = powers @ np.array([dimensions.of({(): normal_form.single(((a, 1),))}) for a in static]).reshape(
-            len(static), dimensions.scalings.shape[1]
-        )
+        monomials = _Monomials([atom for atom in atoms if _is_static(scope, atom, at)][:5], dimensions)
         region = Region(scope, parameters(scope.algebra, [*known, gap], (form for _, form in clocks)))
         found: Ansatz = []
         for place, measure in enumerate(measures):
+            if not measure:
+                continue
             options = []
-            for age, (clock, form) in enumerate(clocks if measure else ()):
+            for age, (clock, form) in enumerate(clocks):
                 wanted = dimensions.of(gap) - dimensions.of(measure) - dimensions.of({(): form})
-                fitting = powers[abs(degrees - wanted).sum(axis=1) < 1e-6][:20]
-                pairs = (dict(zip(static, map(int, own), strict=True)) for own in fitting)
-                monomials = [normal_form.single(normal_form.monomial_of(own)) for own in pairs]
-                distinct = _independent([(0, spell(own), region.of(own)) for own in monomials])
-                for rank, (_, own, values) in enumerate(itertools.islice(distinct, _MOST_STATIC)):
-                    options.append((1 + age / 4 + rank / 2, clock * own, region.of(form) * values))
+                for rank, (monomial, values) in enumerate(monomials.of_degree(wanted, region)):
+                    options.append((1 + age / 4 + rank / 2, clock * monomial, region.of(form) * values))
             found += [(place, weight, cost) for cost, weight, _ in _independent(options)]
         return found
 
 
 def _independent(options: list[tuple[float, Term, Array]]) -> Iterator[tuple[float, Term, Array]]:
+    """The cheapest options whose values are linearly independent. Each is a cost, a term and its values."""
     kept: list[Array] = []
     options = [option for option in options if np.isfinite(option[2]).all()]
     size = np.max([abs(values) for _, _, values in options], axis=0, initial=1e-300) if options else 1

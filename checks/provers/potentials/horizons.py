@@ -60,21 +60,29 @@ def _plans(scope: Scope, truths: list[Term]) -> Iterator[_Plan]:
     """The weak inequalities come first, since they leave less choice, and so lead to round numbers."""
     found = [(truth, list(shapes(scope, truth))) for truth in truths]
     smooth = any(class_of(f).is_smooth for f in scope.kernel.statement.functions.values())
-    for richness, without in ((0, "strong"), (0, "weak"), (1, "weak")) if smooth else ((0, "weak"), (1, "weak")):
-        for (first, late), (truth, own) in itertools.product(((0, False), (0, True), (1, False)), found):
-            yield from (_Plan(truth, shape, first, late, without) for shape in own[richness : richness + 1])
+    rounds = [(0, "weak"), (1, "weak")]  # which of the shapes, and the grade of inequalities to leave out
+    if smooth:
+        rounds.insert(0, (0, "strong"))
+    for (richness, without), (first, late) in itertools.product(rounds, ((0, False), (0, True), (1, False))):
+        for truth, own in found:
+            if richness < len(own):
+                yield _Plan(truth, own[richness], first, late, without)
 
 
 def fixed_horizon(goal: Term) -> Term | None:
     """The one late step that a goal reads, if that is a number."""
     steps = {node.parts[1] for node in outside_loops(goal) if is_apply(node, "step") and node.parts[1] is not number(0)}
-    return last if len(steps) == 1 and isinstance(last := steps.pop(), Number) and last.value >= 3 else None
+    if len(steps) != 1:
+        return None
+    (last,) = steps
+    return last if isinstance(last, Number) and last.value >= 3 else None
 
 
 def _about_any_step(scope: Scope, goal: Term) -> tuple[Term, list[Term]]:
     """The horizon, and the goal about the step t in its place."""
-    for k in (k for k in induction.counters(scope, goal) if k.sort == "natural"):
-        return k, list(induction.generalised(scope, goal, k))[::-1]
+    for k in induction.counters(scope, goal):
+        if k.sort == "natural":
+            return k, list(induction.generalised(scope, goal, k))[::-1]
     if (last := fixed_horizon(goal)) is None:
         return goal, []
 
@@ -87,21 +95,34 @@ def _about_any_step(scope: Scope, goal: Term) -> tuple[Term, list[Term]]:
     return last, [rewrite(unabbreviated(goal), moved)]
 
 
+def _at_start(scope: Scope, goal: Term, k: Term) -> Fact | None:
+    """Where k < 1 is known."""
+    if scope.have(substitute(goal, {k.name: number(0)}), 1) and scope.add(scope.show(equal(k, 0), 0)):
+        return scope.plain(goal)
+    return None
+
+
+def _by_plan(scope: Scope, goal: Term, k: Term, plan: _Plan, depth: int) -> Fact | None:
+    """A plan that starts late leaves k = 0 as a case of its own."""
+
+    def prove(inner: Scope) -> Fact | None:
+        return _at_start(inner, goal, k) if inner.knows(k < 1) else _carry(inner, goal, k, plan, depth)
+
+    covers_zero = not (plan.first or plan.late)
+    if covers_zero or scope.knows(k >= 1):
+        return prove(scope.child())
+    return scope.cases(k >= 1, goal, prove)
+
+
 def by_potential(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """Tries each plan in turn, with a share of the work that is left."""
     k, truths = _about_any_step(scope, goal)
     if not truths or scope.hypothesis or not scope.once("potential"):
         return None
     induction.establish(scope, goal, depth, signs_only=True)
     for plan in _plans(scope, truths):
-
-        def prove(inner: Scope, plan: _Plan = plan) -> Fact | None:
-            if inner.knows(k < 1):
-                at_zero = inner.have(substitute(goal, {k.name: number(0)}), 1) and inner.add(inner.show(equal(k, 0), 0))
-                return inner.plain(goal) if at_zero else None
-            return _carry(inner, goal, k, plan, depth)
-
-        with scope.session.within(min(0.7 * scope.session.left, max(_ONE_PLAN, scope.session.left / 4))):
-            direct = not (plan.first or plan.late) or scope.knows(k >= 1)
-            if found := prove(scope.child()) if direct else scope.cases(k >= 1, goal, prove):
+        left = scope.session.left
+        with scope.session.within(min(0.7 * left, max(_ONE_PLAN, left / 4))):
+            if found := _by_plan(scope, goal, k, plan, depth):
                 return found
     return None

@@ -72,21 +72,31 @@ def _at_best(scope: Scope, least: Over, weighting: Over | None) -> Term | None:
     return apply("sqrt", total / whole) if squared else total / whole
 
 
+def _weightings(goal: Term, least: Over) -> list[Over]:
+    """The sums of numbers in the goal's denominators that have as many terms as the minimum."""
+    denominators = [node.parts[1] for node in outside_loops(goal) if is_apply(node, "div")]
+    sums = [loop for denominator in denominators for loop in _sums(denominator)]
+    fitting = [loop for loop in sums if same_shape((loop.stop - loop.start,), (least.stop - least.start,))]
+    return [loop for loop in fitting if not asks_a_function(loop)]
+
+
 def _bounds(scope: Scope, goal: Term) -> Iterator[tuple[Scope, Term, Term | None]]:
+    """Parts of the goal, each with an upper bound if one was found, and the scope in which that is known."""
     for node in outside_loops(goal):
         if is_apply(node, "value") and len(_sums(node.parts[1])) == 1:
-            yield (inner := scope.child()), node, _at_average(inner, node)
+            inner = scope.child()
+            yield inner, node, _at_average(inner, node)
         elif isinstance(node, Over) and node.op == "min" and not node.shape:
-            below = (own for part in outside_loops(goal) if is_apply(part, "div") for own in _sums(part.parts[1]))
-            fitting = [own for own in below if same_shape((own.stop - own.start,), (node.stop - node.start,))]
-            for weighting in (*(own for own in fitting if not asks_a_function(own)), None):
-                yield (inner := scope.child()), node, _at_best(inner, node, weighting)
+            for weighting in (*_weightings(goal, node), None):
+                inner = scope.child()
+                yield inner, node, _at_best(inner, node, weighting)
             inner = scope.child()
             if inner.law("above_min", x=as_array(node), i=scope.root.tidy(node.stop - node.start - 1)):
                 yield inner, node, _item(node, scope.root.tidy(node.stop - 1))
 
 
 def by_means(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """Proves the goal with a mean in place of a best or an averaged iterate."""
     whole = unabbreviated(goal)
     if not any(isinstance(node, Over) for node in outside_loops(gap_of(whole)[0])):
         return None
@@ -99,16 +109,25 @@ def by_means(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
+def _share(scope: Scope, part: Term, whole: Term) -> Term | None:
+    """The s with part = s·whole if there is one, read off a vector that occurs once in the whole."""
+    of_whole, of_part = scope.form(whole), scope.form(part)
+    words = [word for _, word in of_whole]
+    for (monomial, word), c in of_whole.items():
+        if words.count(word) == 1:
+            along = spell({(m, ()): own for (m, w), own in of_part.items() if w == word})
+            return scope.algebra.tidy(along / spell({(monomial, ()): c}))
+    return None
+
+
 def by_mixing(scope: Scope, goal: Term) -> Fact | None:
     """A point is in a set if it lies between two that are."""
     x = bare(goal).parts[0]
     inside = [claim.parts[0] for claim in (bare(fact.claim) for fact in scope.facts) if is_apply(claim, "member")]
     for first, second in itertools.combinations(inside[-5:], 2):
-        way, rest = scope.form(second - first), scope.form(x - first)
-        words = [word for _, word in way]
-        for (monomial, word), c in [(part, c) for part, c in way.items() if words.count(part[1]) == 1][:1]:
-            share = spell({(m, ()): own for (m, w), own in rest.items() if w == word}) / spell({(monomial, ()): c})
-            share = scope.algebra.tidy(share)
-            if scope.is_trivial(equal(x, first + share * (second - first))) and scope.have((share >= 0) & (share <= 1)):
-                return scope.step("between", goal, terms={"x": first, "y": second, "share": share})
+        share = _share(scope, x - first, second - first)
+        if share is None or not scope.is_trivial(equal(x, first + share * (second - first))):
+            continue
+        if scope.have((share >= 0) & (share <= 1)):
+            return scope.step("between", goal, terms={"x": first, "y": second, "share": share})
     return None

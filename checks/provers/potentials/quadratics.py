@@ -40,18 +40,25 @@ def _as_product(node: Term) -> Term:
 def _with_roots(algebra: Algebra, form: Form) -> Form:
     """A denominator that holds a measure is written as the square of its root."""
     for group in [atom for atom in normal_form.scalars_in(form) if atom.kind == "group" and is_tied(algebra, atom)]:
-        for root in [atom for atom, own in algebra.powers.items() if own == (2, algebra.powers[group][1])][:1]:
-            parts = ((m, e, c) for e, own in by_power(form, group).items() for (m, _), c in own.items())
-            form = normal_form.total({(normal_form.merged(m, ((root, 2 * e),) * bool(e)), ()): c} for m, e, c in parts)
+        radicand = algebra.powers[group][1]
+        root = next((atom for atom, power in algebra.powers.items() if power == (2, radicand)), None)
+        if root is None:
+            continue
+        parts: list[Form] = []
+        for exponent, factor in by_power(form, group).items():
+            power = ((root, 2 * exponent),) if exponent else ()
+            parts += [{(normal_form.merged(monomial, power), ()): c} for (monomial, _), c in factor.items()]
+        form = normal_form.total(parts)
     return form
 
 
 def split(algebra: Algebra, form: Form) -> Quadratic | None:
+    """The coefficient of each measure, or None if the form is not linear in them."""
     found: Quadratic = {}
     algebra.ground.spend(5000 * len(form))
     for (monomial, _), c in _with_roots(algebra, form).items():
         measured = [(atom, e) for atom, e in monomial if measure_of(algebra, atom)]
-        if measured[1:] or any(e != 1 for _, e in measured):
+        if len(measured) > 1 or any(e != 1 for _, e in measured):
             return None
         measure = measure_of(algebra, measured[0][0]) if measured else ()
         found.setdefault(measure, {})[tuple(factor for factor in monomial if factor not in measured), ()] = c
@@ -107,8 +114,15 @@ def pair(a: Atom, b: Atom) -> Measure:
 
 def layout(quadratics: Iterable[Quadratic]) -> Layout:
     measures = dict.fromkeys(measure for own in quadratics for measure in own)
-    vectors = sorted((m[0] for m in measures if m[1:] and m[0] is m[1]), key=lambda atom: atom.key)
-    signed = [m for m in measures if not m[1:] and all(atom.signs <= NONNEGATIVE for atom in m)]
-    # A vector whose square occurs nowhere cannot be left at all.
-    zero = [m for m in measures if m not in signed and not (m[1:] and all(atom in vectors for atom in m))]
-    return Layout(zero, signed, vectors)
+    squared = [m[0] for m in measures if len(m) == 2 and m[0] is m[1]]
+    zero, signed = list[Measure](), list[Measure]()
+    for measure in measures:
+        if len(measure) == 2:
+            # A vector whose square occurs nowhere cannot be left at all.
+            if not all(atom in squared for atom in measure):
+                zero.append(measure)
+        elif all(atom.signs <= NONNEGATIVE for atom in measure):
+            signed.append(measure)
+        else:
+            zero.append(measure)
+    return Layout(zero, signed, sorted(squared, key=lambda atom: atom.key))

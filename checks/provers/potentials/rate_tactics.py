@@ -95,14 +95,17 @@ def _is_ours(scope: Scope, goal: Term) -> bool:
         return True
     moving = any(is_apply(node, "input") and node.shape for node in reached)
     tied = any(is_apply(node, *QUERIES) for node in walk(*statement.given))
-    return (moving or tied) and inequality(goal) is not None and any(quadratic(scope.algebra, gap_of(goal)[0]) or ())
+    if not (moving or tied) or inequality(goal) is None:
+        return False
+    measures = quadratic(scope.algebra, gap_of(goal)[0])
+    return measures is not None and any(measures)
 
 
 def is_linear(scope: Scope, goal: Term) -> bool:
     """Whether only inner products and values are in play, so that other tactics have little to add to these."""
     statement = scope.kernel.statement
-    entrywise = (term for term in statement.terms if is_entrywise(term) and not is_apply(term, *RING, "div"))
-    if any(True for _ in entrywise) or any(term.shape[1:] for term in statement.terms):
+    is_nonlinear = any(is_entrywise(term) and not is_apply(term, *RING, "div") for term in statement.terms)
+    if is_nonlinear or any(len(term.shape) > 1 for term in statement.terms):
         return False
     return inequality(goal) is not None and any(is_apply(node, *QUERIES) for node in statement.reach(goal))
 
@@ -116,7 +119,9 @@ def by_classes(scope: Scope, goal: Term, depth: int, has_value: Callable[[], boo
     if is_apply(bare(goal), "member") and has_value():
         found = scope.plain(goal) or by_mixing(scope, goal)
         return induction.by_invariants(scope.child(), goal, depth) if not found and depth > 1 else found
-    for least, share, tactic in _TACTICS if inequality(goal) and depth > 0 and has_value() else ():
+    if not (inequality(goal) and depth > 0 and has_value()):
+        return None
+    for least, share, tactic in _TACTICS:
         with scope.session.share(share), np.errstate(all="ignore"):
             if least <= depth and (found := tactic(scope.child(), goal, depth)):
                 return found

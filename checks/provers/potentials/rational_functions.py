@@ -74,16 +74,22 @@ class Field:
         self.unknowns = generators[len(self.atoms) : -1]
         roots = [atom for atom in self.atoms[::-1] if atom in algebra.powers and not is_tied(algebra, atom)]
         used: set[Atom] = set(roots)
-        for root in (root for root in roots if not is_apply(root.term, "abs")):
-            order, radicand = algebra.powers[root]
-            inner = [atom for monomial, _ in radicand for atom, _ in monomial]
-            lone = [a for a in inner if (((a, 1),), ()) in radicand and inner.count(a) == 1 and a not in used]
-            gap = self._values[root] ** order - self.of(radicand)
-            if lone and lone[0].kind != "group":
-                self._values[lone[0]] += gap / self.number(radicand[((lone[0], 1),), ()])
-            else:
-                self._equations.insert(0, gap.top)
-            used |= set(inner)
+        for root in roots:
+            if not is_apply(root.term, "abs"):
+                used |= self._relate(root, used)
+
+    def _relate(self, root: Atom, used: set[Atom]) -> set[Atom]:
+        """Solves the root's equation for an unused atom in which it is linear, or else keeps it. Returns its atoms."""
+        order, radicand = self.algebra.powers[root]
+        inner = [atom for monomial, _ in radicand for atom, _ in monomial]
+        linear = [atom for atom in inner if inner.count(atom) == 1 and (((atom, 1),), ()) in radicand]
+        gap = self._values[root] ** order - self.of(radicand)
+        lone = next((atom for atom in linear if atom not in used), None)
+        if lone is not None and lone.kind != "group":
+            self._values[lone] += gap / self.number(radicand[((lone, 1),), ()])
+        else:
+            self._equations.insert(0, gap.top)
+        return set(inner)
 
     def ratio(self, top: Polynomial, below: Polynomial = None) -> Ratio:
         below = self.ring.constant(1) if below is None else below
@@ -138,17 +144,22 @@ class Field:
         return size, factors
 
     def term(self, ratio: Ratio, region: Region) -> Term:
+        """Written as a quotient of products of factors."""
         if not ratio:
             return number(0)
         (above, top), (under, below) = self.factors(ratio.top, region), self.factors(ratio.below, region)
         size = above / under
-        numerator, denominator = (
-            [rational(fmpq(whole))] * (whole != 1) + [self._power(factor, e) for factor, e in own]
-            for whole, own in ((abs(size.p), top), (size.q, below))
-        )
-        result: Term = reduce(Term.__mul__, numerator or [number(1)])
-        result = result / reduce(Term.__mul__, denominator) if denominator else result
-        return result if size > 0 else -result
+        quotient = self._product(fmpq(abs(size.p)), top)
+        if below or size.q != 1:
+            quotient = quotient / self._product(fmpq(size.q), below)
+        return quotient if size > 0 else -quotient
+
+    def _product(self, whole: fmpq, factors: list[tuple[Term, int]]) -> Term:
+        parts = [self._power(factor, exponent) for factor, exponent in factors]
+        if whole != 1 or not parts:
+            parts.insert(0, rational(whole))
+        product: Term = reduce(Term.__mul__, parts)
+        return product
 
     def _power(self, factor: Term, exponent: int) -> Term:
         power: Term = factor**exponent if exponent > 1 else factor

@@ -10,12 +10,16 @@ from ..tactics.invariants import sequences_of
 
 
 def times(weight: Term, term: Term) -> Term:
+    """The product, with its sign in front and no factor of 1."""
     if is_apply(weight, "neg"):
         return -times(weight.parts[0], term)
-    return term if weight is number(1) else weight if term is number(1) else weight * term
+    if weight is number(1):
+        return term
+    return weight if term is number(1) else weight * term
 
 
 def note_steps(scope: Scope, *terms: Term) -> None:
+    """Remembers how each step that the terms read looks when it is written out."""
     steps = dict.fromkeys(node.parts[1] for node in outside_loops(*terms) if is_apply(node, "step"))
     for term in (x[at] for x in sequences_of(scope, *terms) for at in steps):
         if (written := scope.root.tidy(term)) is not term and written.depth > 3:
@@ -23,6 +27,7 @@ def note_steps(scope: Scope, *terms: Term) -> None:
 
 
 def folded(scope: Scope, term: Term) -> Term:
+    """With the steps that were noted in place of their definitions."""
     done = dict(scope.session.steps)
 
     def visit(node: Term) -> Term:

@@ -53,25 +53,31 @@ class Region:
         self.count = 1
         algebra.ground.spend(3e6 + 1e6 * len(bounds))
 
+        if self.free:
+            self._draw(bounds, [atom for atom in every if self._follows(atom)])
+
+    def _draw(self, bounds: list[Formula], derived: list[Atom]) -> None:
+        """Points that meet the bounds, and at which each derived atom is defined."""
+
         def admits(points: Array) -> Array:
             self._place(points)
-            valued = (np.isfinite(self.of_atom(atom)) for atom in every if self._follows(atom))
-            return reduce(np.logical_and, [*valued, *map(self._holds, bounds)], np.ones(self.count, dtype=bool))
+            defined = [np.isfinite(self.of_atom(atom)) for atom in derived]
+            return reduce(np.logical_and, [*defined, *map(self._holds, bounds)], np.ones(self.count, dtype=bool))
 
-        if self.free:
-            signed = np.array([not atom.signs <= NONNEGATIVE for atom in self.free])
-            constants = sorted(abs(float(c)) for own in bounds if own.kind == "sign" for _, c in own.parts[0])
-            # A parameter may have to keep up with the step.
-            constants += _STEPS[-3:] if any(atom.whole for atom in self.free) else ()
-            inside, edge = points_in(admits, signed, constants, np.random.default_rng(0), _COUNT, 1.5, 0.01)
-            if not inside.size:
-                raise RefusalError("no parameters were found that meet the facts")
-            self._place(points := np.hstack([inside, edge]))
-            self._place(points[:, self._spread_out(bounds)])
+        signed = np.array([not atom.signs <= NONNEGATIVE for atom in self.free])
+        constants = sorted(abs(float(c)) for own in bounds if own.kind == "sign" for _, c in own.parts[0])
+        if any(atom.whole for atom in self.free):
+            constants += _STEPS[-3:]  # a parameter may have to keep up with the step
+        inside, edge = points_in(admits, signed, constants, np.random.default_rng(0), _COUNT, 1.5, 0.01)
+        if not inside.size:
+            raise RefusalError("no parameters were found that meet the facts")
+        points = np.hstack([inside, edge])
+        self._place(points)
+        self._place(points[:, self._spread_out(bounds)])
 
     def _spread_out(self, bounds: list[Formula]) -> list[int]:
         """Each point is the farthest from those before it: in its steps, its room under each bound, and its scales."""
-        marks = [np.log(abs(x) + atom.whole) * (1 if atom.whole else 0.15) for atom, x in self.values.items()]
+        marks = [np.log(abs(x) + 1) if atom.whole else 0.15 * np.log(abs(x)) for atom, x in self.values.items()]
         for form in (thawed(piece.parts[0]) for piece in bounds if piece.kind == "sign"):
             size = sum(abs(self.of({part: c})) for part, c in form.items())
             marks.append(2 * np.sqrt(abs(self.of(form)) / (size + 1e-300)))
@@ -112,6 +118,7 @@ class Region:
         return self.values[atom]
 
     def of(self, form: Form) -> Array:
+        """Its value at each point."""
         total = np.zeros(self.count)
         for (monomial, _), c in form.items():
             total += math.prod((self.of_atom(atom) ** e for atom, e in monomial), start=float(c))
@@ -121,6 +128,7 @@ class Region:
         if whole.kind == "sign":
             signs = np.sign(self.of(thawed(whole.parts[0])))
             # An equation that no rewriting has solved would leave no point at all.
-            return np.isin(signs, list(normal_form.ANY if whole.parts[1] == normal_form.ZERO else whole.parts[1]))
+            allowed = normal_form.ANY if whole.parts[1] == normal_form.ZERO else whole.parts[1]
+            return np.isin(signs, list(allowed))
         combine = np.logical_and if whole.kind == "and" else np.logical_or
         return reduce(combine, map(self._holds, whole.parts), np.full(self.count, whole.kind == "and"))

@@ -18,6 +18,7 @@ from .weights import weighings
 
 
 def by_weights(scope: Scope, goal: Term, depth: int) -> Fact | None:
+    """Writes the gap as a weighted sum of known inequalities and of squares."""
     prepare(scope, goal)
     if found := scope.plain(goal):
         return found
@@ -37,12 +38,19 @@ def _without_values(scope: Scope, gap: Term, known: list[Known], most: int) -> I
         yield []
         return
     last = max(values, key=lambda atom: atom.key)
-    for own in known if most and by_power(form, last).keys() <= {0, 1} else ():
-        unit = normal_form.as_number(by_power(scope.form(gap_of(own[0])[0]), last).get(1, {}))
-        if unit and scope.knows((weight := spell(normal_form.scaled(by_power(form, last)[1], 1 / unit))) >= 0):
+    powers = by_power(form, last)
+    if not most or not powers.keys() <= {0, 1}:
+        return
+    for own in known:
+        slack = gap_of(own[0])[0]
+        unit = normal_form.as_number(by_power(scope.form(slack), last).get(1, {}))
+        if not unit:
+            continue
+        weight = spell(normal_form.scaled(powers[1], 1 / unit))
+        if scope.knows(weight >= 0):
             others = [other for other in known if other is not own]
-            rests = _without_values(scope, gap - weight * gap_of(own[0])[0], others, most - 1)
-            yield from ([(weight, own), *rest] for rest in rests)
+            for rest in _without_values(scope, gap - weight * slack, others, most - 1):
+                yield [(weight, own), *rest]
 
 
 def by_values(scope: Scope, goal: Term, depth: int) -> Fact | None:

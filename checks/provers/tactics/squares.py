@@ -19,6 +19,7 @@ from lemmata.theorems import Term, apply, bare, is_apply, number
 from ...kernel.proofs import (
     NONNEGATIVE,
     POSITIVE,
+    Atom,
     Fact,
     Form,
     Monomial,
@@ -59,18 +60,20 @@ def _inner(metric: Term | None, x: Term | None, y: Term | None) -> Term:
     return x @ right if len(x.shape) == 1 else apply("trace", x.T @ right)
 
 
+def _ends(atom: Atom) -> Iterator[Word]:
+    """The last letters of its word, up to half of them, read either way. A trace may start anywhere."""
+    if not atom.word:
+        return
+    is_trace, length = atom.kind == "trace", len(atom.word)
+    longest = (length + 1) // 2 if is_trace or length > 1 else 0
+    for word in (atom.word, flipped(atom.word)):
+        for turn in rotations(word) if is_trace else [word]:
+            yield from (turn[-n:] for n in range(1, longest + 1))
+
+
 def _arrays(scope: Scope, goal: Term, pool: Atoms, metrics: list[Term]) -> list[Term]:
     """The ends of the words in play, also behind an inverse or a root."""
-    words: list[Word] = []
-    for atom in pool:
-        for word in (atom.word, flipped(atom.word)) if atom.word else ():
-            turns = rotations(word) if atom.kind == "trace" else [word]
-            words += [
-                turn[-n:]
-                for turn in turns
-                for n in range(1, len(word) // 2 + 1 + len(word) % 2)
-                if n < len(word) or atom.kind == "trace"
-            ]
+    words = [end for atom in pool for end in _ends(atom)]
     found = [piece(word) for word in dict.fromkeys(words) if not any(map(is_vector, word[:-1]))]
     found += [apply("eye", M.shape[0]) for M in found if len(M.shape) == 2]
     functions = [
@@ -79,7 +82,8 @@ def _arrays(scope: Scope, goal: Term, pool: Atoms, metrics: list[Term]) -> list[
     found += [M @ x for M in functions for x in found if fits(M, x) and all(len(word) < 4 for _, word in scope.form(x))]
     places = [atom.term for atom in letters_of(scope.algebra, *metrics) if atom.kind == "embedding"]
     found += [E @ x for E in places for x in found if len(E.shape) == 2 and fits(E, x)]
-    return list({frozenset(form.items()): x for x in found if len(form := scope.form(x)) == 1}.values())[:40]
+    distinct = {frozenset(form.items()): x for x in found if len(form := scope.form(x)) == 1}
+    return list(distinct.values())[:40]
 
 
 def _quotients(tops: list[Monomial], divisors: list[Monomial]) -> Iterator[Monomial]:
@@ -91,11 +95,25 @@ def _known(scope: Scope, goal: Term) -> tuple[list[Term], list[Term]]:
     """What is known not to be negative, and what is known to be 0, with no denominators."""
     facts, zeros = list[Term](), list[Term]()
     for fact in relevant(scope, goal, 2):
-        equation = is_apply(bare(fact.claim), "eq")
-        if (found := relation(fact.claim)) is not None and len(scope.form(found[0])) > (not equation):
-            gap = reduce(Term.__mul__, _denominators(scope, found[0]), found[0])
-            (zeros if equation else facts).extend([gap] * scope.valued(gap, 0))
+        is_equation = is_apply(bare(fact.claim), "eq")
+        if (found := relation(fact.claim)) is None:
+            continue
+        # The sign of a single monomial is known without the fact.
+        if len(scope.form(found[0])) < (1 if is_equation else 2):
+            continue
+        gap = reduce(Term.__mul__, _denominators(scope, found[0]), found[0])
+        if scope.valued(gap, 0):
+            (zeros if is_equation else facts).append(gap)
     return sorted(facts, key=lambda gap: len(scope.form(gap)))[:10], zeros
+
+
+def _squared(root: Term, kind: Kind) -> Term:
+    """As a reader would write it."""
+    if not kind.shape:
+        return root if root is number(1) else root**2
+    if len(kind.shape) == 1:
+        return apply("norm", root) ** 2 if kind.metric is None else root @ kind.metric @ root
+    return apply("trace", root.T @ root if kind.metric is None else root.T @ kind.metric @ root)
 
 
 class _Search:
@@ -105,25 +123,28 @@ class _Search:
         matrices: list[Term | None] = [None, *semidefinite_matrices(scope, goal, pool)]
         self.signed = {a for a in pool if a.kind != "group" and scope.knowledge.signs(a.term) <= NONNEGATIVE}
         facts, self.zeros = _known(scope, goal)
-        short = [gap for gap in facts if len(scope.form(gap)) <= 3][:5]
-        pairs = [*itertools.combinations(short, 2), *((f, g) for f in short for g in facts if g not in short)]
-        self.weights = {
-            own: self.algebra.product(*map(scope.form, own)) for own in [(), *((f,) for f in facts), *pairs]
-        }
+        self.weights = {own: self.algebra.product(*map(scope.form, own)) for own in self._products(facts)}
         arrays = _arrays(scope, goal, pool, [M for M in matrices if M is not None])
         bases = [(None, None), *((P, x) for P in matrices for x in arrays if P is None or fits(P, x))]
-        self.seeds = [
-            (factors, P, x, [m for m, _ in self.algebra.times(weight, scope.form(_inner(P, x, x)))])
-            for factors, weight in self.weights.items()
-            for P, x in bases
-            if x is None or not any(a.word for a in normal_form.scalars_in(weight)) or len(factors) == 1
-        ]
+        self.seeds: list[tuple[tuple[Term, ...], Term | None, Term | None, list[Monomial]]] = []
+        for factors, weight in self.weights.items():
+            takes_arrays = len(factors) == 1 or not any(atom.word for atom in normal_form.scalars_in(weight))
+            for P, x in bases if takes_arrays else bases[:1]:
+                square = self.algebra.times(weight, scope.form(_inner(P, x, x)))
+                self.seeds.append((factors, P, x, [monomial for monomial, _ in square]))
         self.members: dict[Kind, dict[Member, None]] = {Kind((f,), (), None, ()): {((), None): None} for f in facts}
         self.multiples: dict[tuple[Term, Monomial], Form] = {(gap, ()): scope.form(gap) for gap in self.zeros}
         self._entries: dict[tuple[Kind, Member, Member], Form] = {}
         self._seen: set[Monomial] = set()
 
+    def _products(self, facts: list[Term]) -> list[tuple[Term, ...]]:
+        """Of no fact, of one, and of a short one with another."""
+        short = [gap for gap in facts if len(self.scope.form(gap)) <= 3][:5]
+        mixed = [(f, g) for f in short for g in facts if g not in short]
+        return [(), *((f,) for f in facts), *itertools.combinations(short, 2), *mixed]
+
     def run(self, strict: bool) -> Term | None:
+        """The target as a sum of squares times facts, with more of them at each turn."""
         for _ in range(3):
             before = sum(map(len, self.members.values()))
             self.grow()
@@ -151,7 +172,8 @@ class _Search:
             for quotient in _quotients(wanted, own):
                 odd = tuple((atom, 1) for atom, e in quotient if e % 2)
                 # An inner product that is a square is better taken as one, mixed with other vectors.
-                if all(atom in self.signed and (x is not None or not atom.word or len(odd) > 1) for atom, _ in odd):
+                is_lone_product = x is None and len(odd) == 1 and odd[0][0].word
+                if not is_lone_product and all(atom in self.signed for atom, _ in odd):
                     half = tuple((atom, e // 2) for atom, e in quotient if e > 1)
                     self.members.setdefault(Kind(factors, odd, P, shape), {})[half, x] = None
         for gap in self.zeros:
@@ -209,17 +231,18 @@ class _Search:
         )
         if found is None:
             return None
-        terms = [
-            self._square(kind, own, *square)
-            for (kind, own), squares in zip(members.items(), found[0], strict=True)
-            for square in squares
-        ]
+        terms = []
+        for (kind, own), squares in zip(members.items(), found[0], strict=True):
+            terms += [self._square(kind, own, weight, vector) for weight, vector in squares]
+        return summed([*terms, *self._vanishing(found[1])])
+
+    def _vanishing(self, coefficients: list[fmpq]) -> Iterator[Term]:
+        """The multiple of each equation."""
         for gap in self.zeros:
-            factor: Form = {
-                (m, ()): c for (own, m), c in zip(self.multiples, found[1], strict=True) if c and own is gap
-            }
-            terms += [spell(factor) * gap] if factor else []
-        return summed(terms)
+            pairs = zip(self.multiples, coefficients, strict=True)
+            factor: Form = {(monomial, ()): c for (own, monomial), c in pairs if c and own is gap}
+            if factor:
+                yield spell(factor) * gap
 
     def _square(self, kind: Kind, members: list[Member], weight: fmpq, vector: Array) -> Term:
         form = normal_form.total(
@@ -229,22 +252,28 @@ class _Search:
         )
         size = normal_form.content(form)
         root = spell(normal_form.scaled(form, 1 / size), kind.shape)
-        if not kind.shape:
-            square = [] if root is number(1) else [root**2]
-        elif len(kind.shape) == 1:
-            square = [apply("norm", root) ** 2 if kind.metric is None else root @ kind.metric @ root]
-        else:
-            square = [apply("trace", root.T @ root if kind.metric is None else root.T @ kind.metric @ root)]
-        factors = [rational(weight * size**2), *(atom.term for atom, _ in kind.atoms), *kind.factors, *square]
+        factors = [rational(weight * size**2), *(atom.term for atom, _ in kind.atoms), *kind.factors]
+        factors.append(_squared(root, kind))
         product: Term = reduce(Term.__mul__, [f for f in factors if f is not number(1)] or factors[:1])
         return product
 
 
 def _denominators(scope: Scope, gap: Term) -> list[Term]:
     """Each as often as it divides, or once more where that makes it positive."""
-    below = scope.algebra.cleared(scope.form(gap))[1]
-    exponents = ((a.term, e + e % 2 * (scope.knowledge.signs(a.term) - normal_form.ZERO != POSITIVE)) for a, e in below)
-    return [term if e == 1 else term**e for term, e in exponents]
+    factors = []
+    for atom, exponent in scope.algebra.cleared(scope.form(gap))[1]:
+        may_be_negative = scope.knowledge.signs(atom.term) - normal_form.ZERO != POSITIVE
+        power = exponent + 1 if exponent % 2 and may_be_negative else exponent
+        factors.append(atom.term if power == 1 else atom.term**power)
+    return factors
+
+
+def _positive_factors(scope: Scope, goal: Term, gap: Term) -> list[Term]:
+    """A few sizes and inner products in the gap of a goal about vectors or matrices."""
+    sums = [atom.term for atom in normal_form.scalars_in(scope.form(gap)) if atom.whole or atom.word]
+    if not sums or not any(atom.word for atom in atoms_of(scope.algebra, goal)):
+        return []
+    return [term for term in sums[:3] if scope.knows(term > 0)]
 
 
 def decompose(scope: Scope, goal: Term) -> Fact | None:
@@ -253,15 +282,12 @@ def decompose(scope: Scope, goal: Term) -> Fact | None:
         return None
     gap, strict = gap_of(goal)
     divisors = _denominators(scope, gap)
-    sums = [atom.term for atom in normal_form.scalars_in(scope.form(gap)) if atom.whole or atom.word]
-    for more in [
-        [],
-        *([term] for term in sums[:3] if any(a.word for a in atoms_of(scope.algebra, goal)) and scope.knows(term > 0)),
-    ]:
-        target = scope.form(reduce(Term.__mul__, divisors + more, gap))
+    choices = [divisors, *([*divisors, term] for term in _positive_factors(scope, goal, gap))]
+    for factors in choices:
+        target = scope.form(reduce(Term.__mul__, factors, gap))
         if scope.algebra.cleared(target)[1] or len(target) > 400:
             return None
         if (squares := _Search(scope, goal, target).run(strict)) is not None:
-            squares = squares / reduce(Term.__mul__, divisors + more) if divisors + more else squares
+            squares = squares / reduce(Term.__mul__, factors) if factors else squares
             return scope.step("identity", goal, terms={"gap": squares}) if scope.valued(squares, 0) else None
     return None
