@@ -6,21 +6,12 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
+from lemmata.numerics.convex import simplest
+
 _CONSTANTS = {"pi": math.pi, "pi**2": math.pi**2, "exp(1)": math.e, "log(2)": math.log(2), "sqrt(pi)": math.pi**0.5}
 _SURDS = (2, 3, 5, 6, 7, 10, 11, 13, 17)
 # A form counts only if it is this many times shorter than the forms that would hit the interval by chance.
 _SURPRISE = 200
-
-
-def simplest(low: Fraction, high: Fraction) -> Fraction:
-    """The fraction of least denominator in a closed interval, and of those the nearest to 0."""
-    if low <= 0 <= high:
-        return Fraction(0)
-    if high < 0:
-        return -simplest(-high, -low)
-    if (whole := math.ceil(low)) <= high:
-        return Fraction(whole)
-    return whole - 1 + 1 / simplest(1 / (high - whole + 1), 1 / (low - whole + 1))
 
 
 def _between(*ends: float) -> Fraction:

@@ -15,6 +15,7 @@ from numbers import Real
 from typing import Any
 
 from lemmata.numerics import Evaluator, Precise
+from lemmata.numerics.convex import simplest
 from lemmata.theorems import (
     Claim,
     ClaimError,
@@ -36,7 +37,7 @@ from ..execution.pools import interruptibly, series
 from ..execution.runner import run
 from ..explain.stored_point import witness_values
 from ..kernel import Outcome, recheck
-from .closed_form_guess import closed_form, simplest
+from .closed_form_guess import closed_form
 
 _TRUE = ("proved", "supported", "vacuous")
 _MOST_CHECKS = 90

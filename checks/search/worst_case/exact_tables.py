@@ -10,10 +10,11 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import Array, Evaluator, Real, linear_algebra, meter, reals
+from lemmata.numerics.convex import rounding
 from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, read_value, value_text
 
 from ...kernel.gram import Function, Vector, as_measure
-from ...provers.duals.multipliers import Worst, sharpened, simplest
+from ...provers.duals.multipliers import Worst, sharpened
 from ..parametrisation import BUILDER, to_value
 from .equalities import Equations
 from .gram_model import Model, failing_constraints
@@ -158,7 +159,7 @@ def as_families(model: Model, values: Mapping[str, Any]) -> Iterator[dict[str, A
     (f,), slopes = functions.values(), np.asarray(read_value(table["g"])).astype(float)
     steepest = abs(slopes).max() / float(reals.ball(f.parameters.get(f.own.high or f.own.slope, reals.ONE)) or 1)
     for error in (1e-2, 1e-5) if slopes.shape[1] == 1 and not f.is_set else ():
-        size = str(simplest(steepest, error * steepest))
+        size = str(rounding.simplest_near(steepest, error * steepest))
         kinked = {"family": "vee", "right": f"[{size}]", "left": f"[{size}]", "kink": "[0]"}
         yield {**values, name: {"family": "huber", "curvature": "1", "width": size} if f.own.is_smooth else kinked}
 
