@@ -1,4 +1,4 @@
-"""Evaluate: one evaluator over three arithmetics, and convex programs."""
+"""Evaluate: one evaluator over several arithmetics, and convex programs."""
 
 from .approximate.autodiff import Traced
 from .approximate.estimates import Estimator
@@ -6,8 +6,7 @@ from .approximate.floats import Floats
 from .approximate.folded import Folded
 from .approximate.matrix_derivatives import Differentiating
 from .approximate.multiprecision import Precise
-from .convex import interior_point, programs
-from .convex.interior_point import Cone
+from .convex import programs
 from .evaluation import array_operations, logic, meter
 from .evaluation.arithmetic import Arithmetic, Source, one_lane
 from .evaluation.distributions import Distribution, Run, distribution_of, leaves, weighted_sum
@@ -38,7 +37,6 @@ __all__ = [
     "Arithmetic",
     "Array",
     "Atom",
-    "Cone",
     "Differentiating",
     "Distribution",
     "Elementary",
@@ -66,8 +64,6 @@ __all__ = [
     "distribution_of",
     "each",
     "faults_of",
-    "interior_point",
-    "leaves",
     "linear_algebra",
     "logic",
     "meter",

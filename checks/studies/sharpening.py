@@ -15,6 +15,7 @@ from numbers import Real
 from typing import Any
 
 from lemmata.numerics import Evaluator, Precise
+from lemmata.numerics.convex import simplest
 from lemmata.theorems import (
     Claim,
     ClaimError,
@@ -37,7 +38,7 @@ from ..execution.results import Result
 from ..execution.runner import run
 from ..explain.stored_point import witness_values
 from ..kernel import verify
-from .closed_form_guess import closed_form, simplest
+from .closed_form_guess import closed_form
 
 _TRUE = ("proved", "supported", "vacuous")
 _MOST_CHECKS = 90

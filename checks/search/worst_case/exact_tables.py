@@ -10,10 +10,11 @@ import numpy as np
 from flint import fmpq
 
 from lemmata.numerics import Array, Evaluator, Real, linear_algebra, meter, reals
+from lemmata.numerics.convex import rounding
 from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, class_of, read_value, value_text
 
 from ...kernel.gram import Function, Lowering, Point, Quantity, Vector, as_measure
-from ...provers.duals.multipliers import Worst, sharpened, simplest
+from ...provers.duals.multipliers import Worst, sharpened
 from ..parametrisation import BUILDER, to_value
 from .equalities import Equations
 from .gram_model import Model, failing_constraints
@@ -181,7 +182,7 @@ def as_families(model: Model, values: Mapping[str, Any]) -> Iterator[dict[str, A
     bound = float(reals.ball(f.parameters.get(f.own.smoothness or f.own.slope, reals.ONE)))
     steepest = abs(slopes).max() / (bound or 1)
     for error in (1e-2, 1e-5):
-        size = str(simplest(steepest, error * steepest))
+        size = str(rounding.simplest_near(steepest, error * steepest))
         huber, vee = {"curvature": "1", "width": size}, {"right": f"[{size}]", "left": f"[{size}]", "kink": "[0]"}
         yield {**values, name: {"family": family, **(huber if f.own.is_smooth else vee)}}
 
