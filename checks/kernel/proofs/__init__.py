@@ -1,13 +1,15 @@
 """The part of the kernel that checks proofs for every size, step and value."""
 
 from . import analysis, laws, normal_form, scalars, words
-from .algebra import Algebra, SpentError
+from .algebra import Algebra
 from .certificate import LISTS, MOST_ENTRIES, Proof, check_proof, partial_cases, specialised
-from .definedness import conditions, defined, equal, is_total
-from .form_to_term import array_of, position, rational, spell, summed
-from .formulas import FALSE, TRUE, Formula, atoms_in, formula, pieces, thawed
+from .checker import Kernel
+from .definedness import is_total
+from .form_to_term import array_of, position, rational, summed, to_term
+from .formulas import FALSE, TRUE, Formula, atoms_in, pieces, thawed
 from .function_rules import OPTIMAL, of_class, of_mean, of_optimum
-from .knowledge import Knowledge, content_of
+from .given import hypotheses
+from .knowledge import Knowledge
 from .normal_form import (
     NEGATIVE,
     NONNEGATIVE,
@@ -17,13 +19,13 @@ from .normal_form import (
     Atom,
     Form,
     Monomial,
-    RefusalError,
     Word,
     flipped,
     is_vector,
     word_order,
 )
-from .operation_forms import entry, is_entrywise, tidy_function
-from .rules import added_up, as_loop, cases_of, hypotheses
-from .steps import Fact, Kernel, Lemma, Step
-from .sum_forms import from_zero, over
+from .operation_forms import normalised_function
+from .refusals import GaveUpError, RefusalError, SpentError
+from .rules import added_up, as_loop, cases_of
+from .steps import Fact, Lemma, Step
+from .syntax import defined, entry, equal, from_zero, is_entrywise, over

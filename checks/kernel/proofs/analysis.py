@@ -7,9 +7,9 @@ from flint import arb, fmpq
 from lemmata.numerics import Evaluator, Exact, ExhaustedError, Truth, UndecidedError, one_lane
 from lemmata.theorems import Apply, Kind, Term, Variable, apply, bare, constant, is_apply, number, substitute, walk
 
-from .definedness import defined, equal
-from .normal_form import RefusalError
-from .steps import Check
+from .refusals import RefusalError
+from .step_check import Check
+from .syntax import defined, equal
 
 Box = dict[str, tuple[fmpq, fmpq]]
 _CLOSED = (Exact(128), Exact(256, algebraic=True), Exact(4096, algebraic=True))
@@ -36,7 +36,7 @@ def _settles(check: Check, box: Box, arithmetic: Exact) -> tuple[bool, int]:
     """Whether, on all of a box, the claim is true or a cited fact is false."""
     with arithmetic.active():
         balls = {name: one_lane(low if low == high else arb(low).union(arb(high))) for name, (low, high) in box.items()}
-        evaluator = Evaluator(arithmetic, {}, balls, check.kernel.patience)
+        evaluator = Evaluator(arithmetic, {}, balls, check.patience)
         for term, wanted in ((check.step.claim, Truth.TRUE), *((fact, Truth.FALSE) for fact in check.cited)):
             try:
                 value = evaluator.value(term)
@@ -59,7 +59,7 @@ def intervals(check: Check) -> list[Term]:
         box = boxes.pop()
         for arithmetic in _CLOSED[: 1 if box else None]:
             settled, work = _settles(check, box, arithmetic)
-            check.root.ground.spend(3 * work)
+            check.root.context.spend(3 * work)
             spent += 3 * work
             if settled:
                 break
@@ -69,7 +69,7 @@ def intervals(check: Check) -> list[Term]:
                 for name, (low, high) in box.items()
                 if low < high
             }
-            if not shares or spent > check.kernel.patience or max(shares.values()) < fmpq(1, 2**48):
+            if not shares or spent > check.patience or max(shares.values()) < fmpq(1, 2**48):
                 raise RefusalError("branch and bound leaves a box open")
             name = max(shares, key=shares.__getitem__)
             low, high = box[name]
@@ -122,7 +122,7 @@ def slope(check: Check) -> list[Term]:
     ):
         raise RefusalError("the rule needs a real variable, numbers, and two earlier steps")
     low, high = (substitute(f, {x.name: end}) for end in (a, b))
-    check.kernel.need_arbitrary(x, a, b, low)
+    check.variables.need_arbitrary(x, a, b, low)
     check.need(a <= b)
     valued, rising = check.step.premises
     strict = check.shows(derivative(f, x) > 0, (rising.claim,))
@@ -135,13 +135,13 @@ def _every_step(check: Check, goal: Term, *fixed: Term) -> None:
     m = check.term("index")
     if getattr(m, "sort", "") != "natural" or len(check.step.premises) != 1:
         raise RefusalError("the rule needs a natural index and one earlier step")
-    check.kernel.need_arbitrary(m, *fixed)
+    check.variables.need_arbitrary(m, *fixed)
     for term in fixed:
         check.need_value(term)
     check.discharge(check.step.premises[0], [], goal, m)
 
 
-def decay(x: Term, m: Term, value: Term, scale: Term, rate: Term | None) -> Term:
+def rate_bound(x: Term, m: Term, value: Term, scale: Term, rate: Term | None) -> Term:
     return apply("norm", x[m] - value) <= (scale / (m + 1) if rate is None else scale * rate**m)
 
 
@@ -153,11 +153,13 @@ def limit(check: Check) -> list[Term]:
         raise RefusalError("the rule needs a sequence and numbers")
     if rate is not None:
         check.need((rate >= 0) & (rate < 1))
-    _every_step(check, decay(x, check.term("index"), value, scale, rate), value, scale, scale if rate is None else rate)
+    _every_step(
+        check, rate_bound(x, check.term("index"), value, scale, rate), value, scale, scale if rate is None else rate
+    )
     return [equal(apply("limit", x), value)]
 
 
-def climb(x: Term, m: Term, bound: Term, rising: bool) -> Term:
+def monotone_bound(x: Term, m: Term, bound: Term, rising: bool) -> Term:
     order = "le" if rising else "ge"
     return apply(order, x[m], x[m + 1]) & apply(order, x[m], bound)
 
@@ -168,5 +170,5 @@ def monotone(check: Check) -> list[Term]:
     bound = check.term("above" if rising else "below")
     if x.type.kind is not Kind.SEQUENCE or bound.type.kind is Kind.INFINITE:
         raise RefusalError("the rule needs a sequence and a finite bound")
-    _every_step(check, climb(x, check.term("index"), bound, rising), bound)
+    _every_step(check, monotone_bound(x, check.term("index"), bound, rising), bound)
     return [apply("converges", x)]

@@ -9,9 +9,8 @@ from lemmata.theorems import Term, apply, is_apply, is_row, number
 
 from . import normal_form
 from .algebra import Algebra
+from .context import Partition
 from .normal_form import Form, Letter
-
-Partition = tuple[Term | None, ...]  # the size of each part, or None for a single row or column
 
 
 def _embedding(algebra: Algebra, parts: Partition, place: int) -> Form:
@@ -24,13 +23,13 @@ def _embedding(algebra: Algebra, parts: Partition, place: int) -> Form:
             "row", apply("eye", width) if i == place else apply("zeros", number(1) if height is None else height, width)
         )
 
-    atom = algebra.ground.atom(apply("block", *(piece(i, height) for i, height in enumerate(parts))), kind="embedding")
-    algebra.ground.embeddings.setdefault(atom, (parts, place))
+    atom = algebra.context.atom(apply("block", *(piece(i, height) for i, height in enumerate(parts))), kind="embedding")
+    algebra.context.embeddings.setdefault(atom, (parts, place))
     return algebra.word(((atom, False),))
 
 
 def joined(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
-    (parts, place), (others, other) = (algebra.ground.embeddings[letter[0]] for letter in (left, right))
+    (parts, place), (others, other) = (algebra.context.embeddings[letter[0]] for letter in (left, right))
     if parts != others or left[1] == right[1]:
         return None
     if left[1]:
@@ -50,9 +49,9 @@ def _extent(algebra: Algebra, piece: Term) -> tuple[Term | None, Term | None]:
 
 def block(algebra: Algebra, term: Term) -> Form | None:
     """None unless the pieces line up, in two parts or more each way."""
-    if algebra.ground.entries or term in algebra.ground.atoms:
-        atom = algebra.ground.atoms.get(term)
-        return algebra.word(((atom, False),)) if atom in algebra.ground.embeddings else None
+    if algebra.context.entries or term in algebra.context.atoms:
+        atom = algebra.context.atoms.get(term)
+        return algebra.word(((atom, False),)) if atom in algebra.context.embeddings else None
     if not is_apply(term.parts[0], "row"):
         parts = tuple(algebra.size(piece.shape[0]) if piece.shape else None for piece in term.parts)
         pieces = (algebra.times(_embedding(algebra, parts, i), algebra.form(p)) for i, p in enumerate(term.parts))

@@ -34,33 +34,15 @@ from lemmata.theorems import (
 
 from . import normal_form
 from .algebra import Algebra
-from .normal_form import RefusalError
-from .operation_forms import along, definition, entry, is_entrywise, masked
-from .sizes import defining_terms, need_sound_joins, need_sound_shapes
-from .sum_forms import from_zero, over
-
-
-def defined(term: Term) -> Term:
-    return apply("defined", term)
-
-
-def equal(left: Term, right: object) -> Term:
-    return apply("eq", left, right)
-
-
-def conditions(algebra: Algebra, term: Term) -> tuple[Term, ...]:
-    from .formulas import TRUE, formula
-
-    known, term = algebra.ground.conditions, bare(term)
-    if term not in known:
-        need_sound_shapes(algebra.root, term)
-        listed = dict.fromkeys(_conditions(algebra.root, term))
-        known[term] = tuple(c for c in listed if formula(algebra.root, c) != TRUE)
-    return known[term]
+from .formulas import TRUE
+from .operation_forms import definition
+from .refusals import RefusalError
+from .sizes import defining_terms, need_sound_joins
+from .syntax import along, defined, entry, equal, from_zero, is_entrywise, masked, over
 
 
 def _need(algebra: Algebra, need: Need, x: Term) -> Iterator[Term]:
-    structure = algebra.ground.structure
+    structure = algebra.context.structure
     if need is Need.NONZERO:
         yield abs(x) > 0 if x.shape else apply("ne", x, 0)
     elif need is Need.POSITIVE:
@@ -77,7 +59,7 @@ def _need(algebra: Algebra, need: Need, x: Term) -> Iterator[Term]:
 
 def _is_whole(algebra: Algebra, exponent: Term) -> bool:
     value = constant(exponent)
-    return algebra.ground.is_whole(exponent) or (value is not None and value.denominator == 1)
+    return algebra.context.is_whole(exponent) or (value is not None and value.denominator == 1)
 
 
 def _is_integer(x: Term) -> Term:
@@ -135,7 +117,7 @@ def _own(algebra: Algebra, term: Apply) -> Iterator[Term]:
         case "converges":
             yield from [] if is_total(algebra, parts[0]) else [defined(term)]
         case "limit":
-            yield from conditions(algebra, converges := apply("converges", parts[0]))
+            yield from algebra.conditions(converges := apply("converges", parts[0]))
             yield converges
         case "input":
             yield parts[1] >= 0
@@ -143,7 +125,7 @@ def _own(algebra: Algebra, term: Apply) -> Iterator[Term]:
             yield from (apply("member", parts[1], f) for f in members(parts[0]) if is_indicator(f))
         case "prox":
             yield from (h > 0 for h in parts[2:])
-        case "argmin" if unabbreviated(term) not in map(unabbreviated, minimisers(algebra.ground.statement)):
+        case "argmin" if unabbreviated(term) not in map(unabbreviated, minimisers(algebra.context.statement)):
             raise RefusalError(f"the claim does not assume that `{term}` exists")
         case "root" | "assuming" | "magnitude" | "E":
             raise RefusalError(f"`{term.op}` has no place in a proof")
@@ -155,17 +137,17 @@ def is_total(algebra: Algebra, sequence: Term) -> bool:
     That holds, by induction, for sequences that need nothing but each other's terms, at fixed lags, if each chain
     of such uses that returns to its sequence ends at an earlier term.
     """
-    ground = algebra.ground
-    if ground.total is None:
-        ground.total = frozenset()
-        found = {name: _leads(algebra.root, name) for name in ground.statement.sequences}
+    context = algebra.context
+    if context.total_sequences is None:
+        context.total_sequences = frozenset()
+        found = {name: _leads(algebra.root, name) for name in context.statement.sequences}
         plain = {name: leads for name, leads in found.items() if leads is not None}
         total = plain.keys() - circular_names(lead for leads in plain.values() for lead in leads)
-        reach = {name: ground.statement.reach(r) for name, r in ground.statement.sequences.items()}
-        ground.total = frozenset(
+        reach = {name: context.statement.reach(r) for name, r in context.statement.sequences.items()}
+        context.total_sequences = frozenset(
             name for name in total if all(r.name in total for r in reach[name] if r.type.kind is Kind.SEQUENCE)
         )
-    return bare(sequence).name in ground.total
+    return bare(sequence).name in context.total_sequences
 
 
 def _leads(algebra: Algebra, name: str) -> list[tuple[str, str, int]] | None:
@@ -178,7 +160,7 @@ def _leads(algebra: Algebra, name: str) -> list[tuple[str, str, int]] | None:
         return None
     if not all(is_apply(node, "step") or _is_safe(algebra, node) for node in walk(*start, following)):
         return None
-    own, leads = algebra.ground.index(frozenset()) + len(start), []
+    own, leads = algebra.context.index(frozenset()) + len(start), []
     for node in (node for node in walk(following) if is_apply(node, "step")):
         lead = normal_form.as_number(algebra.form(node.parts[1] - own))
         if lead is None or lead.q != 1 or lead < -len(start):
@@ -188,12 +170,11 @@ def _leads(algebra: Algebra, name: str) -> list[tuple[str, str, int]] | None:
 
 
 def _is_safe(algebra: Algebra, node: Term) -> bool:
-    from .formulas import TRUE, formula
 
     if isinstance(node, Over) or is_apply(node, "limit", "converges") or not _has_whole_indices(algebra, node):
         return False
     own = list(_own(algebra, node)) if isinstance(node, Apply) else []
-    return all(formula(algebra, condition) == TRUE for condition in (*own, *_sizes(node)))
+    return all(algebra.formula(condition) == TRUE for condition in (*own, *_sizes(node)))
 
 
 def _sizes(term: Term) -> list[Term]:
@@ -201,16 +182,16 @@ def _sizes(term: Term) -> list[Term]:
 
 
 def _loop(algebra: Algebra, term: Over) -> Iterator[Term]:
-    yield from (*conditions(algebra, term.start), *conditions(algebra, term.stop))
+    yield from (*algebra.conditions(term.start), *algebra.conditions(term.stop))
     index, length, body = from_zero(algebra, term)
     if term.op in ("min", "max", "array"):
         yield length >= 1
     for size in _sizes(term):
-        yield from (*conditions(algebra, size), size)
+        yield from (*algebra.conditions(size), size)
     filled = normal_form.signs(algebra.form(length)) == normal_form.POSITIVE or term.op in ("min", "max", "array")
     if term.shape and not filled:
         need_sound_joins(algebra, term)
-    for condition in conditions(algebra, body):
+    for condition in algebra.conditions(body):
         if index.name in condition.free:
             yield over("all", index, length, condition)
         else:
@@ -219,10 +200,10 @@ def _loop(algebra: Algebra, term: Over) -> Iterator[Term]:
 
 def _has_whole_indices(algebra: Algebra, term: Term) -> bool:
     ends = (end for key in integer_operands(term) for end in (key.parts if is_apply(key, "slice") else (key,)))
-    return is_apply(term, "mpow") or all(is_apply(end, "open") or algebra.ground.is_whole(end) for end in ends)
+    return is_apply(term, "mpow") or all(is_apply(end, "open") or algebra.context.is_whole(end) for end in ends)
 
 
-def _conditions(algebra: Algebra, term: Term) -> Iterator[Term]:
+def conditions_of(algebra: Algebra, term: Term) -> Iterator[Term]:
     parts = term.parts
     if not _has_whole_indices(algebra, term):
         raise RefusalError(f"an index or a size in `{term}` may not be an integer")
@@ -231,32 +212,32 @@ def _conditions(algebra: Algebra, term: Term) -> Iterator[Term]:
     elif is_apply(term, "defined") or term.type.kind is Kind.SEQUENCE:
         return
     elif is_apply(term, "and", "or"):
-        yield from conditions(algebra, parts[0])
+        yield from algebra.conditions(parts[0])
         rest = apply(term.op, *parts[1:]) if parts[2:] else parts[1]
         # What the first part needs is settled, so it need not be asked again under a guard.
-        later = (c for c in conditions(algebra, rest) if c not in conditions(algebra, parts[0]))
+        later = (c for c in algebra.conditions(rest) if c not in algebra.conditions(parts[0]))
         yield from ((~parts[0] if term.op == "and" else parts[0]) | c for c in later)
     elif is_apply(term, "where", "all", "any") and (shape := mask_shape(parts[0])):
         for size in shape:
-            yield from (*conditions(algebra, size), size >= 1)
+            yield from (*algebra.conditions(size), size >= 1)
         if is_apply(bare(parts[0]), "and", "or", "not"):
             need_sound_joins(algebra, parts[0])
         body = (lambda i: entry(term, i)) if is_entrywise(term) else (lambda i: masked(parts[0], i))
-        yield from conditions(algebra, along(algebra, "array" if term.shape else "all", term, shape[0], body))
+        yield from algebra.conditions(along(algebra, "array" if term.shape else "all", term, shape[0], body))
     elif is_apply(term, "if", "where"):
-        yield from conditions(algebra, parts[0])
+        yield from algebra.conditions(parts[0])
         for guard, branch in ((~parts[0], parts[1]), (parts[0], parts[2])):
-            yield from (guard | c for c in conditions(algebra, branch) if c not in conditions(algebra, parts[0]))
-        yield from (c for size in _sizes(term) for c in (*conditions(algebra, size), size))
+            yield from (guard | c for c in algebra.conditions(branch) if c not in algebra.conditions(parts[0]))
+        yield from (c for size in _sizes(term) for c in (*algebra.conditions(size), size))
         if len(parts[1].shape) != len(parts[2].shape):
             need_sound_joins(algebra, term)
     elif is_apply(term, "step"):
-        yield from (*conditions(algebra, parts[1]), parts[1] >= number(0))
+        yield from (*algebra.conditions(parts[1]), parts[1] >= number(0))
         if not is_total(algebra, parts[0]):
             value = definition(algebra, term)
-            yield from [defined(term)] if value is None else conditions(algebra, value)
+            yield from [defined(term)] if value is None else algebra.conditions(value)
     else:
-        yield from (c for part in parts for c in conditions(algebra, part))
+        yield from (c for part in parts for c in algebra.conditions(part))
         yield from _own(algebra, term) if isinstance(term, Apply) else ()
         yield from _sizes(term) if isinstance(term, Variable) or is_apply(term, "zeros", "ones", "eye", "index") else ()
 
@@ -268,7 +249,7 @@ def is_exact(algebra: Algebra, hypothesis: Term) -> bool:
         if not is_exact(algebra, hypothesis.start <= hypothesis.stop):
             return False
         hypothesis = bare(hypothesis.body)
-    for node in algebra.ground.statement.reach(hypothesis):
+    for node in algebra.context.statement.reach(hypothesis):
         if isinstance(node, Over) and (node.op in ("all", "any", "array") or node.shape):
             return False
         if is_apply(node, "limit", "converges", "where", "all", "any"):

@@ -81,7 +81,7 @@ def summed(terms: list[Term]) -> Term:
     return reduce(lambda a, b: a - b.parts[0] if is_apply(b, "neg") else a + b, terms) if terms else number(0)
 
 
-def spell(form: Form, shape: Shape = ()) -> Term:
+def to_term(form: Form, shape: Shape = ()) -> Term:
     if not form and shape:
         return apply("zeros", *shape)
     terms = []

@@ -9,24 +9,9 @@ from lemmata.theorems import COMPARISONS, Apply, Kind, Over, Term, apply, bare, 
 
 from . import normal_form
 from .algebra import Algebra
-from .definedness import conditions
-from .formulas import FALSE, RELATIONS, Formula, definite, formula, negated, pieces, primitive, thawed
+from .formulas import FALSE, RELATIONS, Formula, negated, pieces, primitive, thawed
 from .normal_form import ANY, NEGATIVE, NONNEGATIVE, POSITIVE, ZERO, Form, Signs, signs_of_product, signs_of_sum
-
-
-def content_of(algebra: Algebra, truth: Term) -> tuple[Formula, ...]:
-    """What a true term says, with what its having a value says."""
-    key = ("content", truth)
-    if key not in algebra.memory:
-        parts = [truth, *conditions(algebra, truth)]
-        if is_apply(bare(truth), "and"):
-            found = [piece for part in bare(truth).parts for piece in content_of(algebra, part)]
-        else:
-            found = [piece for part in parts for piece in pieces(formula(algebra, part))]
-        algebra.memory[key] = tuple(dict.fromkeys(found))
-    result = algebra.memory[key]
-    assert isinstance(result, tuple)
-    return result
+from .truth_forms import definite
 
 
 def _factors(term: Term) -> list[Term]:
@@ -42,8 +27,8 @@ class Knowledge:
 
     def __init__(self, algebra: Algebra, truths: Iterable[Term]) -> None:
         self.algebra = algebra
-        self.known = dict.fromkeys(piece for truth in truths for piece in content_of(algebra, truth))
-        algebra.ground.spend(3000 * len(self.known))
+        self.known = dict.fromkeys(piece for truth in truths for piece in algebra.consequences(truth))
+        algebra.context.spend(3000 * len(self.known))
         self._bounds: dict[normal_form.Frozen, Signs] = {}
         self._signs: dict[Term, Signs] = {}
         self._atoms: dict[normal_form.Atom, Signs] = {}
@@ -74,7 +59,7 @@ class Knowledge:
     def of_form(self, form: Form) -> Signs:
         """Term by term, or as a multiple of one known form plus terms of one sign."""
         result = normal_form.signs(form, self._of_atom) & self._listed(form)
-        self.algebra.ground.spend(2000 * len(self._bounds) + 5000 * len(form))
+        self.algebra.context.spend(2000 * len(self._bounds) + 5000 * len(form))
         for key, signs in self._bounds.items() if len(result) > 1 else ():
             if not any(part in form and part != normal_form.UNIT for part, _ in key):
                 continue
@@ -85,7 +70,7 @@ class Knowledge:
                 known, signs = normal_form.minus(known, normal_form.number(min(signs))), signs | ZERO
             rest = normal_form.signs(normal_form.minus(form, normal_form.scaled(known, ratio)), self._of_atom)
             result &= signs_of_sum(signs_of_product(signs, POSITIVE if ratio > 0 else NEGATIVE), rest)
-            self.algebra.ground.spend(20_000 + 5000 * len(form))
+            self.algebra.context.spend(20_000 + 5000 * len(form))
         return result
 
     def _holds(self, whole: Formula, *, quickly: bool = False) -> bool:
@@ -107,14 +92,14 @@ class Knowledge:
         """Of a number, or of every entry of an array."""
         term = bare(term)
         if term not in self._signs:
-            found = self._by_parts(term) & (NONNEGATIVE if self.algebra.ground.structure.nonnegative(term) else ANY)
+            found = self._by_parts(term) & (NONNEGATIVE if self.algebra.context.structure.nonnegative(term) else ANY)
             if len(found) > 1 and not term.shape:
                 found &= self.of_form(self.algebra.form(term))
-            elif len(found) > 1 and self._holds(formula(self.algebra, apply("eq", term, 0))):
+            elif len(found) > 1 and self._holds(self.algebra.formula(apply("eq", term, 0))):
                 found = ZERO
             elif len(term.shape) == 1 and not found <= POSITIVE and self._has_entries:
                 for op, signs in (("gt", POSITIVE), ("ge", NONNEGATIVE)):
-                    found &= signs if self._holds(formula(self.algebra, apply(op, term, 0))) else ANY
+                    found &= signs if self._holds(self.algebra.formula(apply(op, term, 0))) else ANY
             self._signs[term] = found
         return self._signs[term]
 
@@ -165,7 +150,7 @@ class Knowledge:
     def definite(self, M: Term) -> Signs:
         """POSITIVE for a symmetric matrix that is definite, NONNEGATIVE for a semidefinite one, and else ANY."""
         M = bare(M)
-        found = self._definite_parts(M) & (NONNEGATIVE if self.algebra.ground.structure.psd(M) else ANY)
+        found = self._definite_parts(M) & (NONNEGATIVE if self.algebra.context.structure.psd(M) else ANY)
         for strict, signs in ((True, POSITIVE), (False, NONNEGATIVE)):
             if not found <= signs and self._holds(definite(self.algebra, self.algebra.form(M), strict=strict)):
                 found = signs
@@ -195,13 +180,13 @@ class Knowledge:
     def shows(self, truth: Term) -> bool:
         """That it is true, if it has a value."""
         truth = bare(truth)
-        if self._holds(formula(self.algebra, truth)):
+        if self._holds(self.algebra.formula(truth)):
             return True
         if is_apply(truth, "and", "or"):
             return (all if truth.op == "and" else any)(map(self.shows, truth.parts))
         if is_apply(truth, "defined"):
             return all(
-                c is not truth and self.shows(c) for c in conditions(self.algebra, truth.parts[0])
+                c is not truth and self.shows(c) for c in self.algebra.conditions(truth.parts[0])
             ) and not is_apply(bare(truth.parts[0]), "converges")
         if is_apply(truth, "is_psd", "is_pd", "loewner"):
             M = truth.parts[1] - truth.parts[0] if truth.op == "loewner" else truth.parts[0]

@@ -6,9 +6,9 @@ from lemmata.theorems import Apply, Term, apply, bare, is_apply
 
 from . import blocks, normal_form, scalars, words
 from .algebra import Algebra
-from .form_to_term import array_of, spell
+from .form_to_term import array_of, to_term
 from .normal_form import NONNEGATIVE, POSITIVE, Form
-from .sum_forms import over
+from .syntax import over
 
 _LARGEST_EXPANDED = 4
 
@@ -20,7 +20,7 @@ def diagonal_variable(algebra: Algebra, D: Term) -> Form:
 
 def _diagonal(algebra: Algebra, vector: Form, size: Term) -> Form:
     if algebra.literal((size,)):
-        return words.letter(algebra, apply("diag", spell(vector, (size,))), "diagonal")
+        return words.letter(algebra, apply("diag", to_term(vector, (size,))), "diagonal")
 
     def one(word: normal_form.Word) -> Form:
         column = array_of(word, (size,))
@@ -64,7 +64,7 @@ def _adjugate_inverse(algebra: Algebra, M: Term, rows: list[list[Form]]) -> Form
 
 def _function(algebra: Algebra, op: str, form: Form, shape: tuple[Term, ...], *more: Term) -> Form:
     """One that commutes with transposing, so that one atom serves a matrix and its transpose."""
-    M, other = spell(form, shape), spell(algebra.transposed(form), shape[::-1])
+    M, other = to_term(form, shape), to_term(algebra.transposed(form), shape[::-1])
     if (len(str(other)), str(other)) < (len(str(M)), str(M)):
         return algebra.transposed(words.letter(algebra, apply(op, other, *more)))
     return words.letter(algebra, apply(op, M, *more), symmetric=algebra.root.form(M) == algebra.root.form(M.T))
@@ -78,7 +78,7 @@ def _inverse(algebra: Algebra, term: Apply) -> Form:
         return {}
     size, common, rest = scalars.split(algebra, form, lambda atom: term.op == "inv" or atom.signs == POSITIVE)
     size, rest = (size, rest) if normal_form.content(rest) > 0 else (-size, normal_form.scaled(rest, -1))
-    inner = spell(rest, M.shape)
+    inner = to_term(rest, M.shape)
     if rest == normal_form.number(1):
         inverse = rest
     elif is_apply(inner, term.op):
@@ -98,15 +98,15 @@ def _power(algebra: Algebra, M: Term, exponent: Term) -> Form | None:
     if not normal_form.is_count(parts):
         return None
     bases = {
-        m: _function(algebra, "mpow", form, M.shape, spell(normal_form.single(m))) if m else form for m, _ in parts
+        m: _function(algebra, "mpow", form, M.shape, to_term(normal_form.single(m))) if m else form for m, _ in parts
     }
     powers = (scalars.power(algebra, bases[m], int(parts[m, w])) for m, w in normal_form.in_order(parts))
     return algebra.product(algebra.form(apply("eye", M.shape[0])), *powers)
 
 
-def meaning(algebra: Algebra, term: Apply) -> Form | None:
+def form_of(algebra: Algebra, term: Apply) -> Form | None:
     M = term.parts[0] if term.parts else term
-    index = algebra.ground.index(term.free)
+    index = algebra.context.index(term.free)
     match term.op:
         case "diag" if len(M.shape) == 1:
             return _diagonal(algebra, algebra.form(M), M.shape[0])
@@ -131,7 +131,7 @@ def meaning(algebra: Algebra, term: Apply) -> Form | None:
             form = algebra.form(M)
             if form.keys() <= {normal_form.UNIT} and (term.op == "rank" or form in ({}, normal_form.number(1))):
                 return algebra.form(M.shape[0]) if form and term.op == "rank" else form
-            spellings = (spell(form, M.shape), spell(algebra.transposed(form), M.shape[::-1]))
+            spellings = (to_term(form, M.shape), to_term(algebra.transposed(form), M.shape[::-1]))
             first = min(spellings, key=lambda t: (len(str(t)), str(t)))
             return algebra.scalar(apply(term.op, first), NONNEGATIVE if term.op == "rank" else normal_form.ANY)
     return None

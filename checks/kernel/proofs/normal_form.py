@@ -20,10 +20,6 @@ ANY, ZERO, NONZERO = Signs({-1, 0, 1}), Signs({0}), Signs({-1, 1})
 POSITIVE, NONNEGATIVE, NEGATIVE, NONPOSITIVE = Signs({1}), Signs({0, 1}), Signs({-1}), Signs({-1, 0})
 
 
-class RefusalError(Exception):
-    """A step does not follow, or uses something that the kernel has no meaning for."""
-
-
 @dataclass(eq=False)
 class Atom:
     """A term that is not taken apart further. Everything here follows from the term alone."""

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from lemmata.theorems import (
     COMPARISONS,
-    OPERATIONS,
     QUERIES,
     Apply,
     Kind,
@@ -30,56 +27,16 @@ from lemmata.theorems import (
 
 from . import matrix_forms, normal_form, scalars, sum_forms, words
 from .algebra import Algebra
-from .form_to_term import spell
-from .normal_form import NONNEGATIVE, POSITIVE, Form, RefusalError
-from .sum_forms import over
-
-
-def is_entrywise(term: Term) -> bool:
-    if not isinstance(term, Apply) or len(term.shape) != 1:
-        return False
-    return OPERATIONS[term.op].entrywise or term.op in ("where", "if", "min", "max")
-
-
-def entry(term: Term, index: Term) -> Term:
-    """One entry of a vector, with the index moved through entrywise operations.
-
-    It stays outside `a if c else b`, which has a value only if every entry of its branch has one.
-    """
-    if not term.shape:
-        return term
-    if not is_entrywise(inner := bare(term)) or is_apply(inner, "if"):
-        return term[index]
-    return _entry_by_parts(inner, index)
-
-
-def _entry_by_parts(inner: Term, index: Term) -> Term:
-    if is_apply(inner, "where", "if"):
-        test = masked(inner.parts[0], index) if inner.op == "where" else inner.parts[0]
-        return apply("if", test, *(entry(part, index) for part in inner.parts[1:]))
-    return apply("mul" if inner.op == "hadamard" else inner.op, *(entry(part, index) for part in inner.parts))
-
-
-def masked(condition: Term, index: Term) -> Term:
-    """One entry of a condition that is read entry by entry."""
-    condition = bare(condition)
-    if len(mask_shape(condition)) == 2:
-        raise RefusalError("a condition on the entries of a matrix")
-    if is_apply(condition, *COMPARISONS):
-        return condition.with_parts(entry(part, index) for part in condition.parts)
-    if is_apply(condition, "and", "or", "not"):
-        return condition.with_parts(masked(part, index) for part in condition.parts)
-    return condition
-
-
-def along(algebra: Algebra, op: str, term: Term, length: Term, body: Callable[[Term], Term]) -> Over:
-    index = algebra.ground.index(term.free | length.free)
-    return over(op, index, length, body(index))
+from .form_to_term import to_term
+from .formulas import FALSE, TRUE
+from .normal_form import NONNEGATIVE, POSITIVE, Form
+from .refusals import RefusalError
+from .syntax import along, entry, entry_by_parts, is_entrywise
 
 
 def definition(algebra: Algebra, term: Term) -> Term | None:
     """What a term of a sequence is defined as, if its index shows which case applies."""
-    recurrence, index = algebra.ground.statement.sequences[bare(term.parts[0]).name], algebra.form(term.parts[1])
+    recurrence, index = algebra.context.statement.sequences[bare(term.parts[0]).name], algebra.form(term.parts[1])
     value = normal_form.as_number(index)
     if value is not None and value.q == 1 and 0 <= value < len(recurrence.start):
         return recurrence.start[int(value)]
@@ -87,7 +44,7 @@ def definition(algebra: Algebra, term: Term) -> Term | None:
     # Only a constant is counted down, or x[n] would become x[n - 1] for a size n and not match x[k] at k = n.
     if index.get(normal_form.UNIT, 0) < len(recurrence.start) or not normal_form.signs(late) <= NONNEGATIVE:
         return None
-    return substitute(recurrence.next, {"t": spell(normal_form.minus(index, normal_form.number(1)))})
+    return substitute(recurrence.next, {"t": to_term(normal_form.minus(index, normal_form.number(1)))})
 
 
 def opaque(algebra: Algebra, term: Term) -> Form:
@@ -97,20 +54,20 @@ def opaque(algebra: Algebra, term: Term) -> Form:
         if is_apply(part, "row", "slice"):
             return part.with_parts(map(tidy, part.parts))
         numeric = part.type.kind in (Kind.REAL, Kind.INTEGER)
-        return algebra.tidy(part) if numeric else bare(part)
+        return algebra.normalised(part) if numeric else bare(part)
 
     # In a block, x.T is a row by its spelling alone.
     term = term if is_apply(term, "block") or isinstance(term, Variable) else term.with_parts(map(tidy, term.parts))
     return words.letter(algebra, term) if term.shape else algebra.scalar(term)
 
 
-def tidy_function(algebra: Algebra, F: Term) -> Term:
+def normalised_function(algebra: Algebra, F: Term) -> Term:
     """Weights are left as they are, since their signs must show in their spelling."""
     F = unabbreviated(F)
     if is_apply(F, "input"):
-        return F.with_parts((F.parts[0], algebra.tidy(F.parts[1])))
+        return F.with_parts((F.parts[0], algebra.normalised(F.parts[1])))
     if isinstance(F, Apply):
-        return F.with_parts(tidy_function(algebra, part) if is_function(part) else part for part in F.parts)
+        return F.with_parts(normalised_function(algebra, part) if is_function(part) else part for part in F.parts)
     return F
 
 
@@ -123,7 +80,7 @@ def _query(algebra: Algebra, term: Apply) -> Form:
         return algebra.form(spread(term))
     if term.op == "value" and is_indicator(bare(F)):
         return {}
-    return opaque(algebra, term.with_parts((tidy_function(algebra, F), *rest)))
+    return opaque(algebra, term.with_parts((normalised_function(algebra, F), *rest)))
 
 
 def _index(algebra: Algebra, term: Term) -> Form:
@@ -152,7 +109,7 @@ def _norm(algebra: Algebra, term: Term) -> Form:
         )
     size, common, rest = scalars.split(algebra, algebra.form(x), lambda atom: True)
     rest = normal_form.scaled(rest, 1 if normal_form.content(rest) > 0 else -1)
-    array = spell(rest, x.shape)
+    array = to_term(rest, x.shape)
     if len(x.shape) == 1 or order == "fro":
         square = algebra.form(array @ array if len(x.shape) == 1 else apply("trace", array.T @ array))
         whole = apply("norm", array, *[apply("fro")] * (len(x.shape) - 1))
@@ -165,7 +122,7 @@ def _norm(algebra: Algebra, term: Term) -> Form:
         inner = algebra.form(along(algebra, "max", rows, rows.shape[0], lambda i: apply("sum", abs(rows[i]))))
     else:
         other = algebra.transposed(rest)
-        other = spell(normal_form.scaled(other, 1 if normal_form.content(other) > 0 else -1), x.shape[::-1])
+        other = to_term(normal_form.scaled(other, 1 if normal_form.content(other) > 0 else -1), x.shape[::-1])
         first = min(array, other, key=lambda t: (len(str(t)), str(t)))
         inner = algebra.scalar(apply("norm", first, *[apply("nuc")] * (order == "nuc")))
     return algebra.times(scalars.absolute(algebra, {(common, ()): size}), inner)
@@ -178,16 +135,15 @@ def _reduction(algebra: Algebra, term: Apply) -> Form:
 
 
 def _choice(algebra: Algebra, term: Term) -> Form:
-    from .formulas import FALSE, TRUE, formula
 
     test, *branches = term.parts
     if term.shape and is_apply(term, "where") and mask_shape(test):
         raise RefusalError("a condition on the entries of a matrix")
-    if (known := formula(algebra, test)) in (TRUE, FALSE):
+    if (known := algebra.formula(test)) in (TRUE, FALSE):
         return algebra.form(branches[known == FALSE])
     if is_apply(inner := bare(test), *COMPARISONS) and not any(map(infinity_sign, inner.parts)):
-        test = inner.with_parts(map(algebra.tidy, inner.parts))
-    whole = apply("if", test, *map(algebra.tidy, branches))
+        test = inner.with_parts(map(algebra.normalised, inner.parts))
+    whole = apply("if", test, *map(algebra.normalised, branches))
     return words.letter(algebra, whole) if term.shape else algebra.scalar(whole)
 
 
@@ -260,7 +216,7 @@ def _linear(algebra: Algebra, term: Apply) -> Form | None:
     return None
 
 
-def meaning(algebra: Algebra, term: Term) -> Form:
+def form_of(algebra: Algebra, term: Term) -> Form:
     if term.type.kind not in (Kind.REAL, Kind.INTEGER):
         raise RefusalError(f"`{term}` is not a number or an array")
     if isinstance(term, Variable):
@@ -273,7 +229,7 @@ def meaning(algebra: Algebra, term: Term) -> Form:
     if (form := _linear(algebra, term)) is not None:
         return form
     if is_entrywise(term):
-        return algebra.form(along(algebra, "array", term, term.shape[0], lambda i: _entry_by_parts(term, i)))
+        return algebra.form(along(algebra, "array", term, term.shape[0], lambda i: entry_by_parts(term, i)))
     if term.op in ("if", "where"):
         return _choice(algebra, term)
     if term.op in QUERIES:
@@ -281,5 +237,5 @@ def meaning(algebra: Algebra, term: Term) -> Form:
     if term.op == "step":
         return opaque(algebra, term) if (value := definition(algebra, term)) is None else algebra.form(value)
     form = None if term.shape else _scalar(algebra, term)
-    form = matrix_forms.meaning(algebra, term) if form is None else form
+    form = matrix_forms.form_of(algebra, term) if form is None else form
     return opaque(algebra, term) if form is None else form

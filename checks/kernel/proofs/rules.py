@@ -7,47 +7,25 @@ from functools import reduce
 from lemmata.theorems import (
     COMPARISONS,
     Over,
+    Statement,
     Term,
     Variable,
     apply,
     bare,
-    class_needs,
     conjuncts,
     is_apply,
     mask_shape,
-    membership,
     number,
     substitute,
 )
 
 from . import analysis, function_rules, laws, normal_form, smt
-from .algebra import Algebra, SpentError
-from .definedness import conditions, defined, is_exact
-from .formulas import RELATIONS, Formula, atoms_in, formula, joined, negated, pieces
-from .knowledge import content_of
-from .normal_form import RefusalError
-from .operation_forms import along, masked
-from .steps import Check, Rule
-from .sum_forms import from_zero, over
-
-
-def hypotheses(algebra: Algebra) -> list[Term]:
-    """The sorts, and then each hypothesis. One that may be true without meeting our conditions is guarded by them."""
-    statement = algebra.ground.statement
-    stated = [size >= 1 for x in statement.declared.values() for size in x.shape]
-    stated += [substitute(c, {name: x}) for name, x in statement.universals.items() for c in membership(x)]
-    stated += [need for f in statement.functions.values() for need in class_needs(f)]
-    found = []
-    for hypothesis in (*stated, *statement.hypotheses):
-        try:
-            formula(algebra, hypothesis)
-            plain = not conditions(algebra, hypothesis) or is_exact(algebra, hypothesis)
-        except SpentError:
-            raise
-        except RefusalError:
-            continue
-        found.append(hypothesis if plain else ~defined(hypothesis) | hypothesis)
-    return found
+from .algebra import Algebra
+from .formulas import RELATIONS, Formula, atoms_in, joined, negated, pieces
+from .given import hypotheses
+from .refusals import GaveUpError, RefusalError
+from .step_check import Check, Rule
+from .syntax import along, from_zero, masked, over
 
 
 def _given(check: Check) -> list[Term]:
@@ -100,7 +78,7 @@ def _induction(check: Check) -> list[Term]:
     loop, m, premises = as_loop(check.root, check.step.claim), check.term("index"), check.step.premises
     if loop is None or not premises or getattr(m, "sort", "") != "natural":
         raise RefusalError("induction needs a claim about a range, a natural index and a step")
-    check.kernel.need_arbitrary(m, loop)
+    check.variables.need_arbitrary(m, loop)
     check.need_value(loop.start <= loop.stop)
     for place, premise in enumerate(premises):
         last = place == len(premises) - 1
@@ -120,7 +98,7 @@ def _loop_of(check: Check) -> Over:
 
 def _instance(check: Check) -> list[Term]:
     loop, at = _loop_of(check), check.term("at")
-    if not check.root.ground.is_whole(at):
+    if not check.root.context.is_whole(at):
         raise RefusalError(f"`{at}` is not an integer")
     check.need((loop.start <= at) & (at < loop.stop), (loop,))
     return [substitute(loop.body, {loop.index.name: at})]
@@ -148,33 +126,46 @@ def _termwise(check: Check) -> list[Term]:
 
 
 def _law(check: Check) -> list[Term]:
-    """An instance of a law or a lemma. Where its hypotheses are not plain, it holds if they do."""
-    step, kernel = check.step, check.kernel
-    if step.rule == "lemma" and step.name not in kernel.lemmas:
-        raise RefusalError(f"the lemma `{step.name}` has no proof here")
-    statement = kernel.lemmas[step.name].statement if step.rule == "lemma" else laws.law(step.name)
-    check.trusts |= kernel.lemmas[step.name].trusts if step.rule == "lemma" else frozenset()
-    found = laws.instance(kernel.ground, statement, step.terms)
-    arguments = [found.values[name] for name in statement.universals]
-    for name, x in statement.exists.items():
-        chosen = found.values[name]
-        taken = kernel.depends(*arguments).union(check.chosen)
-        if (
-            not isinstance(chosen, Variable)
-            or not kernel.is_new(chosen)
-            or chosen.sort != x.sort
-            or chosen.name in taken
-        ):
-            raise RefusalError(f"`{chosen}` is not a new variable of the sort `{x.sort}`")
-        check.chosen[chosen.name] = kernel.depends(*arguments)
+    """An instance of a theorem of `laws.toml`."""
+    return _instantiated(check, laws.law(check.step.name))
+
+
+def _lemma(check: Check) -> list[Term]:
+    """An instance of a statement that is proved earlier in the certificate."""
+    if check.step.name not in check.lemmas:
+        raise RefusalError(f"the lemma `{check.step.name}` has no proof here")
+    lemma = check.lemmas[check.step.name]
+    check.trusts |= lemma.trusts
+    return _instantiated(check, lemma.statement)
+
+
+def _instantiated(check: Check, statement: Statement) -> list[Term]:
+    """From ∀x (H(x) ⇒ ∃y P(x, y)), conclude H(a) ⇒ P(a, c), for defined terms a of the sorts of x and a fresh c.
+
+    If H(a) follows from the cited facts, conclude P(a, c).
+    """
+    instance = laws.instance(check.root.context, statement, check.step.terms)
+    arguments = [instance.values[name] for name in statement.universals]
+    for name, y in statement.exists.items():
+        _choose(check, instance.values[name], y.sort, arguments)
     for argument in arguments:
         check.need_value(argument)
-    for need in found.needs:
+    for need in instance.needs:
         check.need(need)
-    if all(not check.unmet(h) and check.shows(h, check.cited) for h in found.given):
-        return [found.then]
-    check.need_value(premise := reduce(Term.__and__, found.given))
-    return [~premise | found.then]
+    if all(not check.unmet(hypothesis) and check.shows(hypothesis, check.cited) for hypothesis in instance.given):
+        return [instance.then]
+    premise = reduce(Term.__and__, instance.given)
+    check.need_value(premise)
+    return [~premise | instance.then]
+
+
+def _choose(check: Check, c: Term, sort: str, arguments: list[Term]) -> None:
+    """Makes c a function of the arguments. No earlier step, argument or other choice of this step may mention it."""
+    dependencies = check.variables.dependencies(*arguments)
+    taken = dependencies.union(check.chosen)
+    if not isinstance(c, Variable) or not check.variables.is_fresh(c) or c.sort != sort or c.name in taken:
+        raise RefusalError(f"`{c}` is not a new variable of the sort `{sort}`")
+    check.chosen[c.name] = dependencies
 
 
 def _identity(check: Check) -> list[Term]:
@@ -182,7 +173,7 @@ def _identity(check: Check) -> list[Term]:
     claim, expression = bare(check.step.claim), check.term("gap")
     check.need_value(claim)
     check.need_value(expression)
-    known = check.kernel.knowledge(check.root, check.cited)
+    known = check.knowledge(check.root, check.cited)
     if is_apply(claim, "is_psd", "is_pd") and expression.shape:
         gap, fits = claim.parts[0], known.definite(expression) <= RELATIONS["lt" if claim.op == "is_pd" else "le"]
     elif is_apply(claim, *COMPARISONS) and (claim.op == "eq" or not expression.shape):
@@ -201,8 +192,8 @@ def problem(check: Check) -> list[Formula]:
     """The cited facts, and the negation of the claim with the conditions for its value."""
     algebra, claim = check.algebra, check.step.claim
     unmet = check.unmet(claim)
-    goal = [formula(algebra, part) for part in (*unmet, claim)]
-    stated = [piece for truth in check.cited for part in conjuncts(truth) for piece in pieces(formula(algebra, part))]
+    goal = [algebra.formula(part) for part in (*unmet, claim)]
+    stated = [piece for truth in check.cited for part in conjuncts(truth) for piece in pieces(algebra.formula(part))]
     atoms = {atom for whole in (*stated, *goal) for atom in atoms_in(whole)}
     atoms |= {
         inner
@@ -211,24 +202,24 @@ def problem(check: Check) -> list[Formula]:
         for inner in normal_form.scalars_in(algebra.powers[atom][1])
     }
     # That a denominator is not 0 may be needed, but it should bring in no more variables.
-    implied = [piece for truth in check.cited for piece in content_of(algebra, truth)]
+    implied = [piece for truth in check.cited for piece in algebra.consequences(truth)]
     # A condition that is plain is true only where it has a value, and so only if those before it are true.
     failures: list[Formula] = []
-    for condition in conditions(algebra, claim):
+    for condition in algebra.conditions(claim):
         if condition in unmet:
-            failures.append(negated(formula(algebra, condition)))
+            failures.append(negated(algebra.formula(condition)))
         else:
-            implied += [joined("or", (*failures, piece)) for piece in content_of(algebra, condition)]
+            implied += [joined("or", (*failures, piece)) for piece in algebra.consequences(condition)]
     stated += [piece for piece in implied if atoms.issuperset(atoms_in(piece))]
     return [*dict.fromkeys(stated), negated(Formula("and", tuple(goal)))]
 
 
 def _arithmetic(check: Check) -> list[Term]:
     """No real numbers, taken for the atoms, meet the cited facts and break the claim."""
-    known = check.kernel.knowledge(check.root, (*check.cited, *(fact.claim for fact in check.step.values)))
-    answer = smt.check(check.algebra, known, problem(check), check.step.name, check.kernel.patience)
+    known = check.knowledge(check.root, (*check.cited, *(fact.claim for fact in check.step.values)))
+    answer = smt.check(check.algebra, known, problem(check), check.step.name, check.patience)
     if answer == "unknown":
-        raise smt.GaveUpError("z3 answers unknown")
+        raise GaveUpError("z3 answers unknown")
     if answer != "unsat":
         raise RefusalError(f"z3 answers {answer}")
     check.trusts |= {"z3"}
@@ -242,7 +233,7 @@ RULES: dict[str, Rule] = {
     "identity": _identity,
     "arithmetic": _arithmetic,
     "law": _law,
-    "lemma": _law,
+    "lemma": _lemma,
     "cases": _cases,
     "induction": _induction,
     "instance": _instance,

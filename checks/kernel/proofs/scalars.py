@@ -10,7 +10,7 @@ from lemmata.theorems import Term, apply, bare, constant, is_apply
 
 from . import normal_form
 from .algebra import Algebra
-from .form_to_term import rational, spell
+from .form_to_term import rational, to_term
 from .normal_form import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, Atom, Form, Monomial
 
 
@@ -25,7 +25,7 @@ def split(algebra: Algebra, form: Form, allowed: Callable[[Atom], bool]) -> tupl
 def factors(algebra: Algebra, form: Form) -> tuple[fmpq, list[tuple[Form, int]]]:
     """Of a polynomial with no negative exponent, over the rationals."""
     atoms = sorted(normal_form.scalars_in(form), key=lambda atom: atom.key)
-    algebra.ground.spend(20_000 * len(form) * len(atoms))
+    algebra.context.spend(20_000 * len(form) * len(atoms))
     if len(form) > 300 or any(e > 64 for monomial, _ in form for _, e in monomial):
         return fmpq(1), [(form, 1)]
     ring = fmpq_mpoly_ctx.get(("x", len(atoms)))
@@ -53,7 +53,7 @@ def reciprocal(algebra: Algebra, form: Form) -> Form:
         if len(factor) == 1:
             inverse = normal_form.inverted(next(iter(factor))[0])
         else:
-            group = algebra.ground.atom(spell(factor), normal_form.signs(factor), "group")
+            group = algebra.context.atom(to_term(factor), normal_form.signs(factor), "group")
             algebra.powers[group], inverse = (1, factor), ((group, -1),)
         result = {
             (normal_form.merged(m, tuple((a, e * exponent) for a, e in inverse)), ()): c / lead**exponent
@@ -101,7 +101,7 @@ def absolute(algebra: Algebra, form: Form) -> Form:
             return part if own <= NONNEGATIVE else normal_form.scaled(part, -1)
         size = normal_form.content(part)
         part = normal_form.scaled(part, 1 / size)
-        atom = algebra.scalar(abs(spell(part)), NONNEGATIVE, (2, algebra.times(part, part)))
+        atom = algebra.scalar(abs(to_term(part)), NONNEGATIVE, (2, algebra.times(part, part)))
         return normal_form.scaled(atom, abs(size))
 
     size, common, rest = split(algebra, form, lambda atom: True)
@@ -120,7 +120,7 @@ def root(algebra: Algebra, form: Form, order: int) -> Form:
     def whole(part: Form) -> Form:
         if not part or part == normal_form.number(1):
             return part
-        inner = spell(part)
+        inner = to_term(part)
         if order == 2 and is_apply(inner, "pow") and is_apply(inner.parts[0], "norm") and constant(inner.parts[1]) == 2:
             term = inner.parts[0]
         else:
@@ -158,14 +158,14 @@ def raised(algebra: Algebra, base: Term, exponent: Term) -> Form:
         return form
     signs = own | POSITIVE if own <= NONNEGATIVE else ANY if 0 in own else normal_form.NONZERO
     if own != POSITIVE and not normal_form.is_count(parts):
-        return algebra.scalar(spell(form) ** spell(parts), signs)
-    bases = {m: algebra.scalar(spell(form) ** spell(normal_form.single(m)), signs) if m else form for m, _ in parts}
+        return algebra.scalar(to_term(form) ** to_term(parts), signs)
+    bases = {m: algebra.scalar(to_term(form) ** to_term(normal_form.single(m)), signs) if m else form for m, _ in parts}
     return algebra.product(*(rational_power(algebra, bases[m], c) for (m, _), c in parts.items()))
 
 
 def exponential(algebra: Algebra, form: Form) -> Form:
     def base(monomial: Monomial) -> Form:
-        term = spell(normal_form.single(monomial))
+        term = to_term(normal_form.single(monomial))
         return algebra.form(term.parts[0]) if is_apply(term, "log") else algebra.scalar(apply("exp", term), POSITIVE)
 
     return algebra.product(*(rational_power(algebra, base(monomial), c) for (monomial, _), c in form.items()))
@@ -173,7 +173,7 @@ def exponential(algebra: Algebra, form: Form) -> Form:
 
 def logarithm(algebra: Algebra, form: Form) -> Form:
     def whole(part: Form) -> Form:
-        term = spell(part)
+        term = to_term(part)
         if is_apply(term, "exp"):
             return algebra.form(term.parts[0])
         if is_apply(term, "sqrt"):
@@ -194,7 +194,7 @@ def symmetric_function(algebra: Algebra, op: str, form: Form) -> Form:
         return normal_form.number(1 if op == "cos" else min(own))
     side = 1 if normal_form.content(form) > 0 else -1
     return normal_form.scaled(
-        algebra.scalar(apply(op, spell(normal_form.scaled(form, side)))), 1 if op == "cos" else side
+        algebra.scalar(apply(op, to_term(normal_form.scaled(form, side)))), 1 if op == "cos" else side
     )
 
 
@@ -204,7 +204,7 @@ def floor(algebra: Algebra, form: Form) -> Form:
     whole = {part: c for part, c in form.items() if normal_form.is_whole({part: c})}
     rest = normal_form.minus(form, whole)
     signs = NONNEGATIVE if normal_form.signs(rest) <= NONNEGATIVE else ANY
-    return normal_form.total((whole, algebra.scalar(apply("floor", spell(rest)), signs) if rest else {}))
+    return normal_form.total((whole, algebra.scalar(apply("floor", to_term(rest)), signs) if rest else {}))
 
 
 def extremum(algebra: Algebra, op: str, operands: list[Form]) -> Form:
@@ -218,4 +218,4 @@ def extremum(algebra: Algebra, op: str, operands: list[Form]) -> Form:
     pick = max if op == "max" else min
     # An operand that can have no value has no sign.
     low, high = (pick(end(normal_form.signs(form) or ANY) for form in kept) for end in (min, max))
-    return algebra.scalar(apply(op, *sorted(map(spell, kept), key=str)), normal_form.Signs(range(low, high + 1)))
+    return algebra.scalar(apply(op, *sorted(map(to_term, kept), key=str)), normal_form.Signs(range(low, high + 1)))

@@ -24,16 +24,16 @@ from lemmata.theorems import (
 )
 
 from .algebra import Algebra
-from .normal_form import RefusalError
-from .sum_forms import from_zero
+from .refusals import RefusalError
+from .syntax import from_zero
 
 
 def need_sound_shapes(algebra: Algebra, term: Term) -> None:
     """Of the term, of its parts, and of the sequences that it uses."""
-    ground, met = algebra.ground, set[tuple[Term, bool]]()
+    context, met = algebra.context, set[tuple[Term, bool]]()
     stack = [(term, False)]
     while stack:
-        if (visit := stack.pop()) in met or visit in ground.well_shaped:
+        if (visit := stack.pop()) in met or visit in context.well_shaped:
             continue
         met.add(visit)
         node, is_lent = visit
@@ -47,7 +47,7 @@ def need_sound_shapes(algebra: Algebra, term: Term) -> None:
             parts = defining_terms(algebra, node.name)
             _need_equal(algebra, [pair for part in parts for pair in zip(node.shape, part.shape, strict=True)])
         stack += [(part, _lends_sizes(node, is_lent)) for part in parts]
-    ground.well_shaped |= met
+    context.well_shaped |= met
 
 
 def _is_scalar(term: Term) -> bool:
@@ -65,8 +65,8 @@ def _lends_sizes(term: Term, is_lent: bool) -> bool:
 
 def defining_terms(algebra: Algebra, name: str) -> list[Term]:
     """The first terms of a sequence, and then any later one."""
-    recurrence = algebra.ground.statement.sequences[name]
-    later = algebra.ground.index(frozenset()) + (len(recurrence.start) - 1)
+    recurrence = algebra.context.statement.sequences[name]
+    later = algebra.context.index(frozenset()) + (len(recurrence.start) - 1)
     return [*recurrence.start, substitute(recurrence.next, {"t": later})]
 
 
@@ -79,7 +79,7 @@ def need_sound_joins(algebra: Algebra, term: Term) -> None:
     """
     for size in _joined_sizes(algebra, term):
         _need_value(algebra, size)
-        if not _follows_from_hypotheses(algebra, size >= 0):
+        if not algebra.follows_from_hypotheses(size >= 0):
             raise RefusalError(f"the size `{size}` may be negative")
 
 
@@ -90,7 +90,7 @@ def _joined_sizes(algebra: Algebra, term: Term) -> list[Term]:
         node = stack.pop()
         if is_apply(node, "block", "row", "kron", "entries"):
             sizes |= dict.fromkeys(size for piece in node.parts for size in piece.shape)
-        parts = algebra.ground.statement.sequences[node.name].parts if isinstance(node, Sequence) else node.parts
+        parts = algebra.context.statement.sequences[node.name].parts if isinstance(node, Sequence) else node.parts
         stack += [part for part in parts if part not in met and not _is_scalar(part)]
         met.update(parts)
     return [size for size in sizes if not any(getattr(x, "sort", "") == "index" for x in walk(size))]
@@ -108,32 +108,19 @@ def _need_equal(algebra: Algebra, pairs: list[tuple[Term, Term]]) -> None:
 
 
 def _need_value(algebra: Algebra, size: Term) -> None:
-    from .definedness import conditions
 
-    ground = algebra.ground
+    context = algebra.context
     if isinstance(bare(size), Number | Variable):
         return
-    if not ground.is_whole(size):
+    if not context.is_whole(size):
         raise RefusalError(f"the size `{size}` may not be an integer")
-    if size in ground.open_sizes:
+    if size in context.open_sizes:
         raise RefusalError(f"the size `{size}` depends on an array of that size")
-    ground.open_sizes.add(size)
+    context.open_sizes.add(size)
     try:
-        needs = conditions(algebra, size)
+        needs = algebra.conditions(size)
     finally:
-        ground.open_sizes.remove(size)
+        context.open_sizes.remove(size)
     for condition in needs:
-        if not _follows_from_hypotheses(algebra, condition):
+        if not algebra.follows_from_hypotheses(condition):
             raise RefusalError(f"the size `{size}` has a value only if `{condition}`")
-
-
-def _follows_from_hypotheses(algebra: Algebra, condition: Term) -> bool:
-    from .knowledge import Knowledge
-    from .rules import hypotheses
-
-    ground = algebra.ground
-    if ground.given is None:
-        # A hypothesis whose own sizes need another one is refused meanwhile, and so left out.
-        ground.given = Knowledge(algebra, ())
-        ground.given = Knowledge(algebra, hypotheses(algebra))
-    return ground.given.shows(condition)

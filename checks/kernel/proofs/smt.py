@@ -15,22 +15,10 @@ from lemmata.theorems import is_apply
 
 from . import normal_form
 from .algebra import Algebra
-from .definedness import conditions
-from .formulas import Formula, formula, thawed
+from .formulas import Formula, thawed
 from .knowledge import Knowledge
-from .normal_form import (
-    ANY,
-    NEGATIVE,
-    NONNEGATIVE,
-    NONPOSITIVE,
-    NONZERO,
-    POSITIVE,
-    ZERO,
-    Atom,
-    Form,
-    RefusalError,
-    Signs,
-)
+from .normal_form import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Atom, Form, Signs
+from .refusals import RefusalError
 
 # nlsat is complete on the reals, and gets cleared denominators. smt knows integers, and copes with more variables.
 # surface is nlsat with no definitions, which a goal that follows from bounds on its roots is better without.
@@ -38,10 +26,6 @@ ENGINES = ("nlsat", "smt", "surface")
 _SYMBOLS = {POSITIVE: ">", NONNEGATIVE: ">=", NEGATIVE: "<", NONPOSITIVE: "<=", ZERO: "=", NONZERO: "distinct"}
 _WORK_A_TICK = 400
 _HIGHEST_DEGREE = 200
-
-
-class GaveUpError(RefusalError):
-    """z3 stopped with no answer, so the step is neither shown to follow nor shown not to."""
 
 
 def _applied(op: str, parts: Iterable[str], empty: str) -> str:
@@ -158,7 +142,7 @@ class _Problem:
                 self.state(exceeds(operand, NONPOSITIVE if term.op == "min" else NONNEGATIVE))
         elif is_apply(term, "if"):
             branches = (equals(algebra.form(part)) for part in term.parts[1:])
-            self.state(_applied("ite", [self.truth(formula(algebra, term.parts[0])), *branches], ""))
+            self.state(_applied("ite", [self.truth(algebra.formula(term.parts[0])), *branches], ""))
         elif is_apply(term, "sign"):
             operand = algebra.form(term.parts[0])
             cases = (f"(and {self._sign(operand, Signs({s}))} {equals(normal_form.number(s))})" for s in (-1, 0, 1))
@@ -170,7 +154,7 @@ class _Problem:
         elif atom in algebra.powers:
             order, value = algebra.powers[atom]
             equation = self._exceeds(normal_form.single(((atom, order),)), value, ZERO)
-            sure = all(map(self.knowledge.shows, conditions(algebra, term)))
+            sure = all(map(self.knowledge.shows, algebra.conditions(term)))
             self.state(self._sign(own, atom.signs if sure else NONNEGATIVE))
             self.state(equation if sure else self._guarded(value, f"(or {self._sign(value, NEGATIVE)} {equation})"))
         elif atom.signs and atom.signs != ANY:
@@ -198,7 +182,7 @@ def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], e
     for whole in formulas:
         problem.state(problem.truth(whole))
     text, context = "\n".join(problem.lines), z3.Context()
-    algebra.ground.spend(4_000_000 + 300 * len(text))
+    algebra.context.spend(4_000_000 + 300 * len(text))
     solver = z3.Tactic("qfnra-nlsat", context).solver() if engine != "smt" else z3.SimpleSolver(context)
     # Some of its algebra counts no steps, so a clock stands behind the count.
     solver.set(rlimit=int(work / _WORK_A_TICK), timeout=int(work / 1e6 * 5) + 500)
@@ -207,5 +191,5 @@ def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], e
     solver.from_string(text)
     answer = str(solver.check())
     ticks = dict(iter(solver.statistics())).get("rlimit count", 0)
-    algebra.ground.spend(work if answer == "unknown" else min(work, ticks * _WORK_A_TICK))
+    algebra.context.spend(work if answer == "unknown" else min(work, ticks * _WORK_A_TICK))
     return answer

@@ -2,33 +2,23 @@
 
 from __future__ import annotations
 
-from sympy.core.symbol import Str
-
 from lemmata.theorems import Over, Term, Variable, apply, number, substitute
 
 from . import normal_form, words
 from .algebra import Algebra
-from .form_to_term import Shape, position, spell
+from .form_to_term import Shape, position, to_term
 from .normal_form import ANY, NONNEGATIVE, POSITIVE, ZERO, Form, Monomial, Signs, Word, flipped
+from .syntax import from_zero, over
 
 _MOST_PEELED = 400
 
 
-def over(op: str, index: Variable, length: Term, body: Term) -> Over:
-    return Over(Str(op), index, number(0), length, body)
-
-
-def from_zero(algebra: Algebra, loop: Over) -> tuple[Variable, Term, Term]:
-    """The index, length and body of the same loop, counted from 0."""
-    index, shifted = algebra.ground.index(loop.free), loop.start is not number(0)
-    body = substitute(loop.body, {loop.index.name: loop.start + index if shifted else index})
-    return index, loop.stop - loop.start if shifted else loop.stop, body
-
-
 def _named(algebra: Algebra, op: str, index: Variable, length: Term, body: Term) -> Over:
     """With the first index that is free to use, so that equal loops are one term."""
-    first = algebra.ground.index(length.free | (body.free - {index.name}))
-    return over(op, first, length, body if first is index else algebra.tidy(substitute(body, {index.name: first})))
+    first = algebra.context.index(length.free | (body.free - {index.name}))
+    return over(
+        op, first, length, body if first is index else algebra.normalised(substitute(body, {index.name: first}))
+    )
 
 
 def _signs_of_body(algebra: Algebra, loop: Over) -> Signs:
@@ -94,13 +84,12 @@ def _peeled(algebra: Algebra, length: Term) -> tuple[Term, list[Term]]:
     if not rest and count <= 0:
         return number(0), []
     if not 0 < count <= _MOST_PEELED or not normal_form.is_whole(form) or not normal_form.signs(rest) <= NONNEGATIVE:
-        return spell(form), []
-    return spell(rest), [spell(normal_form.total((rest, normal_form.number(i)))) for i in range(int(count))]
+        return to_term(form), []
+    return to_term(rest), [to_term(normal_form.total((rest, normal_form.number(i)))) for i in range(int(count))]
 
 
 def _sum_of_one(algebra: Algebra, part: Form, index: Variable, length: Term, shape: Shape) -> Form:
     """The sum of one monomial and word, over a length with nothing to peel."""
-    from .definedness import conditions
 
     ((monomial, word),) = part
     fixed, moving = _split(monomial, index)
@@ -108,13 +97,13 @@ def _sum_of_one(algebra: Algebra, part: Form, index: Variable, length: Term, sha
     if extent <= normal_form.NONPOSITIVE:
         return {}
     # An empty sum has a value even if a factor has none, and that factor must then stay inside.
-    if extent != POSITIVE and conditions(algebra, spell(normal_form.single(fixed))):
+    if extent != POSITIVE and algebra.conditions(to_term(normal_form.single(fixed))):
         fixed, moving = (), monomial
     ends = [p for p, letter in enumerate(word) if _moves((letter,), index)]
-    ends += [p for p, (atom, _) in enumerate(word) if extent != POSITIVE and conditions(algebra, atom.term)]
+    ends += [p for p, (atom, _) in enumerate(word) if extent != POSITIVE and algebra.conditions(atom.term)]
     if not ends:
         if moving:
-            whole = _named(algebra, "sum", index, length, spell(normal_form.single(moving)))
+            whole = _named(algebra, "sum", index, length, to_term(normal_form.single(moving)))
             own = _signs_of_body(algebra, whole)
             inner = algebra.scalar(whole, normal_form.signs_of_sum(own, own) | ZERO)
         else:
@@ -123,9 +112,9 @@ def _sum_of_one(algebra: Algebra, part: Form, index: Variable, length: Term, sha
     # Matrices at either end move out. A row cannot be written by itself, so an outer product stays whole.
     outer = len(shape) == 2 and any(map(normal_form.is_vector, word))
     low, high = (0, len(word)) if outer else (min(ends), len(word) if len(shape) == 1 else max(ends) + 1)
-    body = spell(normal_form.single(moving, word[low:high]), shape)
+    body = to_term(normal_form.single(moving, word[low:high]), shape)
     if len(body.shape) == 1 and high - low == 1 and word[low][0].kind == "entries":
-        place = algebra.ground.index(body.free | length.free | {index.name})
+        place = algebra.context.index(body.free | length.free | {index.name})
         inner = algebra.form(over("array", place, body.shape[0], over("sum", index, length, body[place])))
     else:
         inner = words.letter(algebra, _named(algebra, "sum", index, length, body), "sum")
@@ -135,7 +124,7 @@ def _sum_of_one(algebra: Algebra, part: Form, index: Variable, length: Term, sha
 def _is_filled(algebra: Algebra, length: Term) -> bool:
     """Whether it is at least 1, as the size of each of the claim's variables is."""
     form = algebra.form(length)
-    sizes = (size for x in algebra.ground.statement.variables.values() for size in x.shape)
+    sizes = (size for x in algebra.context.statement.variables.values() for size in x.shape)
     return normal_form.signs(form) == POSITIVE or any(algebra.form(size) == form for size in sizes)
 
 
@@ -153,14 +142,14 @@ def _sum(algebra: Algebra, index: Variable, length: Term, body: Term) -> Form:
             rest[monomial, word] = coefficient
             one = _sum_of_one(algebra, normal_form.single(monomial, word), index, shorter, body.shape)
             pieces.append(normal_form.scaled(one, coefficient))
-    pieces += [algebra.form(substitute(spell(rest, body.shape), {index.name: i})) for i in last]
+    pieces += [algebra.form(substitute(to_term(rest, body.shape), {index.name: i})) for i in last]
     return normal_form.total(pieces)
 
 
 def _array(algebra: Algebra, index: Variable, length: Term, body: Term) -> Form:
     length = algebra.size(length)
     if body.shape or algebra.literal((length,)):
-        return words.letter(algebra, _named(algebra, "array", index, length, algebra.tidy(body)), "entries")
+        return words.letter(algebra, _named(algebra, "array", index, length, algebra.normalised(body)), "entries")
     pieces = []
     for (monomial, _), coefficient in algebra.form(body).items():
         fixed, moving = _split(monomial, index)
@@ -168,7 +157,7 @@ def _array(algebra: Algebra, index: Variable, length: Term, body: Term) -> Form:
         if column is not None:
             vector = algebra.word(column)
         elif moving:
-            array = _named(algebra, "array", index, length, spell(normal_form.single(moving)))
+            array = _named(algebra, "array", index, length, to_term(normal_form.single(moving)))
             vector = words.letter(algebra, array, "entries")
         else:
             vector = algebra.form(apply("ones", length))
@@ -181,16 +170,16 @@ def loop(algebra: Algebra, term: Over) -> Form:
     if term.op in ("sum", "array"):
         return (_sum if term.op == "sum" else _array)(algebra, index, length, body)
     if body.shape:
-        place = algebra.ground.index(term.free | {index.name})
+        place = algebra.context.index(term.free | {index.name})
         return algebra.form(over("array", place, body.shape[0], over(term.op, index, length, body[place])))
     shorter, last = _peeled(algebra, length)
     items = [substitute(body, {index.name: i}) for i in last] if term.op == "prod" or shorter is number(0) else []
     if term.op != "prod":
         if items:
             return algebra.form(apply(term.op, *items) if items[1:] else items[0])
-        whole = _named(algebra, term.op, index, algebra.tidy(length), algebra.tidy(body))
+        whole = _named(algebra, term.op, index, algebra.normalised(length), algebra.normalised(body))
         return algebra.scalar(whole, _signs_of_body(algebra, whole))
-    whole = _named(algebra, "prod", index, shorter, algebra.tidy(body))
+    whole = _named(algebra, "prod", index, shorter, algebra.normalised(body))
     own = _signs_of_body(algebra, whole)
     first = [] if shorter is number(0) else [algebra.scalar(whole, own | POSITIVE if own <= NONNEGATIVE else ANY)]
     return algebra.product(*first, *map(algebra.form, items))

@@ -8,8 +8,10 @@ from lemmata.theorems import Over, Term, apply, bare, is_apply, number, substitu
 
 from . import blocks, normal_form
 from .algebra import Algebra
-from .form_to_term import Shape, array_of, position, scalar_of, spell
-from .normal_form import POSITIVE, Atom, Form, Letter, RefusalError, Word, flipped, is_vector, word_order
+from .form_to_term import Shape, array_of, position, scalar_of, to_term
+from .normal_form import POSITIVE, Atom, Form, Letter, Word, flipped, is_vector, word_order
+from .refusals import RefusalError
+from .syntax import over
 
 
 def _is_circular(atom: Atom, value: Form) -> bool:
@@ -56,26 +58,8 @@ def _spliced(algebra: Algebra, left: Word, middle: Form, right: Word) -> Form:
     return algebra.mapped(middle, lambda word: algebra.word(left + word + right))
 
 
-def rewritten(algebra: Algebra, word: Word) -> Form:
-    """By the rules alone."""
-    if algebra.rules and (key := ("rewritten", word)) not in algebra.memory:
-        algebra.ground.spend(500 * len(word) ** 2)
-        spans = ((start, stop) for stop in range(1, len(word) + 1) for start in range(stop))
-        start, stop = next((span for span in spans if word[slice(*span)] in algebra.rules), (0, 0))
-        algebra.memory[key] = (
-            algebra.mapped(
-                algebra.rules[word[start:stop]], lambda w: rewritten(algebra, word[:start] + w + word[stop:])
-            )
-            if stop
-            else normal_form.single((), word)
-        )
-    result = algebra.memory[key] if algebra.rules else normal_form.single((), word)
-    assert isinstance(result, dict)
-    return result
-
-
 def reduced(algebra: Algebra, word: Word) -> Form:
-    if (shorter := rewritten(algebra, word)).keys() != {((), word)}:
+    if (shorter := algebra.rewritten(word)).keys() != {((), word)}:
         return algebra.mapped(shorter, algebra.word)
     for place, (left, right) in enumerate(itertools.pairwise(word)):
         if (joined := _joined(algebra, left, right)) is not None:
@@ -117,32 +101,31 @@ def _joined(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
 def _smaller(algebra: Algebra, word: Word, spellings: list[Word]) -> Form | None:
     """Another spelling of the same number, if the rules take it to earlier words."""
     for spelling in sorted(spellings, key=word_order):
-        form = rewritten(algebra, spelling)
+        form = algebra.rewritten(spelling)
         if all(word_order(other) < word_order(word) for _, other in form):
             return form
     return None
 
 
 def _inner_product(algebra: Algebra, word: Word) -> Form:
-    from .sum_forms import over
 
     if len(sums := [place for place, (atom, _) in enumerate(word) if atom.kind == "sum"]) == 1:
         loop, (place,) = word[sums[0]][0].term, sums
-        index = algebra.ground.index(scalar_of(word).free)
+        index = algebra.context.index(scalar_of(word).free)
         body = algebra.form(substitute(loop.body, {loop.index.name: index}))
         body = _spliced(algebra, word[:place], algebra.transposed(body) if word[place][1] else body, word[place + 1 :])
-        return algebra.form(over("sum", index, loop.stop, spell(body)))
+        return algebra.form(over("sum", index, loop.stop, to_term(body)))
     for (first, _), *rest in (word, flipped(word)):
         last = rest[-1][0]
         # Against ones, a plain word is what a sum over its entries comes to.
         plain = is_apply(first.term, "ones") and (last.kind != "entries" or len(rest) > 1)
         if first.kind == "entries" and not plain and (len(rest) == 1 or last.kind not in ("entries", "basis")):
-            index = algebra.ground.index(scalar_of(word).free)
+            index = algebra.context.index(scalar_of(word).free)
             body = item(first.term, index) * array_of(tuple(rest), first.term.shape)[index]
             return algebra.form(over("sum", index, first.term.shape[0], body))
     if len(word) == 3 and word[1][0].kind == "diagonal":
         index, vectors = (
-            algebra.ground.index(scalar_of(word).free),
+            algebra.context.index(scalar_of(word).free),
             [word[0][0].term, word[1][0].term.parts[0], word[2][0].term],
         )
         return algebra.form(
@@ -150,7 +133,7 @@ def _inner_product(algebra: Algebra, word: Word) -> Form:
         )
     if (smaller := _smaller(algebra, word, [flipped(word)])) is not None:
         return algebra.mapped(smaller, algebra.word)
-    return algebra.of_atom(algebra.ground.atom(scalar_of(word), kind="word", word=word))
+    return algebra.of_atom(algebra.context.atom(scalar_of(word), kind="word", word=word))
 
 
 def trace(algebra: Algebra, word: Word, size: Term) -> Form:
@@ -159,21 +142,19 @@ def trace(algebra: Algebra, word: Word, size: Term) -> Form:
     if (row := next((p for p, letter in enumerate(word) if is_vector(letter) and letter[1]), None)) is not None:
         return algebra.word(word[row:] + word[:row])
     if len(word) == 1 and word[0][0].kind in ("diagonal", "sum", "entries"):
-        from .sum_forms import over
-
-        index = algebra.ground.index(word[0][0].term.free)
+        index = algebra.context.index(word[0][0].term.free)
         return algebra.form(over("sum", index, size, word[0][0].term[index, index]))
     # Each rotation is a matrix of its own size, which matters if it reduces to the identity.
     for spelling in sorted((w[p:] + w[:p] for w in (word, flipped(word)) for p in range(len(w))), key=word_order):
         if (smaller := _smaller(algebra, word, [spelling])) is not None:
             rows = spelling[0][0].term.shape[spelling[0][1]]
             return algebra.mapped(smaller, lambda w, rows=rows: trace(algebra, w, rows))  # type: ignore[misc]
-    return algebra.of_atom(algebra.ground.atom(apply("trace", array_of(word, (size, size))), kind="trace", word=word))
+    return algebra.of_atom(algebra.context.atom(apply("trace", array_of(word, (size, size))), kind="trace", word=word))
 
 
 def basis(algebra: Algebra, size: Term, index: Term) -> Form:
-    term = apply("eye", algebra.size(size))[algebra.tidy(index)]
-    return algebra.word(((algebra.ground.atom(term, kind="basis"), False),))
+    term = apply("eye", algebra.size(size))[algebra.normalised(index)]
+    return algebra.word(((algebra.context.atom(term, kind="basis"), False),))
 
 
 def placed(algebra: Algebra, entry: Form, place: tuple[int, ...], shape: Shape) -> Form:
@@ -184,9 +165,9 @@ def placed(algebra: Algebra, entry: Form, place: tuple[int, ...], shape: Shape) 
 
 def letter(algebra: Algebra, term: Term, kind: str = "", symmetric: bool = False) -> Form:
     """An array that is not taken apart, unless it is short enough to be written out."""
-    symmetric = len(term.shape) == 2 and (symmetric or algebra.ground.structure.symmetric(term))
+    symmetric = len(term.shape) == 2 and (symmetric or algebra.context.structure.symmetric(term))
     if (lengths := algebra.literal(term.shape)) is None:
-        return algebra.of_atom(algebra.ground.atom(term, kind=kind, symmetric=symmetric))
+        return algebra.of_atom(algebra.context.atom(term, kind=kind, symmetric=symmetric))
 
     def entry(place: tuple[int, ...]) -> Form:
         if kind == "diagonal":

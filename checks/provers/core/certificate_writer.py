@@ -24,15 +24,8 @@ from lemmata.theorems import (
     walk,
 )
 
-from ...kernel.proofs import LISTS, Fact, Kernel, RefusalError, Step
+from ...kernel.proofs import LISTS, Fact, Kernel, RefusalError, Step, laws
 from .scope import Session
-
-
-class Draft(Kernel):
-    """A kernel for searching, which lets a step that chose a variable be tried again with fewer citations."""
-
-    def is_new(self, x: Term) -> bool:
-        return True
 
 
 def _fewest(facts: tuple[Fact, ...], works: Callable[[tuple[Fact, ...]], bool]) -> tuple[Fact, ...]:
@@ -47,38 +40,59 @@ def _fewest(facts: tuple[Fact, ...], works: Callable[[tuple[Fact, ...]], bool]) 
     return kept
 
 
-def _pruned(kernel: Kernel, step: Step) -> Step:
+def _with_fresh_choices(session: Session, step: Step) -> Step:
+    """The same step with new variables for those that it chooses, since the kernel lets each be chosen only once."""
+    if step.rule != "law":
+        return step
+    chosen = [step.terms[name] for name in laws.law(step.name).exists]
+    if not chosen:
+        return step
+    fresh = {x.name: session.fresh(x.name.rpartition("_")[0], x.sort, *x.parts) for x in chosen}
+    terms = {name: substitute(term, fresh) for name, term in step.terms.items()}
+    return replace(step, claim=substitute(step.claim, fresh), terms=terms)
+
+
+def _pruned(session: Session, fact: Fact) -> Step:
+    """The step of a fact, citing no more than it needs."""
+    step = fact.step
+    if not step.uses or (step.rule == "plain" and len(step.uses) == 1):
+        return step
+
     def works(changed: Step) -> bool:
         try:
-            kernel.accept(changed)
+            session.kernel.accept(_with_fresh_choices(session, changed), session.patience.get(fact, 0))
         except RefusalError:
             return False
         return True
 
-    if not step.uses or (step.rule == "plain" and len(step.uses) == 1):
-        return step
+    # A fact that is dropped as an equation or a citation may still be needed to show that a term is defined.
     step = replace(step, values=tuple(dict.fromkeys((*step.values, *step.cites, *step.modulo))))
-    for key in ("modulo", "cites", "values"):
-        needed = _fewest(getattr(step, key), lambda facts: works(replace(step, **{key: facts})))  # type: ignore[arg-type]  # noqa: B023
-        step = replace(step, **{key: needed})  # type: ignore[arg-type]
-    return step
+    modulo = _fewest(step.modulo, lambda facts: works(replace(step, modulo=facts)))
+    cites = _fewest(step.cites, lambda facts: works(replace(step, modulo=modulo, cites=facts)))
+    values = _fewest(step.values, lambda facts: works(replace(step, modulo=modulo, cites=cites, values=facts)))
+    return replace(step, modulo=modulo, cites=cites, values=values)
 
 
 def needed_steps(session: Session, last: Fact) -> dict[Fact, Step]:
+    """The facts that the last one rests on, in order, each with its pruned step."""
     steps, waiting = dict[Fact, Step](), [last]
     while waiting:
         if (fact := waiting.pop()) not in steps:
-            session.kernel.patience = session.patience.get(fact, 0)
-            steps[fact] = _pruned(session.kernel, fact.step)
+            steps[fact] = _pruned(session, fact)
             waiting += steps[fact].uses
-    # A law, or an instance of a fact about a range, is quoted for just the parts of it that are used.
     for fact, step in steps.items():
-        parts = [user.claim for user, own in steps.items() if fact in own.uses and own.rule == "plain"]
-        whole = sum(fact in own.uses for own in steps.values())
-        used = [part for part in conjuncts(fact.claim) if part in parts]
-        if step.rule in ("law", "lemma", "instance") and 0 < whole == len(used) < len(conjuncts(fact.claim)):
-            steps[fact] = replace(step, claim=reduce(Term.__and__, used))
+        if step.rule in ("law", "lemma", "instance"):
+            steps[fact] = replace(step, claim=_used_part(fact, steps))
     return dict(sorted(steps.items(), key=lambda item: item[0].serial))
+
+
+def _used_part(fact: Fact, steps: dict[Fact, Step]) -> Term:
+    """The conjuncts of a fact that other steps take from it, if they use it for nothing else."""
+    users = [user for user, step in steps.items() if fact in step.uses]
+    taken = [user.claim for user in users if user.step.rule == "plain"]
+    parts = conjuncts(fact.claim)
+    used = [part for part in parts if part in taken]
+    return reduce(Term.__and__, used) if 0 < len(users) == len(used) < len(parts) else fact.claim
 
 
 def _names(kernel: Kernel, steps: dict[Fact, Step]) -> dict[str, Variable]:
@@ -87,11 +101,11 @@ def _names(kernel: Kernel, steps: dict[Fact, Step]) -> dict[str, Variable]:
     used = frozenset[str]().union(*(term.free for term in terms))
     taken = {node.name for node in walk(*terms) if getattr(node, "sort", "") == "index"}
     names: dict[str, Variable] = {}
-    for name, x in kernel.locals.items():
+    for name, x in kernel.variables.declared.items():
         if name in used:
             stem = name.rpartition("_")[0]
             options = itertools.chain([stem], (f"{stem}{count}" for count in itertools.count(1)))
-            taken.add(short := next(n for n in options if n not in taken and not kernel.ground.is_taken(n)))
+            taken.add(short := next(n for n in options if n not in taken and not kernel.context.is_taken(n)))
             names[name] = variable(short, x.sort, *x.parts)
     return names
 
@@ -103,6 +117,7 @@ def _abbreviations(kernel: Kernel) -> dict[Term, Term]:
 
 
 def certificate(session: Session, last: Fact) -> dict[str, Any]:
+    """The proof of a fact as plain data, which `check_proof` reads."""
     kernel, steps = session.kernel, needed_steps(session, last)
     names, numbers = _names(kernel, steps), {fact: place for place, fact in enumerate(steps, 1)}
     sorts = {x.name: sort_text(x) for x in names.values()}
@@ -125,5 +140,5 @@ def certificate(session: Session, last: Fact) -> dict[str, Any]:
         entry["with"] = {name: text(term) for name, term in step.terms.items()}
         entry |= {key: [numbers[fact] for fact in getattr(step, key)] for key in LISTS}
         entries.append({key: value for key, value in entry.items() if value})
-    proof = {"entries": kernel.ground.entries, "for": sorts, "steps": entries}
+    proof = {"entries": kernel.context.entries, "for": sorts, "steps": entries}
     return {key: value for key, value in proof.items() if value}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from weakref import WeakKeyDictionary
 
 from lemmata.theorems import Apply, Kind, Over, Term, apply, bare, infinity_sign, is_apply, rewrite, same_shape
 
@@ -15,18 +16,22 @@ from ...kernel.proofs import (
     Word,
     array_of,
     flipped,
-    formula,
     is_vector,
     normal_form,
-    spell,
     thawed,
+    to_term,
 )
-from .scope import Scope
+from .scope import ProofScope
 
 Atoms = dict[Atom, None]  # a set that keeps its order, so that a search repeats
 
+# What has been found of each term, for as long as its algebra is in use.
+_ATOMS: WeakKeyDictionary[Algebra, dict[Term, Atoms]] = WeakKeyDictionary()
+_LETTERS: WeakKeyDictionary[Algebra, dict[Term, frozenset[Atom]]] = WeakKeyDictionary()
+
 
 def outside_loops(*terms: Term) -> Iterator[Term]:
+    """Each subterm that is not in the body of a sum or another loop, once."""
     seen: set[Term] = set()
     stack = list(terms[::-1])
     while stack:
@@ -44,6 +49,7 @@ def _scalars(whole: Formula) -> Iterator[Atom]:
 
 
 def propositions(whole: Formula) -> Iterator[Formula]:
+    """The parts of a formula that are not about the sign of a number."""
     if whole.kind in ("and", "or", "not"):
         yield from (found for part in whole.parts for found in propositions(part))
     elif whole.kind != "sign":
@@ -59,13 +65,14 @@ def _inner(algebra: Algebra, atom: Atom) -> list[Atom]:
     found: list[Atom] = []
     for part in atom.term.parts:
         if part.type.kind is Kind.TRUTH:
-            found += _scalars(formula(algebra, part))
+            found += _scalars(algebra.formula(part))
         elif not part.shape and part.type.kind in (Kind.REAL, Kind.INTEGER):
             found += normal_form.scalars_in(algebra.form(part))
     return found
 
 
 def deep(algebra: Algebra, atoms: Iterable[Atom]) -> Atoms:
+    """These atoms, with all the scalar atoms inside them."""
     found, stack = Atoms(), list(atoms)[::-1]
     while stack:
         if (atom := stack.pop()) not in found:
@@ -76,16 +83,13 @@ def deep(algebra: Algebra, atoms: Iterable[Atom]) -> Atoms:
 
 def atoms_of(algebra: Algebra, term: Term) -> Atoms:
     """The scalar atoms of a number or a truth value, with those inside them."""
-    if (key := ("atoms", term)) not in algebra.memory:
-        top = (
-            _scalars(formula(algebra, term))
-            if term.type.kind is Kind.TRUTH
-            else normal_form.scalars_in(algebra.form(term))
-        )
-        algebra.memory[key] = deep(algebra, top)
-    found = algebra.memory[key]
-    assert isinstance(found, dict)
-    return found
+    known = _ATOMS.setdefault(algebra, {})
+    if term not in known:
+        if term.type.kind is Kind.TRUTH:
+            known[term] = deep(algebra, _scalars(algebra.formula(term)))
+        else:
+            known[term] = deep(algebra, normal_form.scalars_in(algebra.form(term)))
+    return known[term]
 
 
 def letters_of(algebra: Algebra, *terms: Term) -> Atoms:
@@ -95,45 +99,45 @@ def letters_of(algebra: Algebra, *terms: Term) -> Atoms:
 
 
 def _letters(algebra: Algebra, term: Term) -> frozenset[Atom]:
-    if (key := ("letters", term)) not in algebra.memory:
-        algebra.memory[key] = frozenset()
-        found = (
-            set(letters_of(algebra, *term.parts)) if isinstance(term, Apply) and not is_apply(term, "step") else set()
-        )
-        if term.type.kind in (Kind.REAL, Kind.INTEGER) and (term.shape or is_apply(term, "step")):
-            form = algebra.form(term)
-            words = [word for _, word in form] + [atom.word for atom in deep(algebra, normal_form.scalars_in(form))]
-            for atom in (atom for word in words for atom, _ in word):
-                found.add(atom)
-                if not atom.kind and not is_apply(atom.term, "step", "limit", "diag"):
-                    found.update(letters_of(algebra, *atom.term.parts))
-        algebra.memory[key] = frozenset(found)
-    known = algebra.memory[key]
-    assert isinstance(known, frozenset)
-    return known
+    known = _LETTERS.setdefault(algebra, {})
+    if term in known:
+        return known[term]
+    known[term] = frozenset()  # under an equation, a term can occur in its own form
+    found = set[Atom]()
+    if isinstance(term, Apply) and not is_apply(term, "step"):
+        found.update(letters_of(algebra, *term.parts))
+    if term.type.kind in (Kind.REAL, Kind.INTEGER) and (term.shape or is_apply(term, "step")):
+        form = algebra.form(term)
+        words = [word for _, word in form] + [atom.word for atom in deep(algebra, normal_form.scalars_in(form))]
+        for atom in (atom for word in words for atom, _ in word):
+            found.add(atom)
+            if not atom.kind and not is_apply(atom.term, "step", "limit", "diag"):
+                found.update(letters_of(algebra, *atom.term.parts))
+    known[term] = frozenset(found)
+    return known[term]
 
 
-def relevant(scope: Scope, goal: Term, hops: int) -> list[Fact]:
+def relevant(scope: ProofScope, goal: Term, hops: int) -> list[Fact]:
     """The facts that share an atom with the goal, or with one that does. With no hop, those within its atoms."""
 
-    def marks(truth: Term) -> set[object]:
-        return {*atoms_of(scope.algebra, truth), *propositions(formula(scope.algebra, truth))}
+    def symbols(truth: Term) -> set[object]:
+        return {*atoms_of(scope.algebra, truth), *propositions(scope.algebra.formula(truth))}
 
-    reached, marked = (
-        marks(goal),
-        [(fact, marks(fact.claim)) for fact in scope.facts if not scope.is_trivial(fact.claim)],
-    )
-    for _ in range(hops if reached else 0):
-        reached = reached.union(*(own for _, own in marked if own & reached))
-    return [fact for fact, own in marked if own <= reached or not reached]
+    reached = symbols(goal)
+    facts = [(fact, symbols(fact.claim)) for fact in scope.facts if not scope.is_trivial(fact.claim)]
+    if not reached:
+        return [fact for fact, _ in facts]
+    for _ in range(hops):
+        reached = reached.union(*(own for _, own in facts if own & reached))
+    return [fact for fact, own in facts if own <= reached]
 
 
-def on_the_surface(scope: Scope, goal: Term) -> list[Fact]:
+def on_the_surface(scope: ProofScope, goal: Term) -> list[Fact]:
     """The facts that are near the goal when no root or extremum is looked into."""
-    marked = [(fact, set(_scalars(formula(scope.algebra, fact.claim)))) for fact in scope.facts]
-    own = set(_scalars(formula(scope.algebra, goal)))
-    reached = own.union(*(atoms for _, atoms in marked if len(atoms - own) <= 1 < len(atoms)))
-    return [fact for fact, atoms in marked if atoms and atoms <= reached]
+    facts = [(fact, set(_scalars(scope.algebra.formula(fact.claim)))) for fact in scope.facts]
+    own = set(_scalars(scope.algebra.formula(goal)))
+    reached = own.union(*(atoms for _, atoms in facts if len(atoms) > 1 and len(atoms - own) <= 1))
+    return [fact for fact, atoms in facts if atoms and atoms <= reached]
 
 
 def sides_of(goal: Term) -> tuple[Term, Term]:
@@ -149,15 +153,19 @@ def gap_of(goal: Term) -> tuple[Term, bool]:
 
 
 def _of_numbers(truth: Term, *ops: str) -> tuple[Term, bool] | None:
-    scalar = is_apply(bare(truth), *ops) and not any(part.shape or infinity_sign(part) for part in bare(truth).parts)
-    return gap_of(truth) if scalar else None
+    truth = bare(truth)
+    if not is_apply(truth, *ops) or any(part.shape or infinity_sign(part) for part in truth.parts):
+        return None
+    return gap_of(truth)
 
 
 def inequality(truth: Term) -> tuple[Term, bool] | None:
+    """The gap of an inequality between finite numbers, and whether it is strict."""
     return _of_numbers(truth, "lt", "le", "gt", "ge")
 
 
 def relation(truth: Term) -> tuple[Term, bool] | None:
+    """Like `inequality`, but also of an equation."""
     return _of_numbers(truth, "lt", "le", "gt", "ge", "eq")
 
 
@@ -171,7 +179,7 @@ def matrix_of(truth: Term) -> Term:
 def compared(form: Form, strict: bool) -> Term:
     """That a form is not negative, with no minus sign on either side."""
     high = {part: c for part, c in form.items() if c > 0}
-    return apply("lt" if strict else "le", spell(normal_form.minus(high, form)), spell(high))
+    return apply("lt" if strict else "le", to_term(normal_form.minus(high, form)), to_term(high))
 
 
 def replaced(term: Term, old: Term, new: Term) -> Term:
@@ -179,6 +187,7 @@ def replaced(term: Term, old: Term, new: Term) -> Term:
 
 
 def by_power(form: Form, atom: Atom) -> dict[int, Form]:
+    """The form as a Laurent polynomial in one atom: the coefficient of each power."""
     groups: dict[int, Form] = {}
     for (monomial, word), c in form.items():
         rest = tuple(factor for factor in monomial if factor[0] is not atom)
@@ -187,16 +196,18 @@ def by_power(form: Form, atom: Atom) -> dict[int, Form]:
 
 
 def rows(word: Word) -> Term:
+    """The number of rows of a product, or the length of the vector that it starts with."""
     atom, transposed = word[0]
-    return atom.term.shape[transposed and not is_vector(word[0])]
+    return atom.term.shape[1 if transposed and not is_vector(word[0]) else 0]
 
 
 def piece(word: Word) -> Term:
     """A column, a row (as a column) or a matrix."""
-    word = flipped(word) if is_vector(word[0]) and word[0][1] else word
-    return array_of(
-        word, (rows(word),) if is_vector(word[-1]) and not word[-1][1] else (rows(word), rows(flipped(word)))
-    )
+    if is_vector(word[0]) and word[0][1]:
+        word = flipped(word)
+    if is_vector(word[-1]) and not word[-1][1]:
+        return array_of(word, (rows(word),))
+    return array_of(word, (rows(word), rows(flipped(word))))
 
 
 def rotations(word: Word) -> list[Word]:
@@ -209,6 +220,7 @@ def is_square(M: Term) -> bool:
 
 
 def fits(M: Term, x: Term) -> bool:
+    """Whether M @ x can be formed."""
     return same_shape(M.shape[-1:], x.shape[:1])
 
 

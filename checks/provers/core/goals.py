@@ -6,23 +6,27 @@ import math
 
 from lemmata.theorems import Term, apply, bare, is_apply, walk
 
-from ...kernel.proofs import Fact, as_loop, conditions, formula
+from ...engine.hints import Hints
+from ...kernel.proofs import Fact, Kernel, as_loop
 from ..tactics import citing, convergence_tactics, induction, sums, vectors
 from ..tactics.instantiation import instantiate
 from ..tactics.order import FACTS, LAWS, Listed, tactics_for
 from ..tactics.smt_tactic import by_z3
-from .scope import Scope, Tactic
+from .rewriting import adopt
+from .samples import Samples
+from .scope import ProofScope, Session, Tactic
 
 _FIRST_TURN, _SIDE_CONDITION, _AFTER_CLASSES = 2.5e8, 3e8, 5e8
 _DEEPEST = 24  # goals within goals
 
 
-def _has_value(scope: Scope, goal: Term, depth: int) -> bool:
+def _has_value(scope: ProofScope, goal: Term, depth: int) -> bool:
+    """Shows that the goal is defined, finding first the limits and the invariants that this needs."""
     for x in dict.fromkeys(bare(node.parts[0]) for node in walk(goal) if is_apply(node, "limit", "converges")):
         if depth > 1 and not scope.knows(apply("converges", x)):
             convergence_tactics.find_limit(scope, x, depth)
-    if any(is_apply(node, "defined") for node in walk(*conditions(scope.root, goal))):
-        for condition in conditions(scope.root, goal):
+    if any(is_apply(node, "defined") for node in walk(*scope.root.conditions(goal))):
+        for condition in scope.root.conditions(goal):
             instantiate(scope, condition)
         for signs_only in (True, False):
             if depth > 1 and not scope.child().valued(goal, 0):
@@ -30,7 +34,7 @@ def _has_value(scope: Scope, goal: Term, depth: int) -> bool:
     return scope.valued(goal, max(depth - 1, min(depth, 1)))
 
 
-def _at_once(scope: Scope, goal: Term) -> Fact | None:
+def _at_once(scope: ProofScope, goal: Term) -> Fact | None:
     """Also brings in the facts that every tactic should have."""
     if found := scope.plain(goal) or (scope.add(scope.recall(goal)) and scope.plain(goal)):
         return found
@@ -44,40 +48,53 @@ def _at_once(scope: Scope, goal: Term) -> Fact | None:
     return None
 
 
-def _in_turns(scope: Scope, goal: Term, depth: int, tactics: list[Tactic]) -> Fact | None:
-    """Each tactic gets a little work, and those that ran out of it get more and more."""
+def _in_turns(scope: ProofScope, goal: Term, depth: int, tactics: list[Tactic]) -> Fact | None:
+    """Iterative deepening: each tactic gets a little work, and those that ran out of it get four times as much."""
     session, work, starved = scope.session, _FIRST_TURN, scope.session.starved
     while tactics:
         # The last one left gets all the work, unless it would hand that to z3, which takes whatever it is given.
         alone = len(tactics) == 1 and tactics[0] not in (tactic for _, tactic in FACTS + LAWS)
-        hungry, is_last = [], alone or work >= session.left
+        is_last_round = alone or work >= session.left
+        unfinished = []
         for tactic in tactics:
-            before, turn = session.starved, session.left if alone else min(work, session.left)
-            key = (tactic, goal, depth, scope.algebra, *(fact.claim for fact in scope.facts))
-            # When this goal comes up again with more work in hand, what has been tried is not tried again.
-            if key in session.tried and session.tried[key] * 1.5 > turn:
-                session.starved += session.tried[key] < math.inf
-            else:
-                with session.within(turn):
-                    if found := tactic(scope.child(), goal, depth):
-                        session.starved = starved
-                        return found
-                session.tried[key] = turn if session.starved > before else math.inf
-            hungry += [tactic] * (session.starved > before)
-        tactics, work = [] if is_last else hungry, 4 * work
+            before = session.starved
+            if found := _turn(scope, goal, depth, tactic, session.left if alone else min(work, session.left)):
+                session.starved = starved
+                return found
+            if session.starved > before:
+                unfinished.append(tactic)
+        if is_last_round:
+            break
+        tactics, work = unfinished, 4 * work
     return None
 
 
-def _briefly(scope: Scope, goal: Term, tactics: list[Tactic]) -> Fact | None:
+def _turn(scope: ProofScope, goal: Term, depth: int, tactic: Tactic, work: float) -> Fact | None:
+    """Runs one tactic, unless it has failed on this goal, from these facts, with about as much work."""
+    session, starved = scope.session, scope.session.starved
+    key = (tactic, goal, depth, scope.algebra, *(fact.claim for fact in scope.facts))
+    if key in session.tried and session.tried[key] * 1.5 > work:
+        if session.tried[key] < math.inf:
+            session.starved += 1
+        return None
+    with session.within(work):
+        if found := tactic(scope.child(), goal, depth):
+            return found
+    session.tried[key] = work if session.starved > starved else math.inf
+    return None
+
+
+def _briefly(scope: ProofScope, goal: Term, tactics: list[Tactic]) -> Fact | None:
     """A side condition gets one short try, and asks for no more unless even that was cut short."""
     session, starved, found = scope.session, scope.session.starved, None
     with session.within(_SIDE_CONDITION):
         found = next(filter(None, (tactic(scope.child(), goal, 0) for tactic in tactics)), None)
-    session.starved = starved if session.left > _SIDE_CONDITION else session.starved
+    if session.left > _SIDE_CONDITION:
+        session.starved = starved
     return found
 
 
-def _search(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def _search(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     listed: Listed = [(1, citing.by_lemma)] if scope.kernel.lemmas else []
     is_exhausted = False
     if scope.kernel.statement.abstract:
@@ -103,7 +120,8 @@ def _search(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
-def show(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def show(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
+    """Proves a goal, unless it has failed before, is already open, or is false at a sample."""
     session, starved, key = scope.session, scope.session.starved, (goal, len(scope.facts))
     if scope.failed.get(goal, -1) >= depth or key in session.open_goals or len(session.open_goals) > _DEEPEST:
         return None
@@ -115,7 +133,12 @@ def show(scope: Scope, goal: Term, depth: int) -> Fact | None:
     finally:
         session.open_goals.pop()
     if found:
-        session.proved.setdefault(formula(scope.root, goal), []).append(found)
+        session.proved.setdefault(scope.root.formula(goal), []).append(found)
     elif session.starved == starved:
         scope.failed[goal] = depth
     return found
+
+
+def empty_scope(kernel: Kernel, samples: Samples, hints: Hints) -> ProofScope:
+    """The outermost scope of a proof, with no fact yet."""
+    return ProofScope(Session(kernel, show, adopt, samples, hints))

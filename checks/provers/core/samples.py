@@ -45,7 +45,8 @@ class Samples:
     """Each variable of the proof gets one random value at each instance."""
 
     def __init__(self, kernel: Kernel, admitted: Admitted) -> None:
-        self.kernel, self.random, (instances, self.realisation) = kernel, random.Random(0), admitted
+        self.kernel, self.random = kernel, random.Random(0)
+        instances, self.realisation = admitted
         statement = self.realisation.statement if self.realisation else kernel.statement
         self.evaluators = [Evaluator(_ARITHMETIC, statement.sequences, {}) for _ in instances]
         self._realised = cache(self.realisation.realised if self.realisation else lambda term: term)
@@ -57,7 +58,7 @@ class Samples:
         ]
 
     def _draw(self, evaluator: Evaluator, name: str) -> None:
-        x = self.kernel.locals[name]
+        x = self.kernel.variables.declared[name]
         if x.sort == "natural":
             evaluator.variables[name] = self.random.choice((0, 0, 0, 1, 1, 2, 3))
         else:
@@ -69,18 +70,19 @@ class Samples:
         before, evaluator.allowance = evaluator.work, evaluator.work + _WORK
         try:
             with _ARITHMETIC.active():
-                for name in sorted(truth.free & self.kernel.locals.keys() - evaluator.variables.keys()):
+                for name in sorted(truth.free & self.kernel.variables.declared.keys() - evaluator.variables.keys()):
                     self._draw(evaluator, name)
                 value = evaluator.value(self._realised(truth))
         except UndecidedError, ExhaustedError, ClaimError:
             return Truth.UNDECIDED
         finally:
-            self.kernel.ground.work += evaluator.work - before
+            self.kernel.context.work += evaluator.work - before
         if value.fault is not None:
             return Truth.FALSE if value.fault.max() >= NO_VALUE else Truth.UNDECIDED
         return Truth(int(value.data[0]))
 
     def refute(self, goal: Term, assumed: Iterable[Term]) -> bool:
+        """Whether at some instance the goal is false, and no assumption is."""
         goals, conditions = _parts(goal), [part for truth in assumed for part in _parts(truth)][::-1]
         return any(
             any(self._truth(evaluator, part) is Truth.FALSE for part in goals)

@@ -25,8 +25,6 @@ from ...kernel.proofs import (
     SpentError,
     Step,
     as_loop,
-    conditions,
-    formula,
     laws,
 )
 from .samples import Samples
@@ -34,15 +32,20 @@ from .samples import Samples
 _STEMS = {"a": "lam", "k": "m"}
 ABSURD = number(0) > number(0)
 # A tactic proves a goal that has a value, or returns None. The number says how much deeper it may go.
-Tactic = Callable[["Scope", Term, int], Fact | None]
+Tactic = Callable[["ProofScope", Term, int], Fact | None]
 
 
 @dataclass
 class Session:
-    """What one attempt at a claim shares."""
+    """What one attempt at a claim shares.
+
+    Adding a fact can call for a proof, and a proof adds facts. `show` and `adopt` are the two ends of that recursion,
+    which `goals.empty_scope` supplies.
+    """
 
     kernel: Kernel
-    show: Tactic
+    show: Tactic  # proves a goal by any tactic
+    adopt: Callable[[ProofScope, Fact], None]  # turns an equation into a rewriting rule
     samples: Samples
     hints: Hints
     proved: dict[Formula, list[Fact]] = field(default_factory=dict)
@@ -51,23 +54,26 @@ class Session:
     tried: dict[object, float] = field(default_factory=dict)  # the work with which a tactic failed
     answers: dict[object, float] = field(default_factory=dict)  # the patience with which z3 failed
     steps: dict[Term, Term] = field(default_factory=dict)  # terms of sequences, by what they are written out
+    memory: dict[object, object] = field(default_factory=dict)  # what tactics have worked out about terms
     open_goals: list[object] = field(default_factory=list)
     names: Iterator[int] = field(default_factory=itertools.count)
 
     def fresh(self, hint: str, sort: str, *sizes: Term) -> Variable:
+        """Declares a new variable of the proof."""
         names = (f"{hint}_{count}" for count in self.names)
-        return self.kernel.declare(next(n for n in names if not self.kernel.ground.is_taken(n)), sort, *sizes)
+        name = next(name for name in names if not self.kernel.context.is_taken(name))
+        return self.kernel.variables.declare(name, sort, *sizes)
 
     @property
     def left(self) -> float:
-        return self.kernel.ground.allowance - self.kernel.ground.work
+        return self.kernel.context.allowance - self.kernel.context.work
 
     @contextmanager
     def within(self, work: float) -> Iterator[None]:
         """Gives up quietly on a line of attack that fails, outgrows floats, or takes more than this work."""
-        ground = self.kernel.ground
-        whole = ground.allowance
-        ground.allowance = min(whole, ground.work + work)
+        context = self.kernel.context
+        whole = context.allowance
+        context.allowance = min(whole, context.work + work)
         try:
             yield
         except SpentError:
@@ -75,17 +81,20 @@ class Session:
         except RefusalError, ClaimError, RecursionError, OverflowError:
             pass
         finally:
-            ground.allowance = whole
-        ground.spend(0)
+            context.allowance = whole
+        context.spend(0)
 
     def share(self, part: float) -> AbstractContextManager[None]:
         return self.within(part * self.left)
 
 
-class Scope:
-    """A step cites every fact here. What it did not need is found out only for the proof that is kept."""
+class ProofScope:
+    """The facts in hand within the scope of some assumptions, as in natural deduction.
 
-    def __init__(self, session: Session, parent: Scope | None = None) -> None:
+    A step cites every fact here. What it did not need is found out only for the proof that is kept.
+    """
+
+    def __init__(self, session: Session, parent: ProofScope | None = None) -> None:
         self.session, self.kernel, self.root = session, session.kernel, session.kernel.root
         self.facts: tuple[Fact, ...] = parent.facts if parent else ()
         self.equations: tuple[Fact, ...] = parent.equations if parent else ()
@@ -98,14 +107,16 @@ class Scope:
         self.on_eigenvalue: bool = parent.on_eigenvalue if parent else False  # no array is left to reason about
         self.failed: dict[Term, int] = {}
 
-    def child(self, *assumptions: Term) -> Scope:
-        inner = Scope(self.session, self)
+    def child(self, *assumptions: Term) -> ProofScope:
+        """A scope within this one, with more assumptions. What is added to it is not seen here."""
+        inner = ProofScope(self.session, self)
         for assumption in assumptions:
             inner.add(self.kernel.accept(Step("assume", assumption)))
         inner.assumptions += assumptions
         return inner
 
     def once(self, *key: object) -> bool:
+        """True only the first time that it is asked with this key, here or in an enclosing scope."""
         new = key not in self.done
         self.done.add(key)
         return new
@@ -118,30 +129,33 @@ class Scope:
         return self.kernel.knowledge(self.algebra, tuple(fact.claim for fact in self.facts))
 
     def knows(self, truth: Term) -> bool:
+        """Whether the sign rules show it from the facts in hand."""
         truths = tuple(fact.claim for fact in self.facts)
         return any(self.kernel.knowledge(a, truths).shows(truth) for a in dict.fromkeys((self.root, self.algebra)))
 
     def use(self, equations: Iterable[Fact]) -> None:
+        """Rewrites with just these equations from here on."""
         self.equations = tuple(equations)
-        self.algebra = reduce(Algebra.given, (fact.claim for fact in self.equations), self.root)
+        self.algebra = reduce(Algebra.modulo, (fact.claim for fact in self.equations), self.root)
 
     def add(self, fact: Fact | None) -> Fact | None:
-        from .rewriting import adopt
-
-        if fact is not None:
-            for part in conjuncts(fact.claim):
-                if not any(bare(known.claim) is part for known in self.facts):
-                    own = fact if part is bare(fact.claim) else self.kernel.accept(Step("plain", part, cites=(fact,)))
-                    self.facts += (own,)
-                    if is_apply(part, "eq"):
-                        adopt(self, own)
-                    elif is_apply(part, "or") and len(part.parts) == 2 and self._is_plainly_false(part.parts[0]):
-                        self.add(self.step("plain", part.parts[1]))
-            self.failed.clear()
+        """Keeps each conjunct of a fact, if there is one, and returns the fact."""
+        if fact is None:
+            return None
+        for part in conjuncts(fact.claim):
+            if any(bare(known.claim) is part for known in self.facts):
+                continue
+            own = fact if part is bare(fact.claim) else self.kernel.accept(Step("plain", part, cites=(fact,)))
+            self.facts += (own,)
+            if is_apply(part, "eq"):
+                self.session.adopt(self, own)
+            elif is_apply(part, "or") and len(part.parts) == 2 and self._is_plainly_false(part.parts[0]):
+                self.add(self.step("plain", part.parts[1]))
+        self.failed.clear()
         return fact
 
     def _is_plainly_false(self, truth: Term) -> bool:
-        return formula(self.algebra, truth) == FALSE
+        return self.algebra.formula(truth) == FALSE
 
     def step(
         self,
@@ -152,14 +166,16 @@ class Scope:
         modulo: Iterable[Fact] | None = None,
         name: str = "",
         terms: dict[str, Term] | None = None,
+        patience: float | None = None,
     ) -> Fact | None:
+        """Hands a step to the kernel. None if it is refused, or if a premise is missing."""
         proved = tuple(premise for premise in premises if premise is not None)
         if len(proved) < len(premises):
             return None
         cited, values = (self.facts, ()) if cites is None else (tuple(cites), self.facts)
         equations = self.equations if modulo is None else tuple(modulo)
         try:
-            return self.kernel.accept(Step(rule, claim, proved, cited, equations, values, terms or {}, name))
+            return self.kernel.accept(Step(rule, claim, proved, cited, equations, values, terms or {}, name), patience)
         except SpentError:
             raise
         except RefusalError:
@@ -177,7 +193,8 @@ class Scope:
         return self.valued(goal, depth) and (self.knows(goal) or self.add(self.show(goal, depth)) is not None)
 
     def valued(self, term: Term, depth: int = 1) -> bool:
-        return all(self.knows(c) or self.add(self.show(c, depth)) for c in conditions(self.root, term))
+        """Whether the term can be shown to be defined. Adds the conditions that this takes."""
+        return all(self.knows(c) or self.add(self.show(c, depth)) for c in self.root.conditions(term))
 
     def law(
         self,
@@ -194,23 +211,23 @@ class Scope:
 
         If a hypothesis is not shown, there is none, unless `guarded`: then it is added as an implication.
         """
-        rule, _, name = name.partition(" ") if " " in name else ("law", "", name)
+        rule, name = name.split(" ", 1) if " " in name else ("law", name)
         statement = self.kernel.lemmas[name].statement if rule == "lemma" else laws.law(name)
         arguments = {**more, **{key: number(v) if isinstance(v, int) else v for key, v in terms.items()}}
         if (key := (rule, name, part, *arguments.items())) in self.done and not statement.exists:
             return arguments
         values = arguments | self._choices(statement, arguments)
         try:
-            found = laws.instance(self.kernel.ground, statement, values)
+            found = laws.instance(self.kernel.context, statement, values)
         except SpentError:
             raise
         except RefusalError, ClaimError:
             return None
         if not guarded and any(map(self.is_refuted, found.given)):
             return None
-        if not all(self.valued(x, depth) for x in arguments.values()) or not all(
-            self.have(n, depth) for n in found.needs
-        ):
+        if not all(self.valued(x, depth) for x in arguments.values()):
+            return None
+        if not all(self.have(need, depth) for need in found.needs):
             return None
         claim = found.then if part is None else conjuncts(found.then)[part]
         if not all(self.have(part, depth) for hypothesis in found.given for part in conjuncts(hypothesis)):
@@ -237,29 +254,33 @@ class Scope:
         }
 
     def instance(self, fact: Fact, at: Term) -> Fact | None:
+        """Adds a fact about a range at one of its indices."""
         loop = as_loop(self.root, fact.claim)
         if loop is None or not self.have((loop.start <= at) & (at < loop.stop)):
             return None
         return self.add(self.step("instance", substitute(loop.body, {loop.index.name: at}), fact, terms={"at": at}))
 
-    def cases(self, condition: Term, goal: Term, prove: Callable[[Scope], Fact | None]) -> Fact | None:
+    def cases(self, condition: Term, goal: Term, prove: Callable[[ProofScope], Fact | None]) -> Fact | None:
+        """Proves a goal where a condition is true, and where it is false."""
         first = prove(self.child(condition))
         second = first and prove(self.child(negation(condition)))
         return self.step("cases", goal, first, second, terms={"on": condition})
 
     def is_refuted(self, truth: Term) -> bool:
+        """Whether it fails at a sample that meets the assumptions, and what is known of the chosen variables in it."""
         conditions = list(self.assumptions)
-        for names, condition in self.chosen[::-1]:
-            conditions += [condition] * any(names & term.free for term in (truth, *conditions))
+        for names, condition in reversed(self.chosen):
+            if any(names & term.free for term in (truth, *conditions)):
+                conditions.append(condition)
         return self.session.samples.refute(truth, conditions)
 
     def recall(self, goal: Term) -> Fact | None:
         """What another line of attack has proved, from no more assumptions than hold here."""
-        facts = self.session.proved.get(formula(self.root, goal), ())
+        facts = self.session.proved.get(self.root.formula(goal), ())
         return next((fact for fact in facts if fact.assumptions.issubset(self.assumptions)), None)
 
     def is_trivial(self, truth: Term) -> bool:
-        return formula(self.algebra, truth) == TRUE
+        return self.algebra.formula(truth) == TRUE
 
 
 def negation(truth: Term) -> Term:
