@@ -12,23 +12,22 @@ from .step_check import Check
 from .syntax import defined, equal
 
 Box = dict[str, tuple[fmpq, fmpq]]
-_CLOSED = (Exact(128), Exact(256, algebraic=True), Exact(4096, algebraic=True))
+# A claim with no variable cannot be bisected, so it gets more precision instead.
+_PRECISIONS = (Exact(128), Exact(256, algebraic=True), Exact(4096, algebraic=True))
 
 
 def _box(check: Check) -> Box:
+    """The rational bounds that the step gives for each variable. They must follow from the cited facts."""
     box = {}
     for x in dict.fromkeys(node for node in walk(check.step.claim, *check.cited) if isinstance(node, Variable)):
         if x.sort == "index":
             continue
-        ends = [check.term(f"{end} {x.name}") for end in ("least", "greatest")]
-        values = [constant(end) for end in ends]
-        if x.shape or x.type.kind is not Kind.REAL or values[0] is None or values[1] is None:
+        least, greatest = check.term(f"least {x.name}"), check.term(f"greatest {x.name}")
+        low, high = constant(least), constant(greatest)
+        if x.shape or x.type.kind is not Kind.REAL or low is None or high is None:
             raise RefusalError(f"`{x}` is not a real number between two rationals")
-        check.need((ends[0] <= x) & (x <= ends[1]))
-        box[x.name] = (
-            fmpq(values[0].numerator, values[0].denominator),
-            fmpq(values[1].numerator, values[1].denominator),
-        )
+        check.need((least <= x) & (x <= greatest))
+        box[x.name] = fmpq(low.numerator, low.denominator), fmpq(high.numerator, high.denominator)
     return box
 
 
@@ -47,6 +46,17 @@ def _settles(check: Check, box: Box, arithmetic: Exact) -> tuple[bool, int]:
     return False, evaluator.work
 
 
+def _bisected(box: Box, whole: Box) -> list[Box]:
+    """The halves across the side that is widest in proportion to the whole box, or none if all are too narrow."""
+    shares = {name: (high - low) / (whole[name][1] - whole[name][0]) for name, (low, high) in box.items() if low < high}
+    if not shares or max(shares.values()) < fmpq(1, 2**48):
+        return []
+    name = max(shares, key=shares.__getitem__)
+    low, high = box[name]
+    middle = (low + high) / 2
+    return [box | {name: (low, middle)}, box | {name: (middle, high)}]
+
+
 def intervals(check: Check) -> list[Term]:
     """Balls enclose every value on a box, so halving the widest side until each box is settled covers them all."""
     nodes = walk(check.step.claim, *check.cited)
@@ -57,23 +67,17 @@ def intervals(check: Check) -> list[Term]:
     boxes = [whole]
     while boxes:
         box = boxes.pop()
-        for arithmetic in _CLOSED[: 1 if box else None]:
+        for arithmetic in _PRECISIONS[:1] if box else _PRECISIONS:
             settled, work = _settles(check, box, arithmetic)
             check.root.context.spend(3 * work)
             spent += 3 * work
             if settled:
                 break
         else:
-            shares = {
-                name: (high - low) / (whole[name][1] - whole[name][0])
-                for name, (low, high) in box.items()
-                if low < high
-            }
-            if not shares or spent > check.patience or max(shares.values()) < fmpq(1, 2**48):
+            halves = _bisected(box, whole)
+            if not halves or spent > check.patience:
                 raise RefusalError("branch and bound leaves a box open")
-            name = max(shares, key=shares.__getitem__)
-            low, high = box[name]
-            boxes += [box | {name: (low, (low + high) / 2)}, box | {name: ((low + high) / 2, high)}]
+            boxes += halves
     check.trusts |= {"Arb"}
     return [check.step.claim]
 
@@ -85,20 +89,22 @@ def derivative(term: Term, x: Variable) -> Term:
         return number(int(term is x))
     if not isinstance(term, Apply) or any(part.shape for part in term.parts):
         raise RefusalError(f"`{term}` has no derivative here")
-    (f, *rest), (df, *others) = term.parts, [derivative(part, x) for part in term.parts]
+    derivatives = [derivative(part, x) for part in term.parts]
+    f, df = term.parts[0], derivatives[0]
+    g, dg = term.parts[-1], derivatives[-1]  # the second operand, in the cases that have one
     match term.op:
         case "add" | "sub" | "neg":
-            return apply(term.op, df, *others)
+            return apply(term.op, *derivatives)
         case "mul":
-            return df * rest[0] + f * others[0]
+            return df * g + f * dg
         case "div":
-            return df / rest[0] - f * others[0] / rest[0] ** 2
-        case "pow" if (exponent := constant(rest[0])) is not None and exponent.denominator == 1 and exponent >= 1:
+            return df / g - f * dg / g**2
+        case "pow" if (exponent := constant(g)) is not None and exponent.denominator == 1 and exponent >= 1:
             return number(exponent) * f ** (int(exponent) - 1) * df
-        case "pow" if x.name not in rest[0].free:
-            return rest[0] * term / f * df
+        case "pow" if x.name not in g.free:
+            return g * term / f * df
         case "pow" if x.name not in f.free:
-            return apply("log", f) * term * others[0]
+            return apply("log", f) * term * dg
         case "exp" | "log" | "sqrt" | "tanh":
             return {"exp": term, "log": 1 / f, "sqrt": 1 / (2 * term), "tanh": 1 - term**2}[term.op] * df
         case "sin" | "cos":
@@ -107,31 +113,28 @@ def derivative(term: Term, x: Variable) -> Term:
 
 
 def slope(check: Check) -> list[Term]:
-    """The mean value theorem: f(a) <= f(b) if f has a value on [a, b], and f' >= 0 inside. Likewise with <.
+    """The mean value theorem: f(a) ≤ f(b) if a ≤ b, f is defined on [a, b], and f' ≥ 0 on (a, b).
 
-    Every operation that has a derivative here is continuous where it has a value.
+    If f' > 0 there, then also a = b or f(a) < f(b). Every operation that has a derivative here is continuous where it
+    is defined.
     """
     x, f, a, b = (check.term(name) for name in ("variable", "function", "from", "to"))
-    if (
-        not isinstance(x, Variable)
-        or x.sort != "real"
-        or len(check.step.premises) != 2
-        or f.shape
-        or a.shape
-        or b.shape
-    ):
+    are_numbers = not (f.shape or a.shape or b.shape)
+    if not isinstance(x, Variable) or x.sort != "real" or not are_numbers or len(check.step.premises) != 2:
         raise RefusalError("the rule needs a real variable, numbers, and two earlier steps")
-    low, high = (substitute(f, {x.name: end}) for end in (a, b))
-    check.variables.need_arbitrary(x, a, b, low)
+    f_a, f_b = substitute(f, {x.name: a}), substitute(f, {x.name: b})
+    check.variables.need_arbitrary(x, a, b, f_a)
     check.need(a <= b)
-    valued, rising = check.step.premises
-    strict = check.shows(derivative(f, x) > 0, (rising.claim,))
-    check.discharge(valued, [a <= x, x <= b], defined(f), x)
-    check.discharge(rising, [a < x, x < b], derivative(f, x) > 0 if strict else derivative(f, x) >= 0, x)
-    return [low <= high, *[equal(a, b) | (low < high)] * strict]
+    is_defined, is_rising = check.step.premises
+    df = derivative(f, x)
+    strict = check.shows(df > 0, (is_rising.claim,))
+    check.discharge(is_defined, [a <= x, x <= b], defined(f), x)
+    check.discharge(is_rising, [a < x, x < b], df > 0 if strict else df >= 0, x)
+    return [f_a <= f_b, equal(a, b) | (f_a < f_b)] if strict else [f_a <= f_b]
 
 
 def _every_step(check: Check, goal: Term, *fixed: Term) -> None:
+    """The one premise shows the goal for an arbitrary natural index, on which the `fixed` terms do not depend."""
     m = check.term("index")
     if getattr(m, "sort", "") != "natural" or len(check.step.premises) != 1:
         raise RefusalError("the rule needs a natural index and one earlier step")
@@ -142,6 +145,7 @@ def _every_step(check: Check, goal: Term, *fixed: Term) -> None:
 
 
 def rate_bound(x: Term, m: Term, value: Term, scale: Term, rate: Term | None) -> Term:
+    """‖x[m] - value‖ ≤ scale·rate**m, or ≤ scale/(m + 1) if there is no rate."""
     return apply("norm", x[m] - value) <= (scale / (m + 1) if rate is None else scale * rate**m)
 
 
@@ -151,15 +155,16 @@ def limit(check: Check) -> list[Term]:
     rate = check.step.terms.get("rate")
     if x.type.kind is not Kind.SEQUENCE or scale.shape or (rate is not None and rate.shape):
         raise RefusalError("the rule needs a sequence and numbers")
+    fixed = [value, scale]
     if rate is not None:
         check.need((rate >= 0) & (rate < 1))
-    _every_step(
-        check, rate_bound(x, check.term("index"), value, scale, rate), value, scale, scale if rate is None else rate
-    )
+        fixed.append(rate)
+    _every_step(check, rate_bound(x, check.term("index"), value, scale, rate), *fixed)
     return [equal(apply("limit", x), value)]
 
 
 def monotone_bound(x: Term, m: Term, bound: Term, rising: bool) -> Term:
+    """x[m] ≤ x[m + 1] and x[m] ≤ bound, or both with ≥ if the sequence is not rising."""
     order = "le" if rising else "ge"
     return apply(order, x[m], x[m + 1]) & apply(order, x[m], bound)
 

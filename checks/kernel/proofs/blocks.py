@@ -14,14 +14,15 @@ from .normal_form import Form, Letter
 
 
 def _embedding(algebra: Algebra, parts: Partition, place: int) -> Form:
+    """The E of one part: a column of blocks, with the identity at that place and 0 elsewhere."""
     width = parts[place]
 
     def piece(i: int, height: Term | None) -> Term:
         if width is None:
             return number(int(i == place)) if height is None else apply("zeros", height)
-        return apply(
-            "row", apply("eye", width) if i == place else apply("zeros", number(1) if height is None else height, width)
-        )
+        if i == place:
+            return apply("row", apply("eye", width))
+        return apply("row", apply("zeros", number(1) if height is None else height, width))
 
     atom = algebra.context.atom(apply("block", *(piece(i, height) for i, height in enumerate(parts))), kind="embedding")
     algebra.context.embeddings.setdefault(atom, (parts, place))
@@ -29,22 +30,28 @@ def _embedding(algebra: Algebra, parts: Partition, place: int) -> Form:
 
 
 def joined(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
-    (parts, place), (others, other) = (algebra.context.embeddings[letter[0]] for letter in (left, right))
-    if parts != others or left[1] == right[1]:
+    """E.T @ F is I or 0, and the last part's E @ E.T is I less those of the others. None for any other product."""
+    parts, place = algebra.context.embeddings[left[0]]
+    other_parts, other_place = algebra.context.embeddings[right[0]]
+    if parts != other_parts or left[1] == right[1]:
         return None
     if left[1]:
-        return normal_form.number(int(place == other))
-    if place == other == len(parts) - 1:
+        return normal_form.number(int(place == other_place))
+    if place == other_place == len(parts) - 1:
         earlier = (_embedding(algebra, parts, i) for i in range(place))
-        return normal_form.minus(
-            normal_form.number(1), normal_form.total(algebra.times(E, algebra.transposed(E)) for E in earlier)
-        )
+        projectors = normal_form.total(algebra.times(E, algebra.transposed(E)) for E in earlier)
+        return normal_form.minus(normal_form.number(1), projectors)
     return None
 
 
 def _extent(algebra: Algebra, piece: Term) -> tuple[Term | None, Term | None]:
+    """The height and the width of a piece, with None for a single row or column."""
     sizes = [algebra.size(size) for size in piece.shape]
-    return (None, sizes[0]) if is_row(piece) else (*sizes, None, None)[:2]  # type: ignore[return-value]
+    if is_row(piece):
+        return None, sizes[0]
+    height = sizes[0] if sizes else None
+    width = sizes[1] if len(sizes) == 2 else None
+    return height, width
 
 
 def block(algebra: Algebra, term: Term) -> Form | None:

@@ -1,4 +1,4 @@
-"""When a term has a value: a list of conditions, each of which has a value if those before it are true.
+"""When a term is defined: a list of conditions, each of which is defined if those before it are true.
 
 They are never weaker than the language's own. They are stronger for a few operations (an array must not be
 empty, and a limit must exist), and `is_exact` says where.
@@ -7,6 +7,7 @@ empty, and a limit must exist), and `is_exact` says where.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from lemmata.theorems import (
     OPERATIONS,
@@ -42,19 +43,23 @@ from .syntax import along, defined, entry, equal, from_zero, is_entrywise, maske
 
 
 def _need(algebra: Algebra, need: Need, x: Term) -> Iterator[Term]:
+    """The condition that an operand is in a domain, unless its structure shows that."""
     structure = algebra.context.structure
     if need is Need.NONZERO:
         yield abs(x) > 0 if x.shape else apply("ne", x, 0)
     elif need is Need.POSITIVE:
         yield x > 0
     elif need is Need.NONNEGATIVE:
-        yield from [x >= 0] * (not structure.nonnegative(x))
+        if not structure.nonnegative(x):
+            yield x >= 0
     elif need is Need.SYMMETRIC:
         yield equal(x, x.T)
     elif need is Need.FULL_RANK:
         yield equal(apply("rank", x), apply("min", *x.shape) if x.shape[0] is not x.shape[1] else x.shape[0])
-    elif need is Need.PD or not structure.psd(x):
-        yield apply("is_pd" if need is Need.PD else "is_psd", x)
+    elif need is Need.PD:
+        yield apply("is_pd", x)
+    elif not structure.psd(x):
+        yield apply("is_psd", x)
 
 
 def _is_whole(algebra: Algebra, exponent: Term) -> bool:
@@ -67,6 +72,7 @@ def _is_integer(x: Term) -> Term:
 
 
 def _matrix_power(algebra: Algebra, M: Term, exponent: Term) -> Iterator[Term]:
+    """M**p needs M invertible for an integer p < 0. For any other real p, M is semidefinite, and definite if p < 0."""
     whole = (exponent >= 0) | next(_need(algebra, Need.FULL_RANK, M))
     if _is_whole(algebra, exponent):
         yield whole
@@ -77,11 +83,13 @@ def _matrix_power(algebra: Algebra, M: Term, exponent: Term) -> Iterator[Term]:
 
 
 def _power(algebra: Algebra, term: Term) -> Iterator[Term]:
+    """b**p needs b ≠ 0 if p < 0, and b ≥ 0 unless p is an integer."""
     base, exponent = term.parts
     if (value := constant(exponent)) is not None:
-        if value < 0 or value.denominator > 1:
-            need = Need.NONZERO if value.denominator == 1 else Need.POSITIVE if value < 0 else Need.NONNEGATIVE
-            yield from _need(algebra, need, base)
+        if value.denominator > 1:
+            yield from _need(algebra, Need.POSITIVE if value < 0 else Need.NONNEGATIVE, base)
+        elif value < 0:
+            yield from _need(algebra, Need.NONZERO, base)
     elif term.shape:
         yield along(algebra, "all", term, term.shape[0], lambda i: defined(entry(term, i)))
     elif _is_whole(algebra, exponent):
@@ -91,14 +99,23 @@ def _power(algebra: Algebra, term: Term) -> Iterator[Term]:
 
 
 def _index(term: Term) -> Iterator[Term]:
-    for key, size in zip(term.parts[1:], term.parts[0].shape, strict=False):
-        for end in key.parts if is_apply(key, "slice") else (key,):
-            if not is_apply(end, "open"):
-                yield from (end >= 0, end < size if end is key else end <= size)
+    """An index is in [0, size), and each end of a slice in [0, size]."""
+    array, *keys = term.parts
+    for key, size in zip(keys, array.shape, strict=False):
+        is_slice = is_apply(key, "slice")
+        for end in _ends(key):
+            yield end >= 0
+            yield end <= size if is_slice else end < size
+
+
+def _ends(key: Term) -> list[Term]:
+    """An index, or the ends of a slice that are written."""
+    ends = key.parts if is_apply(key, "slice") else (key,)
+    return [end for end in ends if not is_apply(end, "open")]
 
 
 def _own(algebra: Algebra, term: Apply) -> Iterator[Term]:
-    """Beyond values for the operands."""
+    """The domain of an operation, given that its operands are defined."""
     parts = term.parts
     for place, need in OPERATIONS[term.op].domain:
         yield from _need(algebra, need, parts[place])
@@ -113,9 +130,10 @@ def _own(algebra: Algebra, term: Apply) -> Iterator[Term]:
             yield from _matrix_power(algebra, *parts)
         case "min_norm":
             yield equal(parts[0] @ apply("pinv", parts[0]) @ parts[1], parts[1])
-            yield from [parts[2] >= 1] if parts[2:] and order_of(parts[2]) != "inf" else []
-        case "converges":
-            yield from [] if is_total(algebra, parts[0]) else [defined(term)]
+            if parts[2:] and order_of(parts[2]) != "inf":
+                yield parts[2] >= 1
+        case "converges" if not is_total(algebra, parts[0]):
+            yield defined(term)
         case "limit":
             yield from algebra.conditions(converges := apply("converges", parts[0]))
             yield converges
@@ -132,22 +150,28 @@ def _own(algebra: Algebra, term: Apply) -> Iterator[Term]:
 
 
 def is_total(algebra: Algebra, sequence: Term) -> bool:
-    """Whether every term has a value.
+    """Whether every term of a sequence is defined.
 
     That holds, by induction, for sequences that need nothing but each other's terms, at fixed lags, if each chain
     of such uses that returns to its sequence ends at an earlier term.
     """
     context = algebra.context
     if context.total_sequences is None:
-        context.total_sequences = frozenset()
-        found = {name: _leads(algebra.root, name) for name in context.statement.sequences}
-        plain = {name: leads for name, leads in found.items() if leads is not None}
-        total = plain.keys() - circular_names(lead for leads in plain.values() for lead in leads)
-        reach = {name: context.statement.reach(r) for name, r in context.statement.sequences.items()}
-        context.total_sequences = frozenset(
-            name for name in total if all(r.name in total for r in reach[name] if r.type.kind is Kind.SEQUENCE)
-        )
+        context.total_sequences = frozenset()  # none is taken to be total while that is worked out
+        context.total_sequences = _total_sequences(algebra.root)
     return bare(sequence).name in context.total_sequences
+
+
+def _total_sequences(algebra: Algebra) -> frozenset[str]:
+    statement = algebra.context.statement
+    found = {name: _leads(algebra, name) for name in statement.sequences}
+    safe = {name: leads for name, leads in found.items() if leads is not None}
+    well_founded = safe.keys() - circular_names(lead for leads in safe.values() for lead in leads)
+
+    def sequences_used(name: str) -> set[str]:
+        return {node.name for node in statement.reach(statement.sequences[name]) if node.type.kind is Kind.SEQUENCE}
+
+    return frozenset(name for name in well_founded if sequences_used(name) <= well_founded)
 
 
 def _leads(algebra: Algebra, name: str) -> list[tuple[str, str, int]] | None:
@@ -170,7 +194,7 @@ def _leads(algebra: Algebra, name: str) -> list[tuple[str, str, int]] | None:
 
 
 def _is_safe(algebra: Algebra, node: Term) -> bool:
-
+    """Whether an operation is defined wherever its operands are."""
     if isinstance(node, Over) or is_apply(node, "limit", "converges") or not _has_whole_indices(algebra, node):
         return False
     own = list(_own(algebra, node)) if isinstance(node, Apply) else []
@@ -178,10 +202,12 @@ def _is_safe(algebra: Algebra, node: Term) -> bool:
 
 
 def _sizes(term: Term) -> list[Term]:
+    """That an array is not empty."""
     return [size >= 1 for size in term.shape if not (isinstance(size, Variable) and size.sort == "size")]
 
 
 def _loop(algebra: Algebra, term: Over) -> Iterator[Term]:
+    """Both ends are defined, and the body at each index. The range of an extremum or an array is not empty."""
     yield from (*algebra.conditions(term.start), *algebra.conditions(term.stop))
     index, length, body = from_zero(algebra, term)
     if term.op in ("min", "max", "array"):
@@ -199,47 +225,85 @@ def _loop(algebra: Algebra, term: Over) -> Iterator[Term]:
 
 
 def _has_whole_indices(algebra: Algebra, term: Term) -> bool:
-    ends = (end for key in integer_operands(term) for end in (key.parts if is_apply(key, "slice") else (key,)))
-    return is_apply(term, "mpow") or all(is_apply(end, "open") or algebra.context.is_whole(end) for end in ends)
+    keys = integer_operands(term)
+    return is_apply(term, "mpow") or all(algebra.context.is_whole(end) for key in keys for end in _ends(key))
+
+
+def _connective(algebra: Algebra, term: Term) -> Iterator[Term]:
+    """`p and q` needs q to be defined only where p is true, and `p or q` only where p is false."""
+    first, *others = term.parts
+    of_first = algebra.conditions(first)
+    yield from of_first
+    rest = apply(term.op, *others) if len(others) > 1 else others[0]
+    for condition in algebra.conditions(rest):
+        # What the first part needs is settled, so it need not be asked again under a guard.
+        if condition not in of_first:
+            yield (~first if term.op == "and" else first) | condition
+
+
+def _entrywise_choice(algebra: Algebra, term: Term, shape: tuple[Term, ...]) -> Iterator[Term]:
+    """`where`, `all` or `any` of a condition on arrays has the conditions of the same loop over entries."""
+    mask = term.parts[0]
+    for size in shape:
+        yield from (*algebra.conditions(size), size >= 1)
+    if is_apply(bare(mask), "and", "or", "not"):
+        need_sound_joins(algebra, mask)
+    body = partial(entry, term) if is_entrywise(term) else partial(masked, mask)
+    yield from algebra.conditions(along(algebra, "array" if term.shape else "all", term, shape[0], body))
+
+
+def _choice(algebra: Algebra, term: Term) -> Iterator[Term]:
+    """`a if c else b` needs a to be defined only where c is true, and b only where it is false."""
+    test, chosen, otherwise = term.parts
+    of_test = algebra.conditions(test)
+    yield from of_test
+    for not_taken, branch in ((~test, chosen), (test, otherwise)):
+        yield from (not_taken | condition for condition in algebra.conditions(branch) if condition not in of_test)
+    for size in _sizes(term):
+        yield from (*algebra.conditions(size), size)
+    if len(chosen.shape) != len(otherwise.shape):
+        need_sound_joins(algebra, term)
+
+
+def _term_of_sequence(algebra: Algebra, term: Term) -> Iterator[Term]:
+    """x[k] needs k ≥ 0, and unless x is total, what its definition at k needs."""
+    sequence, index = term.parts
+    yield from (*algebra.conditions(index), index >= number(0))
+    if is_total(algebra, sequence):
+        return
+    if (value := definition(algebra, term)) is None:
+        yield defined(term)
+    else:
+        yield from algebra.conditions(value)
+
+
+def _strict(algebra: Algebra, term: Term) -> Iterator[Term]:
+    """Every other term needs all its operands."""
+    for part in term.parts:
+        yield from algebra.conditions(part)
+    if isinstance(term, Apply):
+        yield from _own(algebra, term)
+    if isinstance(term, Variable) or is_apply(term, "zeros", "ones", "eye", "index"):
+        yield from _sizes(term)
 
 
 def conditions_of(algebra: Algebra, term: Term) -> Iterator[Term]:
-    parts = term.parts
+    """One level of `Algebra.conditions`."""
     if not _has_whole_indices(algebra, term):
         raise RefusalError(f"an index or a size in `{term}` may not be an integer")
     if isinstance(term, Over):
-        yield from _loop(algebra, term)
-    elif is_apply(term, "defined") or term.type.kind is Kind.SEQUENCE:
-        return
-    elif is_apply(term, "and", "or"):
-        yield from algebra.conditions(parts[0])
-        rest = apply(term.op, *parts[1:]) if parts[2:] else parts[1]
-        # What the first part needs is settled, so it need not be asked again under a guard.
-        later = (c for c in algebra.conditions(rest) if c not in algebra.conditions(parts[0]))
-        yield from ((~parts[0] if term.op == "and" else parts[0]) | c for c in later)
-    elif is_apply(term, "where", "all", "any") and (shape := mask_shape(parts[0])):
-        for size in shape:
-            yield from (*algebra.conditions(size), size >= 1)
-        if is_apply(bare(parts[0]), "and", "or", "not"):
-            need_sound_joins(algebra, parts[0])
-        body = (lambda i: entry(term, i)) if is_entrywise(term) else (lambda i: masked(parts[0], i))
-        yield from algebra.conditions(along(algebra, "array" if term.shape else "all", term, shape[0], body))
-    elif is_apply(term, "if", "where"):
-        yield from algebra.conditions(parts[0])
-        for guard, branch in ((~parts[0], parts[1]), (parts[0], parts[2])):
-            yield from (guard | c for c in algebra.conditions(branch) if c not in algebra.conditions(parts[0]))
-        yield from (c for size in _sizes(term) for c in (*algebra.conditions(size), size))
-        if len(parts[1].shape) != len(parts[2].shape):
-            need_sound_joins(algebra, term)
-    elif is_apply(term, "step"):
-        yield from (*algebra.conditions(parts[1]), parts[1] >= number(0))
-        if not is_total(algebra, parts[0]):
-            value = definition(algebra, term)
-            yield from [defined(term)] if value is None else algebra.conditions(value)
-    else:
-        yield from (c for part in parts for c in algebra.conditions(part))
-        yield from _own(algebra, term) if isinstance(term, Apply) else ()
-        yield from _sizes(term) if isinstance(term, Variable) or is_apply(term, "zeros", "ones", "eye", "index") else ()
+        return _loop(algebra, term)
+    if is_apply(term, "defined") or term.type.kind is Kind.SEQUENCE:
+        return iter(())
+    if is_apply(term, "and", "or"):
+        return _connective(algebra, term)
+    if is_apply(term, "where", "all", "any") and (shape := mask_shape(term.parts[0])):
+        return _entrywise_choice(algebra, term, shape)
+    if is_apply(term, "if", "where"):
+        return _choice(algebra, term)
+    if is_apply(term, "step"):
+        return _term_of_sequence(algebra, term)
+    return _strict(algebra, term)
 
 
 def is_exact(algebra: Algebra, hypothesis: Term) -> bool:
@@ -254,8 +318,7 @@ def is_exact(algebra: Algebra, hypothesis: Term) -> bool:
             return False
         if is_apply(node, "limit", "converges", "where", "all", "any"):
             return False
-        if not isinstance(node, Variable) and any(
-            normal_form.signs(algebra.form(size)) != normal_form.POSITIVE for size in node.shape
-        ):
+        signs_of_sizes = (normal_form.signs(algebra.form(size)) for size in node.shape)
+        if not isinstance(node, Variable) and any(signs != normal_form.POSITIVE for signs in signs_of_sizes):
             return False
     return True

@@ -1,4 +1,7 @@
-"""Writes a form as a term again. Where the term that it came from has a value, this one has the same."""
+"""Writes a form as a term again. Where the term that it came from is defined, this one has the same value.
+
+Normalisation relies on this, since an atom such as exp(p) is named by the term for the normal form of p.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +21,12 @@ def rational(value: fmpq) -> Term:
     return top if value.q == 1 else apply("div", top, number(int(value.q)))
 
 
+def text_order(term: Term) -> tuple[int, str]:
+    """Picks one of several terms that would serve equally, such as M and M.T in a determinant."""
+    text = str(term)
+    return len(text), text
+
+
 def _letter(letter: Letter) -> Term:
     return letter[0].term.T if letter[1] and not is_vector(letter) else letter[0].term
 
@@ -33,6 +42,7 @@ def position(letter: Letter) -> Term:
 
 
 def _column(word: Word) -> Term:
+    """A word that ends in a column. A matrix times a basis vector is written as a row or a column of it."""
     if len(word) > 1 and word[-1][0].kind == "basis":
         matrix, transposed = word[-2]
         last = matrix.term[position(word[-1])] if transposed else matrix.term[:, position(word[-1])]
@@ -41,6 +51,7 @@ def _column(word: Word) -> Term:
 
 
 def array_of(word: Word, shape: Shape) -> Term:
+    """A word as a vector or a matrix. A column followed by a row is an outer product."""
     if not word:
         return apply("eye", shape[0])
     if len(shape) == 1:
@@ -66,22 +77,27 @@ def scalar_of(word: Word) -> Term:
 
 
 def _summand(size: fmpq, monomial: Monomial, array: Term | None) -> Term:
-    factors = sorted(monomial, key=lambda factor: factor[0].key)
-    powers = [(atom.term if abs(e) == 1 else atom.term ** abs(e), e) for atom, e in factors]
-    above = [number(int(size.p))] * (size.p != 1) + [term for term, e in powers if e > 0]
-    below = [number(int(size.q))] * (size.q != 1) + [term for term, e in powers if e < 0]
-    top: Term = reduce(Term.__mul__, above + ([] if array is None else [array]) or [number(1)])
+    """A positive coefficient, a monomial and perhaps an array, as one fraction."""
+    above: list[Term] = [] if size.p == 1 else [number(int(size.p))]
+    below: list[Term] = [] if size.q == 1 else [number(int(size.q))]
+    for atom, exponent in sorted(monomial, key=lambda factor: factor[0].key):
+        power = atom.term if abs(exponent) == 1 else atom.term ** abs(exponent)
+        (above if exponent > 0 else below).append(power)
+    if array is not None:
+        above.append(array)
+    top: Term = reduce(Term.__mul__, above) if above else number(1)
     return top / reduce(Term.__mul__, below) if below else top
 
 
 def summed(terms: list[Term]) -> Term:
-    """In runs, since a term may nest only so deeply."""
+    """The sum of some terms, with a + -b as a - b. It is bracketed in runs, since a term may nest only so deeply."""
     if len(terms) > 40:
         return summed([summed(terms[start : start + 40]) for start in range(0, len(terms), 40)])
     return reduce(lambda a, b: a - b.parts[0] if is_apply(b, "neg") else a + b, terms) if terms else number(0)
 
 
 def to_term(form: Form, shape: Shape = ()) -> Term:
+    """The term of this shape for a form, with its positive summands first."""
     if not form and shape:
         return apply("zeros", *shape)
     terms = []

@@ -20,21 +20,26 @@ class Formula(NamedTuple):
 
 
 TRUE, FALSE = Formula("and", ()), Formula("or", ())
+# The signs of b - a for which a compares so with b.
 RELATIONS = {"lt": POSITIVE, "le": NONNEGATIVE, "gt": NEGATIVE, "ge": NONPOSITIVE, "eq": ZERO, "ne": NONZERO}
 
 
 def joined(kind: str, formulas: Iterable[Formula]) -> Formula:
+    """The conjunction or disjunction, flattened and without repeats."""
     parts = tuple(dict.fromkeys(part for f in formulas for part in (f.parts if f.kind == kind else (f,))))
-    if (decisive := FALSE if kind == "and" else TRUE) in parts:
-        return decisive
+    absorbing = FALSE if kind == "and" else TRUE
+    if absorbing in parts:
+        return absorbing
     return parts[0] if len(parts) == 1 else Formula(kind, parts)
 
 
 def pieces(whole: Formula) -> tuple[Formula, ...]:
+    """The conjuncts."""
     return whole.parts if whole.kind == "and" else (whole,)
 
 
 def negated(whole: Formula) -> Formula:
+    """By De Morgan's laws, and the complement of a set of signs."""
     if whole.kind in ("and", "or"):
         return joined("or" if whole.kind == "and" else "and", map(negated, whole.parts))
     if whole.kind == "sign":
@@ -43,11 +48,14 @@ def negated(whole: Formula) -> Formula:
 
 
 def primitive(form: Form, signs: Signs = ANY) -> tuple[normal_form.Frozen, Signs]:
-    size = normal_form.content(form)
-    return frozenset(normal_form.scaled(form, 1 / size).items()), signs if size > 0 else Signs(-s for s in signs)
+    """The primitive part of a polynomial, and the signs that it has where the polynomial has one of these."""
+    content = normal_form.content(form)
+    frozen = frozenset(normal_form.scaled(form, 1 / content).items())
+    return frozen, signs if content > 0 else Signs(-sign for sign in signs)
 
 
 def thawed(frozen: normal_form.Frozen) -> Form:
+    """A form that was frozen to be hashed, with its summands in the canonical order."""
     form = dict(frozen)
     return {part: form[part] for part in normal_form.in_order(form)}
 

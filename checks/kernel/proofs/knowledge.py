@@ -1,4 +1,8 @@
-"""What follows at a glance from some true terms: signs of sums and products, and semidefiniteness."""
+"""The sign rules: what follows from some true terms by the signs of sums and products, and by congruence of matrices.
+
+This is an abstract interpretation in sets of signs. Each rule gives a set that contains the true sign, so the answers
+of two rules may be intersected. The rule `plain` accepts just what `Knowledge.shows`.
+"""
 
 from __future__ import annotations
 
@@ -15,11 +19,10 @@ from .truth_forms import definite
 
 
 def _factors(term: Term) -> list[Term]:
-    return (
-        [f for part in term.parts for f in _factors(bare(part))]
-        if is_apply(term, "matmul") and len(term.shape) == 2
-        else [term]
-    )
+    """The factors of a product of matrices, however it is bracketed."""
+    if not is_apply(term, "matmul") or len(term.shape) != 2:
+        return [term]
+    return [factor for part in term.parts for factor in _factors(bare(part))]
 
 
 class Knowledge:
@@ -44,10 +47,13 @@ class Knowledge:
         for piece in list(formulas):
             self.known[piece] = None
             if piece.kind == "sign":
-                self._bounds[piece.parts[0]] = self._bounds.get(piece.parts[0], ANY) & piece.parts[1]
-                self.known |= {} if self._bounds[piece.parts[0]] else {FALSE: None}
+                form, signs = piece.parts
+                self._bounds[form] = self._bounds.get(form, ANY) & signs
+                if not self._bounds[form]:
+                    self.known[FALSE] = None
 
     def _listed(self, form: Form) -> Signs:
+        """The signs that are known of a constant multiple of the form."""
         key, side = primitive(form, POSITIVE)
         return signs_of_product(self._bounds.get(key, ANY), side)
 
@@ -57,53 +63,81 @@ class Knowledge:
         return self._atoms[atom]
 
     def of_form(self, form: Form) -> Signs:
-        """Term by term, or as a multiple of one known form plus terms of one sign."""
+        """The signs of a number: summand by summand, or as c·p + r for a constant c and a form p of known sign."""
         result = normal_form.signs(form, self._of_atom) & self._listed(form)
         self.algebra.context.spend(2000 * len(self._bounds) + 5000 * len(form))
-        for key, signs in self._bounds.items() if len(result) > 1 else ():
-            if not any(part in form and part != normal_form.UNIT for part, _ in key):
-                continue
-            known = thawed(key)
-            part = next(part for part in known if part in form and part != normal_form.UNIT)
-            ratio = form[part] / known[part]
-            if len(signs) == 1 and signs != ZERO and normal_form.is_whole(known):
-                known, signs = normal_form.minus(known, normal_form.number(min(signs))), signs | ZERO
-            rest = normal_form.signs(normal_form.minus(form, normal_form.scaled(known, ratio)), self._of_atom)
-            result &= signs_of_sum(signs_of_product(signs, POSITIVE if ratio > 0 else NEGATIVE), rest)
-            self.algebra.context.spend(20_000 + 5000 * len(form))
+        if len(result) <= 1:
+            return result
+        for frozen, signs in self._bounds.items():
+            if any(part in form and part != normal_form.UNIT for part, _ in frozen):
+                result &= self._by_multiple(form, thawed(frozen), signs)
+                self.algebra.context.spend(20_000 + 5000 * len(form))
         return result
 
+    def _by_multiple(self, form: Form, known: Form, signs: Signs) -> Signs:
+        """The signs of c·known + rest, where c cancels the first summand that the two forms share."""
+        shared = next(part for part in known if part in form and part != normal_form.UNIT)
+        c = form[shared] / known[shared]
+        if signs in (POSITIVE, NEGATIVE) and normal_form.is_whole(known):
+            # For an integer, p > 0 is p - 1 ≥ 0, and p < 0 is p + 1 ≤ 0.
+            known, signs = normal_form.minus(known, normal_form.number(min(signs))), signs | ZERO
+        rest = normal_form.minus(form, normal_form.scaled(known, c))
+        of_multiple = signs_of_product(signs, POSITIVE if c > 0 else NEGATIVE)
+        return signs_of_sum(of_multiple, normal_form.signs(rest, self._of_atom))
+
     def _holds(self, whole: Formula, *, quickly: bool = False) -> bool:
+        """Whether a formula is known, or is weaker than what is. `quickly` leaves out `of_form`."""
         if whole in self.known or FALSE in self.known:
             return True
-        if whole.kind in ("and", "or"):
-            if whole.kind == "or" and any(f.kind == "or" and set(f.parts) <= set(whole.parts) for f in self.known):
-                return True
-            return (all if whole.kind == "and" else any)(self._holds(part, quickly=quickly) for part in whole.parts)
-        if whole.kind == "sign":
-            form, signs = whole.parts
-            return bool(self._bounds.get(form, ANY) <= signs or (not quickly and self.of_form(thawed(form)) <= signs))
-        if whole.kind == "all" and (body := whole.parts[2]).kind == "sign":
-            narrower = (Formula("sign", (body.parts[0], Signs({sign}))) for sign in body.parts[1])
-            return any(Formula("all", (*whole.parts[:2], own)) in self.known for own in narrower)
-        return whole.kind == "psd" and Formula("pd", whole.parts) in self.known
+        match whole.kind:
+            case "and":
+                return all(self._holds(part, quickly=quickly) for part in whole.parts)
+            case "or":
+                if any(other.kind == "or" and set(other.parts) <= set(whole.parts) for other in self.known):
+                    return True
+                return any(self._holds(part, quickly=quickly) for part in whole.parts)
+            case "sign":
+                form, signs = whole.parts
+                if self._bounds.get(form, ANY) <= signs:
+                    return True
+                return not quickly and bool(self.of_form(thawed(form)) <= signs)
+            case "all" if whole.parts[2].kind == "sign":
+                index, count, body = whole.parts
+                form, signs = body.parts
+                narrower = (Formula("sign", (form, Signs({sign}))) for sign in signs)
+                return any(Formula("all", (index, count, own)) in self.known for own in narrower)
+            case "psd":
+                return Formula("pd", whole.parts) in self.known
+        return False
 
     def signs(self, term: Term) -> Signs:
-        """Of a number, or of every entry of an array."""
+        """The possible signs of a number, or of the entries of an array."""
         term = bare(term)
         if term not in self._signs:
-            found = self._by_parts(term) & (NONNEGATIVE if self.algebra.context.structure.nonnegative(term) else ANY)
-            if len(found) > 1 and not term.shape:
-                found &= self.of_form(self.algebra.form(term))
-            elif len(found) > 1 and self._holds(self.algebra.formula(apply("eq", term, 0))):
-                found = ZERO
-            elif len(term.shape) == 1 and not found <= POSITIVE and self._has_entries:
-                for op, signs in (("gt", POSITIVE), ("ge", NONNEGATIVE)):
-                    found &= signs if self._holds(self.algebra.formula(apply(op, term, 0))) else ANY
-            self._signs[term] = found
+            found = self._by_parts(term)
+            if self.algebra.context.structure.nonnegative(term):
+                found &= NONNEGATIVE
+            self._signs[term] = self._narrowed(term, found)
         return self._signs[term]
 
+    def _narrowed(self, term: Term, found: Signs) -> Signs:
+        """By what is known of the term as a whole."""
+        if len(found) > 1 and not term.shape:
+            return found & self.of_form(self.algebra.form(term))
+        if len(found) > 1 and self._holds(self.algebra.formula(apply("eq", term, 0))):
+            return ZERO
+        if len(term.shape) == 1 and not found <= POSITIVE and self._has_entries:
+            for op, signs in (("gt", POSITIVE), ("ge", NONNEGATIVE)):
+                if self._holds(self.algebra.formula(apply(op, term, 0))):
+                    found &= signs
+        return found
+
     def _by_parts(self, term: Term) -> Signs:
+        """From the signs of the operands.
+
+        A sum over a range may be empty, and so 0. The trace, the determinant and the eigenvalues of a semidefinite
+        matrix are not negative, and those of a definite one are positive.
+        """
         if isinstance(term, Over) and term.op in ("sum", "min", "max", "array"):
             own = self.signs(term.body)
             return signs_of_sum(own, own) | ZERO if term.op == "sum" else own
@@ -138,11 +172,17 @@ class Knowledge:
         return ANY
 
     def _quadratic(self, left: Term, right: Term) -> Signs:
-        """x @ M @ x, with either bracketing."""
-        candidates = [(bare(left.parts[0]), left.parts[1], right)] if is_apply(left, "matmul") else []
-        candidates += [(left, right.parts[0], bare(right.parts[1]))] if is_apply(right, "matmul") else []
-        found = (self.definite(M) for x, M, y in candidates if len(x.shape) == len(y.shape) == 1 and self._same(x, y))
-        return reduce(Signs.__and__, found, ANY) | ZERO
+        """x @ M @ x ≥ 0 for a semidefinite M, with either bracketing."""
+        bracketings = []
+        if is_apply(left, "matmul"):
+            bracketings.append((bare(left.parts[0]), left.parts[1], right))
+        if is_apply(right, "matmul"):
+            bracketings.append((left, right.parts[0], bare(right.parts[1])))
+        found = ANY
+        for x, M, y in bracketings:
+            if len(x.shape) == len(y.shape) == 1 and self._same(x, y):
+                found &= self.definite(M)
+        return found | ZERO
 
     def _same(self, left: Term, right: Term) -> bool:
         return self.algebra.form(left) == self.algebra.form(right)
@@ -150,13 +190,22 @@ class Knowledge:
     def definite(self, M: Term) -> Signs:
         """POSITIVE for a symmetric matrix that is definite, NONNEGATIVE for a semidefinite one, and else ANY."""
         M = bare(M)
-        found = self._definite_parts(M) & (NONNEGATIVE if self.algebra.context.structure.psd(M) else ANY)
+        found = self._definite_parts(M)
+        if self.algebra.context.structure.psd(M):
+            found &= NONNEGATIVE
         for strict, signs in ((True, POSITIVE), (False, NONNEGATIVE)):
             if not found <= signs and self._holds(definite(self.algebra, self.algebra.form(M), strict=strict)):
                 found = signs
-        return found if found == POSITIVE else NONNEGATIVE if found <= NONNEGATIVE else ANY
+        if found == POSITIVE:
+            return POSITIVE
+        return NONNEGATIVE if found <= NONNEGATIVE else ANY
 
     def _definite_parts(self, M: Term) -> Signs:
+        """From the operands.
+
+        The semidefinite matrices are a convex cone that is closed under inverses, powers and congruences B.T @ M @ B.
+        The exponential of a symmetric matrix is definite.
+        """
         parts = M.parts
         if not isinstance(M, Apply):
             return POSITIVE if getattr(M, "sort", "") == "pd" else ANY
@@ -178,16 +227,16 @@ class Knowledge:
         return ANY
 
     def shows(self, truth: Term) -> bool:
-        """That it is true, if it has a value."""
+        """Whether it follows that a truth value is true, provided that it is defined."""
         truth = bare(truth)
         if self._holds(self.algebra.formula(truth)):
             return True
         if is_apply(truth, "and", "or"):
             return (all if truth.op == "and" else any)(map(self.shows, truth.parts))
         if is_apply(truth, "defined"):
-            return all(
-                c is not truth and self.shows(c) for c in self.algebra.conditions(truth.parts[0])
-            ) and not is_apply(bare(truth.parts[0]), "converges")
+            conditions = self.algebra.conditions(truth.parts[0])
+            are_met = all(condition is not truth and self.shows(condition) for condition in conditions)
+            return are_met and not is_apply(bare(truth.parts[0]), "converges")
         if is_apply(truth, "is_psd", "is_pd", "loewner"):
             M = truth.parts[1] - truth.parts[0] if truth.op == "loewner" else truth.parts[0]
             return self.definite(M) <= (POSITIVE if truth.op == "is_pd" else NONNEGATIVE)
@@ -199,4 +248,5 @@ class Knowledge:
         return False
 
     def _is_full_rank(self, M: Term, rank: Term) -> bool:
+        """A definite matrix has the rank of its size."""
         return all(self._same(size, rank) for size in M.shape) and self.definite(M) == POSITIVE

@@ -6,7 +6,7 @@ from lemmata.theorems import Apply, Term, apply, bare, is_apply
 
 from . import blocks, normal_form, scalars, words
 from .algebra import Algebra
-from .form_to_term import array_of, to_term
+from .form_to_term import array_of, text_order, to_term
 from .normal_form import NONNEGATIVE, POSITIVE, Form
 from .syntax import over
 
@@ -19,29 +19,32 @@ def diagonal_variable(algebra: Algebra, D: Term) -> Form:
 
 
 def _diagonal(algebra: Algebra, vector: Form, size: Term) -> Form:
+    """diag is linear, and diag(ones) is the identity."""
     if algebra.literal((size,)):
         return words.letter(algebra, apply("diag", to_term(vector, (size,))), "diagonal")
 
-    def one(word: normal_form.Word) -> Form:
+    def of_word(word: normal_form.Word) -> Form:
         column = array_of(word, (size,))
-        return (
-            normal_form.number(1)
-            if is_apply(column, "ones")
-            else words.letter(algebra, apply("diag", column), "diagonal")
-        )
+        if is_apply(column, "ones"):
+            return normal_form.number(1)
+        return words.letter(algebra, apply("diag", column), "diagonal")
 
-    return algebra.mapped(vector, one)
+    return algebra.mapped(vector, of_word)
 
 
-def _minor(algebra: Algebra, rows: list[list[Form]]) -> Form:
-    cofactors = (
-        normal_form.scaled(algebra.times(x, _minor(algebra, [row[:j] + row[j + 1 :] for row in rows[1:]])), (-1) ** j)
-        for j, x in enumerate(rows[0] if rows else ())
-    )
-    return normal_form.total(cofactors) if rows else normal_form.number(1)
+def _determinant(algebra: Algebra, rows: list[list[Form]]) -> Form:
+    """By Laplace expansion along the first row."""
+    if not rows:
+        return normal_form.number(1)
+    summands = []
+    for j, entry in enumerate(rows[0]):
+        cofactor = _determinant(algebra, [row[:j] + row[j + 1 :] for row in rows[1:]])
+        summands.append(normal_form.scaled(algebra.times(entry, cofactor), (-1) ** j))
+    return normal_form.total(summands)
 
 
 def written_out(algebra: Algebra, M: Term) -> list[list[Form]] | None:
+    """The entries of a matrix that is small enough for its determinant to be expanded."""
     lengths = algebra.literal(M.shape)
     if lengths is None or lengths[0] > _LARGEST_EXPANDED:
         return None
@@ -49,35 +52,41 @@ def written_out(algebra: Algebra, M: Term) -> list[list[Form]] | None:
 
 
 def minor(algebra: Algebra, rows: list[list[Form]], kept: tuple[int, ...], columns: tuple[int, ...]) -> Form:
-    return _minor(algebra, [[rows[i][j] for j in columns] for i in kept])
+    return _determinant(algebra, [[rows[i][j] for j in columns] for i in kept])
 
 
 def _adjugate_inverse(algebra: Algebra, M: Term, rows: list[list[Form]]) -> Form:
+    """Cramer's rule: inv(M) = adj(M)/det(M)."""
     others = [tuple(j for j in range(len(rows)) if j != i) for i in range(len(rows))]
     adjugate = normal_form.total(
         words.placed(algebra, normal_form.scaled(minor(algebra, rows, above, beside), (-1) ** (i + j)), (j, i), M.shape)
         for i, above in enumerate(others)
         for j, beside in enumerate(others)
     )
-    return algebra.times(scalars.reciprocal(algebra, _minor(algebra, rows)), adjugate)
+    return algebra.times(scalars.reciprocal(algebra, _determinant(algebra, rows)), adjugate)
 
 
 def _function(algebra: Algebra, op: str, form: Form, shape: tuple[Term, ...], *more: Term) -> Form:
-    """One that commutes with transposing, so that one atom serves a matrix and its transpose."""
+    """A matrix function with f(M.T) = f(M).T, so that one atom serves a matrix and its transpose."""
     M, other = to_term(form, shape), to_term(algebra.transposed(form), shape[::-1])
-    if (len(str(other)), str(other)) < (len(str(M)), str(M)):
+    if text_order(other) < text_order(M):
         return algebra.transposed(words.letter(algebra, apply(op, other, *more)))
     return words.letter(algebra, apply(op, M, *more), symmetric=algebra.root.form(M) == algebra.root.form(M.T))
 
 
 def _inverse(algebra: Algebra, term: Apply) -> Form:
+    """f(c·M) = f(M)/c and f(f(M)) = M, for `inv` and `pinv`; and inv(diag(v)) = diag(1/v).
+
+    Where inv(c·M) is defined, c ≠ 0. For `pinv`, which is defined at 0, only positive atoms come out.
+    """
     M = term.parts[0]
     if term.op == "inv" and (rows := written_out(algebra, M)) is not None:
         return _adjugate_inverse(algebra, M, rows)
     if not (form := algebra.form(M)):
         return {}
     size, common, rest = scalars.split(algebra, form, lambda atom: term.op == "inv" or atom.signs == POSITIVE)
-    size, rest = (size, rest) if normal_form.content(rest) > 0 else (-size, normal_form.scaled(rest, -1))
+    if normal_form.content(rest) < 0:
+        size, rest = -size, normal_form.scaled(rest, -1)
     inner = to_term(rest, M.shape)
     if rest == normal_form.number(1):
         inverse = rest
@@ -91,7 +100,7 @@ def _inverse(algebra: Algebra, term: Apply) -> Form:
 
 
 def _power(algebra: Algebra, M: Term, exponent: Term) -> Form | None:
-    """Whole powers that are not negative multiply as their exponents add."""
+    """M**(p + q) = M**p @ M**q for natural numbers p and q, and M**-n = inv(M)**n for a constant n."""
     parts, form = algebra.form(exponent), algebra.form(M)
     if (value := normal_form.as_number(parts)) is not None and value < 0 and value.q == 1:
         return _power(algebra, apply("inv", M), -exponent)
@@ -104,7 +113,21 @@ def _power(algebra: Algebra, M: Term, exponent: Term) -> Form | None:
     return algebra.product(algebra.form(apply("eye", M.shape[0])), *powers)
 
 
+def _rank_or_determinant(algebra: Algebra, op: str, M: Term) -> Form:
+    """Both are 0 at 0, and the same for M and M.T. det(I) = 1, and c·I has full rank for a constant c ≠ 0."""
+    form = algebra.form(M)
+    if not form:
+        return {}
+    if op == "rank" and form.keys() == {normal_form.UNIT}:
+        return algebra.form(M.shape[0])
+    if op == "det" and form == normal_form.number(1):
+        return form
+    first = min(to_term(form, M.shape), to_term(algebra.transposed(form), M.shape[::-1]), key=text_order)
+    return algebra.scalar(apply(op, first), NONNEGATIVE if op == "rank" else normal_form.ANY)
+
+
 def form_of(algebra: Algebra, term: Apply) -> Form | None:
+    """None for an operation that is to be an atom."""
     M = term.parts[0] if term.parts else term
     index = algebra.context.index(term.free)
     match term.op:
@@ -126,12 +149,7 @@ def form_of(algebra: Algebra, term: Apply) -> Form | None:
             form = algebra.form(M)
             return _function(algebra, "expm", form, M.shape) if form else algebra.form(apply("eye", M.shape[0]))
         case "det" if (rows := written_out(algebra, M)) is not None:
-            return _minor(algebra, rows)
+            return _determinant(algebra, rows)
         case "rank" | "det":
-            form = algebra.form(M)
-            if form.keys() <= {normal_form.UNIT} and (term.op == "rank" or form in ({}, normal_form.number(1))):
-                return algebra.form(M.shape[0]) if form and term.op == "rank" else form
-            spellings = (to_term(form, M.shape), to_term(algebra.transposed(form), M.shape[::-1]))
-            first = min(spellings, key=lambda t: (len(str(t)), str(t)))
-            return algebra.scalar(apply(term.op, first), NONNEGATIVE if term.op == "rank" else normal_form.ANY)
+            return _rank_or_determinant(algebra, term.op, M)
     return None

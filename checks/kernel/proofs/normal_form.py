@@ -22,14 +22,20 @@ POSITIVE, NONNEGATIVE, NEGATIVE, NONPOSITIVE = Signs({1}), Signs({0, 1}), Signs(
 
 @dataclass(eq=False)
 class Atom:
-    """A term that is not taken apart further. Everything here follows from the term alone."""
+    """A term that is not taken apart further. Everything here follows from the term alone.
+
+    An array has one of these kinds, or none: `basis` for eye(n)[i]; `entries` for one given entry by entry;
+    `diagonal` for diag(v); `embedding` for the matrix that puts a block in its place; `sum` for a sum over a range.
+    A scalar has one of these, or none: `word` for an inner product x.T @ … @ y; `trace`; `group` for a polynomial
+    that is a factor of a denominator.
+    """
 
     term: Term
     key: tuple[int, str]  # an order that does not depend on which atom was met first
-    serial: int
-    whole: bool
+    serial: int  # the order in which atoms were met, which sorts a monomial
+    whole: bool  # an integer
     signs: Signs = ANY  # wherever it has a value
-    kind: str = ""  # of an array: basis, entries, diagonal, embedding or sum. Of a scalar: word, trace or group
+    kind: str = ""
     symmetric: bool = False
     word: Word = ()  # of the kinds word and trace
 
@@ -75,6 +81,7 @@ def minus(left: Form, right: Form) -> Form:
 
 
 def merged(left: Monomial, right: Monomial) -> Monomial:
+    """The product of two monomials."""
     if not left or not right:
         return left or right
     exponents = dict(left)
@@ -92,6 +99,7 @@ def inverted(monomial: Monomial) -> Monomial:
 
 
 def flipped(word: Word) -> Word:
+    """The transpose of a product."""
     return tuple((atom, not (transposed or atom.symmetric)) for atom, transposed in reversed(word))
 
 
@@ -100,10 +108,13 @@ def is_vector(letter: Letter) -> bool:
 
 
 def word_order(word: Word) -> tuple[int, list[tuple[tuple[int, str], bool]]]:
+    """The degree-lexicographic order, which is well founded and compatible with concatenation."""
     return len(word), [(atom.key, transposed) for atom, transposed in word]
 
 
 def in_order(form: Form) -> list[tuple[Monomial, Word]]:
+    """The summands of a form, in an order that does not depend on which atom was met first."""
+
     def key(part: tuple[Monomial, Word]) -> tuple[object, ...]:
         return word_order(part[1]), len(part[0]), sorted((atom.key, exponent) for atom, exponent in part[0])
 
@@ -116,7 +127,8 @@ def scalars_in(form: Form) -> Iterator[Atom]:
 
 def content(form: Form, *, signed: bool = True) -> fmpq:
     """The number that leaves whole coefficients with no common factor; if `signed`, the first is left positive."""
-    size = fmpq(math.gcd(*(int(c.p) for c in form.values())) or 1, math.lcm(*(int(c.q) for c in form.values())))
+    numerator = math.gcd(*(int(c.p) for c in form.values())) or 1
+    size = fmpq(numerator, math.lcm(*(int(c.q) for c in form.values())))
     return -size if signed and form and form[in_order(form)[0]] < 0 else size
 
 
@@ -127,6 +139,7 @@ def common_factor(form: Form, allowed: Callable[[Atom], bool] = lambda atom: Tru
 
 
 def is_whole(form: Form) -> bool:
+    """Whether it is a polynomial in integers with integer coefficients."""
     return all(c.q == 1 and all(e > 0 and atom.whole for atom, e in monomial) for (monomial, _), c in form.items())
 
 
@@ -151,14 +164,20 @@ def signs_of_power(base: Signs, exponent: int) -> Signs:
 
 
 def signs(form: Form, of_atom: Callable[[Atom], Signs] = lambda atom: atom.signs) -> Signs:
-    """Of a scalar, term by term. A positive integer is at least 1, so that n - 1 is not negative."""
-    result, least = ZERO, fmpq(0)
+    """The possible signs of a scalar, summand by summand.
+
+    A positive integer m is split as (m - 1) + 1, and a negative one likewise, so that n - 1 is not negative.
+    """
+    result, constant = ZERO, fmpq(0)
     for (monomial, _), coefficient in form.items():
         own = POSITIVE if coefficient > 0 else NEGATIVE
         for atom, exponent in monomial:
             own = signs_of_product(own, signs_of_power(of_atom(atom), exponent))
         if len(own) == 1 and is_whole(single(monomial)):
-            least += abs(coefficient) * min(own)
+            (sign,) = own
+            constant += abs(coefficient) * sign
             own = own | ZERO if monomial else ZERO
         result = signs_of_sum(result, own)
-    return signs_of_sum(result, Signs({(least > 0) - (least < 0)}))
+    if constant == 0:
+        return result
+    return signs_of_sum(result, POSITIVE if constant > 0 else NEGATIVE)

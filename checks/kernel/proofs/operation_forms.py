@@ -27,7 +27,7 @@ from lemmata.theorems import (
 
 from . import matrix_forms, normal_form, scalars, sum_forms, words
 from .algebra import Algebra
-from .form_to_term import to_term
+from .form_to_term import Shape, text_order, to_term
 from .formulas import FALSE, TRUE
 from .normal_form import NONNEGATIVE, POSITIVE, Form
 from .refusals import RefusalError
@@ -50,14 +50,16 @@ def definition(algebra: Algebra, term: Term) -> Term | None:
 def opaque(algebra: Algebra, term: Term) -> Form:
     """Nothing is known of it but that equal operands give equal values."""
 
-    def tidy(part: Term) -> Term:
+    def normalised(part: Term) -> Term:
         if is_apply(part, "row", "slice"):
-            return part.with_parts(map(tidy, part.parts))
+            return part.with_parts(map(normalised, part.parts))
         numeric = part.type.kind in (Kind.REAL, Kind.INTEGER)
         return algebra.normalised(part) if numeric else bare(part)
 
     # In a block, x.T is a row by its spelling alone.
-    term = term if is_apply(term, "block") or isinstance(term, Variable) else term.with_parts(map(tidy, term.parts))
+    term = (
+        term if is_apply(term, "block") or isinstance(term, Variable) else term.with_parts(map(normalised, term.parts))
+    )
     return words.letter(algebra, term) if term.shape else algebra.scalar(term)
 
 
@@ -84,6 +86,7 @@ def _query(algebra: Algebra, term: Apply) -> Form:
 
 
 def _index(algebra: Algebra, term: Term) -> Form:
+    """x[i] = e_i.T @ x and M[:, j] = M @ e_j, with basis vectors. A slice of a vector is the array of its entries."""
     base, *keys = term.parts
     if any(is_apply(key, "slice") and not all(is_apply(end, "open") for end in key.parts) for key in keys):
         if len(base.shape) == 2:
@@ -99,55 +102,75 @@ def _index(algebra: Algebra, term: Term) -> Form:
 
 
 def _norm(algebra: Algebra, term: Term) -> Form:
+    """Every norm is homogeneous, ‖c·x‖ = |c|·‖x‖, so the common scalar factor comes out."""
     x, order = term.parts[0], order_of(term.parts[1] if term.parts[1:] else None)
     if not x.shape:
         return algebra.form(abs(x))
-    if len(x.shape) == 1 and order not in ("2", "fro"):
+    if len(x.shape) == 1 and order == "p":
         p = term.parts[1]
-        return algebra.form(
-            apply("sum", abs(x) ** p) ** (1 / p) if order == "p" else apply("sum" if order == "1" else "max", abs(x))
-        )
+        return algebra.form(apply("sum", abs(x) ** p) ** (1 / p))
+    if len(x.shape) == 1 and order not in ("2", "fro"):
+        return algebra.form(apply("sum" if order == "1" else "max", abs(x)))
     size, common, rest = scalars.split(algebra, algebra.form(x), lambda atom: True)
-    rest = normal_form.scaled(rest, 1 if normal_form.content(rest) > 0 else -1)
-    array = to_term(rest, x.shape)
+    rest = _up_to_sign(rest)
     if len(x.shape) == 1 or order == "fro":
-        square = algebra.form(array @ array if len(x.shape) == 1 else apply("trace", array.T @ array))
-        whole = apply("norm", array, *[apply("fro")] * (len(x.shape) - 1))
-        plain = len(square) <= 1 or algebra.literal(x.shape)
-        inner = scalars.root(algebra, square, 2) if plain else algebra.scalar(whole, NONNEGATIVE, (2, square))
-    elif not rest or (order != "nuc" and rest == normal_form.number(1)):
-        inner = rest
-    elif order in ("1", "inf"):
-        rows = array if order == "inf" else array.T
-        inner = algebra.form(along(algebra, "max", rows, rows.shape[0], lambda i: apply("sum", abs(rows[i]))))
+        inner = _euclidean_norm(algebra, to_term(rest, x.shape), x.shape)
     else:
-        other = algebra.transposed(rest)
-        other = to_term(normal_form.scaled(other, 1 if normal_form.content(other) > 0 else -1), x.shape[::-1])
-        first = min(array, other, key=lambda t: (len(str(t)), str(t)))
-        inner = algebra.scalar(apply("norm", first, *[apply("nuc")] * (order == "nuc")))
+        inner = _matrix_norm(algebra, rest, x.shape, order)
     return algebra.times(scalars.absolute(algebra, {(common, ()): size}), inner)
 
 
+def _up_to_sign(form: Form) -> Form:
+    """Of a form and its negative, the one whose first coefficient is positive."""
+    return normal_form.scaled(form, 1 if normal_form.content(form) > 0 else -1)
+
+
+def _euclidean_norm(algebra: Algebra, x: Term, shape: Shape) -> Form:
+    """The square root of x @ x, or of trace(x.T @ x)."""
+    if len(shape) == 1:
+        square, norm = algebra.form(x @ x), apply("norm", x)
+    else:
+        square, norm = algebra.form(apply("trace", x.T @ x)), apply("norm", x, apply("fro"))
+    if len(square) <= 1 or algebra.literal(shape):
+        return scalars.root(algebra, square, 2)
+    return algebra.scalar(norm, NONNEGATIVE, (2, square))
+
+
+def _matrix_norm(algebra: Algebra, form: Form, shape: Shape, order: str) -> Form:
+    """The orders 1 and inf are the largest sum of a column and of a row. The others are the same for M and M.T."""
+    M = to_term(form, shape)
+    if not form or (order != "nuc" and form == normal_form.number(1)):
+        return form
+    if order in ("1", "inf"):
+        rows = M if order == "inf" else M.T
+        return algebra.form(along(algebra, "max", rows, rows.shape[0], lambda i: apply("sum", abs(rows[i]))))
+    transpose = to_term(_up_to_sign(algebra.transposed(form)), shape[::-1])
+    first = min(M, transpose, key=text_order)
+    return algebra.scalar(apply("norm", first, apply("nuc")) if order == "nuc" else apply("norm", first))
+
+
 def _reduction(algebra: Algebra, term: Apply) -> Form:
+    """`sum`, `prod`, `min` or `max` of an array, as a loop over its rows or entries."""
     x = term.parts[0]
     inner = (lambda i: apply(term.op, x[i])) if len(x.shape) == 2 else (lambda i: entry(x, i))
     return algebra.form(along(algebra, term.op, x, x.shape[0], inner))
 
 
 def _choice(algebra: Algebra, term: Term) -> Form:
-
-    test, *branches = term.parts
+    """A branch if the test is decided, and else an atom."""
+    test, chosen, otherwise = term.parts
     if term.shape and is_apply(term, "where") and mask_shape(test):
         raise RefusalError("a condition on the entries of a matrix")
     if (known := algebra.formula(test)) in (TRUE, FALSE):
-        return algebra.form(branches[known == FALSE])
+        return algebra.form(chosen if known == TRUE else otherwise)
     if is_apply(inner := bare(test), *COMPARISONS) and not any(map(infinity_sign, inner.parts)):
         test = inner.with_parts(map(algebra.normalised, inner.parts))
-    whole = apply("if", test, *map(algebra.normalised, branches))
+    whole = apply("if", test, algebra.normalised(chosen), algebra.normalised(otherwise))
     return words.letter(algebra, whole) if term.shape else algebra.scalar(whole)
 
 
 def _scalar(algebra: Algebra, term: Apply) -> Form | None:
+    """The functions of numbers, and those of arrays that have a formula in their entries."""
     parts = term.parts
     match term.op:
         case "min" | "max" if parts[1:]:
@@ -173,6 +196,7 @@ def _scalar(algebra: Algebra, term: Apply) -> Form | None:
 
 
 def _linear(algebra: Algebra, term: Apply) -> Form | None:
+    """The operations that are linear in each operand, and the constant arrays."""
     parts = term.parts
     match term.op:
         case "add":
@@ -217,6 +241,7 @@ def _linear(algebra: Algebra, term: Apply) -> Form | None:
 
 
 def form_of(algebra: Algebra, term: Term) -> Form:
+    """One level of `Algebra.form`."""
     if term.type.kind not in (Kind.REAL, Kind.INTEGER):
         raise RefusalError(f"`{term}` is not a number or an array")
     if isinstance(term, Variable):
@@ -236,6 +261,8 @@ def form_of(algebra: Algebra, term: Term) -> Form:
         return _query(algebra, term)
     if term.op == "step":
         return opaque(algebra, term) if (value := definition(algebra, term)) is None else algebra.form(value)
-    form = None if term.shape else _scalar(algebra, term)
-    form = matrix_forms.form_of(algebra, term) if form is None else form
-    return opaque(algebra, term) if form is None else form
+    if not term.shape and (form := _scalar(algebra, term)) is not None:
+        return form
+    if (form := matrix_forms.form_of(algebra, term)) is not None:
+        return form
+    return opaque(algebra, term)

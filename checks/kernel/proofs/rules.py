@@ -1,4 +1,4 @@
-"""The rules of proof. Each returns terms that are true, and the step's claim must follow from them at a glance."""
+"""The rules of proof. Each returns true terms, and the step's claim must follow from those by the sign rules."""
 
 from __future__ import annotations
 
@@ -19,49 +19,65 @@ from lemmata.theorems import (
     substitute,
 )
 
-from . import analysis, function_rules, laws, normal_form, smt
+from . import analysis, function_rules, laws, smt
 from .algebra import Algebra
 from .formulas import RELATIONS, Formula, atoms_in, joined, negated, pieces
 from .given import hypotheses
+from .normal_form import NONNEGATIVE, POSITIVE, Atom, scalars_in
 from .refusals import GaveUpError, RefusalError
 from .step_check import Check, Rule
+from .steps import Fact
 from .syntax import along, from_zero, masked, over
+
+_WEAK = {"lt": "le", "le": "le", "gt": "ge", "ge": "ge", "eq": "eq"}
+_ASCENDING = {"gt": "lt", "ge": "le"}
+
+
+def _plain(check: Check) -> list[Term]:
+    """Nothing more: the claim follows from the cited facts by the sign rules of `knowledge.py`."""
+    return []
 
 
 def _given(check: Check) -> list[Term]:
+    """A hypothesis of the claim, or a property that a variable has by its sort."""
     listed = hypotheses(check.root)
     return [check.step.claim] if check.step.claim in listed else listed
 
 
 def _assume(check: Check) -> list[Term]:
+    """P, under the assumption P."""
     check.assumptions |= {check.step.claim}
     return [check.step.claim]
 
 
-def _premises(check: Check, count: int) -> tuple[Term, ...]:
+def _premises(check: Check, count: int) -> tuple[Fact, ...]:
     if len(check.step.premises) != count:
-        raise RefusalError(f"the rule takes {count} earlier step{'s' * (count != 1)}")
-    return tuple(premise.claim for premise in check.step.premises)
+        raise RefusalError(f"the rule takes {count} earlier {'step' if count == 1 else 'steps'}")
+    return check.step.premises
 
 
 def _cases(check: Check) -> list[Term]:
-    """A condition that has a value is true or false."""
-    condition, _ = check.term("on"), _premises(check, 2)
+    """Q, from P ⇒ Q and ¬P ⇒ Q. P must be defined, since only then is it true or false."""
+    condition = check.term("on")
+    if_true, if_false = _premises(check, 2)
     check.need_value(condition)
-    for premise, case in zip(check.step.premises, (condition, ~condition), strict=True):
-        check.discharge(premise, [case], check.step.claim)
+    check.discharge(if_true, [condition], check.step.claim)
+    check.discharge(if_false, [~condition], check.step.claim)
     return [check.step.claim]
 
 
 def as_loop(algebra: Algebra, truth: Term) -> Over | None:
-    """A truth about every index, or every entry."""
+    """A truth about every index of a range, or every entry of a vector, as `all(P(j) for j in range(a, b))`."""
     truth = bare(truth)
     if isinstance(truth, Over):
         return truth if truth.op == "all" else None
-    inner = bare(truth.parts[0]) if is_apply(truth, "all") else truth
-    if not is_apply(truth, "all", "lt", "le", "gt", "ge", "eq") or len(shape := mask_shape(inner)) != 1:
+    if not is_apply(truth, "all", "lt", "le", "gt", "ge", "eq"):
         return None
-    return along(algebra, "all", truth, shape[0], lambda i: masked(inner, i))
+    condition = bare(truth.parts[0]) if truth.op == "all" else truth
+    shape = mask_shape(condition)
+    if len(shape) != 1:
+        return None
+    return along(algebra, "all", truth, shape[0], lambda i: masked(condition, i))
 
 
 def cases_of(algebra: Algebra, loop: Over, offset: Term) -> tuple[list[Term], Term]:
@@ -71,32 +87,35 @@ def cases_of(algebra: Algebra, loop: Over, offset: Term) -> tuple[list[Term], Te
 
 
 def _induction(check: Check) -> list[Term]:
-    """P holds over a range if it holds at each index where it holds at all before.
+    """Strong induction: P holds throughout a range if it holds at each index at which it holds at all earlier ones.
 
-    The first r indices are shown one by one, and then index m + r for any natural m.
+    Of r + 1 premises, the first r show it at the offsets 0, …, r - 1, and the last at m + r for any natural m.
     """
     loop, m, premises = as_loop(check.root, check.step.claim), check.term("index"), check.step.premises
     if loop is None or not premises or getattr(m, "sort", "") != "natural":
         raise RefusalError("induction needs a claim about a range, a natural index and a step")
     check.variables.need_arbitrary(m, loop)
     check.need_value(loop.start <= loop.stop)
-    for place, premise in enumerate(premises):
-        last = place == len(premises) - 1
-        offset = (m + place if place else m) if last else number(place)
-        allowed, goal = cases_of(check.root, loop, offset)
-        check.discharge(premise, allowed, goal, m if last else None)
+    *base_cases, inductive_step = premises
+    for offset, premise in enumerate(base_cases):
+        allowed, goal = cases_of(check.root, loop, number(offset))
+        check.discharge(premise, allowed, goal)
+    allowed, goal = cases_of(check.root, loop, m + len(base_cases) if base_cases else m)
+    check.discharge(inductive_step, allowed, goal, m)
     return [loop]
 
 
 def _loop_of(check: Check) -> Over:
-    (claim,) = _premises(check, 1)
-    check.assumptions |= check.step.premises[0].assumptions
-    if (loop := as_loop(check.root, claim)) is None:
-        raise RefusalError(f"`{claim}` is not about a range")
+    """The step's one premise, which is about a range. Its assumptions are inherited."""
+    (premise,) = _premises(check, 1)
+    check.assumptions |= premise.assumptions
+    if (loop := as_loop(check.root, premise.claim)) is None:
+        raise RefusalError(f"`{premise.claim}` is not about a range")
     return loop
 
 
 def _instance(check: Check) -> list[Term]:
+    """P(i) for an integer i with a ≤ i < b, from P(j) for every j in range(a, b)."""
     loop, at = _loop_of(check), check.term("at")
     if not check.root.context.is_whole(at):
         raise RefusalError(f"`{at}` is not an integer")
@@ -114,14 +133,22 @@ def added_up(index: Variable, length: Term, term: Term) -> Term:
 
 
 def _termwise(check: Check) -> list[Term]:
-    """Comparisons add up. A strict one stays strict unless the range is empty."""
-    index, length, body = from_zero(check.root, loop := _loop_of(check))
-    if not is_apply(body := bare(body), "lt", "le", "gt", "ge", "eq"):
+    """Σ a(j) ≤ Σ b(j), from a(j) ≤ b(j) for every j. A strict comparison stays strict unless the range is empty.
+
+    The sums are given in two ways, as they stand and split by linearity, and each only if it is defined.
+    """
+    loop = _loop_of(check)
+    index, length, body = from_zero(check.root, loop)
+    body = bare(body)
+    if not is_apply(body, *_WEAK):
         raise RefusalError(f"`{body}` cannot be summed")
+    whole = [over("sum", index, length, side) for side in body.parts]
+    split = [added_up(index, length, side) for side in body.parts]
     found = []
-    for sums in ([over("sum", index, length, s) for s in body.parts], [added_up(index, length, s) for s in body.parts]):
-        if not check.unmet(total := apply(body.op.replace("t", "e"), *sums), (loop,)):
-            found += [total, (length <= 0) | apply(body.op, *sums)]
+    for sums in (whole, split):
+        weak = apply(_WEAK[body.op], *sums)
+        if not check.unmet(weak, (loop,)):
+            found += [weak, (length <= 0) | apply(body.op, *sums)]
     return found
 
 
@@ -169,55 +196,68 @@ def _choose(check: Check, c: Term, sort: str, arguments: list[Term]) -> None:
 
 
 def _identity(check: Check) -> list[Term]:
-    """The right side less the left is, by algebra, an expression whose sign is plain."""
+    """a ≤ b, if b - a is identically an expression that the sign rules show not to be negative.
+
+    Likewise for the other comparisons; and M is semidefinite or definite if it is identically a matrix that is.
+    """
     claim, expression = bare(check.step.claim), check.term("gap")
     check.need_value(claim)
     check.need_value(expression)
     known = check.knowledge(check.root, check.cited)
     if is_apply(claim, "is_psd", "is_pd") and expression.shape:
-        gap, fits = claim.parts[0], known.definite(expression) <= RELATIONS["lt" if claim.op == "is_pd" else "le"]
+        gap = claim.parts[0]
+        signs, allowed = known.definite(expression), POSITIVE if claim.op == "is_pd" else NONNEGATIVE
     elif is_apply(claim, *COMPARISONS) and (claim.op == "eq" or not expression.shape):
-        gap = claim.parts[0] - claim.parts[1] if claim.op in ("gt", "ge") else claim.parts[1] - claim.parts[0]
-        fits = known.signs(expression) <= RELATIONS[claim.op.replace("g", "l")]
+        low, high = claim.parts[::-1] if claim.op in _ASCENDING else claim.parts
+        gap = high - low
+        signs, allowed = known.signs(expression), RELATIONS[_ASCENDING.get(claim.op, claim.op)]
     else:
         raise RefusalError(f"`{claim}` has no gap")
-    if not fits:
+    if not signs <= allowed:
         raise RefusalError(f"the sign of `{expression}` is not plain")
     if not check.algebra.vanishes(check.algebra.form(gap - expression)):
         raise RefusalError(f"`{gap}` is not `{expression}`")
     return [check.step.claim]
 
 
-def problem(check: Check) -> list[Formula]:
-    """The cited facts, and the negation of the claim with the conditions for its value."""
+def _counterexample(check: Check) -> list[Formula]:
+    """What holds where the cited facts are true, and the claim is undefined or false."""
     algebra, claim = check.algebra, check.step.claim
     unmet = check.unmet(claim)
     goal = [algebra.formula(part) for part in (*unmet, claim)]
     stated = [piece for truth in check.cited for part in conjuncts(truth) for piece in pieces(algebra.formula(part))]
-    atoms = {atom for whole in (*stated, *goal) for atom in atoms_in(whole)}
-    atoms |= {
-        inner
-        for atom in list(atoms)
-        if atom in algebra.powers
-        for inner in normal_form.scalars_in(algebra.powers[atom][1])
-    }
+    atoms = _unknowns(algebra, [*stated, *goal])
     # That a denominator is not 0 may be needed, but it should bring in no more variables.
+    stated += [piece for piece in _implied(check, unmet) if atoms.issuperset(atoms_in(piece))]
+    return [*dict.fromkeys(stated), negated(Formula("and", tuple(goal)))]
+
+
+def _unknowns(algebra: Algebra, formulas: list[Formula]) -> set[Atom]:
+    """The atoms of some formulas, with those directly under a root or in a denominator."""
+    atoms = {atom for formula in formulas for atom in atoms_in(formula)}
+    return atoms.union(*(scalars_in(algebra.powers[atom][1]) for atom in atoms if atom in algebra.powers))
+
+
+def _implied(check: Check, unmet: list[Term]) -> list[Formula]:
+    """What the cited facts imply by being defined, and the claim's conditions that the sign rules show.
+
+    A condition is defined only if those before it are true, so it is stated as "an earlier one fails, or this holds".
+    """
+    algebra = check.algebra
     implied = [piece for truth in check.cited for piece in algebra.consequences(truth)]
-    # A condition that is plain is true only where it has a value, and so only if those before it are true.
     failures: list[Formula] = []
-    for condition in algebra.conditions(claim):
+    for condition in algebra.conditions(check.step.claim):
         if condition in unmet:
             failures.append(negated(algebra.formula(condition)))
         else:
             implied += [joined("or", (*failures, piece)) for piece in algebra.consequences(condition)]
-    stated += [piece for piece in implied if atoms.issuperset(atoms_in(piece))]
-    return [*dict.fromkeys(stated), negated(Formula("and", tuple(goal)))]
+    return implied
 
 
 def _arithmetic(check: Check) -> list[Term]:
     """No real numbers, taken for the atoms, meet the cited facts and break the claim."""
     known = check.knowledge(check.root, (*check.cited, *(fact.claim for fact in check.step.values)))
-    answer = smt.check(check.algebra, known, problem(check), check.step.name, check.patience)
+    answer = smt.check(check.algebra, known, _counterexample(check), check.step.name, check.patience)
     if answer == "unknown":
         raise GaveUpError("z3 answers unknown")
     if answer != "unsat":
@@ -229,7 +269,7 @@ def _arithmetic(check: Check) -> list[Term]:
 RULES: dict[str, Rule] = {
     "given": _given,
     "assume": _assume,
-    "plain": lambda check: [],
+    "plain": _plain,
     "identity": _identity,
     "arithmetic": _arithmetic,
     "law": _law,

@@ -37,8 +37,9 @@ def need_sound_shapes(algebra: Algebra, term: Term) -> None:
             continue
         met.add(visit)
         node, is_lent = visit
-        for size in node.shape if is_lent or isinstance(node, Sequence) else ():
-            _need_value(algebra, size)
+        if is_lent or isinstance(node, Sequence):
+            for size in node.shape:
+                _need_value(algebra, size)
         _need_equal(algebra, matched_sizes(node))
         parts = list(node.parts)
         if isinstance(node, Over):
@@ -97,6 +98,7 @@ def _joined_sizes(algebra: Algebra, term: Term) -> list[Term]:
 
 
 def _need_equal(algebra: Algebra, pairs: list[tuple[Term, Term]]) -> None:
+    """Sizes are equal if their normal forms are."""
     for left, right in pairs:
         if algebra.form(left) == algebra.form(right):
             continue
@@ -108,7 +110,7 @@ def _need_equal(algebra: Algebra, pairs: list[tuple[Term, Term]]) -> None:
 
 
 def _need_value(algebra: Algebra, size: Term) -> None:
-
+    """The size is an integer that is defined wherever the hypotheses hold."""
     context = algebra.context
     if isinstance(bare(size), Number | Variable):
         return

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from flint import fmpq
 
-from lemmata.theorems import is_apply
+from lemmata.theorems import Term, is_apply
 
 from . import normal_form
 from .algebra import Algebra
@@ -29,8 +29,11 @@ _HIGHEST_DEGREE = 200
 
 
 def _applied(op: str, parts: Iterable[str], empty: str) -> str:
+    """An associative operation in SMT-LIB, of any number of operands."""
     listed = list(parts)
-    return f"({op} {' '.join(listed)})" if listed[1:] else listed[0] if listed else empty
+    if len(listed) > 1:
+        return f"({op} {' '.join(listed)})"
+    return listed[0] if listed else empty
 
 
 def _number(value: fmpq) -> str:
@@ -39,6 +42,8 @@ def _number(value: fmpq) -> str:
 
 
 class _Problem:
+    """The text of a problem. Wherever the formulas hold, the values of the atoms extend to a model of it."""
+
     def __init__(self, algebra: Algebra, knowledge: Knowledge, engine: str) -> None:
         self.knowledge, self.algebra, self.engine = knowledge, algebra, engine
         self.names: dict[object, str] = {}
@@ -66,6 +71,7 @@ class _Problem:
         return self.names[atom]
 
     def _reciprocal(self, atom: Atom) -> str:
+        """A variable r with a·r = 1 unless a = 0, and r > 0 just if a > 0."""
         if (key := ("reciprocal", atom)) not in self.names:
             value = self._atom(atom)
             self._declare(key, "Real")
@@ -84,13 +90,16 @@ class _Problem:
         return _applied("+", summands, "0.0")
 
     def _ratio(self, top: str, below: normal_form.Monomial, signs: Signs) -> str:
-        """That top/below has one of these signs."""
+        """That top/below has one of these signs: top is multiplied by each factor that may change its sign."""
         odd = [atom for atom, e in below if e % 2 and not atom.signs <= NONNEGATIVE and signs not in (ZERO, NONZERO)]
         text = _applied("*", [top, *map(self._atom, sorted(odd, key=lambda atom: atom.key))], "")
         return f"({_SYMBOLS[signs]} {text} 0.0)"
 
     def _sign(self, form: Form, signs: Signs) -> str:
-        """Right wherever no denominator is 0."""
+        """That a form has one of these signs, wherever no denominator is 0.
+
+        nlsat has no integers, so it is also told that an integer is not strictly between 0 and ±1.
+        """
         if signs not in _SYMBOLS:
             return "true" if signs else "false"
         below: normal_form.Monomial = ()
@@ -123,44 +132,62 @@ class _Problem:
         scaled = f"(* {self._polynomial(own)} {self._polynomial(normal_form.single(below))})"
         return self._ratio(f"(- {scaled} {self._polynomial(top)})", below, signs)
 
+    def _compared(self, own: Form, operand: Form, signs: Signs) -> str:
+        """That own - operand has one of these signs, if the operand is defined."""
+        return self._guarded(operand, self._exceeds(own, operand, signs))
+
     def _define(self, atom: Atom) -> None:
-        algebra, term, own = self.algebra, atom.term, normal_form.single(((atom, 1),))
-
-        def equals(form: Form) -> str:
-            return exceeds(form, ZERO)
-
-        def exceeds(form: Form, signs: Signs, left: Form = own) -> str:
-            return self._guarded(form, self._exceeds(left, form, signs))
-
+        """States what is known of an atom."""
+        term, own = atom.term, normal_form.single(((atom, 1),))
         if self.engine == "surface":
             self.state(self._sign(own, atom.signs or ANY))
         elif is_apply(term, "abs", "max", "min"):
-            operands = [algebra.form(part) for part in term.parts]
-            operands += [normal_form.scaled(operands[0], -1)] * (term.op == "abs")
-            self.state(_applied("or", map(equals, operands), ""))
-            for operand in operands:
-                self.state(exceeds(operand, NONPOSITIVE if term.op == "min" else NONNEGATIVE))
+            self._define_extremum(own, term)
         elif is_apply(term, "if"):
-            branches = (equals(algebra.form(part)) for part in term.parts[1:])
-            self.state(_applied("ite", [self.truth(algebra.formula(term.parts[0])), *branches], ""))
+            test = self.truth(self.algebra.formula(term.parts[0]))
+            chosen, otherwise = (self._compared(own, self.algebra.form(part), ZERO) for part in term.parts[1:])
+            self.state(f"(ite {test} {chosen} {otherwise})")
         elif is_apply(term, "sign"):
-            operand = algebra.form(term.parts[0])
-            cases = (f"(and {self._sign(operand, Signs({s}))} {equals(normal_form.number(s))})" for s in (-1, 0, 1))
-            self.state(self._guarded(operand, _applied("or", cases, "")))
+            self._define_sign(own, self.algebra.form(term.parts[0]))
         elif is_apply(term, "floor"):
-            operand = algebra.form(term.parts[0])
-            self.state(exceeds(operand, NONPOSITIVE))
-            self.state(exceeds(operand, POSITIVE, normal_form.total((own, normal_form.number(1)))))
-        elif atom in algebra.powers:
-            order, value = algebra.powers[atom]
-            equation = self._exceeds(normal_form.single(((atom, order),)), value, ZERO)
-            sure = all(map(self.knowledge.shows, algebra.conditions(term)))
-            self.state(self._sign(own, atom.signs if sure else NONNEGATIVE))
-            self.state(equation if sure else self._guarded(value, f"(or {self._sign(value, NEGATIVE)} {equation})"))
+            # floor(a) ≤ a < floor(a) + 1
+            operand = self.algebra.form(term.parts[0])
+            self.state(self._compared(own, operand, NONPOSITIVE))
+            self.state(self._compared(normal_form.total((own, normal_form.number(1))), operand, POSITIVE))
+        elif atom in self.algebra.powers:
+            self._define_root(own, atom)
         elif atom.signs and atom.signs != ANY:
             self.state(self._sign(own, atom.signs))
 
+    def _define_extremum(self, own: Form, term: Term) -> None:
+        """It equals one operand and bounds them all. |a| is max(a, -a)."""
+        operands = [self.algebra.form(part) for part in term.parts]
+        if term.op == "abs":
+            operands.append(normal_form.scaled(operands[0], -1))
+        self.state(_applied("or", (self._compared(own, operand, ZERO) for operand in operands), ""))
+        for operand in operands:
+            self.state(self._compared(own, operand, NONPOSITIVE if term.op == "min" else NONNEGATIVE))
+
+    def _define_sign(self, own: Form, operand: Form) -> None:
+        """For one s of -1, 0 and 1, the operand has the sign s and the atom equals s."""
+        cases = []
+        for s in (-1, 0, 1):
+            cases.append(f"(and {self._sign(operand, Signs({s}))} {self._compared(own, normal_form.number(s), ZERO)})")
+        self.state(self._guarded(operand, _applied("or", cases, "")))
+
+    def _define_root(self, own: Form, atom: Atom) -> None:
+        """r ≥ 0 and r**n = p. Unless the root is known to be defined, the equation holds only where p ≥ 0."""
+        order, radicand = self.algebra.powers[atom]
+        equation = self._exceeds(normal_form.single(((atom, order),)), radicand, ZERO)
+        if all(map(self.knowledge.shows, self.algebra.conditions(atom.term))):
+            self.state(self._sign(own, atom.signs))
+            self.state(equation)
+        else:
+            self.state(self._sign(own, NONNEGATIVE))
+            self.state(self._guarded(radicand, f"(or {self._sign(radicand, NEGATIVE)} {equation})"))
+
     def truth(self, whole: Formula) -> str:
+        """A formula that is not about signs, such as one about a range or a matrix, is a Boolean variable."""
         if whole.kind in ("and", "or"):
             return _applied(whole.kind, map(self.truth, whole.parts), "true" if whole.kind == "and" else "false")
         if whole.kind == "not":

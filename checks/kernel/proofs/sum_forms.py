@@ -27,6 +27,7 @@ def _signs_of_body(algebra: Algebra, loop: Over) -> Signs:
 
 
 def _split(monomial: Monomial, index: Variable) -> tuple[Monomial, Monomial]:
+    """The factors that do not depend on the index, and those that do."""
     moving = tuple(factor for factor in monomial if index.name in factor[0].term.free)
     return tuple(factor for factor in monomial if factor not in moving), moving
 
@@ -52,28 +53,34 @@ def _column(algebra: Algebra, atom: normal_form.Atom, index: Variable, length: T
 
 
 def _contracted(algebra: Algebra, moving: Monomial, word: Word, index: Variable, length: Term) -> Form | None:
-    """The basis vectors sum to ones, and their outer squares to the identity."""
+    """The sum of a summand over all indices j of a space, if j occurs only in one or two basis vectors e_j.
+
+    Σ e_j = ones and Σ e_j @ e_j.T = I. So Σ M[j, j] = trace(M), Σ x[j]·y[j] = x @ y and Σ x[j]·e_j = x.
+    """
     places = [place for place, letter in enumerate(word) if _moves((letter,), index)]
-    if not all(_runs(algebra, word[place], index, length) for place in places) or any(
-        e not in (1, 2) for _, e in moving
-    ):
+    if not all(_runs(algebra, word[place], index, length) for place in places):
+        return None
+    if any(e not in (1, 2) for _, e in moving):
         return None
     if len(moving) == 1 and moving[0][1] == 1 and not places and moving[0][0].kind == "word":
         first, *inner, last = moving[0][0].word
         if all(_runs(algebra, end, index, length) for end in (first, last)) and not _moves(tuple(inner), index):
             return algebra.times(words.trace(algebra, tuple(inner), length), algebra.word(word))
+    # Each scalar factor must be an entry x[j] of some column x.
     found = [_column(algebra, atom, index, length) for atom, e in moving for _ in range(e)]
     columns = [algebra.word(column) for column in found if column is not None]
-    if len(columns) < len(found) or len(columns) + len(places) not in (1, 2):
+    occurrences = len(columns) + len(places)
+    if len(columns) < len(found) or occurrences not in (1, 2):
         return None
     if len(places) == 2:
         return algebra.word(word[: places[0]] + word[places[1] + 1 :])
-    if len(columns) + len(places) == 1:
+    if occurrences == 1:
         columns.append(algebra.form(apply("ones", length)))
     if not places:
         return algebra.product(algebra.transposed(columns[0]), columns[1], algebra.word(word))
-    vector = algebra.transposed(columns[0]) if word[places[0]][1] else columns[0]
-    return algebra.mapped(vector, lambda w: algebra.word(word[: places[0]] + w + word[places[0] + 1 :]))
+    (place,) = places
+    vector = algebra.transposed(columns[0]) if word[place][1] else columns[0]
+    return words.spliced(algebra, word[:place], vector, word[place + 1 :])
 
 
 def _peeled(algebra: Algebra, length: Term) -> tuple[Term, list[Term]]:
@@ -89,7 +96,10 @@ def _peeled(algebra: Algebra, length: Term) -> tuple[Term, list[Term]]:
 
 
 def _sum_of_one(algebra: Algebra, part: Form, index: Variable, length: Term, shape: Shape) -> Form:
-    """The sum of one monomial and word, over a length with nothing to peel."""
+    """The sum of one monomial and word, over a length with nothing to peel.
+
+    Factors that do not depend on the index move out, and Σ 1 = max(length, 0).
+    """
 
     ((monomial, word),) = part
     fixed, moving = _split(monomial, index)
@@ -110,8 +120,12 @@ def _sum_of_one(algebra: Algebra, part: Form, index: Variable, length: Term, sha
             inner = algebra.form(length if extent <= NONNEGATIVE else apply("max", length, 0))
         return algebra.product(normal_form.single(fixed), inner, algebra.word(word))
     # Matrices at either end move out. A row cannot be written by itself, so an outer product stays whole.
-    outer = len(shape) == 2 and any(map(normal_form.is_vector, word))
-    low, high = (0, len(word)) if outer else (min(ends), len(word) if len(shape) == 1 else max(ends) + 1)
+    if len(shape) == 1:
+        low, high = min(ends), len(word)
+    elif len(shape) == 2 and any(map(normal_form.is_vector, word)):
+        low, high = 0, len(word)
+    else:
+        low, high = min(ends), max(ends) + 1
     body = to_term(normal_form.single(moving, word[low:high]), shape)
     if len(body.shape) == 1 and high - low == 1 and word[low][0].kind == "entries":
         place = algebra.context.index(body.free | length.free | {index.name})
@@ -129,6 +143,7 @@ def _is_filled(algebra: Algebra, length: Term) -> bool:
 
 
 def _sum(algebra: Algebra, index: Variable, length: Term, body: Term) -> Form:
+    """By linearity. Each summand is contracted if it can be, and otherwise has its last terms peeled off."""
     shorter, last = _peeled(algebra, length)
     if shorter is number(0) and (len(last) <= 3 or algebra.literal((length,))):
         return normal_form.total(algebra.form(substitute(body, {index.name: i})) for i in last)
@@ -147,6 +162,7 @@ def _sum(algebra: Algebra, index: Variable, length: Term, body: Term) -> Form:
 
 
 def _array(algebra: Algebra, index: Variable, length: Term, body: Term) -> Form:
+    """[Σ c·m(j) for j] = Σ c·[m(j) for j], where [x[j] for j] = x and [1 for j] = ones."""
     length = algebra.size(length)
     if body.shape or algebra.literal((length,)):
         return words.letter(algebra, _named(algebra, "array", index, length, algebra.normalised(body)), "entries")
@@ -165,21 +181,38 @@ def _array(algebra: Algebra, index: Variable, length: Term, body: Term) -> Form:
     return normal_form.total(pieces)
 
 
+def _extremum(algebra: Algebra, op: str, index: Variable, length: Term, body: Term) -> Form:
+    """Written out if the length is a constant. Its sign is one that the body can have."""
+    shorter, last = _peeled(algebra, length)
+    if shorter is number(0) and last:
+        items = [substitute(body, {index.name: i}) for i in last]
+        return algebra.form(apply(op, *items) if len(items) > 1 else items[0])
+    whole = _named(algebra, op, index, algebra.normalised(length), algebra.normalised(body))
+    return algebra.scalar(whole, _signs_of_body(algebra, whole))
+
+
+def _product(algebra: Algebra, index: Variable, length: Term, body: Term) -> Form:
+    """With its last factors peeled off. What is left may be empty, and so 1."""
+    shorter, last = _peeled(algebra, length)
+    items = [substitute(body, {index.name: i}) for i in last]
+    whole = _named(algebra, "prod", index, shorter, algebra.normalised(body))
+    own = _signs_of_body(algebra, whole)
+    if shorter is number(0):
+        return algebra.product(*map(algebra.form, items))
+    first = algebra.scalar(whole, own | POSITIVE if own <= NONNEGATIVE else ANY)
+    return algebra.product(first, *map(algebra.form, items))
+
+
 def loop(algebra: Algebra, term: Over) -> Form:
+    """The form of a loop. A product or an extremum of arrays is taken entry by entry."""
     index, length, body = from_zero(algebra, term)
-    if term.op in ("sum", "array"):
-        return (_sum if term.op == "sum" else _array)(algebra, index, length, body)
+    if term.op == "sum":
+        return _sum(algebra, index, length, body)
+    if term.op == "array":
+        return _array(algebra, index, length, body)
     if body.shape:
         place = algebra.context.index(term.free | {index.name})
         return algebra.form(over("array", place, body.shape[0], over(term.op, index, length, body[place])))
-    shorter, last = _peeled(algebra, length)
-    items = [substitute(body, {index.name: i}) for i in last] if term.op == "prod" or shorter is number(0) else []
-    if term.op != "prod":
-        if items:
-            return algebra.form(apply(term.op, *items) if items[1:] else items[0])
-        whole = _named(algebra, term.op, index, algebra.normalised(length), algebra.normalised(body))
-        return algebra.scalar(whole, _signs_of_body(algebra, whole))
-    whole = _named(algebra, "prod", index, shorter, algebra.normalised(body))
-    own = _signs_of_body(algebra, whole)
-    first = [] if shorter is number(0) else [algebra.scalar(whole, own | POSITIVE if own <= NONNEGATIVE else ANY)]
-    return algebra.product(*first, *map(algebra.form, items))
+    if term.op == "prod":
+        return _product(algebra, index, length, body)
+    return _extremum(algebra, term.op, index, length, body)

@@ -34,6 +34,7 @@ def equal(left: Term, right: object) -> Term:
 
 
 def over(op: str, index: Variable, length: Term, body: Term) -> Over:
+    """The loop `op(body for index in range(length))`."""
     return Over(Str(op), index, number(0), length, body)
 
 
@@ -45,6 +46,7 @@ def from_zero(algebra: Algebra, loop: Over) -> tuple[Variable, Term, Term]:
 
 
 def along(algebra: Algebra, op: str, term: Term, length: Term, body: Callable[[Term], Term]) -> Over:
+    """A loop over a length, with an index that is not free in the term."""
     index = algebra.context.index(term.free | length.free)
     return over(op, index, length, body(index))
 
@@ -68,6 +70,7 @@ def entry(term: Term, index: Term) -> Term:
 
 
 def entry_by_parts(inner: Term, index: Term) -> Term:
+    """An entrywise operation, applied to one entry of each operand."""
     if is_apply(inner, "where", "if"):
         test = masked(inner.parts[0], index) if inner.op == "where" else inner.parts[0]
         return apply("if", test, *(entry(part, index) for part in inner.parts[1:]))
