@@ -1,7 +1,20 @@
-"""The part of the kernel that checks proofs for every size, step and value."""
+"""The part of the kernel that checks proofs for every size, step and value.
 
-from . import analysis, laws, normal_form, scalars, words
+A module imports only from those that are listed before it:
+
+    data           refusals, normal_form, form_to_term, formulas, steps
+    recursion      context, algebra, syntax, variables
+    normal forms   scalars, blocks, words, sum_forms, matrix_forms, operation_forms, sizes, definedness, truth_forms
+    sign rules     knowledge, given, normaliser
+    inference      step_check, laws, smt, analysis, function_rules, rules
+    checking       checker, certificate
+
+Provers take from here the checker, the normal forms that it computes, and the terms that its rules expect.
+"""
+
+from . import laws, normal_form
 from .algebra import Algebra
+from .analysis import derivative, monotone_bound, rate_bound
 from .certificate import LISTS, MOST_ENTRIES, Proof, check_proof, partial_cases, specialised
 from .checker import Kernel
 from .definedness import is_total
@@ -27,5 +40,7 @@ from .normal_form import (
 from .operation_forms import normalised_function
 from .refusals import GaveUpError, RefusalError, SpentError
 from .rules import added_up, as_loop, cases_of
+from .scalars import factorised, reciprocal
 from .steps import Fact, Lemma, Step
 from .syntax import defined, entry, equal, from_zero, is_entrywise, over
+from .words import operand_forms, orient

@@ -34,7 +34,7 @@ class Algebra(ABC):
 
     def __init__(self, context: ProofContext) -> None:
         self.context = context
-        self.root: Self = self
+        self.root: Algebra = self
         self.values: dict[Atom, Form] = {}
         self.rules: dict[Word, Form] = {}
         self.powers: dict[Atom, tuple[int, Form]] = {}  # atom**order is this form

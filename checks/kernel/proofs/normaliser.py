@@ -19,6 +19,7 @@ class Normaliser(Algebra):
     _oriented = words.orient
     _power = scalars.power
 
+    root: Normaliser
     _hypotheses: Knowledge | None = None
 
     def follows_from_hypotheses(self, condition: Term, /) -> bool:

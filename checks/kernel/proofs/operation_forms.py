@@ -200,9 +200,9 @@ def _linear(algebra: Algebra, term: Apply) -> Form | None:
     parts = term.parts
     match term.op:
         case "add":
-            return normal_form.total(words.sides(algebra, term))
+            return normal_form.total(words.operand_forms(algebra, term))
         case "sub":
-            return normal_form.minus(*words.sides(algebra, term))
+            return normal_form.minus(*words.operand_forms(algebra, term))
         case "neg":
             return normal_form.scaled(algebra.form(parts[0]), -1)
         case "mul" if not (parts[0].shape and parts[1].shape):

@@ -30,7 +30,6 @@ from .steps import Fact
 from .syntax import along, from_zero, masked, over
 
 _WEAK = {"lt": "le", "le": "le", "gt": "ge", "ge": "ge", "eq": "eq"}
-_ASCENDING = {"gt": "lt", "ge": "le"}
 
 
 def _plain(check: Check) -> list[Term]:
@@ -208,9 +207,12 @@ def _identity(check: Check) -> list[Term]:
         gap = claim.parts[0]
         signs, allowed = known.definite(expression), POSITIVE if claim.op == "is_pd" else NONNEGATIVE
     elif is_apply(claim, *COMPARISONS) and (claim.op == "eq" or not expression.shape):
-        low, high = claim.parts[::-1] if claim.op in _ASCENDING else claim.parts
-        gap = high - low
-        signs, allowed = known.signs(expression), RELATIONS[_ASCENDING.get(claim.op, claim.op)]
+        left, right = claim.parts
+        if claim.op in ("gt", "ge"):
+            gap, allowed = left - right, POSITIVE if claim.op == "gt" else NONNEGATIVE
+        else:
+            gap, allowed = right - left, RELATIONS[claim.op]
+        signs = known.signs(expression)
     else:
         raise RefusalError(f"`{claim}` has no gap")
     if not signs <= allowed:

@@ -22,7 +22,7 @@ def split(algebra: Algebra, form: Form, allowed: Callable[[Atom], bool]) -> tupl
     return size, common, normal_form.scaled(rest, 1 / size)
 
 
-def factors(algebra: Algebra, form: Form) -> tuple[fmpq, list[tuple[Form, int]]]:
+def factorised(algebra: Algebra, form: Form) -> tuple[fmpq, list[tuple[Form, int]]]:
     """The factorisation over the rationals of a polynomial with no negative exponent. A very large one stays whole."""
     atoms = sorted(normal_form.scalars_in(form), key=lambda atom: atom.key)
     algebra.context.spend(20_000 * len(form) * len(atoms))
@@ -52,7 +52,7 @@ def reciprocal(algebra: Algebra, form: Form) -> Form:
     top, below = algebra.cleared(form)
     if len(top) <= 1:
         return algebra.times(reciprocal(algebra, top), normal_form.single(below))
-    size, found = factors(algebra, top)
+    size, found = factorised(algebra, top)
     monomial, coefficient = below, 1 / size
     for factor, exponent in found:
         lead = normal_form.content(factor)

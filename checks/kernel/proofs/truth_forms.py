@@ -51,7 +51,7 @@ def _comparison(algebra: Algebra, term: Term) -> Formula:
     shape = left.shape or right.shape
     if shape and term.op not in ("eq", "ne"):
         return algebra.formula(along(algebra, "all", term, shape[0], lambda i: masked(term, i)))
-    difference = normal_form.minus(*words.sides(algebra, term)[::-1])
+    difference = normal_form.minus(*words.operand_forms(algebra, term)[::-1])
     if not shape:
         return has_sign(algebra, difference, RELATIONS[term.op])
     if lengths := algebra.literal(shape):

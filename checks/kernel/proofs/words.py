@@ -25,7 +25,7 @@ def orient(algebra: Algebra, equation: Term) -> Rewriting:
     """A lone atom on the left is replaced by the right side. Otherwise the longest word is solved for."""
     if not is_apply(bare(equation), "eq"):
         raise RefusalError(f"`{equation}` is not an equation")
-    left, right = sides(algebra, bare(equation))
+    left, right = operand_forms(algebra, bare(equation))
     atom = _defined_atom(left, right)
     if atom is not None and not _is_circular(atom, right):
         return {atom: right}, {}
@@ -66,7 +66,7 @@ def _rules(algebra: Algebra, zero: Form, is_between_vectors: bool) -> dict[Word,
     return rules
 
 
-def sides(algebra: Algebra, term: Term) -> list[Form]:
+def operand_forms(algebra: Algebra, term: Term) -> list[Form]:
     """The forms of the operands, with a scalar beside a vector standing for every entry."""
     vector = next((part for part in term.parts if len(part.shape) == 1), None)
     return [

@@ -18,9 +18,10 @@ from ...kernel.proofs import (
     flipped,
     is_vector,
     normal_form,
+    operand_forms,
+    orient,
     to_term,
     word_order,
-    words,
 )
 from .goal_parts import fits, gap_of, piece
 from .scope import ProofScope
@@ -29,7 +30,7 @@ _REPLACED = ("index", "min_norm", "inv", "pinv", "sqrtm", "det", "if", "max", "m
 
 
 def _difference(scope: ProofScope, equation: Term) -> Form:
-    return normal_form.minus(*words.sides(scope.algebra, bare(equation)))
+    return normal_form.minus(*operand_forms(scope.algebra, bare(equation)))
 
 
 def _mentions(term: Term, atom: Atom) -> bool:
@@ -131,9 +132,9 @@ def _use_as_definition(scope: ProofScope, fact: Fact, atom: Atom, equation: Term
 def _use_as_rule(scope: ProofScope, fact: Fact, equation: Term, divisor: Term) -> None:
     """Rewrites the leading word: by the fact if the kernel orients it so, and else by the fact over the divisor."""
     left, right = bare(fact.claim).parts
-    values, rules = words.orient(scope.algebra, fact.claim)
+    values, rules = orient(scope.algebra, fact.claim)
     rule = fact if rules and not values else scope.step("identity", equation, terms={"gap": (right - left) / divisor})
-    if rule is not None and not words.orient(scope.algebra, rule.claim)[0]:
+    if rule is not None and not orient(scope.algebra, rule.claim)[0]:
         scope.use((*scope.equations, rule))
 
 
