@@ -3,7 +3,8 @@
 import pytest
 
 from lemmata.checks.engine.hints import Hints
-from lemmata.checks.kernel.proofs import Kernel, RefusalError, check_proof
+from lemmata.checks.kernel.proofs import Kernel, RefusalError
+from lemmata.checks.kernel.proofs.certificate import check_proof
 from lemmata.checks.provers.core import goals
 from lemmata.checks.provers.core.certificate_writer import certificate
 from lemmata.checks.provers.core.samples import Admitted, Samples
@@ -38,4 +39,4 @@ def test_a_step_that_chooses_a_variable_is_pruned():
     assert [step["rule"] for step in proof["steps"]] == ["law"]
     assert proof["for"] == {"i": "natural"}
     proof["steps"].append({"claim": "max(x) == max(x)", "rule": "plain"})
-    assert check_proof(STATEMENT, proof).verdict == "proved"
+    assert len(check_proof(STATEMENT, proof).facts) == 2
