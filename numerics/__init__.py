@@ -64,6 +64,7 @@ __all__ = [
     "distribution_of",
     "each",
     "faults_of",
+    "leaves",
     "linear_algebra",
     "logic",
     "meter",

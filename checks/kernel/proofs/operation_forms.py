@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from lemmata.theorems import (
     COMPARISONS,
-    OPERATIONS,
     QUERIES,
     Apply,
     Kind,
@@ -30,56 +27,16 @@ from lemmata.theorems import (
 
 from . import matrix_forms, normal_form, scalars, sum_forms, words
 from .algebra import Algebra
-from .form_to_term import spell
-from .normal_form import NONNEGATIVE, POSITIVE, Form, RefusalError
-from .sum_forms import over
-
-
-def is_entrywise(term: Term) -> bool:
-    if not isinstance(term, Apply) or len(term.shape) != 1:
-        return False
-    return OPERATIONS[term.op].entrywise or term.op in ("where", "if", "min", "max")
-
-
-def entry(term: Term, index: Term) -> Term:
-    """One entry of a vector, with the index moved through entrywise operations.
-
-    It stays outside `a if c else b`, which has a value only if every entry of its branch has one.
-    """
-    if not term.shape:
-        return term
-    if not is_entrywise(inner := bare(term)) or is_apply(inner, "if"):
-        return term[index]
-    return _entry_by_parts(inner, index)
-
-
-def _entry_by_parts(inner: Term, index: Term) -> Term:
-    if is_apply(inner, "where", "if"):
-        test = masked(inner.parts[0], index) if inner.op == "where" else inner.parts[0]
-        return apply("if", test, *(entry(part, index) for part in inner.parts[1:]))
-    return apply("mul" if inner.op == "hadamard" else inner.op, *(entry(part, index) for part in inner.parts))
-
-
-def masked(condition: Term, index: Term) -> Term:
-    """One entry of a condition that is read entry by entry."""
-    condition = bare(condition)
-    if len(mask_shape(condition)) == 2:
-        raise RefusalError("a condition on the entries of a matrix")
-    if is_apply(condition, *COMPARISONS):
-        return condition.with_parts(entry(part, index) for part in condition.parts)
-    if is_apply(condition, "and", "or", "not"):
-        return condition.with_parts(masked(part, index) for part in condition.parts)
-    return condition
-
-
-def along(algebra: Algebra, op: str, term: Term, length: Term, body: Callable[[Term], Term]) -> Over:
-    index = algebra.ground.index(term.free | length.free)
-    return over(op, index, length, body(index))
+from .form_to_term import Shape, text_order, to_term
+from .formulas import FALSE, TRUE
+from .normal_form import NONNEGATIVE, POSITIVE, Form
+from .refusals import RefusalError
+from .syntax import along, entry, entry_by_parts, is_entrywise
 
 
 def definition(algebra: Algebra, term: Term) -> Term | None:
     """What a term of a sequence is defined as, if its index shows which case applies."""
-    recurrence, index = algebra.ground.statement.sequences[bare(term.parts[0]).name], algebra.form(term.parts[1])
+    recurrence, index = algebra.context.statement.sequences[bare(term.parts[0]).name], algebra.form(term.parts[1])
     value = normal_form.as_number(index)
     if value is not None and value.q == 1 and 0 <= value < len(recurrence.start):
         return recurrence.start[int(value)]
@@ -87,30 +44,32 @@ def definition(algebra: Algebra, term: Term) -> Term | None:
     # Only a constant is counted down, or x[n] would become x[n - 1] for a size n and not match x[k] at k = n.
     if index.get(normal_form.UNIT, 0) < len(recurrence.start) or not normal_form.signs(late) <= NONNEGATIVE:
         return None
-    return substitute(recurrence.next, {"t": spell(normal_form.minus(index, normal_form.number(1)))})
+    return substitute(recurrence.next, {"t": to_term(normal_form.minus(index, normal_form.number(1)))})
 
 
 def opaque(algebra: Algebra, term: Term) -> Form:
     """Nothing is known of it but that equal operands give equal values."""
 
-    def tidy(part: Term) -> Term:
+    def normalised(part: Term) -> Term:
         if is_apply(part, "row", "slice"):
-            return part.with_parts(map(tidy, part.parts))
+            return part.with_parts(map(normalised, part.parts))
         numeric = part.type.kind in (Kind.REAL, Kind.INTEGER)
-        return algebra.tidy(part) if numeric else bare(part)
+        return algebra.normalised(part) if numeric else bare(part)
 
     # In a block, x.T is a row by its spelling alone.
-    term = term if is_apply(term, "block") or isinstance(term, Variable) else term.with_parts(map(tidy, term.parts))
+    term = (
+        term if is_apply(term, "block") or isinstance(term, Variable) else term.with_parts(map(normalised, term.parts))
+    )
     return words.letter(algebra, term) if term.shape else algebra.scalar(term)
 
 
-def tidy_function(algebra: Algebra, F: Term) -> Term:
+def normalised_function(algebra: Algebra, F: Term) -> Term:
     """Weights are left as they are, since their signs must show in their spelling."""
     F = unabbreviated(F)
     if is_apply(F, "input"):
-        return F.with_parts((F.parts[0], algebra.tidy(F.parts[1])))
+        return F.with_parts((F.parts[0], algebra.normalised(F.parts[1])))
     if isinstance(F, Apply):
-        return F.with_parts(tidy_function(algebra, part) if is_function(part) else part for part in F.parts)
+        return F.with_parts(normalised_function(algebra, part) if is_function(part) else part for part in F.parts)
     return F
 
 
@@ -123,10 +82,11 @@ def _query(algebra: Algebra, term: Apply) -> Form:
         return algebra.form(spread(term))
     if term.op == "value" and is_indicator(bare(F)):
         return {}
-    return opaque(algebra, term.with_parts((tidy_function(algebra, F), *rest)))
+    return opaque(algebra, term.with_parts((normalised_function(algebra, F), *rest)))
 
 
 def _index(algebra: Algebra, term: Term) -> Form:
+    """x[i] = e_i.T @ x and M[:, j] = M @ e_j, with basis vectors. A slice of a vector is the array of its entries."""
     base, *keys = term.parts
     if any(is_apply(key, "slice") and not all(is_apply(end, "open") for end in key.parts) for key in keys):
         if len(base.shape) == 2:
@@ -142,56 +102,75 @@ def _index(algebra: Algebra, term: Term) -> Form:
 
 
 def _norm(algebra: Algebra, term: Term) -> Form:
+    """Every norm is homogeneous, ‖c·x‖ = |c|·‖x‖, so the common scalar factor comes out."""
     x, order = term.parts[0], order_of(term.parts[1] if term.parts[1:] else None)
     if not x.shape:
         return algebra.form(abs(x))
-    if len(x.shape) == 1 and order not in ("2", "fro"):
+    if len(x.shape) == 1 and order == "p":
         p = term.parts[1]
-        return algebra.form(
-            apply("sum", abs(x) ** p) ** (1 / p) if order == "p" else apply("sum" if order == "1" else "max", abs(x))
-        )
+        return algebra.form(apply("sum", abs(x) ** p) ** (1 / p))
+    if len(x.shape) == 1 and order not in ("2", "fro"):
+        return algebra.form(apply("sum" if order == "1" else "max", abs(x)))
     size, common, rest = scalars.split(algebra, algebra.form(x), lambda atom: True)
-    rest = normal_form.scaled(rest, 1 if normal_form.content(rest) > 0 else -1)
-    array = spell(rest, x.shape)
+    rest = _up_to_sign(rest)
     if len(x.shape) == 1 or order == "fro":
-        square = algebra.form(array @ array if len(x.shape) == 1 else apply("trace", array.T @ array))
-        whole = apply("norm", array, *[apply("fro")] * (len(x.shape) - 1))
-        plain = len(square) <= 1 or algebra.literal(x.shape)
-        inner = scalars.root(algebra, square, 2) if plain else algebra.scalar(whole, NONNEGATIVE, (2, square))
-    elif not rest or (order != "nuc" and rest == normal_form.number(1)):
-        inner = rest
-    elif order in ("1", "inf"):
-        rows = array if order == "inf" else array.T
-        inner = algebra.form(along(algebra, "max", rows, rows.shape[0], lambda i: apply("sum", abs(rows[i]))))
+        inner = _euclidean_norm(algebra, to_term(rest, x.shape), x.shape)
     else:
-        other = algebra.transposed(rest)
-        other = spell(normal_form.scaled(other, 1 if normal_form.content(other) > 0 else -1), x.shape[::-1])
-        first = min(array, other, key=lambda t: (len(str(t)), str(t)))
-        inner = algebra.scalar(apply("norm", first, *[apply("nuc")] * (order == "nuc")))
+        inner = _matrix_norm(algebra, rest, x.shape, order)
     return algebra.times(scalars.absolute(algebra, {(common, ()): size}), inner)
 
 
+def _up_to_sign(form: Form) -> Form:
+    """Of a form and its negative, the one whose first coefficient is positive."""
+    return normal_form.scaled(form, 1 if normal_form.content(form) > 0 else -1)
+
+
+def _euclidean_norm(algebra: Algebra, x: Term, shape: Shape) -> Form:
+    """The square root of x @ x, or of trace(x.T @ x)."""
+    if len(shape) == 1:
+        square, norm = algebra.form(x @ x), apply("norm", x)
+    else:
+        square, norm = algebra.form(apply("trace", x.T @ x)), apply("norm", x, apply("fro"))
+    if len(square) <= 1 or algebra.literal(shape):
+        return scalars.root(algebra, square, 2)
+    return algebra.scalar(norm, NONNEGATIVE, (2, square))
+
+
+def _matrix_norm(algebra: Algebra, form: Form, shape: Shape, order: str) -> Form:
+    """The orders 1 and inf are the largest sum of a column and of a row. The others are the same for M and M.T."""
+    M = to_term(form, shape)
+    if not form or (order != "nuc" and form == normal_form.number(1)):
+        return form
+    if order in ("1", "inf"):
+        rows = M if order == "inf" else M.T
+        return algebra.form(along(algebra, "max", rows, rows.shape[0], lambda i: apply("sum", abs(rows[i]))))
+    transpose = to_term(_up_to_sign(algebra.transposed(form)), shape[::-1])
+    first = min(M, transpose, key=text_order)
+    return algebra.scalar(apply("norm", first, apply("nuc")) if order == "nuc" else apply("norm", first))
+
+
 def _reduction(algebra: Algebra, term: Apply) -> Form:
+    """`sum`, `prod`, `min` or `max` of an array, as a loop over its rows or entries."""
     x = term.parts[0]
     inner = (lambda i: apply(term.op, x[i])) if len(x.shape) == 2 else (lambda i: entry(x, i))
     return algebra.form(along(algebra, term.op, x, x.shape[0], inner))
 
 
 def _choice(algebra: Algebra, term: Term) -> Form:
-    from .formulas import FALSE, TRUE, formula
-
-    test, *branches = term.parts
+    """A branch if the test is decided, and else an atom."""
+    test, chosen, otherwise = term.parts
     if term.shape and is_apply(term, "where") and mask_shape(test):
         raise RefusalError("a condition on the entries of a matrix")
-    if (known := formula(algebra, test)) in (TRUE, FALSE):
-        return algebra.form(branches[known == FALSE])
+    if (known := algebra.formula(test)) in (TRUE, FALSE):
+        return algebra.form(chosen if known == TRUE else otherwise)
     if is_apply(inner := bare(test), *COMPARISONS) and not any(map(infinity_sign, inner.parts)):
-        test = inner.with_parts(map(algebra.tidy, inner.parts))
-    whole = apply("if", test, *map(algebra.tidy, branches))
+        test = inner.with_parts(map(algebra.normalised, inner.parts))
+    whole = apply("if", test, algebra.normalised(chosen), algebra.normalised(otherwise))
     return words.letter(algebra, whole) if term.shape else algebra.scalar(whole)
 
 
 def _scalar(algebra: Algebra, term: Apply) -> Form | None:
+    """The functions of numbers, and those of arrays that have a formula in their entries."""
     parts = term.parts
     match term.op:
         case "min" | "max" if parts[1:]:
@@ -217,12 +196,13 @@ def _scalar(algebra: Algebra, term: Apply) -> Form | None:
 
 
 def _linear(algebra: Algebra, term: Apply) -> Form | None:
+    """The operations that are linear in each operand, and the constant arrays."""
     parts = term.parts
     match term.op:
         case "add":
-            return normal_form.total(words.sides(algebra, term))
+            return normal_form.total(words.operand_forms(algebra, term))
         case "sub":
-            return normal_form.minus(*words.sides(algebra, term))
+            return normal_form.minus(*words.operand_forms(algebra, term))
         case "neg":
             return normal_form.scaled(algebra.form(parts[0]), -1)
         case "mul" if not (parts[0].shape and parts[1].shape):
@@ -260,7 +240,8 @@ def _linear(algebra: Algebra, term: Apply) -> Form | None:
     return None
 
 
-def meaning(algebra: Algebra, term: Term) -> Form:
+def form_of(algebra: Algebra, term: Term) -> Form:
+    """One level of `Algebra.form`."""
     if term.type.kind not in (Kind.REAL, Kind.INTEGER):
         raise RefusalError(f"`{term}` is not a number or an array")
     if isinstance(term, Variable):
@@ -273,13 +254,15 @@ def meaning(algebra: Algebra, term: Term) -> Form:
     if (form := _linear(algebra, term)) is not None:
         return form
     if is_entrywise(term):
-        return algebra.form(along(algebra, "array", term, term.shape[0], lambda i: _entry_by_parts(term, i)))
+        return algebra.form(along(algebra, "array", term, term.shape[0], lambda i: entry_by_parts(term, i)))
     if term.op in ("if", "where"):
         return _choice(algebra, term)
     if term.op in QUERIES:
         return _query(algebra, term)
     if term.op == "step":
         return opaque(algebra, term) if (value := definition(algebra, term)) is None else algebra.form(value)
-    form = None if term.shape else _scalar(algebra, term)
-    form = matrix_forms.meaning(algebra, term) if form is None else form
-    return opaque(algebra, term) if form is None else form
+    if not term.shape and (form := _scalar(algebra, term)) is not None:
+        return form
+    if (form := matrix_forms.form_of(algebra, term)) is not None:
+        return form
+    return opaque(algebra, term)
