@@ -83,6 +83,7 @@ class _Following(Estimator):
 def opinion(
     statement: Statement, finding: Finding, digits: int = DIGITS, steps: int = 512, patient: bool = False
 ) -> Opinion:
+    """Evaluates the statement in mpmath at a finding's instance. A margin within rounding error of 0 is a tie."""
     arithmetic = Precise(digits)
     with arithmetic.active():
         evaluator = _Following(arithmetic, statement.sequences, {}, 4e9, steps, patient)

@@ -67,22 +67,37 @@ def _simple_zero(term: Term) -> Term:
     return _simple_zero(term.parts[0]) if power or is_apply(term, "abs", "sqrt", "neg") else term
 
 
-def _needs(node: Apply, structure: Structure) -> Iterator[Term]:
+def _domain(node: Apply) -> list[tuple[int, Need]]:
+    """What an operation needs of the operand at each position. That of a power depends on its exponent."""
     needs = list(OPERATIONS[node.op].domain)
-    if node.op == "pow" and ((exponent := constant(node.parts[1])) is None or exponent < 0 or exponent % 1):
-        needs.append((0, Need.NONZERO if exponent is not None and exponent % 1 == 0 else Need.NONNEGATIVE))
-    for position, need in needs:
+    if node.op == "pow":
+        exponent = constant(node.parts[1])
+        if exponent is None or exponent % 1:
+            needs.append((0, Need.NONNEGATIVE))
+        elif exponent < 0:
+            needs.append((0, Need.NONZERO))
+    return needs
+
+
+def _needs(node: Apply, structure: Structure) -> Iterator[Term]:
+    """The conditions for a node to have a value, but for those that plainly hold."""
+    for position, need in _domain(node):
         x = node.parts[position]
         if not x.free or _surely_positive(x, structure):
             continue
-        if need is Need.NONZERO:
-            yield apply("ne", _simple_zero(x)[number(0)] if x.shape else _simple_zero(x), 0)
-        elif need is Need.FULL_RANK and node.op == "inv":
-            yield apply("ne", apply("det", x), 0)
-        elif need is Need.POSITIVE or (need is Need.NONNEGATIVE and not structure.nonnegative(x)):
-            yield x > 0 if need is Need.POSITIVE else x >= 0
-        elif need is Need.PD or (need is Need.PSD and not structure.psd(x)):
-            yield apply("is_pd" if need is Need.PD else "is_psd", x)
+        match need:
+            case Need.NONZERO:
+                yield apply("ne", _simple_zero(x)[number(0)] if x.shape else _simple_zero(x), 0)
+            case Need.FULL_RANK if node.op == "inv":
+                yield apply("ne", apply("det", x), 0)
+            case Need.POSITIVE:
+                yield x > 0
+            case Need.NONNEGATIVE if not structure.nonnegative(x):
+                yield x >= 0
+            case Need.PD:
+                yield apply("is_pd", x)
+            case Need.PSD if not structure.psd(x):
+                yield apply("is_psd", x)
 
 
 def domain_goals(statement: Statement) -> list[Term]:

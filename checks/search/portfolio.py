@@ -10,6 +10,7 @@ from ..kernel import Finding, Outcome
 from .evidence.exists_misses import weigh_misses
 from .state import Arena
 from .strategies import growth, landmarks, margin_descent, rounds, scales
+from .tally import Lead
 
 # A strategy yields after each small piece of work, and ends when it has nothing to add.
 Strategy = Callable[[Arena], Iterator[None]]
@@ -86,6 +87,21 @@ def hunt(arena: Arena) -> None:
     Hunt(arena).until(math.inf)
 
 
+def _spread_leads(arena: Arena) -> Iterator[Lead]:
+    """One instance from each batch in turn."""
+    for group in itertools.zip_longest(*arena.spread):
+        yield from (item for item in group if item is not None)
+
+
+def _is_evidence(finding: Finding, wanted: int) -> bool:
+    """Its limits are all enclosed, or it holds. Where only one instance is wanted, it need only be admissible."""
+    if not finding.admissible:
+        return False
+    if finding.limits:
+        return all(limit.enclosed for limit in finding.limits.values())
+    return finding.outcome is Outcome.HOLDS or wanted == 1
+
+
 def certify_spread(arena: Arena) -> list[Finding]:
     """Runs the kernel across the sizes, where floats cannot be believed or cannot tell."""
     effort, start = arena.effort, arena.work
@@ -94,24 +110,19 @@ def certify_spread(arena: Arena) -> list[Finding]:
     allowance = effort.work * (0.2 if arena.referee.undefined else 0.7 if arena.tally.admissible else 2)
     findings: list[Finding] = []
     unmet: list[Finding] = []
-    leads = (item for group in itertools.zip_longest(*arena.spread) for item in group if item is not None)
-    for count, item in enumerate(leads):
+    for count, item in enumerate(_spread_leads(arena)):
         # Where the kernel can enclose nothing, a few tries show it.
         patience = 10 * len(findings) + 3 * effort.confirmed
-        if (
-            arena.referee.violation
-            or len(findings) >= wanted
-            or count > patience
-            or arena.work - start > (allowance if findings else effort.work / 2)
-        ):
+        if arena.referee.violation or len(findings) >= wanted or count > patience:
+            break
+        if arena.work - start > (allowance if findings else effort.work / 2):
             break
         if (instance := item.instance()) is None:
             continue
         finding = arena.referee.consider(instance, suspected=False)
         if arena.statement.exists and finding.admissible and finding.outcome is Outcome.UNDECIDED:
             unmet.append(finding)
-        enclosed = all(limit.enclosed for limit in finding.limits.values())
-        if finding.admissible and (enclosed if finding.limits else finding.outcome is Outcome.HOLDS or wanted == 1):
+        if _is_evidence(finding, wanted):
             findings.append(finding)
             if not item.counted and finding.outcome is Outcome.HOLDS:
                 arena.count(instance)

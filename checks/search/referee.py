@@ -20,6 +20,7 @@ FINEST = (2, 4, 5)
 _MORE_WORK = 4
 _RULELESS_WORK = 5e9
 _ORDINARY_ENTRIES, _MOST_SHARES = 2500, 10  # a larger instance gets more work, up to so many times
+_MOST_KEPT = 25  # findings of each kind
 _PLAIN = (Fraction(1), Fraction(1, 2), Fraction(1, 10), Fraction(3, 4))
 
 
@@ -36,6 +37,11 @@ def has_no_rule(finding: Finding) -> bool:
     return (
         finding.admissible and finding.outcome is Outcome.UNDECIDED and not (finding.limits or finding.evaluator.slow)
     )
+
+
+def _is_open(finding: Finding) -> bool:
+    """It is undecided, and not because its run is too slow."""
+    return finding.outcome is Outcome.UNDECIDED and not finding.evaluator.slow
 
 
 @dataclass
@@ -75,25 +81,40 @@ class Referee:
     ) -> Finding:
         """Examines an instance and records the result. A suspect that stays open goes to mpmath."""
         finding = self.examine(instance, rungs[:1])
-        if finding.outcome is Outcome.UNDECIDED and rungs[1:]:
-            # Algebraic numbers settle ties, but make a long run crawl; a limit needs more steps instead.
-            if finding.admissible and self.statement.uses(*UNENDING) and rungs == QUICK:
-                rungs = LONGER if suspected and not finding.evaluator.slow else () if finding.limits else rungs[1:]
-            finding = self.examine(instance, [rung for rung in rungs if rung]) if rungs else finding
-        if finding.outcome is Outcome.UNDECIDED and suspected and not finding.evaluator.slow and not self.suspect:
-            real, work = fails(self.statement, finding)
-            self.work += work
-            if real is None and fails_in_floats and not self.statement.uses(*UNENDING):
-                finding = self._beyond_mpmath(finding)
-            elif real and not self._breaks_nearby(instance):
-                # More digits and steps seldom make a rule for limits apply.
-                ruleless = self.statement.uses(*UNENDING) and has_no_rule(finding)
-                allowance = min(self.allowance, _RULELESS_WORK) if ruleless else None
-                finding = self.examine(instance, UTMOST[1:], allowance)
-                still_open = finding.outcome is Outcome.UNDECIDED and not finding.evaluator.slow
-                if still_open and not holds_with_more_digits(self.statement, finding):
-                    self.suspect = finding, self._undecided(finding)
+        if finding.outcome is Outcome.UNDECIDED and (further := self._further_rungs(finding, rungs, suspected)):
+            finding = self.examine(instance, further)
+        if suspected and _is_open(finding) and not self.suspect:
+            finding = self._pursue(instance, finding, fails_in_floats)
         self.record(finding)
+        return finding
+
+    def _further_rungs(self, finding: Finding, rungs: Sequence[int], suspected: bool) -> Sequence[int]:
+        """Those to try where the first rung decided nothing."""
+        if not rungs[1:]:
+            return ()
+        # Algebraic numbers settle ties, but make a long run crawl; a limit needs more steps instead.
+        if finding.admissible and self.statement.uses(*UNENDING) and rungs == QUICK:
+            if suspected and not finding.evaluator.slow:
+                return LONGER
+            if finding.limits:
+                return ()
+        return [rung for rung in rungs if rung]
+
+    def _pursue(self, instance: Instance, finding: Finding, fails_in_floats: bool) -> Finding:
+        """Asks mpmath about an undecided suspect. If it fails there too, the kernel tries every rung."""
+        real, work = fails(self.statement, finding)
+        self.work += work
+        has_limits = self.statement.uses(*UNENDING)
+        if real is None and fails_in_floats and not has_limits:
+            return self._beyond_mpmath(finding)
+        if not real or self._breaks_nearby(instance):
+            return finding
+        # More digits and steps seldom make a rule for limits apply.
+        ruleless = has_limits and has_no_rule(finding)
+        allowance = min(self.allowance, _RULELESS_WORK) if ruleless else None
+        finding = self.examine(instance, UTMOST[1:], allowance)
+        if _is_open(finding) and not holds_with_more_digits(self.statement, finding):
+            self.suspect = finding, self._undecided(finding)
         return finding
 
     def _undecided(self, finding: Finding) -> str:
@@ -122,9 +143,11 @@ class Referee:
 
     def _breaks_nearby(self, instance: Instance) -> bool:
         """A run that fails may be too slow or too irregular for any rule, where one with plainer numbers is not."""
+        if not self.statement.uses(*UNENDING):
+            return False
         start = self.work
         names = [name for name, x in self.statement.variables.items() if x.type.kind is Kind.REAL and not x.shape]
-        for value, name in itertools.product(_PLAIN, names) if self.statement.uses(*UNENDING) else ():
+        for value, name in itertools.product(_PLAIN, names):
             if self.work - start > self.allowance:
                 break
             nearby = instance | {name: rationals(value)}
@@ -137,11 +160,12 @@ class Referee:
         return False
 
     def record(self, finding: Finding) -> None:
+        """Files a finding by its outcome. A violation counts only if mpmath does not contradict it."""
         if finding.admissible:
             self.admissible = self.admissible or finding
-        if finding.outcome is Outcome.HOLDS and len(self.holding) < 25:
+        if finding.outcome is Outcome.HOLDS and len(self.holding) < _MOST_KEPT:
             self.holding.append(finding)
-        elif has_no_rule(finding) and len(self.ruleless) < 25:
+        elif has_no_rule(finding) and len(self.ruleless) < _MOST_KEPT:
             self.ruleless.append(finding)
         elif finding.outcome is Outcome.UNDEFINED:
             self.undefined = min(self.undefined or finding, finding, key=lambda found: len(str(found.instance)))

@@ -28,7 +28,7 @@ from lemmata.numerics import (
     meter,
     polynomials,
 )
-from lemmata.theorems import Kind, Statement, Term, membership, number
+from lemmata.theorems import Kind, Statement, Term, Variable, membership, number
 
 from ..kernel import unknowns_for
 from .equations import gaps
@@ -37,6 +37,8 @@ from .parametrisation import BUILDER
 Values = dict[str, Any]  # arrays in one arithmetic, and the fixed integers
 _FLOATS = Floats()
 _MOST_UNKNOWNS = 500
+_MOST_PLANS = 3
+_MET, _USEFUL = 0.9, 0.1  # shares of the lanes that a plan brings onto the equations
 
 
 class _Charging(Evaluator):
@@ -70,6 +72,7 @@ class Solve:
     names: tuple[str]
 
     def apply(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> Values:
+        """One secant step on g = left − right, which is exact where g is affine: x = 1 − g(1) / (g(2) − g(1))."""
         x, (left, right) = values[self.names[0]], self.equation.parts
         places = np.arange(x.size // x.shape[-1]).reshape(*x.shape[:-1], 1)
         chosen = (places == places.max()) | bool((left - right).shape)
@@ -171,22 +174,43 @@ def _projection(statement: Statement, equations: list[Term], name: str, values: 
     return Project((name,), matrix)
 
 
+def _factors(side: Term, other: Term) -> tuple[Term, Term]:
+    """The scalings that take `side` to `other`, if it is homogeneous of degree 1 or of degree 2."""
+    ratio = other / side
+    return ratio, ratio ** (number(1) / 2)
+
+
+def _scalings(equation: Term, movable: list[Variable]) -> Iterator[Scale]:
+    """For an equation of numbers: scales the variables that only one side has, together and one by one."""
+    for side, other in (equation.parts, equation.parts[::-1]):
+        names = tuple(x.name for x in movable if x.name not in other.free)
+        if not names or other is number(0):
+            continue
+        for group in dict.fromkeys([names, *((name,) for name in names)]):
+            yield from (Scale(factor, group) for factor in _factors(side, other))
+
+
+def _diagonal_scalings(equation: Term, movable: list[Variable], length: Term) -> Iterator[Scale]:
+    """For an equation of vectors: scales the rows of a matrix that only one side has, its columns, or both."""
+    for x, (side, other) in itertools.product(movable, (equation.parts, equation.parts[::-1])):
+        if len(x.shape) != 2 or x.name in other.free:
+            continue
+        fitting = [axes for axes in ((0,), (1,), (0, 1)) if all(x.shape[axis] is length for axis in axes)]
+        for factor in _factors(side, other):
+            yield from (Scale(factor, (x.name,), axes) for axes in fitting)
+
+
 def _moves(statement: Statement, equation: Term) -> Iterator[Move]:
-    free = [x for x in statement.variables.values() if x.type.kind is Kind.REAL and x.name in equation.free]
-    free = [x for x in free if x.sort not in ("unit", "simplex", "orthogonal")]
     if equation.op != "eq":
         return
+    real = [x for x in statement.variables.values() if x.type.kind is Kind.REAL and x.name in equation.free]
+    movable = [x for x in real if x.sort not in ("unit", "simplex", "orthogonal")]
     shape = (equation.parts[0] - equation.parts[1]).shape
-    for side, other in (equation.parts, equation.parts[::-1]) if not shape else ():
-        names = tuple(x.name for x in free if x.name not in other.free)
-        for group in dict.fromkeys([names, *((name,) for name in names)] if names and other is not number(0) else []):
-            yield from (Scale(factor, group) for factor in (other / side, (other / side) ** (number(1) / 2)))
-    for x, (side, other) in itertools.product(free, (equation.parts, equation.parts[::-1])):
-        if len(shape) == 1 and len(x.shape) == 2 and x.name not in other.free:
-            fitting = [axes for axes in ((0,), (1,), (0, 1)) if all(x.shape[axis] is shape[0] for axis in axes)]
-            for factor in (other / side, (other / side) ** (number(1) / 2)):
-                yield from (Scale(factor, (x.name,), axes) for axes in fitting)
-    yield from (Solve(equation, (x.name,)) for x in reversed(free) if not shape or x.shape == shape)
+    if not shape:
+        yield from _scalings(equation, movable)
+    elif len(shape) == 1:
+        yield from _diagonal_scalings(equation, movable, shape[0])
+    yield from (Solve(equation, (x.name,)) for x in reversed(movable) if not shape or x.shape == shape)
 
 
 def _share(plan: Plan, statement: Statement, equations: list[Term], values: Values) -> float:
@@ -202,17 +226,26 @@ def _share(plan: Plan, statement: Statement, equations: list[Term], values: Valu
     return float(met.mean())
 
 
-def find_plans(statement: Statement, equations: list[Term], values: Values) -> list[Plan]:
-    """The best few, judged on a batch in general position. An equation that no move meets is left out."""
-    equations = [e for e in equations if statement.depends_on(e) <= values.keys()]
+def _linear_plan(statement: Statement, equations: list[Term], values: Values) -> Plan:
+    """A projection for each array that the equations constrain linearly."""
     used = [x for x in statement.variables.values() if any(x.name in e.free for e in equations)]
-    plain = [x.name for x in used if x.sort in ("vector", "matrix", "symmetric", "diagonal")]
-    linear = tuple(filter(None, (_projection(statement, equations, name, values) for name in plain)))
-    plans: list[Plan] = [linear]
-    met = [equation for equation in equations if _share(linear, statement, [equation], values) > 0.9]
-    for equation in (e for e in equations if e not in met):
+    arrays = [x.name for x in used if x.sort in ("vector", "matrix", "symmetric", "diagonal")]
+    return tuple(filter(None, (_projection(statement, equations, name, values) for name in arrays)))
+
+
+def find_plans(statement: Statement, equations: list[Term], values: Values) -> list[Plan]:
+    """The best few, by beam search on a batch in general position. An equation that no move meets is left out."""
+    equations = [e for e in equations if statement.depends_on(e) <= values.keys()]
+    linear = _linear_plan(statement, equations, values)
+    plans = [linear]
+    met = [equation for equation in equations if _share(linear, statement, [equation], values) > _MET]
+    for equation in equations:
+        if equation in met:
+            continue
         longer = [(*plan, move) for plan, move in itertools.product(plans, _moves(statement, equation))]
         shares = [_share(plan, statement, [*met, equation], values) for plan in longer]
-        if best := [longer[i] for i in np.argsort(np.negative(shares), kind="stable")[:3] if shares[i] > 0.1]:
-            plans, met = best, [*met, equation]
+        ranking = np.argsort(np.negative(shares), kind="stable")
+        if best := [longer[i] for i in ranking[:_MOST_PLANS] if shares[i] > _USEFUL]:
+            plans = best
+            met.append(equation)
     return [plan for plan in plans if plan]

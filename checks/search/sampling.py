@@ -177,6 +177,7 @@ class Sampler:
         simple: bool = False,
         pinned: Pinned | None = None,
     ) -> Batch:
+        """A batch of new random instances. A pinned variable takes its value from one of the pinned points."""
         shapes = self.space.shapes(fixed) or {}
         parameters: dict[str, Array] = {}
         for name, shape in shapes.items():

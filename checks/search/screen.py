@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -91,6 +91,13 @@ def _chunks(sweep: list[Integers], most: int) -> Iterator[slice]:
         yield slice(rows[0], rows[-1] + 1)
 
 
+def _reader(evaluator: Estimator, points: list[Integers], lanes: int) -> Callable[[Term], Value]:
+    """Evaluates a term at all of these points at once, with the lanes of one point after those of another."""
+    if len(points) > 1:
+        return Folded(evaluator, points, lanes).value
+    return partial(evaluator.value, scope=evaluator.scope(points[0]))
+
+
 def screen(
     batch: Batch, sweep: list[Integers], allowance: float, steps: int = 512, most: int | None = None, runs: int = 0
 ) -> Screened:
@@ -121,11 +128,7 @@ def screen(
             together = 1 if statement.random else max(1, _FOLDED_ENTRIES // entries)
             for rows in _chunks(sweep, together) if len(lanes) else ():
                 points = sweep[rows]
-                read = (
-                    Folded(evaluator, points, len(lanes)).value
-                    if points[1:]
-                    else partial(evaluator.value, scope=evaluator.scope(points[0]))
-                )
+                read = _reader(evaluator, points, len(lanes))
                 narrower = sieve.take(np.tile(lanes, len(points)))
                 for hypothesis in late:
                     rejected[hypothesis] += narrower.read(read(hypothesis))

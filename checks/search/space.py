@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +47,46 @@ _NEAR = 8  # every integer up to here is tried anyway
 _ADMITTING = 5e6  # work
 
 
+def _positional_integers(statement: Statement) -> list[str]:
+    """The integer variables that stand where only an integer can, as a size, an index or a step does."""
+    positions = {name for term in statement.terms for part in integer_operands(term) for name in part.free}
+    return [name for name, x in statement.universals.items() if x.type.kind is Kind.INTEGER and name in positions]
+
+
+def _hypotheses_on(statement: Statement, integers: list[str]) -> list[Term]:
+    """Those that depend on these integers alone, and take no limit."""
+    hypotheses = [h for h in statement.hypotheses if statement.depends_on(h) <= set(integers)]
+    return [h for h in hypotheses if not any(is_apply(node, *UNENDING) for node in walk(h))]
+
+
+def _branching_operands(node: Term) -> tuple[Term, ...]:
+    """The operands of a node that branches on integer variables alone. Any other node has none."""
+    if not is_apply(node, *_BRANCHING):
+        return ()
+    parts: tuple[Term, ...] = bare(node.parts[0]).parts if node.op == "floor" else node.parts
+    variables = [x for x in walk(*parts) if isinstance(x, Variable)]
+    if not variables or any(x.type.kind is not Kind.INTEGER for x in variables):
+        return ()
+    if any(is_apply(inner, "step", "E") or isinstance(inner, Over) for inner in walk(node)):
+        return ()
+    return parts
+
+
+def _inequalities(statement: Statement) -> Iterator[tuple[Term, Term]]:
+    """The lower and the upper side of each hypothesis that is an inequality."""
+    for hypothesis in statement.hypotheses:
+        comparison = bare(hypothesis.parts[0]) if is_apply(hypothesis, "all") else hypothesis
+        if is_apply(comparison, "lt", "le"):
+            yield bare(comparison.parts[0]), bare(comparison.parts[1])
+        elif is_apply(comparison, "gt", "ge"):
+            yield bare(comparison.parts[1]), bare(comparison.parts[0])
+
+
+def _is_magnitude(term: Term) -> bool:
+    """|x|, or the norm of a vector: an upper bound on it bounds each entry on both sides."""
+    return is_apply(term, "abs") or (is_apply(term, "norm") and len(term.parts[0].shape) == 1)
+
+
 class Space:
     """`fixed` integers have one value in a batch, `swept` ones take many in turn on the same run of the
     sequences, and each `free` variable has its own value in each lane.
@@ -55,8 +95,7 @@ class Space:
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
         everything = statement.universals
-        positions = {name for term in statement.terms for part in integer_operands(term) for name in part.free}
-        integers = [name for name, x in everything.items() if x.type.kind is Kind.INTEGER and name in positions]
+        integers = _positional_integers(statement)
         shaping = [size for x in (*everything.values(), *statement.exists.values()) for size in x.shape]
         early = frozenset().union(*(term.free for term in (*shaping, *statement.sequences.values())))
         self.fixed = [name for name in integers if name in early]
@@ -64,8 +103,7 @@ class Space:
         self.free = {name: x for name, x in everything.items() if name not in integers}
         self.sizes = [name for name in self.fixed if any(name in size.free for size in shaping)]
         self.equations = equations_in(statement.hypotheses)
-        on_integers = [h for h in statement.hypotheses if statement.depends_on(h) <= set(integers)]
-        self._on_integers = [h for h in on_integers if not any(is_apply(node, *UNENDING) for node in walk(h))]
+        self._on_integers = _hypotheses_on(statement, integers)
 
     @cached_property
     def constants(self) -> list[float]:
@@ -80,43 +118,40 @@ class Space:
         """
         statement, found = self.statement, dict[int, list[str]]()
         for node in statement.reach(statement.then):
-            parts = bare(node.parts[0]).parts if is_apply(node, "floor") else node.parts
-            variables = [x for x in walk(*parts) if isinstance(x, Variable)] if is_apply(node, *_BRANCHING) else []
-            if not variables or any(x.type.kind is not Kind.INTEGER for x in variables):
-                continue
-            if any(is_apply(inner, "step", "E") or isinstance(inner, Over) for inner in walk(node)):
+            if not (parts := _branching_operands(node)):
                 continue
             names = [name for name in (*self.fixed, *self.swept) if name in node.free]
             if not names and node.free.isdisjoint(self.free):
                 names = self.swept or self.fixed
-            closed = (inner for part in parts for inner in (part, *bare(part).parts) if not inner.free)
-            for value in (self._number(term) for term in closed if term.type.kind in (Kind.REAL, Kind.INTEGER)):
-                if value is not None and abs(value) > _NEAR:
-                    found[int(abs(value))] = names
+            found |= dict.fromkeys(self._large_constants(parts), names)
         return dict(sorted(found.items()))
+
+    def _large_constants(self, parts: Iterable[Term]) -> Iterator[int]:
+        """The magnitudes of the large constants among these terms and their operands."""
+        for part in parts:
+            for term in (part, *bare(part).parts):
+                if term.free or term.type.kind not in (Kind.REAL, Kind.INTEGER):
+                    continue
+                if (value := self._number(term)) is not None and abs(value) > _NEAR:
+                    yield int(abs(value))
 
     @cached_property
     def boxes(self) -> dict[str, tuple[float, float]]:
         """The bounds that sorts and hypotheses put on every entry of a variable."""
-        boxes = {
-            name: [0.0 if x.sort in ("positive", "nonnegative") else -np.inf, np.inf]
-            for name, x in self.free.items()
-            if x.sort in _BOXED
-        }
-        for hypothesis in self.statement.hypotheses:
-            comparison = bare(hypothesis.parts[0]) if is_apply(hypothesis, "all") else hypothesis
-            if is_apply(comparison, "lt", "le", "gt", "ge"):
-                low, high = map(bare, comparison.parts[::-1] if comparison.op in ("gt", "ge") else comparison.parts)
-                if (name := _entries_of(high)) in boxes and (bound := self._number(low)) is not None:
-                    boxes[name][0] = max(boxes[name][0], bound)
-                both = is_apply(low, "abs") or (is_apply(low, "norm") and len(low.parts[0].shape) == 1)
-                if (name := _entries_of(low.parts[0] if both else low)) in boxes and (
-                    bound := self._number(high)
-                ) is not None:
-                    boxes[name] = [max(boxes[name][0], -bound if both else -np.inf), min(boxes[name][1], bound)]
-        return {
-            name: (low, high) for name, (low, high) in boxes.items() if low < high and np.isfinite([low, high]).any()
-        }
+        sorts = {name: x.sort for name, x in self.free.items() if x.sort in _BOXED}
+        lower = {name: 0.0 if sort in ("positive", "nonnegative") else -np.inf for name, sort in sorts.items()}
+        upper = dict.fromkeys(sorts, np.inf)
+        for low, high in _inequalities(self.statement):
+            name = _entries_of(high)
+            if name in sorts and (bound := self._number(low)) is not None:
+                lower[name] = max(lower[name], bound)
+            name = _entries_of(low.parts[0] if _is_magnitude(low) else low)
+            if name in sorts and (bound := self._number(high)) is not None:
+                upper[name] = min(upper[name], bound)
+                if _is_magnitude(low):
+                    lower[name] = max(lower[name], -bound)
+        boxes = {name: (lower[name], upper[name]) for name in sorts if lower[name] < upper[name]}
+        return {name: box for name, box in boxes.items() if np.isfinite(box).any()}
 
     def _number(self, term: Term) -> float | None:
         if term.shape or term.type.kind is Kind.INFINITE or self.statement.depends_on(term):
@@ -125,19 +160,24 @@ class Space:
             value = Evaluator(floats, self.statement.sequences, {}).value(term)
         return float(value.data[0]) if value.fault is None and abs(value.data[0]) < 1e100 else None
 
-    def _values(self, name: str, ordinary: Iterable[int]) -> list[int]:
-        sort = self.statement.universals[name].sort
+    def _near_literals(self, name: str) -> set[int]:
+        """The integers around each number that the claim mentions beside this variable."""
         mentions = [term for term in (*self.statement.hypotheses, self.statement.then) if name in term.free]
         if name in self.sizes:
             # Every array mentions its sizes, so only numbers that a size is compared with count.
             tests = (node for node in walk(*mentions) if is_apply(node, *COMPARISONS) and name in node.free)
             mentions = [test for test in tests if test.free.isdisjoint(self.free)]
         literals = {node.value for node in walk(*mentions) if isinstance(node, Number)}
-        near = {int(value) + shift for value in literals if 2 < value <= 20_000 for shift in (-1, 0, 1, 2)}
-        values = sorted({*ordinary, *near})
+        return {int(value) + shift for value in literals if 2 < value <= 20_000 for shift in (-1, 0, 1, 2)}
+
+    def _values(self, name: str, ordinary: Iterable[int]) -> list[int]:
+        """The values to try for an integer variable, smallest first."""
+        sort = self.statement.universals[name].sort
+        values = sorted({*ordinary, *self._near_literals(name)})
         if sort == "integer":
             return sorted({*values, *(-value for value in values)}, key=lambda value: (abs(value), value < 0))
-        return [value for value in values if value >= (sort == "size")]
+        least = 1 if sort == "size" else 0
+        return [value for value in values if value >= least]
 
     def admits(self, integers: Mapping[str, int]) -> bool:
         """Whether the hypotheses on these integers alone can hold."""

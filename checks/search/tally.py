@@ -68,6 +68,7 @@ class Tally:
             self.ranges[name] = min(low, value), max(high, value)
 
     def add(self, screened: Screened, keep: int) -> None:
+        """Counts a screened batch, and keeps the `keep` instances with the least margins so far."""
         seen, evaluated = screened.seen, screened.seen >= HOLDS
         self.tried += int(((seen != OUTSIDE) | np.isfinite(screened.score)).sum())
         self.admissible += int(evaluated.sum())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -21,34 +22,47 @@ _TIES = 3  # that are asked again with many more digits
 _MANY_DIGITS = 1000
 
 
+def _candidates(arena: Arena, certified: list[Finding]) -> Iterator[Finding]:
+    """Limits are slow to reach 50 digits, so the plainer certified instances take turns with the closest calls."""
+    instances = (close.instance() for close in arena.tally.closest[: arena.effort.confirmed])
+    closest = (arena.referee.consider(instance, suspected=False, rungs=QUICK) for instance in instances if instance)
+    for pair in itertools.zip_longest(closest, certified):
+        yield from (finding for finding in pair if finding is not None)
+
+
+def _confirmation(arena: Arena, finding: Finding, view: Opinion) -> Opinion | None:
+    """mpmath's opinion that the claim holds. Where it contradicts the kernel, it is asked again with more digits."""
+    if view.confirms:
+        return view
+    if finding.outcome is not Outcome.HOLDS or view.outcome is Outcome.UNDECIDED:
+        return None
+    if view.outcome is not Outcome.HOLDS:
+        view = opinion(arena.statement, finding, _MANY_DIGITS)
+    return view if view.outcome is Outcome.HOLDS else None
+
+
 def confirm(arena: Arena, certified: list[Finding]) -> Confirmed:
-    """Repeats the closest calls exactly and in mpmath. A failure too thin for floats shows up here."""
+    """Repeats the closest calls exactly and in mpmath. A failure too small for floats shows up here."""
     referee, effort, start = arena.referee, arena.effort, arena.work
     confirmed: Confirmed = []
     ties = 0
     # Exact arithmetic outranks 50 digits, where mpmath cannot follow.
     exact = [(finding, Opinion(Outcome.HOLDS)) for finding in certified if finding.outcome is Outcome.HOLDS]
-    instances = (close.instance() for close in arena.tally.closest[: effort.confirmed])
-    closest = (referee.consider(instance, suspected=False, rungs=QUICK) for instance in instances if instance)
-    # Limits are slow to reach 50 digits, so the plainer certified instances take turns with the closest.
-    pairs = itertools.zip_longest(closest, certified)
-    for finding in (f for pair in pairs for f in pair if f is not None):
+    for finding in _candidates(arena, certified):
         if referee.violation or (len(confirmed) >= effort.confirmed and arena.has_limits):
             break
         if finding.outcome is Outcome.OUTSIDE or finding.refutes:
             continue
         view = opinion(arena.statement, finding)
         referee.work += view.work
-        if finding.outcome is Outcome.UNDECIDED and view.confirms and view.margin == 0 and ties < _TIES:
-            finding, ties = referee.break_tie(finding, effort.work / 20), ties + 1
-        if view.confirms or (view.outcome is Outcome.HOLDS and finding.outcome is Outcome.HOLDS):
-            confirmed.append((finding, view))
+        is_tie = finding.outcome is Outcome.UNDECIDED and view.confirms and view.margin == 0
+        if is_tie and ties < _TIES:
+            finding = referee.break_tie(finding, effort.work / 20)
+            ties += 1
+        if (confirmation := _confirmation(arena, finding, view)) is not None:
+            confirmed.append((finding, confirmation))
         elif finding.outcome is Outcome.UNDECIDED and view.outcome in (Outcome.VIOLATED, Outcome.UNDEFINED):
             referee.consider(finding.instance, suspected=True)
-        elif finding.outcome is Outcome.HOLDS and view.outcome is not Outcome.UNDECIDED:
-            view = opinion(arena.statement, finding, _MANY_DIGITS)
-            if view.outcome is Outcome.HOLDS:
-                confirmed.append((finding, view))
         if arena.work - start > effort.work * (1 / 6 if confirmed or exact else 2):
             break
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lemmata.numerics import FALSE, NO_VALUE, TRUE, Array, Estimator, ExhaustedError, faults_of
+from lemmata.numerics import FALSE, NO_VALUE, TRUE, Array, Estimator, ExhaustedError, Scope, Value, faults_of
 from lemmata.theorems import MAX_RUNS, Term, bare, infinity_sign, is_apply
 
 from ..batch import Batch
@@ -38,6 +38,20 @@ class _CapError(Exception):
 def _early(site: Site) -> Integers:
     """Swept integers for a ray along which they stay fixed. At step 0 most claims are a tie."""
     return min(site.sweep, key=lambda swept: sum(abs(k - 2) for k in swept.values()))
+
+
+def _relative_margin(value: Value) -> Array:
+    """At least 0 where a condition holds, -1 where it fails, and NaN where floats cannot tell."""
+    margin = margin_of(value)
+    return np.where(value.data == TRUE, np.maximum(margin, 0), np.where(value.data == FALSE, -1, np.nan))
+
+
+def _gap(evaluator: Estimator, inequality: Term, scope: Scope) -> Array:
+    """The greater side minus the lesser, in the entry where that is least."""
+    left, right = (evaluator.value(side, scope).data for side in inequality.parts)
+    gap = right - left if inequality.op in ("lt", "le") else left - right
+    least: Array = gap.min(axis=tuple(range(gap.ndim - 1)), initial=np.inf)
+    return least
 
 
 class _Ray:
@@ -105,12 +119,7 @@ class _Ray:
                 if value.lost and evaluator.doubts:
                     raise _CapError
                 self._undefined = np.flatnonzero(met & (faults_of(value) >= NO_VALUE))
-                margin = margin_of(value)
-                rows = [np.where(value.data == TRUE, np.maximum(margin, 0), np.where(value.data == FALSE, -1, np.nan))]
-                for part in inequalities:
-                    left, right = (evaluator.value(side, scope).data for side in part.parts)
-                    gap = right - left if part.op in ("lt", "le") else left - right
-                    rows.append(gap.min(axis=tuple(range(gap.ndim - 1)), initial=np.inf))
+                rows = [_relative_margin(value), *(_gap(evaluator, part, scope) for part in inequalities)]
             except ExhaustedError:
                 self._evaluator = None
                 raise _CapError from None

@@ -11,6 +11,8 @@ from lemmata.theorems import UNENDING, Instance, Statement, Term, Variable, bare
 from ..referee import Doubt
 from ..state import Arena
 
+_ADVICE = "Give an instance that is not so as an `example`, or state the claim for finitely many steps."
+
 
 def _periods(statement: Statement) -> dict[str, str]:
     """The arrays that are read round and round, as a per-step input is, each with the size that is its period."""
@@ -36,25 +38,41 @@ def _listed(names: Sequence[str], state: str) -> str:
     return f"{' and '.join(f'`{name}`' for name in names)} {'is' if len(names) == 1 else 'are'} {state}"
 
 
+def _trivial_runs(statement: Statement, decided: Sequence[Instance], names: list[str], zero: list[str]) -> Doubt | None:
+    """A hypothesis on a whole run may be decidable only where a variable is 0, or an input is constant."""
+    if not any(is_apply(node, *UNENDING) for node in statement.reach(*statement.hypotheses)):
+        return None
+    periods = _periods(statement)
+    inputs = [name for name in names if name in periods]
+    constant = [name for name in inputs if all(_is_constant(x, name, periods[name]) for x in decided)]
+    if not zero and not constant:
+        return None
+    what = _listed(zero, "0") if zero else _listed(constant, "constant")
+    return Doubt(f"the only instances that were shown to meet the hypotheses are trivial: {what}", _ADVICE)
+
+
+def _trivial_samples(statement: Statement, names: list[str], always_zero: list[str]) -> Doubt | None:
+    """Even in floats, the hypotheses were met only where an input is 0, or where every variable is."""
+    if not always_zero:
+        return None
+    has_zero_input = not _periods(statement).keys().isdisjoint(always_zero)
+    concludes_equations = all(is_apply(part, "eq") for part in statement.conclusions)
+    if has_zero_input or (always_zero == names and not concludes_equations):
+        reason = f"the only instances found to meet the hypotheses are trivial: {_listed(always_zero, '0')}"
+        return Doubt(reason, "The hypotheses may allow no other. If they do, give one as an `example`.")
+    return None
+
+
 def only_trivial(arena: Arena, decided: Sequence[Instance]) -> Doubt | None:
     """A claim may well force a variable to be 0. Then it says so, in a hypothesis or in its conclusion."""
-    statement, periods = arena.statement, _periods(arena.statement)
+    statement = arena.statement
     equated = {bare(side) for h in statement.hypotheses if is_apply(h, "eq") for side in h.parts}
     names = [name for name, x in arena.space.free.items() if x not in equated]
     zero = [name for name in names if all(_is_zero(instance[name]) for instance in decided)]
-    never = [name for name in zero if name not in arena.tally.nonzero]
-    advice = "Give an instance that is not so as an `example`, or state the claim for finitely many steps."
-    if any(is_apply(node, *UNENDING) for node in statement.reach(*statement.hypotheses)):
-        inputs = (name for name in names if name in periods)
-        constant = [name for name in inputs if all(_is_constant(x, name, periods[name]) for x in decided)]
-        if zero or constant:
-            what = _listed(zero, "0") if zero else _listed(constant, "constant")
-            return Doubt(f"the only instances that were shown to meet the hypotheses are trivial: {what}", advice)
-    if arena.exact_only and (undecided := [name for name in zero if name not in never]):
-        return Doubt(f"the conclusion could be decided only where {_listed(undecided, '0')}", advice)
-    if never and all(is_apply(part, "eq") for part in statement.conclusions) and periods.keys().isdisjoint(never):
-        return None
-    if never and (never == names or not periods.keys().isdisjoint(never)):
-        reason = f"the only instances found to meet the hypotheses are trivial: {_listed(never, '0')}"
-        return Doubt(reason, "The hypotheses may allow no other. If they do, give one as an `example`.")
-    return None
+    if doubt := _trivial_runs(statement, decided, names, zero):
+        return doubt
+    nonzero_in_floats = [name for name in zero if name in arena.tally.nonzero]
+    if arena.exact_only and nonzero_in_floats:
+        return Doubt(f"the conclusion could be decided only where {_listed(nonzero_in_floats, '0')}", _ADVICE)
+    always_zero = [name for name in zero if name not in arena.tally.nonzero]
+    return _trivial_samples(statement, names, always_zero)

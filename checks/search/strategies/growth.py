@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
 from lemmata.theorems import MAX_RUNS
 
+from ..batch import Batch
 from ..population import Site
-from ..screen import HOLDS
+from ..screen import HOLDS, Screened
 from ..state import Arena
 
 # Every size up to here is tried; beyond it, only while the margin falls.
 _ALWAYS_ENTRIES = 450
 _MOST_ENTRIES = 40_000
+_FALL = 0.98  # a margin falls if it shrinks by this factor
+_PATIENCE = 2  # sizes in a row at which it may fail to
+_SHORT_RUN, _LONG_RUN = 256, 1024  # steps
 
 
 def _ladder(top: int) -> list[int]:
@@ -31,33 +36,42 @@ def grown(arena: Arena, base: Site, names: tuple[str, ...], length: int) -> Site
     return arena.site(base.fixed | {name: moved[name] for name in names}) or arena.site(moved)
 
 
+def _explore(arena: Arena, site: Site, smaller: Site) -> Iterator[None]:
+    """Visits a new size with random instances, the best of a smaller size, and then the offspring of its own best."""
+    families = arena.sampler.families(site.fixed, narrow=False)
+    lanes = max(site.lanes, 400) if site.entries < 2000 else site.lanes
+    arena.visit(site, arena.sampler.fresh(site.fixed, families, lanes))
+    yield
+    if smaller.parents is not None and smaller.parents.pinned is None and smaller.parents.parameters:
+        arena.visit(site, arena.sampler.stretched(smaller.parents, site.fixed))
+        yield
+    if site.parents is not None and site.parents.parameters:
+        arena.visit(site, arena.sampler.offspring(site.parents, site.lanes))
+        yield
+
+
 def sizes(arena: Arena) -> Iterator[None]:
+    """Grows each fixed integer alone, and all of them together. Large sizes are tried only while the margin falls."""
     names = arena.space.fixed
-    directions = [(name,) for name in names] + [tuple(names)] * (len(names) > 1)
     if arena.exact_only or not names:
         return
-    latest = {direction: min(arena.sites, key=lambda site: site.best) for direction in directions}
-    small, falls = min(arena.sites, key=lambda site: site.entries), dict.fromkeys(directions, 2)
-    for length in _ladder(arena.effort.size):
-        for direction in directions:
-            before = latest[direction]
-            site = grown(arena, small, direction, length)
-            if site is None or site.entries > (_MOST_ENTRIES if falls[direction] > 0 else _ALWAYS_ENTRIES):
-                continue
-            families = arena.sampler.families(site.fixed, narrow=False)
-            arena.visit(site, arena.sampler.fresh(site.fixed, families, max(site.lanes, 400 * (site.entries < 2000))))
-            yield
-            if before.parents is not None and before.parents.pinned is None and before.parents.parameters:
-                arena.visit(site, arena.sampler.stretched(before.parents, site.fixed))
-                yield
-            if site.parents is not None and site.parents.parameters:
-                arena.visit(site, arena.sampler.offspring(site.parents, site.lanes))
-                yield
-            falling = site.best < 0.98 * before.best
-            falls[direction] = 2 if falling else falls[direction] - 1
-            latest[direction] = site
-            if site.entries <= 200 or (falling and length <= 150 and site.entries <= 1000):
-                arena.sites.append(site)
+    directions: list[tuple[str, ...]] = [(name,) for name in names]
+    if len(names) > 1:
+        directions.append(tuple(names))
+    latest = dict.fromkeys(directions, min(arena.sites, key=lambda site: site.best))
+    patience = dict.fromkeys(directions, _PATIENCE)
+    smallest = min(arena.sites, key=lambda site: site.entries)
+    for length, direction in itertools.product(_ladder(arena.effort.size), directions):
+        site = grown(arena, smallest, direction, length)
+        most_entries = _MOST_ENTRIES if patience[direction] > 0 else _ALWAYS_ENTRIES
+        if site is None or site.entries > most_entries:
+            continue
+        yield from _explore(arena, site, latest[direction])
+        falling = site.best < _FALL * latest[direction].best
+        patience[direction] = _PATIENCE if falling else patience[direction] - 1
+        latest[direction] = site
+        if site.entries <= 200 or (falling and length <= 150 and site.entries <= 1000):
+            arena.sites.append(site)
 
 
 def _draws(arena: Arena, name: str) -> Iterator[None]:
@@ -74,41 +88,63 @@ def _draws(arena: Arena, name: str) -> Iterator[None]:
             np.empty(0) if screened is None else screened.score[(screened.seen == HOLDS) & (screened.score > 1e-9)]
         )
         least.append(margins.min(initial=np.inf))
-        if not least[-1] < 0.98 * least[-3]:
+        if not least[-1] < _FALL * least[-3]:
             return
+
+
+def _small_site(arena: Arena, turn: int) -> Site:
+    """On odd turns the one with the least margin, and on even turns each of the first few."""
+    small = [site for site in arena.sites if site.entries <= 40] or arena.sites[:1]
+    if turn % 2:
+        return min(small, key=lambda site: site.best)
+    return small[turn // 2 % min(4, len(small))]
+
+
+def _batch_for_run(arena: Arena, site: Site, length: int) -> Batch:
+    # A step costs much the same for any batch of up to a few thousand entries, but every term is kept.
+    lanes = int(np.clip(min(1500, 2_000_000 // length) // max(site.entries, 1), 16, 256))
+    families = arena.sampler.families(site.fixed, narrow=False)
+    batch = arena.sampler.fresh(site.fixed, families, 2 * lanes if arena.statement.given else lanes)
+    if site.parents is not None and site.parents.is_like(batch) and batch.parameters:
+        return batch.join(arena.sampler.offspring(site.parents, lanes))
+    return batch
+
+
+def _falls_late(screened: Screened | None) -> bool:
+    """Whether some lane's least margin is lower in the second half of its run than in the first, and is no tie."""
+    if screened is None:
+        return False
+    margins = np.where(screened.seen == HOLDS, screened.score, np.inf)
+    half = len(margins) // 2
+    early, late = margins[:half].min(axis=0), margins[half:].min(axis=0)
+    return bool(((late < 0.999 * early) & (late > 1e-9)).any())
+
+
+def _long_runs(arena: Arena, names: list[str]) -> Iterator[None]:
+    """Runs get four times as long while the margin falls, and start short again when it does not."""
+    length = _SHORT_RUN
+    for turn in range(10**6):
+        name, site = names[turn // 2 % len(names)], _small_site(arena, turn)
+        batch = _batch_for_run(arena, site, length)
+        screened = arena.visit(site, batch, [site.best_at | {name: k} for k in range(9, length + 1)])
+        yield
+        if screened is None and not batch.parameters and length == arena.effort.steps:
+            return
+        if _falls_late(screened) or length < _LONG_RUN or not batch.parameters:
+            length = min(4 * length, arena.effort.steps)
+        else:
+            length = _SHORT_RUN
 
 
 def steps(arena: Arena) -> Iterator[None]:
     """One long run tests every step on the way."""
-    statement = arena.statement
     names = [
         name for name in arena.space.swept if any(swept[name] > 16 for site in arena.sites for swept in site.sweep)
     ]
     if arena.exact_only or not names:
         return
-    if statement.random:
+    if arena.statement.random:
         for name in names:
             yield from _draws(arena, name)
-        return
-    reach = 256
-    for turn in range(10**6):
-        name = names[turn // 2 % len(names)]
-        small = [site for site in arena.sites if site.entries <= 40] or arena.sites[:1]
-        site = min(small, key=lambda site: site.best) if turn % 2 else small[turn // 2 % min(4, len(small))]
-        # A step costs much the same for any batch of up to a few thousand entries, but every term is kept.
-        lanes = int(np.clip(min(1500, 2_000_000 // reach) // max(site.entries, 1), 16, 256))
-        batch = arena.sampler.fresh(
-            site.fixed, arena.sampler.families(site.fixed, narrow=False), lanes * (2 if statement.given else 1)
-        )
-        if site.parents is not None and site.parents.is_like(batch) and batch.parameters:
-            batch = batch.join(arena.sampler.offspring(site.parents, lanes))
-        screened = arena.visit(site, batch, [site.best_at | {name: k} for k in range(9, reach + 1)])
-        yield
-        if screened is None and not batch.parameters and reach == arena.effort.steps:
-            return
-        falling = False
-        if screened is not None:
-            margins = np.where(screened.seen == HOLDS, screened.score, np.inf)
-            early, late = margins[: len(margins) // 2].min(axis=0), margins[len(margins) // 2 :].min(axis=0)
-            falling = bool(((late < 0.999 * early) & (late > 1e-9)).any())
-        reach = min(4 * reach, arena.effort.steps) if falling or reach < 1024 or not batch.parameters else 256
+    else:
+        yield from _long_runs(arena, names)

@@ -68,6 +68,7 @@ def _balanced_lanes(arena: Arena, site: Site, swept: Integers, goals: list[Term]
 def descend(
     arena: Arena, site: Site, goals: list[Term], turn: int, polisher: Polisher, steps: int = 100
 ) -> Iterator[None]:
+    """Minimises the goals' margins from many starts at one site, and polishes the lowest points of each goal."""
     rng = arena.rng
     swept = (
         site.best_at
@@ -92,6 +93,7 @@ def _movable(arena: Arena) -> bool:
 
 
 def descent(arena: Arena) -> Iterator[None]:
+    """Gradient descent on the margins of the conclusion, at each site in turn."""
     goals, polisher = conclusion_goals(arena.statement), Polisher(arena)
     visits: dict[Site, int] = {}
     spent: dict[Site, int] = {}

@@ -56,6 +56,7 @@ def in_turn(arena: Arena) -> Iterator[tuple[int, Site]]:
 
 
 def sampling(arena: Arena) -> Iterator[None]:
+    """Gives each site in turn a random batch, and the offspring of its best. It ends when nothing is new."""
     idle = 0
     for turn, site in in_turn(arena):
         before = arena.tally.tried

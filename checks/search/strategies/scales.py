@@ -51,6 +51,7 @@ def _lowest(arena: Arena, instance: Instance, powers: dict[str, int]) -> int:
 
 
 def extremes(arena: Arena) -> Iterator[None]:
+    """Scales the variables of small instances far up or down, and takes the results to the kernel."""
     scalable = [name for name, x in arena.space.free.items() if x.sort not in ("unit", "simplex", "orthogonal")]
     small = ((turn, site) for turn, site in in_turn(arena) if site in arena.sites[:4])
     for turn, site in itertools.islice(small, 20 * arena.effort.confirmed * bool(scalable and not arena.exact_only)):

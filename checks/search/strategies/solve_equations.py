@@ -141,12 +141,17 @@ class Solver:
         evaluator = self._evaluator(point)
         return [e for e in self.equations if any(reals.signs(x) != (0, 0) for x in gaps(evaluator, e))]
 
-    def _attempt(self, point: Point, unmet: list[Term], movable: list[str]) -> Point | None:
+    def _plans(self, equation: Term, movable: list[str]) -> list[tuple[str, ...]]:
+        """Each is a way to solve an equation, followed by the variables that it moves."""
         plans: list[tuple[str, ...]] = [("linear", *movable), *(("linear", name) for name in movable)]
-        plans += [("linear", *(name for name in movable if name != other)) for other in movable if movable[2:]]
-        plans += [
-            (way, name) for way in ("scale", "entry") for name in movable if name in self.statement.depends_on(unmet[0])
-        ]
+        if len(movable) > 2:
+            plans += [("linear", *(name for name in movable if name != left_out)) for left_out in movable]
+        involved = [name for name in movable if name in self.statement.depends_on(equation)]
+        return plans + [(way, name) for way in ("scale", "entry") for name in involved]
+
+    def _attempt(self, point: Point, unmet: list[Term], movable: list[str]) -> Point | None:
+        """A point that meets the first unmet equation, by one of the three most promising plans."""
+        plans = self._plans(unmet[0], movable)
         records = [self._record.setdefault((str(self.equations.index(unmet[0])), *plan), [1, 1]) for plan in plans]
         # Thompson sampling, with a head start for linear plans, whose points are rational.
         odds = [
