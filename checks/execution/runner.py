@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ..search.admissible_samples import Candidate
     from .searches import Searches
 
+type _Running = dict[Future[Ending], tuple[Searches, int]]  # with the claim and the number of each search
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C. `results` has every claim, and those that had not finished are `unknown`."""
@@ -45,10 +47,19 @@ def candidates(claim: Claim, seed: int) -> list[Candidate]:
         return admitted(claim.statement, Options(seed).seed)
 
 
+def _cancel_needless(pool: Pool, running: _Running) -> None:
+    """Stops the searches that their claims no longer need."""
+    for future, (own, number) in [*running.items()]:
+        if not own.needs(number):
+            pool.cancel(future)
+            own.end(number, Ending(None, Lost.stopped()))
+            del running[future]
+
+
 def _work(pool: Pool, claims: Sequence[Searches], on_result: Callable[[Result], None]) -> None:
     # Most claims end with their first search, so the others start only on workers that would be idle.
     waiting = deque([*((own, 0) for own in claims), *((own, n) for own in claims for n in range(1, own.count))])
-    running: dict[Future[Ending], tuple[Searches, int]] = {}
+    running: _Running = {}
     try:
         while waiting or running:
             slots = pool.slots()
@@ -61,11 +72,7 @@ def _work(pool: Pool, claims: Sequence[Searches], on_result: Callable[[Result], 
                 own, number = running.pop(future)
                 if result := own.end(number, ending_of(future, pool)):
                     on_result(result)
-            for future, (own, number) in [*running.items()]:
-                if not own.needs(number):
-                    pool.cancel(future)
-                    own.end(number, Ending(None, Lost.stopped()))
-                    del running[future]
+            _cancel_needless(pool, running)
     except KeyboardInterrupt:
         # A search that is stopped may still hand over a witness.
         pool.close()

@@ -141,6 +141,7 @@ class Worker:
 
     @classmethod
     def forked(cls, lasting: bool) -> Worker:
+        """Forks a worker, with a pipe each way. A lasting one closes the other files that it inherits."""
         (their_calls, calls), (answers, their_answers), parent = os.pipe(), os.pipe(), os.getpid()
         try:
             # Python warns of other threads, as in a notebook. ENGINE_LOCK keeps them out of what a worker uses.
@@ -185,6 +186,7 @@ class Worker:
                 self.process.kill()
 
     def run(self, call: Call, cancelled: Callable[[], bool]) -> Ending:
+        """Sends a call and waits for its end, while a thread enforces the caps on time and memory."""
         timeout = float("inf") if call.seconds is None else call.seconds
         watch, over = _Watch(time.monotonic() + _START_UP + timeout), threading.Event()
         request, kind, value, kept = pickle.dumps((call.function, call.arguments)), "", None, None

@@ -32,6 +32,7 @@ from ..engine.decisions import Checked
 from .stored_point import Revisited
 
 _WORK, _POINTS, _ENTRIES = 3e8, 48, 4
+_RUN_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,24 @@ class Curves:
     is_run: bool = False
 
 
+def _positions(part: Term) -> tuple[set[str], set[str], set[str]]:
+    """The names that a part uses in the step of a sequence, in the index of an entry, and in the end of a range."""
+    steps, entries, ends = set[str](), set[str](), set[str]()
+    for node in walk(part):
+        if is_apply(node, "step"):
+            steps |= node.parts[1].free
+        elif is_apply(node, "index"):
+            entries.update(*(key.free for key in node.parts[1:]))
+        elif isinstance(node, Over):
+            ends |= node.stop.free
+    return steps, entries, ends
+
+
 def _counter(statement: Statement, part: Term, indices: dict[str, int]) -> str | None:
     """The integer that counts steps or terms in a part, and that no array's shape depends on."""
     shapes = {name for x in statement.variables.values() for size in x.shape for name in size.free}
     integers = [*indices, *(name for name, x in statement.variables.items() if x.type.kind is Kind.INTEGER)]
-    nodes = list(walk(part))
-    steps = {name for node in nodes if is_apply(node, "step") for name in node.parts[1].free}
-    entries = {name for node in nodes if is_apply(node, "index") for key in node.parts[1:] for name in key.free}
-    ends = {name for node in nodes if isinstance(node, Over) for name in node.stop.free}
+    steps, entries, ends = _positions(part)
     options = [name for name in integers if name in part.free - shapes and name in steps | ends | (part.free - entries)]
     return min(options, key=lambda name: name not in steps, default=None)
 
@@ -64,6 +75,30 @@ def _entry(x: Array, entry: tuple[int, ...]) -> float:
     if not x.ndim:
         return float(x)
     return float(x[entry]) if np.less(entry, x.shape).all() else math.nan
+
+
+def _side_label(side: Term, entry: tuple[int, ...]) -> str:
+    if entry and side.shape:
+        return f"{side} [{', '.join(map(str, entry))}]"
+    return f"{side}"
+
+
+def _run_label(x: Sequence, entry: int) -> str:
+    if not x.shape:
+        return f"{x.name}[t]"
+    return f"{x.name}[t][{entry}]" if len(x.shape) == 1 else f"entry {entry}"
+
+
+def _has_plottable_sides(part: Term, entry: tuple[int, ...]) -> bool:
+    """It compares two finite numbers, or one entry of two arrays."""
+    if not is_apply(part, *COMPARISONS) or any(map(infinity_sign, part.parts)):
+        return False
+    return bool(entry) or not any(side.shape for side in part.parts)
+
+
+def _has_left_hypotheses(outside: list[int], drawn: list[int], now: int) -> bool:
+    """Three steps in a row after `now` miss a hypothesis: the last two that were drawn, and the next."""
+    return len(outside) > 2 and outside[-3] > now and outside[-3:-1] == drawn[-2:]
 
 
 class _Sampler:
@@ -95,53 +130,70 @@ class _Sampler:
         values = (self.evaluator.value(hypothesis, scope) for hypothesis in self.statement.hypotheses)
         return all(value.fault is None and value.data[0] == TRUE for value in values)
 
+    def _steps_around(self, now: int, fails: bool) -> list[int]:
+        # A table says nothing of the function beyond the points that the witness visits.
+        first = min(0, now)
+        last = now if self.tables else max(now + now // 2 + 4, 12 if fails else 30)
+        spaced = np.linspace(first, last, min(_POINTS, last - first + 1)).round().astype(int)
+        return sorted({now, *spaced.tolist()})
+
     def sides(self, part: Term, indices: dict[str, int], entry: tuple[int, ...], fails: bool) -> Curves | None:
-        name = _counter(self.statement, part, indices) if is_apply(part, *COMPARISONS) else None
-        if name is None or any(map(infinity_sign, part.parts)) or (not entry and any(s.shape for s in part.parts)):
+        """Both sides of a comparison against its step. None if it has no step, or under two points to draw."""
+        if not _has_plottable_sides(part, entry) or (name := _counter(self.statement, part, indices)) is None:
             return None
         now = indices.get(name, self.instance.get(name))
         assert isinstance(now, int)
-        # A table says nothing of the function beyond the points that the witness visits.
-        first, last = min(0, now), now if self.tables else max(now + now // 2 + 4, 12 if fails else 30)
-        wanted = sorted({now, *np.linspace(first, last, min(_POINTS, last - first + 1)).round().astype(int).tolist()})
         rows, outside = dict[int, list[float]](), list[int]()
         with contextlib.suppress(ExhaustedError):
-            for k in wanted:
+            for k in self._steps_around(now, fails):
                 scope = self._scope(name, k, indices)
                 arrays = [self.array(side, scope) for side in part.parts]
-                outside += [k] * (name not in indices and k != now and not self._admits(scope))
-                if len(outside) > 2 and outside[-3] > now and outside[-3:-1] == [*rows][-2:]:
+                if name not in indices and k != now and not self._admits(scope):
+                    outside.append(k)
+                if _has_left_hypotheses(outside, [*rows], now):
                     outside.pop()
                     break
                 rows[k] = [_entry(x, entry) for x in arrays]
-        suffix = f" [{', '.join(map(str, entry))}]" * bool(entry)
-        labels = [f"{side}{suffix * bool(side.shape)}" for side in part.parts]
-        lines = {label: [row[i] for row in rows.values()] for i, label in enumerate(labels)}
-        usable = sum(all(map(math.isfinite, row)) for row in rows.values()) >= 2
-        return Curves(name, [*rows], lines, now if fails else None, outside) if usable and now in rows else None
+        finite = sum(all(map(math.isfinite, row)) for row in rows.values())
+        if finite < 2 or now not in rows:
+            return None
+        lines = {_side_label(side, entry): [row[i] for row in rows.values()] for i, side in enumerate(part.parts)}
+        return Curves(name, [*rows], lines, now if fails else None, outside)
+
+    def _first_terms(self, x: Sequence) -> list[list[float]]:
+        """The first entries of each term, for as long as they are of a size to draw."""
+        rows: list[list[float]] = []
+        with contextlib.suppress(ExhaustedError):
+            for t in range(_RUN_LENGTH):
+                row = np.ravel(self.array(x[number(t)]))
+                if not (abs(row) < 1e9).all():
+                    break
+                rows.append(row[:_ENTRIES].tolist())
+                # Once it has settled or is cycling, more steps show nothing new.
+                if len(rows) > 12 and np.allclose(rows[-6:], rows[-12:-6], rtol=1e-3, atol=0):
+                    break
+        return rows
+
+    def _claimed_limit(self, part: Term) -> list[float]:
+        """The first entries of c, if the part is `limit(x) == c`."""
+        if not is_apply(part, "eq"):
+            return []
+        others = [side for side in map(bare, part.parts) if not is_apply(side, "limit")]
+        if len(others) != 1:
+            return []
+        return [*filter(math.isfinite, np.ravel(self.array(others[0]))[:_ENTRIES].tolist())]
 
     def run(self, part: Term, *ops: str) -> Curves | None:
         """The first terms of the sequence that one of these operations is about."""
         found = (bare(node.parts[0]) for node in walk(part) if is_apply(node, *ops))
         if not isinstance(x := next(found, None), Sequence):
             return None
-        rows: list[list[float]] = []
-        with contextlib.suppress(ExhaustedError):
-            while len(rows) < 40 and (abs(row := np.ravel(self.array(x[number(len(rows))]))) < 1e9).all():
-                rows.append(row[:_ENTRIES].tolist())
-                # Once it has settled or is cycling, more steps show nothing new.
-                if len(rows) > 12 and np.allclose(rows[-6:], rows[-12:-6], rtol=1e-3, atol=0):
-                    break
+        rows = self._first_terms(x)
         if len(rows) < 3:
             return None
-        names = [
-            f"{x.name}[t]" + f"[{i}]" * bool(x.shape) if len(x.shape) < 2 else f"entry {i}" for i in range(len(rows[0]))
-        ]
-        sides = [bare(side) for side in part.parts] if is_apply(part, "eq") and "limit" in ops else []
-        others = [side for side in sides if not is_apply(side, "limit")]
-        targets = np.ravel(self.array(others[0]))[:_ENTRIES].tolist() if len(others) == 1 else []
-        lines = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
-        return Curves("t", [*range(len(rows))], lines, targets=[*filter(math.isfinite, targets)], is_run=True)
+        targets = self._claimed_limit(part) if "limit" in ops else []
+        lines = {_run_label(x, i): list(column) for i, column in enumerate(zip(*rows, strict=True))}
+        return Curves("t", [*range(len(rows))], lines, targets=targets, is_run=True)
 
 
 def _at_witness(seen: Revisited) -> Iterator[Curves | None]:

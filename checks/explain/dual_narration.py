@@ -22,6 +22,7 @@ def _said(problem: Problem, label: str) -> str:
 
 
 def dual_lines(problem: Problem, certificate: DualCertificate, *, is_vacuous: bool) -> list[dict[str, Any]]:
+    """For each case in which the claim could fail: its weighted inequalities, and the contradiction they sum to."""
     lines = [
         (f"{name} == 1", "without loss of generality, since the claim is homogeneous", 0)
         for name in certificate["scaled"]

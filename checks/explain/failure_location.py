@@ -32,24 +32,42 @@ def _first_entry(evaluator: Evaluator, condition: Term, scope: Scope) -> tuple[i
     return tuple(map(int, found[0])) if len(found) else ()
 
 
+def _is_entrywise(part: Term) -> bool:
+    """A comparison that is false as soon as it is false in one entry."""
+    return is_apply(part, *COMPARISONS) and part.op != "ne"
+
+
+def _false_conjunct(evaluator: Evaluator, place: Place) -> Place | None:
+    for links in chains(tuple(conjuncts(place.part))):
+        for link in links:
+            if _is(evaluator, link, place.scope, FALSE):
+                return replace(place, part=link, chain=tuple(links) if len(links) > 1 else ())
+    return None
+
+
+def _false_index(evaluator: Evaluator, place: Place, part: Over) -> Place | None:
+    for index in range(*evaluator.integers((part.start, part.stop), place.scope)[0]):
+        inner = Scope(place.scope, part.index.name, index)
+        if _is(evaluator, part.body, inner, FALSE):
+            return Place(bare(part.body), inner, place.indices | {part.index.name: index})
+    return None
+
+
 def _inside(evaluator: Evaluator, place: Place) -> Place | None:
-    part, scope = place.part, place.scope
+    """The place one level down that makes this one false, if there is one."""
+    part = place.part
     if is_apply(part, "and"):
-        for links in chains(tuple(conjuncts(part))):
-            for link in links:
-                if _is(evaluator, link, scope, FALSE):
-                    return replace(place, part=link, chain=tuple(links) if links[1:] else ())
-    elif isinstance(part, Over) and part.op == "all":
-        for index in range(*evaluator.integers((part.start, part.stop), scope)[0]):
-            if _is(evaluator, part.body, inner := Scope(scope, part.index.name, index), FALSE):
-                return Place(bare(part.body), inner, place.indices | {part.index.name: index})
-    elif is_apply(part, "if"):
-        return replace(place, part=bare(part.parts[1 if _is(evaluator, part.parts[0], scope, TRUE) else 2]))
-    elif is_apply(part, "or") and len(part.parts) == 2 and is_apply(bare(part.parts[0]), "not"):
+        return _false_conjunct(evaluator, place)
+    if isinstance(part, Over) and part.op == "all":
+        return _false_index(evaluator, place, part)
+    if is_apply(part, "if"):
+        condition, then, otherwise = part.parts
+        return replace(place, part=bare(then if _is(evaluator, condition, place.scope, TRUE) else otherwise))
+    if is_apply(part, "or") and len(part.parts) == 2 and is_apply(bare(part.parts[0]), "not"):
         # An implication, whose premise is true here.
         return replace(place, part=bare(part.parts[1]))
-    elif is_apply(part, "all") and is_apply(inner_part := bare(part.parts[0]), *COMPARISONS) and inner_part.op != "ne":
-        return replace(place, part=inner_part)
+    if is_apply(part, "all") and _is_entrywise(comparison := bare(part.parts[0])):
+        return replace(place, part=comparison)
     return None
 
 
@@ -64,6 +82,6 @@ def locate(evaluator: Evaluator, conclusion: Term) -> Place:
             return Place(node, place.scope, place.indices)
     if is_apply(place.part, "all"):
         return replace(place, entry=_first_entry(evaluator, place.part.parts[0], place.scope))
-    if is_apply(place.part, *COMPARISONS) and place.part.op != "ne":
+    if _is_entrywise(place.part):
         return replace(place, entry=_first_entry(evaluator, place.part, place.scope))
     return place

@@ -85,6 +85,7 @@ class _Teller:
         return why
 
     def reason(self, fact: Fact) -> str:
+        """The words that justify a step by its rule."""
         step, terms, premises = fact.step, fact.step.terms, self.listed(fact.step.premises)
         match step.rule:
             case "law":

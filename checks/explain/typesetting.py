@@ -11,28 +11,42 @@ from lemmata.theorems import ClaimError, displayed, name_latex, parse_value, sta
 from ..engine.decisions import Checked
 
 _LONGEST = 600  # characters of a value that is still worth typesetting
+_SHORT = 100  # characters of a value that is never abbreviated
 _ROW = re.compile(r"\[([^\[\]]*)\]")
 
 
 def _times(entry: str, array: str) -> str:
-    return array if entry == "1" else f"{entry}*{array}" if entry.isdigit() else f"({entry})*{array}"
+    if entry == "1":
+        return array
+    return f"{entry}*{array}" if entry.isdigit() else f"({entry})*{array}"
+
+
+def _diagonal(rows: list[list[str]]) -> str | None:
+    """A diagonal matrix, by `eye` or `diag`. None for any other."""
+    off_diagonal = {entry for i, row in enumerate(rows) for j, entry in enumerate(row) if i != j}
+    if len(rows) != len(rows[0]) or off_diagonal != {"0"}:
+        return None
+    diagonal = [row[i] for i, row in enumerate(rows)]
+    if len(set(diagonal)) == 1:
+        return _times(diagonal[0], f"eye({len(rows)})")
+    return f"diag([{', '.join(diagonal)}])"
 
 
 def briefly(value: str) -> str:
     """The same value, with a long array that is constant or diagonal written as people would."""
-    rows = [row.split(", ") for row in _ROW.findall(value)] if len(value) > 100 else []
+    if len(value) <= _SHORT:
+        return value
+    rows = [row.split(", ") for row in _ROW.findall(value)]
+    entries = {entry for row in rows for entry in row}
     written = ", ".join(f"[{', '.join(row)}]" for row in rows)
     # An entry with a comma or a bracket of its own would be split wrongly.
-    if value not in (written, f"[{written}]") or any(x.count("(") != x.count(")") for row in rows for x in row):
+    if value not in (written, f"[{written}]") or any(x.count("(") != x.count(")") for x in entries):
         return value
-    shape = f"{len(rows)}, " * (value != written) + str(len(rows[0]))
-    if len(entries := {entry for row in rows for entry in row}) == 1:
-        return f"zeros({shape})" if entries == {"0"} else _times(rows[0][0], f"ones({shape})")
-    off = (entry for i, row in enumerate(rows) for j, entry in enumerate(row) if i != j)
-    if len(rows) != len(rows[0]) or set(off) != {"0"}:
-        return value
-    diagonal = [row[i] for i, row in enumerate(rows)]
-    return _times(diagonal[0], f"eye({len(rows)})") if len(set(diagonal)) == 1 else f"diag([{', '.join(diagonal)}])"
+    if len(entries) > 1:
+        return _diagonal(rows) or value
+    is_vector = value == written
+    shape = f"{len(rows[0])}" if is_vector else f"{len(rows)}, {len(rows[0])}"
+    return f"zeros({shape})" if entries == {"0"} else _times(rows[0][0], f"ones({shape})")
 
 
 def assignment(name: str, value: str) -> str | None:
@@ -50,8 +64,10 @@ def _point_formulas(values: dict[str, Any]) -> list[str]:
 
 
 def _functions(result: Checked) -> list[str]:
+    if result.witness is None:
+        return []
     formulas = []
-    for name, parts in result.certificate.get("functions", {}).items() if result.witness is not None else ():
+    for name, parts in result.certificate.get("functions", {}).items():
         own = _point_formulas({key: text for key, text in parts.items() if key != "family"})
         family = re.sub(r"\W", "", parts["family"])
         formulas += [rf"{name_latex(name)} \text{{ ({family})}}", *own]
@@ -59,15 +75,15 @@ def _functions(result: Checked) -> list[str]:
 
 
 def witness_parts(result: Checked) -> dict[str, list[str]]:
-    point = result.witness if result.witness is not None else result.suspect
+    if result.witness is None:
+        label, point = "suspect", result.suspect
+    else:
+        label, point = "supplied witness" if result.evidence.get("supplied") else "witness", result.witness
     formulas = [] if point is None else [*_point_formulas(result.sizes | point), *_functions(result)]
-    label = (
-        "suspect" if result.witness is None else "supplied witness" if result.evidence.get("supplied") else "witness"
-    )
     return {label: formulas} if formulas else {}
 
 
 def result_latex(result: Checked) -> str:
-    verdict = result.verdict + " (a step of a proof, not its theorem)" * result.is_failed_step
+    verdict = f"{result.verdict} (a step of a proof, not its theorem)" if result.is_failed_step else result.verdict
     outcome = {"verdict": [rf"\textbf{{{verdict}}}"]}
     return displayed(statement_latex(result.claim.statement) | outcome | witness_parts(result))

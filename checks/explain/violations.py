@@ -26,8 +26,11 @@ from lemmata.theorems import (
 from ..kernel import LADDER, Finding, Outcome
 from ..search.parametrisation import real_term
 from .failure_location import Place, locate
+from .plurals import plural
 
 _DEFINITE = ("is_psd", "is_pd", "loewner")
+_MOST_SHOWN = 12  # entries along each axis
+_DIGITS = (7, 15, 30, 60)
 
 
 def _number(x: Real, digits: int) -> str:
@@ -41,7 +44,10 @@ def _number(x: Real, digits: int) -> str:
 def array_text(x: Array, digits: int) -> str:
     if not isinstance(x, np.ndarray) or not x.ndim:
         return _number(np.asarray(x)[()], digits)
-    return f"[{', '.join([*(array_text(row, digits) for row in x[:12]), *['…'] * (len(x) > 12)])}]"
+    rows = [array_text(row, digits) for row in x[:_MOST_SHOWN]]
+    if len(x) > _MOST_SHOWN:
+        rows.append("…")
+    return f"[{', '.join(rows)}]"
 
 
 def _side(x: Array, digits: int) -> str:
@@ -62,20 +68,35 @@ def shown_terms(part: Term) -> list[Term]:
     return [side for side in sides if side.type.kind in (Kind.REAL, Kind.INTEGER)]
 
 
+def _distinguishing_digits(values: list[Array]) -> int:
+    """Enough digits to tell the values apart, if they differ."""
+    for digits in _DIGITS:
+        if len({array_text(x, digits) for x in values}) == len(values):
+            return digits
+    return _DIGITS[0]
+
+
+def _is_worth_showing(side: Term, x: Array, digits: int) -> bool:
+    """The reader has the value of a constant in the claim, and that of a variable in the witness."""
+    return constant(side) is None and not isinstance(side, Variable) and array_text(x, digits) != str(side)
+
+
+def _entry_line(entry: tuple[int, ...], sides: list[Array], digits: int) -> str:
+    where = f"It first fails in entry [{', '.join(map(str, entry))}]"
+    if len(sides) != 2:
+        return f"{where}."
+    return f"{where}: {_side(sides[0], digits)} against {_side(sides[1], digits)}"
+
+
 def _sides(finding: Finding, place: Place) -> tuple[dict[str, str], list[str]]:
+    """The value of each side of the failing part, as data and as lines of detail."""
     values = {side: finding.evaluator.value(side, place.scope) for side in shown_terms(place.part)}
     known = {side: value.data[..., 0] for side, value in values.items() if value.fault is None}
     deciding = [x[place.entry] if x.ndim and place.entry else x for x in known.values()]
-    # Enough digits to tell the sides apart, if they differ.
-    digits = next((n for n in (7, 15, 30, 60) if len({array_text(x, n) for x in deciding}) == len(known)), 7)
-    lines = [
-        f"{side} = {_side(x, digits)}"
-        for side, x in known.items()
-        if constant(side) is None and not isinstance(side, Variable) and array_text(x, digits) != str(side)
-    ]
+    digits = _distinguishing_digits(deciding)
+    lines = [f"{side} = {_side(x, digits)}" for side, x in known.items() if _is_worth_showing(side, x, digits)]
     if place.entry and any(x.size > 1 for x in known.values()):
-        against = f": {' against '.join(_side(x, digits) for x in deciding)}" * (len(deciding) == 2)
-        lines.append(f"It first fails in entry [{', '.join(map(str, place.entry))}]{against or '.'}")
+        lines.append(_entry_line(place.entry, deciding, digits))
     if any(value.fault is not None and value.fault.max() == DIVERGENT for value in values.values()):
         lines.append("A comparison with the limit of a divergent sequence is false.")
     return {str(side): array_text(x, digits) for side, x in known.items()}, lines
@@ -100,7 +121,7 @@ def _failure(finding: Finding, place: Place) -> tuple[dict[str, Any], list[str]]
     if steps[1:] and steps[-2] + 1 == steps[-1]:
         lines.append(f"It fails from step {steps[-2]} to step {steps[-1]}.")
     elif later := [step for step in steps if step] or steps:
-        lines.append(f"It fails at step{'s' * (len(later) > 1)} {' and '.join(map(str, later))}.")
+        lines.append(f"It fails at {plural('step', len(later))} {' and '.join(map(str, later))}.")
     failure["sides"], values = _sides(finding, place)
     return failure, lines + values
 
@@ -117,4 +138,5 @@ def explain(statement: Statement, finding: Finding) -> tuple[str, list[str], dic
         place = locate(finding.evaluator, statement.then)
         failure, lines = _failure(finding, place)
     where = ", ".join(f"{name} = {index}" for name, index in place.indices.items())
-    return f"`{place.part}` is false{f' at {where}' * bool(where)}", details + lines, failure
+    reason = f"`{place.part}` is false at {where}" if where else f"`{place.part}` is false"
+    return reason, details + lines, failure

@@ -117,15 +117,18 @@ class _Script:
 
     def _values(self) -> Iterator[str]:
         place = self.seen.place
-        for name, index in place.indices.items() if place else ():
+        if place is None:
+            return
+        for name, index in place.indices.items():
             yield f"{self.translator.index(name)} = {index}"
-        where = "".join(f"at {name} = {index}, " for name, index in place.indices.items()) if place else ""
+        where = "".join(f"at {name} = {index}, " for name, index in place.indices.items())
         # A part under `or` or `not` may be one that the claim never reads.
-        for side in shown_terms(place.part) if place else ():
-            assert place is not None
+        for side in shown_terms(place.part):
             fault = self.finding.evaluator.value(side, place.scope).fault
             if (constant(side) is None or isinstance(side, Variable)) and fault is None:
-                yield f"show({where + f'{side!s:.200}'!r}, {self.code(side)}{f', {self.shown}' * (self.shown > 12)})"
+                label = f"{where}{side!s:.200}"
+                digits = f", {self.shown}" if self.shown > 12 else ""
+                yield f"show({label!r}, {self.code(side)}{digits})"
 
     def _failure(self) -> list[str]:
         if isinstance(self.finding.choice, Multipliers):
@@ -153,7 +156,7 @@ class _Script:
         subject = "This step of a proof" if labels.is_step else "This claim"
         lines = [f"{MARK} It needs only mpmath, and exits with 0 if it finds the failure.", "#"]
         # Python reads an encoding from the first two lines, so users' text starts on the third.
-        lines += _comment(f"{labels.id}{f': {labels.title}' * bool(labels.title)}\n")
+        lines += _comment(f"{labels.id}: {labels.title}\n" if labels.title else f"{labels.id}\n")
         lines += _comment(statement_text(statement_table(result.claim.statement)))
         lines += _comment(f"\n{subject} {what} at the point below: {result.reason}.")
         if self.seen.realisation or self.statement.uses("limit", "converges", "eventually"):
@@ -161,6 +164,7 @@ class _Script:
         return lines
 
     def text(self) -> str:
+        """The whole script: the claim as a comment, the helpers, the witness, the hypotheses and the conclusion."""
         if self.finding.evaluator.used_growth:
             raise NoScriptError("eventually")
         witness = list(self._witness())
