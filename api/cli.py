@@ -36,7 +36,7 @@ from .stopping import INTERRUPTED, finishing, interruptible, out_of_time
 from .streams import tolerate_closed_streams
 
 if TYPE_CHECKING:
-    from lemmata.checks import Result
+    from lemmata.checks import Options, Result
 
 BAD_INPUT, NOT_RECHECKED = 2, 3
 
@@ -62,6 +62,38 @@ def _exit_on_errors(results: Iterable[Result]) -> None:
         _print_error(error)
     if errors:
         raise typer.Exit(BAD_INPUT)
+
+
+def _refuse_misplaced_expression(expression: list[str] | None, has_target: bool, has_context: bool) -> None:
+    """`has_context` says that --for or --given was used."""
+    from lemmata.theorems import ClaimError
+
+    if expression and (has_target or len(expression) > 1):
+        raise ClaimError(
+            "-e takes one expression, and no target beside it", "Put it in quotes, and join parts with `and`."
+        )
+    if not expression and has_context:
+        raise ClaimError("--for and --given go with -e")
+
+
+def _report(
+    results: list[Result], options: Options, folder: Path | None, junit: Path | None, proof_required: bool
+) -> None:
+    """Writes the files, and prints the results even if that fails."""
+    from lemmata.reports import terminal, update_report, write_junit
+
+    try:
+        with finishing():
+            written = update_report(results, folder, options, out_of_time) if folder else None
+            if junit:
+                write_junit(results, junit, proof_required)
+    finally:
+        terminal.print_results(results)
+    if written:
+        terminal.print_written(written.page, written.scripts, written.earlier, written.is_complete)
+    unproved = [result.id for result in results if result.verdict == "supported"]
+    if proof_required and unproved:
+        terminal.say(f"Required to be proved, but only supported: {', '.join(unproved)}")
 
 
 @app.command()
@@ -108,24 +140,18 @@ def check(
     # Imports make many objects and no garbage, and frozen objects stay shared with forked workers.
     gc.disable()
     from lemmata.checks import Interrupted, run
-    from lemmata.reports import REPORT_FILES, complaint, prepare, prepare_junit, terminal, update_report, write_junit
-    from lemmata.theorems import ClaimError
+    from lemmata.reports import REPORT_FILES, complaint, prepare, prepare_junit, terminal
 
     from .targets import find, from_expression
 
     gc.freeze()
     gc.enable()
-    if expression and (targets or only or expression[1:]):
-        raise ClaimError(
-            "-e takes one expression, and no target beside it", "Put it in quotes, and join parts with `and`."
-        )
-    if not expression and (declarations or given):
-        raise ClaimError("--for and --given go with -e")
+    _refuse_misplaced_expression(expression, has_target=bool(targets or only), has_context=bool(declarations or given))
     options = options_of(seed, effort, timeout, memory, searches)
-    claims = (
-        [from_expression(expression[0], declarations or [], given or [])] if expression else find(targets or [], only)
-    )
-    folder = out or (None if expression else REPORT)
+    if expression:
+        claims, folder = [from_expression(expression[0], declarations or [], given or [])], out
+    else:
+        claims, folder = find(targets or [], only), out or REPORT
     if junit:
         prepare_junit(junit, folder)
     if folder:
@@ -147,20 +173,9 @@ def check(
     if interrupted and all(result.interrupted and result.verdict == "unknown" for result in results):
         terminal.say("Interrupted before any claim had finished. Nothing was written.")
         raise typer.Exit(INTERRUPTED)
-    try:
-        with finishing():
-            written = update_report(results, folder, options, out_of_time) if folder else None
-            if junit:
-                write_junit(results, junit, bool(require))
-    finally:
-        terminal.print_results(results)
-    if written:
-        terminal.print_written(written.page, written.scripts, written.earlier, written.is_complete)
-    unproved = [result.id for result in results if require and result.verdict == "supported"]
-    if unproved:
-        terminal.say(f"Required to be proved, but only supported: {', '.join(unproved)}")
+    _report(results, options, folder, junit, proof_required=bool(require))
     if interrupted:
-        terminal.say(f"Interrupted.{' The same command goes on from here.' * cache}")
+        terminal.say("Interrupted. The same command goes on from here." if cache else "Interrupted.")
         raise typer.Exit(INTERRUPTED)
     _exit_on_errors(results)
     raise typer.Exit(1 if any(complaint(result, bool(require)) for result in results) else 0)
@@ -318,6 +333,7 @@ app.command()(reproduce)
 
 
 def main() -> None:
+    """Runs the command line, and turns bad input and Ctrl-C into their exit codes."""
     # The work is spread over processes, and the matrices are small, so BLAS threads only get in the way.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")

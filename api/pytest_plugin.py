@@ -41,6 +41,7 @@ class ClaimTest(pytest.Item):
         self.extra_keyword_matches.update(claim.labels.tags)
 
     def runtest(self) -> None:
+        """Checks the claim with the --lemmata-* options, and records its verdict as a property of the test."""
         from lemmata.checks import TIMEOUTS, Options, run
         from lemmata.reports import account, complaint, printable
 

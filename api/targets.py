@@ -107,8 +107,8 @@ def _from_target(target: str, catalog: Callable[[], dict[str, Claim]]) -> list[C
     raise ClaimError(f"`{target}` is neither a file nor in the catalogue", did_you_mean(target, known, fix))
 
 
-def find(targets: Sequence[str], only: Sequence[str] | None = None) -> list[Claim]:
-    """With no target, the catalogue. A claim that is named twice counts once."""
+def _by_id(targets: Sequence[str]) -> dict[str, list[Claim]]:
+    """The distinct claims of the targets, under each id."""
     found: dict[str, list[Claim]] = {}
     read_once = cache(catalog)
     for target in targets:
@@ -119,7 +119,12 @@ def find(targets: Sequence[str], only: Sequence[str] | None = None) -> list[Clai
             if namesakes and not target.lower().endswith(".json"):
                 raise ClaimError(f"two different claims have the id `{claim.id}`", "Rename one of them.", place=target)
             namesakes.append(claim)
-    found = found if targets else {name: [claim] for name, claim in catalog().items()}
+    return found
+
+
+def find(targets: Sequence[str], only: Sequence[str] | None = None) -> list[Claim]:
+    """With no target, the catalogue. A claim that is named twice counts once."""
+    found = _by_id(targets) if targets else {name: [claim] for name, claim in catalog().items()}
     for pattern in only or ():
         if not _matching(found, pattern):
             fix = did_you_mean(pattern, found, "`lemmata list` with the same target shows the ids.")
@@ -154,6 +159,7 @@ def _declarations(text: str) -> list[tuple[str, str]]:
 
 
 def from_expression(then: str, declarations: Sequence[str], given: Sequence[str]) -> Claim:
+    """The claim that -e, --for and --given state. An error names the option at fault."""
     pairs = [pair for text in declarations for pair in _declarations(text)]
     if len(dict(pairs)) < len(pairs):
         raise ClaimError("a variable is declared twice", place="--for")

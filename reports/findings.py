@@ -46,9 +46,13 @@ def _place(result: Result) -> str:
 def _row(result: Result) -> str:
     name = f"`{result.id}`" if _holds(result) else f"[`{result.id}`](#{result.id})"
     verdict = result.verdict if _holds(result) else f"**{result.verdict}**"
-    remarks = ["a step, not the theorem"] * result.claim.labels.is_step
-    remarks += ["example supplied"] * bool(result.evidence.get("supplied"))
-    verdict += f" ({'; '.join(remarks)})" if remarks else ""
+    remarks = []
+    if result.claim.labels.is_step:
+        remarks.append("a step, not the theorem")
+    if result.evidence.get("supplied"):
+        remarks.append("example supplied")
+    if remarks:
+        verdict += f" ({'; '.join(remarks)})"
     title = f"{_text(result.claim.labels.title)} <!-- {fingerprint(result.claim)} -->"
     return f"| {_place(result)} | {name} | {verdict} | {title} |"
 
@@ -64,7 +68,7 @@ def _witness(result: Result) -> dict[str, str]:
 
 def _finding(result: Result, results: Mapping[str, Result]) -> list[str]:
     labels = result.claim.labels
-    scope = " This is a step of a proof: the verdict is not that of the theorem." * labels.is_step
+    scope = " This is a step of a proof: the verdict is not that of the theorem." if labels.is_step else ""
     parts = [f"### {result.id}", f"{_place(result)}: **{result.verdict}**.{scope}", _text(labels.note)]
     parts.append(f"```text\n{statement_text(to_table(result.claim))}\n```")
     if witness := _witness(result):
@@ -81,6 +85,7 @@ def _finding(result: Result, results: Mapping[str, Result]) -> list[str]:
 
 
 def to_findings(parts: Mapping[str, Sequence[Result]], options: Options) -> str:
+    """The page: a table of verdicts for each part of the catalogue, and then each claim that does not hold."""
     results = {result.id: result for group in parts.values() for result in group}
     steps = [result for result in results.values() if result.claim.labels.is_step]
     statements = [result for result in results.values() if not result.claim.labels.is_step]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,22 +39,37 @@ def _earlier(folder: Path) -> list[Earlier]:
         return []
 
 
+def _script_paths(kept: Iterable[Earlier]) -> set[str | None]:
+    return {old.script_path for old in kept if old.script is not None}
+
+
+def _new_scripts(sheets: Sequence[Sheet], kept_paths: set[str | None]) -> dict[str, str]:
+    """The text of each script that is still to be written, by its path."""
+    scripts = {sheet.script_path: sheet.script for sheet in sheets if sheet.script and sheet.script_path}
+    return {path: text for path, text in scripts.items() if path not in kept_paths}
+
+
+def _free_script_path(result: Result, script: str, folder: Path, taken: set[str | None]) -> str:
+    """The first name for a script that neither another result nor a user's file has."""
+    return next(name for name in script_names(result.id) if name not in taken and can_take(folder / name, script))
+
+
 def _sheets(
     items: Sequence[Earlier | Result], folder: Path, options: Options, out_of_time: Callable[[], bool]
 ) -> list[Sheet]:
     """An earlier result keeps its script, whatever has been done to that."""
-    taken = {item.script_path for item in items if isinstance(item, Earlier) and item.script is not None}
+    taken = _script_paths(item for item in items if isinstance(item, Earlier))
     pairs = [(item.result, item) if isinstance(item, Earlier) else (item, None) for item in items]
-    results = illustrate_all([result for result, _ in pairs if result], options, out_of_time)
+    readable = [(result, old) for result, old in pairs if result]
+    results = illustrate_all([result for result, _ in readable], options, out_of_time)
     sheets = []
-    for number, (result, old) in enumerate(zip(results, (old for own, old in pairs if own), strict=True), 1):
+    for number, (result, (_, old)) in enumerate(zip(results, readable, strict=True), 1):
         script, curves = illustrate(result) if result.illustration else (None, [])
         path = None
         if old and old.script is not None:
             script, path = old.script, old.script_path
         elif script:
-            names = (name for name in script_names(result.id) if name not in taken)
-            path = next(name for name in names if can_take(folder / name, script))
+            path = _free_script_path(result, script, folder, taken)
             taken.add(path)
         sheets.append(Sheet(result, f"claim-{number}", curves, script, path, old.entry if old else {}))
     return sheets
@@ -121,9 +136,8 @@ def update_report(
         kept = [item for item in items if isinstance(item, Earlier)]
         sheets, unread = _sheets(items, folder, limits, out_of_time), _unreadable(kept)
         _warn_of_outlasting(kept, results)
-        theirs = {old.script_path for old in kept if old.script is not None}
-        scripts = {sheet.script_path: sheet.script for sheet in sheets if sheet.script and sheet.script_path}
-        scripts = {name: text for name, text in scripts.items() if name not in theirs}
+        kept_paths = _script_paths(kept)
+        scripts = _new_scripts(sheets, kept_paths)
         markdown, html = (page_name(folder, name) for name in REPORT_FILES[1:])
         entries = [*(report_entry(sheet, folder) for sheet in sheets), *(old.entry for old in unread)]
         pages = {
@@ -133,7 +147,7 @@ def update_report(
         }
         write_files(folder, scripts | pages)
         remove_spare_pages(folder, REPORT_FILES[1:], (markdown, html))
-        _remove_scripts(folder, {old.script_path for old in earlier} - theirs - scripts.keys())
+        _remove_scripts(folder, {old.script_path for old in earlier} - kept_paths - scripts.keys())
     own = [folder / sheet.script_path for sheet in sheets if sheet.script_path and not sheet.earlier]
     return Written(folder / html, own, len(kept), not out_of_time())
 

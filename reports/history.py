@@ -124,14 +124,19 @@ def _outlasts(old: Earlier, new: Result, is_refused: Callable[[Earlier], bool]) 
     return Interrupted.struck(new) or not _is_certain(old.result) or not is_refused(old)
 
 
+def _places_by_id(earlier: Sequence[Earlier]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for place, old in enumerate(earlier):
+        places.setdefault(str(old.entry.get("id")), []).append(place)
+    return places
+
+
 def merged(
     earlier: Sequence[Earlier], results: Sequence[Result], is_refused: Callable[[Earlier], bool]
 ) -> list[Earlier | Result]:
     """A new result takes the place of those that it replaces, or else goes at the end."""
     slots: list[list[Earlier | Result]] = [[old] for old in earlier]
-    places: dict[str, list[int]] = {}
-    for place, old in enumerate(earlier):
-        places.setdefault(str(old.entry.get("id")), []).append(place)
+    places = _places_by_id(earlier)
     for new in results:
         rivals = [place for place in places.get(new.id, ()) if _answers_again(new, earlier[place])]
         beaten = [place for place in rivals if not _outlasts(earlier[place], new, is_refused)]

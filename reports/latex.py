@@ -21,13 +21,13 @@ def _text(text: str) -> str:
 def _display(parts: dict[str, list[str]]) -> str:
     rows = (row for formulas in parts.values() for formula in formulas for row in formula.split(r"\\"))
     columns = max((row.count("&") + 1 for row in rows), default=0)
-    wider = f"\\setcounter{{MaxMatrixCols}}{{{columns}}}\n" * (columns > _MOST_COLUMNS)
+    wider = f"\\setcounter{{MaxMatrixCols}}{{{columns}}}\n" if columns > _MOST_COLUMNS else ""
     return f"{wider}\\[\n{displayed(parts)}\n\\]"
 
 
 def statement(claim: Claim) -> str:
     labels = claim.labels
-    source = f" ({_text(labels.source)})" * bool(labels.source)
+    source = f" ({_text(labels.source)})" if labels.source else ""
     title = _text(labels.title.strip() or labels.id)
     return f"\\noindent\\textbf{{{title}}}{source}\n{_display(statement_latex(claim.statement))}"
 
@@ -35,12 +35,11 @@ def statement(claim: Claim) -> str:
 def witness(result: Result) -> str:
     """Empty if there is none."""
     parts = witness_parts(result) if result.witness is not None else {}
+    if not parts:
+        return ""
     subject = "This step of the proof" if result.is_failed_step else "The claim"
-    return (
-        f"{subject} {'is false' if result.verdict == 'violated' else 'has no value'} at\n{_display(parts)}"
-        if parts
-        else ""
-    )
+    failure = "is false" if result.verdict == "violated" else "has no value"
+    return f"{subject} {failure} at\n{_display(parts)}"
 
 
 def to_latex(subject: Term | Claim | Result) -> str:

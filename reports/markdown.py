@@ -6,13 +6,14 @@ import difflib
 import re
 from collections.abc import Sequence
 
-from lemmata.checks import Options
+from lemmata.checks import Options, Result
 from lemmata.theorems import displayed, statement_latex, statement_text, to_table
 
 from . import latex, wording
 from .sheets import Sheet, correction
 
 _LONGEST_TYPESET = 6000
+_LONGEST_UNFOLDED = 12  # lines of a proof
 
 
 def _text(text: str) -> str:
@@ -48,36 +49,48 @@ def _correction(sheet: Sheet, sheets: Sequence[Sheet]) -> list[str]:
     if repaired:
         printed, corrected = (statement_text(to_table(form), repeat=True).split("\n") for form in (claim, repaired))
         changes = [line for line in difflib.ndiff(printed, corrected) if line[0] in "+-"]
-        parts += [_block("\n".join(changes), "diff")] * bool(changes)
+        if changes:
+            parts.append(_block("\n".join(changes), "diff"))
     return parts
+
+
+def _remarks(sheet: Sheet) -> str:
+    """A list, which may be empty."""
+    lines = [*map(_prose, wording.marked_remarks(sheet.result))]
+    if sheet.earlier:
+        lines.append(_text(wording.earlier_run(sheet.earlier)))
+    if sheet.script:
+        lines.append(f"[A script]({sheet.script_path}) shows the failure with mpmath alone.")
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _proof(result: Result) -> list[str]:
+    parts = []
+    for heading, steps in wording.proof_parts(result):
+        parts += [f"{_prose(heading)}:", _block(wording.proof_text(steps))]
+    return parts if len(result.proof) <= _LONGEST_UNFOLDED else [_folded("The proof", *parts)]
 
 
 def _claim(sheet: Sheet, sheets: Sequence[Sheet]) -> list[str]:
     result, labels = sheet.result, sheet.result.claim.labels
     text, typeset = _block(statement_text(to_table(result.claim))), displayed(statement_latex(result.claim.statement))
     parts = [f'### <a id="{sheet.anchor}"></a>{_text(result.id)}']
-    parts += [f"**{_text(labels.title)}**"] if labels.title.strip() else []
-    parts += [f"Source: {_text(labels.source)}"] if labels.source else []
-    parts += [
-        _block(typeset, "math") if len(typeset) <= _LONGEST_TYPESET else text,
-        *filter(None, [_text(labels.note)]),
-    ]
+    if labels.title.strip():
+        parts.append(f"**{_text(labels.title)}**")
+    if labels.source:
+        parts.append(f"Source: {_text(labels.source)}")
+    parts.append(_block(typeset, "math") if len(typeset) <= _LONGEST_TYPESET else text)
+    if note := _text(labels.note):
+        parts.append(note)
     parts.append(f"**{wording.verdict(result)}**{wording.surprise(result)}. {_prose(wording.sentence(result.reason))}")
     name, values = wording.point(result)
     if values:
         parts += [f"{name}:", _block("\n".join(wording.assignments({key: value}) for key, value in values.items()))]
-    lines = [*map(_prose, wording.marked_remarks(result))]
-    if sheet.earlier:
-        lines.append(_text(wording.earlier_run(sheet.earlier)))
-    lines += [f"[A script]({sheet.script_path}) shows the failure with mpmath alone."] * bool(sheet.script)
-    parts += ["\n".join(f"- {line}" for line in lines)] * bool(lines)
-    parts += _correction(sheet, sheets) if labels.corrected else []
-    proofs = [
-        part
-        for head, steps in wording.proof_parts(result)
-        for part in (f"{_prose(head)}:", _block(wording.proof_text(steps)))
-    ]
-    parts += proofs if len(result.proof) <= 12 else [_folded("The proof", *proofs)]
+    if remarks := _remarks(sheet):
+        parts.append(remarks)
+    if labels.corrected:
+        parts += _correction(sheet, sheets)
+    parts += _proof(result)
     parts.append(_folded("As text, and as LaTeX", text, _block(latex.to_latex(result), "latex")))
     return [*parts, "To repeat:", _block(wording.command(result), "sh")]
 

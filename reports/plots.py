@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _NAMES = ("quiet", "line", "bad", "paper", "series-0", "series-1", "series-2", "series-3")
 _COLOURS = {name: f"#abcd{place:02x}" for place, name in enumerate(_NAMES)}
 _DASHES = ("-", "--", "-.", ":")
+_LARGEST = 1e250  # of the values that are drawn
 _STYLE: dict[Any, Any] = {
     **dict.fromkeys(("axes.labelcolor", "xtick.color", "ytick.color"), _COLOURS["quiet"]),
     **dict.fromkeys(("axes.edgecolor", "grid.color"), _COLOURS["line"]),
@@ -67,15 +68,27 @@ def _svg(axes: Axes) -> Markup:
     return Markup(text)
 
 
+def _caption(curves: Curves, at_witness: bool) -> str:
+    where = "at the witness" if at_witness else "at the closest call"
+    sentences = [f"The run {where}." if curves.is_run else f"The two sides against `{curves.axis}`, {where}."]
+    if curves.failure is not None:
+        sentences.append(f"The failure at `{curves.axis} = {curves.failure}` is ringed.")
+    if curves.outside:
+        sentences.append("A hypothesis fails in the shaded part.")
+    if curves.targets:
+        sentences.append("The pale lines are the limit that was claimed.")
+    return " ".join(sentences)
+
+
 def _lines(curves: Curves, at_witness: bool) -> Plot:
     from matplotlib.ticker import LogLocator, NullLocator
 
     axes = _axes()
     values = [y for line in curves.lines.values() for y in line if math.isfinite(y)]
-    is_log = not curves.is_run and min(values) > 0 and max(values) > 30 * min(values) and max(values) < 1e250
+    is_log = not curves.is_run and min(values) > 0 and max(values) > 30 * min(values) and max(values) < _LARGEST
     for place, line in enumerate(curves.lines.values()):
         colour = _COLOURS[f"series-{place}"]
-        shown = [y if abs(y) < 1e250 else math.nan for y in line]
+        shown = [y if abs(y) < _LARGEST else math.nan for y in line]
         axes.plot(curves.steps, shown, _DASHES[place], color=colour, marker="o", markersize=2.5, linewidth=1.4)
         if curves.failure is not None:
             ring: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 1.5, "markersize": 9}
@@ -91,12 +104,7 @@ def _lines(curves: Curves, at_witness: bool) -> Plot:
         axes.set_yscale("log")
         axes.yaxis.set(major_locator=LogLocator(numticks=5), minor_locator=NullLocator(), major_formatter="{x:g}")
     axes.set_xlabel(curves.axis)
-    where = "at the witness" if at_witness else "at the closest call"
-    words = [f"The run {where}." if curves.is_run else f"The two sides against `{curves.axis}`, {where}."]
-    words += [f"The failure at `{curves.axis} = {curves.failure}` is ringed."] * (curves.failure is not None)
-    words += ["A hypothesis fails in the shaded part."] * bool(outside)
-    words += ["The pale lines are the limit that was claimed."] * bool(curves.targets)
-    return Plot(_svg(axes), " ".join(words), tuple(curves.lines))
+    return Plot(_svg(axes), _caption(curves, at_witness), tuple(curves.lines))
 
 
 def _function(name: str, graph: dict[str, list[float]], is_table: bool, is_slice: bool) -> Plot:
@@ -108,8 +116,12 @@ def _function(name: str, graph: dict[str, list[float]], is_table: bool, is_slice
         graph["x"], graph["y"], "o:" if is_table else "-", color=_COLOURS["series-0"], linewidth=1.6, markersize=4
     )
     axes.set_xlabel("x")
-    how = ": the points that it passes through" if is_table else ", along the first axis" * is_slice
-    return Plot(_svg(axes), f"The function `{name}` of the witness{how}.")
+    caption = f"The function `{name}` of the witness"
+    if is_table:
+        caption += ": the points that it passes through"
+    elif is_slice:
+        caption += ", along the first axis"
+    return Plot(_svg(axes), f"{caption}.")
 
 
 def _margins(counts: list[list[float]]) -> Plot:
@@ -135,6 +147,7 @@ def _drawn(result: Result, lines: list[Curves]) -> Iterator[Plot]:
 
 
 def plots(sheet: Sheet) -> list[Plot]:
+    """A result's curves, the graphs of its witness's functions, and the histogram of its margins."""
     # The salt keeps the ids inside one plot apart from another's.
     result, lines, salt = sheet.result, sheet.curves, sheet.anchor
     if not (lines or result.graphs or result.evidence.get("margins")):

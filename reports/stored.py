@@ -84,6 +84,7 @@ def earlier_studies(stored: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def read_document(path: Path, *, may_be_empty: bool = False) -> dict[str, Any]:
+    """The contents of a file of results. Raises ClaimError if it is malformed, or of another format."""
     try:
         stored = json.loads(read_text(path, MAX_RESULTS_FILE))
     except json.JSONDecodeError as error:

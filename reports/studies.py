@@ -68,6 +68,7 @@ def _write(path: Path, results: list[Result], options: Options, question: str, *
 
 
 def write_sharpened(found: Sharpened, options: Options, path: Path) -> None:
+    """Stores the values that were tried, with the full results on each side of the edge and at the guess."""
     sides = {"violated_at": found.violated, "holds_at": found.holding, "proved_at": found.proved}
     results = {id(r): r for r in (*(probe.result for probe in sides.values() if probe), found.at_guess) if r}
     _write(
@@ -101,7 +102,8 @@ def _conclusion(found: Sharpened) -> list[str]:
         return [f"No value of {name} that was tried, from {low} to {high}, {what}."]
     assert found.holding is not None
     lines = [f"The two sides are {float(found.gap):.2g} apart."]
-    lines += ["The values between them that were tried got neither verdict."] * (found.gap > found.tolerance)
+    if found.gap > found.tolerance:
+        lines.append("The values between them that were tried got neither verdict.")
     if found.at_guess:
         lines.append(
             f"The edge looks like {name} = {found.guess}. At that value the claim is {found.at_guess.verdict}."
@@ -124,6 +126,8 @@ def _results(found: Ablation) -> list[Result]:
 
 
 def write_ablations(studies: list[Ablation], options: Options, sorts: bool, path: Path) -> None:
+    """Stores whether each hypothesis is needed, with the results that show it."""
+
     def row(found: Ablation, item: Dropped) -> dict[str, object]:
         result = item.result
         about = {"id": found.whole.id, "hypothesis": item.hypothesis, "widened_to": item.widened or None}
@@ -140,6 +144,7 @@ def write_ablations(studies: list[Ablation], options: Options, sorts: bool, path
 
 
 def print_ablation(found: Ablation) -> None:
+    """The verdict on the whole claim, then without each hypothesis, then without all that are not needed."""
     whole = found.whole
     terminal.say(f"{whole.id}: {wording.verdict(whole)} as it stands", terminal.style(whole.verdict))
     if whole.witness is not None:
@@ -153,9 +158,11 @@ def print_ablation(found: Ablation) -> None:
         change = f"With {item.widened} in its place" if item.widened else "Without it"
         reason, *more = wording.finding(result)
         terminal.say(f"  {change}: {wording.verdict(result)}. {reason}")
-        for line in more if result.witness is not None else ():
-            terminal.say(f"  {line}")
+        if result.witness is not None:
+            for line in more:
+                terminal.say(f"  {line}")
     if together := found.together:
         terminal.say(f"\nWithout all of those that are not needed, at once: {wording.verdict(together)}", "bold")
-        for line in wording.finding(together)[: None if together.witness is not None else 1]:
+        lines = wording.finding(together)
+        for line in lines if together.witness is not None else lines[:1]:
             terminal.say(f"  {line}")

@@ -77,7 +77,7 @@ def progress(total: int | None) -> Iterator[Callable[[Result], None]]:
 
         def log(result: Result) -> None:
             if total != 1:
-                count = f"{next(done)}{f'/{total}' * bool(total)}"
+                count = f"{next(done)}/{total}" if total else f"{next(done)}"
                 console.print(_text(f"[{count}] {result.id}: {wording.verdict(result)}"), soft_wrap=True)
 
         yield log
@@ -99,7 +99,7 @@ def print_claim(claim: Claim) -> None:
 
 def _print_finding(result: Result) -> None:
     # An expression on the command line expects nothing in particular, and `holds` is merely the default.
-    surprise = wording.surprise(result) * (result.claim.labels.expect != "holds")
+    surprise = "" if result.claim.labels.expect == "holds" else wording.surprise(result)
     say(f"{result.id}: {wording.verdict(result)}{surprise}", style(result.verdict))
     for line in wording.finding(result):
         say(f"  {line}")
@@ -108,6 +108,7 @@ def _print_finding(result: Result) -> None:
 
 
 def print_results(results: Sequence[Result]) -> None:
+    """One result in full, or several as a table followed by those that were not as expected."""
     if len(results) == 1:
         say(statement_text(to_table(results[0].claim)) + "\n")
         _print_finding(results[0])

@@ -8,8 +8,10 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from lemmata.checks import Options, Result, briefly
+from lemmata.checks import Options, Result, briefly, plural
 from lemmata.theorems import statement_text, to_table
+
+_LONGEST_INSTANCE = 200  # characters that still fit in a sentence
 
 # In the order in which a reader cares.
 HEADINGS = {
@@ -44,11 +46,11 @@ def kind(result: Result) -> str:
 
 
 def kind_name(kind: str, count: int) -> str:
-    return f"failed proof step{'s' * (count > 1)}" if kind == "step" else kind
+    return plural("failed proof step", count) if kind == "step" else kind
 
 
 def verdict(result: Result) -> str:
-    return result.verdict + " (proof step)" * result.is_failed_step
+    return f"{result.verdict} (proof step)" if result.is_failed_step else result.verdict
 
 
 def surprise(result: Result) -> str:
@@ -61,7 +63,9 @@ def complaint(result: Result, proof_required: bool) -> str:
         return f"{result.reason:.300}"
     if not result.as_expected:
         return f"{verdict(result)}{surprise(result)}: {summary(result):.300}"
-    return "required to be proved, but only supported" * (proof_required and result.verdict == "supported")
+    if proof_required and result.verdict == "supported":
+        return "required to be proved, but only supported"
+    return ""
 
 
 def grouped[Item](items: Sequence[Item], result_of: Callable[[Item], Result]) -> dict[str, list[Item]]:
@@ -110,7 +114,15 @@ def assignments(values: dict[str, str]) -> str:
 def summary(result: Result) -> str:
     """A witness that is only a function has no values to list, so the reason stands in."""
     text = assignments(point(result)[1]) if result.witness else result.reason
-    return "supplied: " * bool(result.evidence.get("supplied")) + text
+    return f"supplied: {text}" if result.evidence.get("supplied") else text
+
+
+def _closest_call(evidence: dict[str, Any]) -> str:
+    instance = assignments(evidence["closest"])
+    where = f" at {instance}" if len(instance) <= _LONGEST_INSTANCE else " (the instance is in results.json)"
+    if evidence["attained"]:
+        return f"The bound is attained{where}."
+    return f"The smallest relative margin is {evidence['smallest_margin']:.2g}{where}."
 
 
 def _coverage(result: Result) -> list[str]:
@@ -119,9 +131,11 @@ def _coverage(result: Result) -> list[str]:
     if evidence.get("supplied"):
         return ["The witness comes from an example that the claim supplied."]
     if result.trusts:
+        lines = [f"The proof trusts: {', '.join(result.trusts)}."]
         instance = assignments(result.sizes | (result.instance or {}))
-        met = [f"The hypotheses are met at {instance}."] * (0 < len(instance) <= 200)
-        return [f"The proof trusts: {', '.join(result.trusts)}.", *met]
+        if 0 < len(instance) <= _LONGEST_INSTANCE:
+            lines.append(f"The hypotheses are met at {instance}.")
+        return lines
     if result.verdict not in ("supported", "unknown") or evidence["tried"] <= 1:
         return []
     lines = [
@@ -137,22 +151,17 @@ def _coverage(result: Result) -> list[str]:
         also = f", {deficient} of them with a rank-deficient matrix" if deficient else ""
         lines.append(f"The limit was enclosed on {enclosed} instances{also}.")
     if "smallest_margin" in evidence:
-        where = assignments(evidence["closest"])
-        where = f" at {where}" if len(where) <= 200 else " (the instance is in results.json)"
-        size = (
-            "The bound is attained"
-            if evidence["attained"]
-            else f"The smallest relative margin is {evidence['smallest_margin']:.2g}"
-        )
-        lines.append(f"{size}{where}.")
+        lines.append(_closest_call(evidence))
     if hardest := evidence.get("most_rejecting"):
         lines.append(f"`{hardest['hypothesis']}` rejected the most instances ({hardest['rejected']:,}).")
     return lines
 
 
 def remarks(result: Result) -> list[str]:
-    step = ["This is a step of a proof. The step fails, which does not make the theorem false."] * result.is_failed_step
-    return [*result.details, *_coverage(result), *step]
+    lines = [*result.details, *_coverage(result)]
+    if result.is_failed_step:
+        lines.append("This is a step of a proof. The step fails, which does not make the theorem false.")
+    return lines
 
 
 def marked_remarks(result: Result) -> list[str]:
@@ -163,7 +172,10 @@ def marked_remarks(result: Result) -> list[str]:
 
 def finding(result: Result) -> list[str]:
     name, values = point(result)
-    return [sentence(result.reason), *[f"{name}: {assignments(values)}"] * bool(values), *remarks(result)]
+    lines = [sentence(result.reason)]
+    if values:
+        lines.append(f"{name}: {assignments(values)}")
+    return lines + remarks(result)
 
 
 def account(result: Result) -> str:

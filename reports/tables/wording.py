@@ -51,14 +51,17 @@ def allowed(cell: Cell) -> str:
 
 
 def outcome(cell: Cell) -> str:
-    return "differs" if not cell.agrees else "agrees weakly" if cell.weak else "agrees"
+    if not cell.agrees:
+        return "differs"
+    return "agrees weakly" if cell.weak else "agrees"
 
 
 def tally(cells: Sequence[Cell]) -> str:
     if not cells:
         return "no printed numbers"
     weak = sum(cell.weak for cell in cells)
-    return f"{sum(cell.agrees for cell in cells)} of {len(cells)} cells agree" + f", {weak} of them weakly" * bool(weak)
+    agreeing = f"{sum(cell.agrees for cell in cells)} of {len(cells)} cells agree"
+    return f"{agreeing}, {weak} of them weakly" if weak else agreeing
 
 
 def outcomes(findings: Sequence[Finding]) -> str:
