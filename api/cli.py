@@ -326,7 +326,9 @@ def replay(
     refused, unfinished = counts["refused"], counts["could not recheck"]
     rest = f", {unfinished} could not be rechecked" if unfinished else ""
     terminal.say(f"\n{counts['accepted']} accepted, {refused} refused{rest}.")
-    raise typer.Exit(1 if refused else NOT_RECHECKED if unfinished else 0)
+    if refused:
+        raise typer.Exit(1)
+    raise typer.Exit(NOT_RECHECKED if unfinished else 0)
 
 
 app.command()(reproduce)

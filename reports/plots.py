@@ -124,14 +124,19 @@ def _function(name: str, graph: dict[str, list[float]], is_table: bool, is_slice
     return Plot(_svg(axes), f"{caption}.")
 
 
+def _margin_label(power: float) -> str:
+    """The tick for a margin of 10 to this power."""
+    if power <= -12:
+        return "tie"
+    return f"{10.0**power:.0e}".replace("e-0", "e-") if power else "1"
+
+
 def _margins(counts: list[list[float]]) -> Plot:
     axes = _axes()
     powers, heights = zip(*counts, strict=True)
     axes.bar(powers, heights, width=0.45, align="edge", color=_COLOURS["series-0"])
     axes.set(xlim=(min(*powers, -2) - 0.2, 0.2), xlabel="relative margin", ylabel="instances")
-    axes.xaxis.set_major_formatter(
-        lambda power, _: "tie" if power <= -12 else f"{10.0**power:.0e}".replace("e-0", "e-") if power else "1"
-    )
+    axes.xaxis.set_major_formatter(lambda power, _: _margin_label(power))
     caption = f"How far {sum(heights):,} random admissible instances are from failing, as a share of the two sides."
     return Plot(_svg(axes), caption)
 

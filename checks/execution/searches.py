@@ -81,7 +81,8 @@ class Searches:
     def _tick(self) -> None:
         """The time-out counts the time during which any search of the claim runs."""
         now = time.monotonic()
-        self._spent += (now - self._ticked) * bool(self._running)
+        if self._running:
+            self._spent += now - self._ticked
         self._ticked = now
 
     def needs(self, number: int) -> bool:

@@ -41,7 +41,9 @@ class Landscape:
         if np.isfinite(high - low):
             return low + (high - low) * (1 + np.sin(u)) / 2
         distance = np.exp(u) if self.logarithmic else u * u
-        return low + distance if np.isfinite(low) else high - distance if np.isfinite(high) else u
+        if np.isfinite(low):
+            return low + distance
+        return high - distance if np.isfinite(high) else u
 
     def coordinates(self, batch: Batch) -> Array:
         columns = []

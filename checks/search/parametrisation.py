@@ -122,7 +122,7 @@ _NARROWER = {
 
 
 def narrower(x: Variable, shape: tuple[int, ...]) -> tuple[str, ...]:
-    """Families inside the sort of x. Hypotheses often confine a variable to one, and it may be thin."""
+    """Families inside the sort of x. Hypotheses often confine a variable to one, perhaps of measure zero."""
     square = x.sort == "matrix" and shape[0] == shape[1]
     return _NARROWER.get(x.sort, ()) + (_SQUARE if square else ())
 

@@ -150,7 +150,9 @@ class Sampler:
         shapes = self.space.shapes(fixed) or {}
         chosen = {name: x.sort for name, x in self.space.free.items()}
         place = self.rng.random()
-        for name, x in self.space.free.items() if narrow else ():
+        if not narrow:
+            return chosen
+        for name, x in self.space.free.items():
             if (options := narrower(x, shapes[name])) and self.rng.random() < 0.75:
                 # Variables of one sort mostly get the same family.
                 chosen[name] = options[int((place if self.rng.random() < 0.7 else self.rng.random()) * len(options))]

@@ -68,7 +68,7 @@ class Arena:
         batch = self.tally.new_lanes(batch, sweep)
         if not batch.lanes:
             return None
-        most = 128 if self.has_limits else 512 if self.needs_kernel and not self.statement.exists else None
+        most = self._most_lanes()
         screened = screen(batch, sweep, min(self.effort.work / 4, 4e9), most=most, runs=runs)
         self.spend(screened.work)
         self.tally.add(screened, 2 * self.effort.confirmed)
@@ -78,6 +78,14 @@ class Arena:
         self._keep_spread(screened)
         self._follow_up(screened)
         return screened
+
+    def _most_lanes(self) -> int | None:
+        """A cap on the lanes of a batch, where the conclusion is costly in floats."""
+        if self.has_limits:
+            return 128
+        if self.needs_kernel and not self.statement.exists:
+            return 512
+        return None
 
     def try_instance(self, instance: Instance | None, *, suspected: bool = False) -> None:
         """Takes an exact point straight to the kernel."""

@@ -67,6 +67,16 @@ class Tally:
             low, high = self.ranges.get(name, (value, value))
             self.ranges[name] = min(low, value), max(high, value)
 
+    def _cover_free(self, batch: Batch, lanes: Array) -> None:
+        """Notes which free variables are not 0 in these lanes, and the ranges of the integers among them."""
+        for name, x in self.space.free.items():
+            if name not in self.nonzero and ((batch.values[name] != 0) & lanes).any():
+                self.nonzero.add(name)
+            if x.type.kind is Kind.INTEGER:
+                values = np.broadcast_to(batch.values[name], lanes.shape)[lanes]
+                self.cover({name: int(values.min())})
+                self.cover({name: int(values.max())})
+
     def add(self, screened: Screened, keep: int) -> None:
         """Counts a screened batch, and keeps the `keep` instances with the least margins so far."""
         seen, evaluated = screened.seen, screened.seen >= HOLDS
@@ -76,14 +86,8 @@ class Tally:
         self.rejected.update(screened.rejected)
         for row in np.flatnonzero(evaluated.any(axis=1)):
             self.cover(screened.batch.fixed | screened.sweep[row])
-        lanes = evaluated.any(axis=0)
-        for name, x in self.space.free.items() if lanes.any() else ():
-            if name not in self.nonzero and ((screened.batch.values[name] != 0) & lanes).any():
-                self.nonzero.add(name)
-            if x.type.kind is Kind.INTEGER:
-                values = np.broadcast_to(screened.batch.values[name], lanes.shape)[lanes]
-                self.cover({name: int(values.min())})
-                self.cover({name: int(values.max())})
+        if evaluated.any():
+            self._cover_free(screened.batch, evaluated.any(axis=0))
         margins = np.where(seen == HOLDS, screened.score, np.inf).ravel()
         # Two from a batch at most, so that the closest calls are not all one point.
         for place in np.argpartition(margins, min(1, len(margins) - 1))[:2]:

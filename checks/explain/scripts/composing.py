@@ -103,10 +103,11 @@ class _Script:
 
     def _sequences(self) -> Iterator[str]:
         for name, rule in self.statement.sequences.items():
-            random = not self.statement.depends_on(rule).isdisjoint(self.statement.random)
+            is_random = not self.statement.depends_on(rule).isdisjoint(self.statement.random)
+            constructor = "RandomSequence" if is_random else "Sequence"
             start = "".join(f"lambda: {self.code(term)}, " for term in rule.start)
             following = f"next=lambda {self.translator.index('t')}: {self.code(rule.next)}"
-            yield f"{self.translator.name(name)} = {'Random' * random}Sequence({start}{following})"
+            yield f"{self.translator.name(name)} = {constructor}({start}{following})"
 
     def _hypotheses(self) -> Iterator[str]:
         for name, x in self.statement.variables.items():

@@ -92,13 +92,14 @@ class _Ray:
 
         A failure has the relative margin -1. It is NaN outside the hypotheses, and where floats cannot tell.
         """
-        statement, blank = self.arena.statement, np.full(len(self.lanes), np.nan)
+        statement = self.arena.statement
         inequalities = [part for part in statement.conclusions if _is_inequality(part)]
+        unknown = np.full((1 + len(inequalities), len(self.lanes)), np.nan)
         self._undefined = self._undefined[:0]
         if self.arena.work > deadline:
             raise _CapError
         if (found := self.at(length)) is None:
-            return np.array([blank] * (1 + len(inequalities)))
+            return unknown
         batch, swept = found
         with FLOATS.active():
             if self._evaluator is None or not self.shares_run:
@@ -114,7 +115,7 @@ class _Ray:
                 for value in (evaluator.value(hypothesis, scope) for hypothesis in batch.hypotheses):
                     met &= (faults_of(value) == 0) & (value.data == TRUE)
                 if not met.any():
-                    return np.array([blank] * (1 + len(inequalities)))
+                    return unknown
                 value = evaluator.value(statement.then, scope)
                 if value.lost and evaluator.doubts:
                     raise _CapError
@@ -125,7 +126,7 @@ class _Ray:
                 raise _CapError from None
             finally:
                 self.arena.spend(evaluator.work)
-        return np.array([np.where(met & (faults_of(value) == 0), row, blank) for row in rows])
+        return np.array([np.where(met & (faults_of(value) == 0), row, unknown[0]) for row in rows])
 
     def keep(self, wanted: Array, length: int) -> Array:
         """Drops the other lanes, and more if they are large. Returns the places of those that stay."""

@@ -38,9 +38,11 @@ def _drifts(arena: Arena, instance: Instance, name: str) -> bool:
 
 def drifting(arena: Arena) -> Doubt | None:
     """The instances that were decided say nothing of such a run."""
+    if not arena.has_limits:
+        return None
     referee, deadline = arena.referee, arena.work + max(arena.effort.work / 10, _WORK)
     names = [node.name for node in walk(arena.statement.then) if isinstance(node, Sequence)]
-    for finding in list(referee.ruleless) if arena.has_limits else ():
+    for finding in list(referee.ruleless):
         if arena.work > deadline:
             break
         name = next((name for name in names if _drifts(arena, finding.instance, name)), None)

@@ -98,7 +98,8 @@ class Polisher:
     def follow(self, best: Batch, margins: Array, swept: Integers, goal: Term) -> Iterator[None]:
         """Takes up the lanes that floats cannot judge: those near 0, and failures that miss an equation."""
         arena = self.arena
-        for lane in np.flatnonzero(margins < -1e-6)[: 3 * bool(arena.space.equations)]:
+        most_solved = 3 if arena.space.equations else 0
+        for lane in np.flatnonzero(margins < -1e-6)[:most_solved]:
             rounded = replace(best, parameters={name: x.round(3) for name, x in best.parameters.items()})
             if (instance := rounded.instance(int(lane), swept)) is not None:
                 arena.try_instance(arena.solver().solve(instance))
@@ -110,7 +111,9 @@ class Polisher:
             return
         plain = set(best.families.values()) <= _RATIONAL_FAMILIES
         few = sum(x.size for x in best.parameters.values()) <= _MOST_PARAMETERS * best.lanes
-        for lane in arena.rng.permutation(np.flatnonzero(abs(margins) < 1e-9)) if plain and few else ():
+        if not (plain and few):
+            return
+        for lane in arena.rng.permutation(np.flatnonzero(abs(margins) < 1e-9)):
             if self._work > 0.05 * arena.effort.work + 0.1 * arena.work:
                 return
             gap, before = _Gap(arena, best.select(np.array([lane])), swept, goal), arena.work

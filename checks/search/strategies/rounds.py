@@ -1,4 +1,4 @@
-"""Strategies that draw: fresh batches, offspring of the best, and points solved onto thin sets."""
+"""Strategies that draw: fresh batches, offspring of the best, and points solved onto sets of measure zero."""
 
 from __future__ import annotations
 
@@ -84,7 +84,9 @@ def doubts(arena: Arena) -> Iterator[None]:
 
 
 def equations(arena: Arena) -> Iterator[None]:
-    for turn, site in in_turn(arena) if arena.space.equations else ():
+    if not arena.space.equations:
+        return
+    for turn, site in in_turn(arena):
         onto(arena, site, turn)
         yield
 
@@ -93,13 +95,16 @@ def edges(arena: Arena) -> Iterator[None]:
     """Makes a hypothesis tight, or the conclusion an equality where that would break it."""
     statement = arena.statement
     comparisons: list[tuple[Term, tuple[str, ...]]] = [(h, ("le", "ge")) for h in statement.hypotheses]
-    comparisons += [] if arena.exact_only else [(part, ("lt", "gt", "ne")) for part in statement.conclusions]
+    if not arena.exact_only:
+        comparisons += [(part, ("lt", "gt", "ne")) for part in statement.conclusions]
     tight = [
         h
         for h, ops in comparisons
         if is_equation(h, *ops) and (h.op == "ne" or not any(side.shape for side in h.parts))
     ]
-    for turn, site in in_turn(arena) if tight else ():
+    if not tight:
+        return
+    for turn, site in in_turn(arena):
         chosen = arena.rng.permutation(len(tight))[: 1 + (turn % 3 == 0)]
         onto(arena, site, turn, [tight[i] for i in sorted(chosen)], 4)
         yield
@@ -108,7 +113,9 @@ def edges(arena: Arena) -> Iterator[None]:
 def cycles(arena: Arena) -> Iterator[None]:
     """Solves for parameters at which the whole state repeats after two or three steps, or lands after one."""
     sequences = [reference(name, recurrence.next) for name, recurrence in arena.statement.sequences.items()]
-    for turn, site in in_turn(arena) if arena.has_limits else ():
+    if not arena.has_limits:
+        return
+    for turn, site in in_turn(arena):
         if site in arena.sites[:3]:
             start, period = [(0, 2), (1, 2), (1, 1), (0, 2), (0, 3)][turn % 5]
             onto(arena, site, turn, [apply("eq", x[number(start + period)], x[number(start)]) for x in sequences], 4)

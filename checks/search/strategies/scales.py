@@ -53,8 +53,10 @@ def _lowest(arena: Arena, instance: Instance, powers: dict[str, int]) -> int:
 def extremes(arena: Arena) -> Iterator[None]:
     """Scales the variables of small instances far up or down, and takes the results to the kernel."""
     scalable = [name for name, x in arena.space.free.items() if x.sort not in ("unit", "simplex", "orthogonal")]
+    if not scalable or arena.exact_only:
+        return
     small = ((turn, site) for turn, site in in_turn(arena) if site in arena.sites[:4])
-    for turn, site in itertools.islice(small, 20 * arena.effort.confirmed * bool(scalable and not arena.exact_only)):
+    for turn, site in itertools.islice(small, 20 * arena.effort.confirmed):
         families = arena.sampler.families(site.fixed, narrow=False)
         swept = site.sweep[int(arena.rng.random() ** 3 * len(site.sweep))]
         instance = arena.sampler.fresh(site.fixed, families, 1, simple=turn % 2 == 0).instance(0, swept)
