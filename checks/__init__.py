@@ -9,6 +9,7 @@ from .execution.replay import Replay, replay_all, replay_entry
 from .execution.results import Result
 from .execution.runner import Interrupted, candidates, run
 from .explain.curves import Curves
+from .explain.plurals import plural
 from .explain.scripts import MARK as SCRIPT_MARK
 from .explain.typesetting import assignment, briefly, witness_parts
 from .studies.ablation import Ablation, Dropped, ablate
@@ -39,6 +40,7 @@ __all__ = [
     "illustrate_all",
     "never",
     "number_text",
+    "plural",
     "replay_all",
     "replay_entry",
     "run",
