@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lemmata.numerics import FALSE, NO_VALUE, TRUE, Array, Estimator, ExhaustedError, faults_of
+from lemmata.numerics import FALSE, NO_VALUE, TRUE, Array, Estimator, ExhaustedError, Scope, Value, faults_of
 from lemmata.theorems import MAX_RUNS, Term, bare, infinity_sign, is_apply
 
 from ..batch import Batch
@@ -38,6 +38,20 @@ class _CapError(Exception):
 def _early(site: Site) -> Integers:
     """Swept integers for a ray along which they stay fixed. At step 0 most claims are a tie."""
     return min(site.sweep, key=lambda swept: sum(abs(k - 2) for k in swept.values()))
+
+
+def _relative_margin(value: Value) -> Array:
+    """At least 0 where a condition holds, -1 where it fails, and NaN where floats cannot tell."""
+    margin = margin_of(value)
+    return np.where(value.data == TRUE, np.maximum(margin, 0), np.where(value.data == FALSE, -1, np.nan))
+
+
+def _gap(evaluator: Estimator, inequality: Term, scope: Scope) -> Array:
+    """The greater side minus the lesser, in the entry where that is least."""
+    left, right = (evaluator.value(side, scope).data for side in inequality.parts)
+    gap = right - left if inequality.op in ("lt", "le") else left - right
+    least: Array = gap.min(axis=tuple(range(gap.ndim - 1)), initial=np.inf)
+    return least
 
 
 class _Ray:
@@ -78,13 +92,14 @@ class _Ray:
 
         A failure has the relative margin -1. It is NaN outside the hypotheses, and where floats cannot tell.
         """
-        statement, blank = self.arena.statement, np.full(len(self.lanes), np.nan)
+        statement = self.arena.statement
         inequalities = [part for part in statement.conclusions if _is_inequality(part)]
+        unknown = np.full((1 + len(inequalities), len(self.lanes)), np.nan)
         self._undefined = self._undefined[:0]
         if self.arena.work > deadline:
             raise _CapError
         if (found := self.at(length)) is None:
-            return np.array([blank] * (1 + len(inequalities)))
+            return unknown
         batch, swept = found
         with FLOATS.active():
             if self._evaluator is None or not self.shares_run:
@@ -100,23 +115,18 @@ class _Ray:
                 for value in (evaluator.value(hypothesis, scope) for hypothesis in batch.hypotheses):
                     met &= (faults_of(value) == 0) & (value.data == TRUE)
                 if not met.any():
-                    return np.array([blank] * (1 + len(inequalities)))
+                    return unknown
                 value = evaluator.value(statement.then, scope)
                 if value.lost and evaluator.doubts:
                     raise _CapError
                 self._undefined = np.flatnonzero(met & (faults_of(value) >= NO_VALUE))
-                margin = margin_of(value)
-                rows = [np.where(value.data == TRUE, np.maximum(margin, 0), np.where(value.data == FALSE, -1, np.nan))]
-                for part in inequalities:
-                    left, right = (evaluator.value(side, scope).data for side in part.parts)
-                    gap = right - left if part.op in ("lt", "le") else left - right
-                    rows.append(gap.min(axis=tuple(range(gap.ndim - 1)), initial=np.inf))
+                rows = [_relative_margin(value), *(_gap(evaluator, part, scope) for part in inequalities)]
             except ExhaustedError:
                 self._evaluator = None
                 raise _CapError from None
             finally:
                 self.arena.spend(evaluator.work)
-        return np.array([np.where(met & (faults_of(value) == 0), row, blank) for row in rows])
+        return np.array([np.where(met & (faults_of(value) == 0), row, unknown[0]) for row in rows])
 
     def keep(self, wanted: Array, length: int) -> Array:
         """Drops the other lanes, and more if they are large. Returns the places of those that stay."""
