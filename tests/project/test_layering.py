@@ -16,7 +16,7 @@ TRUSTED = [
     *("numerics/evaluation", "numerics/exact", "checks/kernel"),
 ]
 # What they may import besides: the texts of error messages, and two conversions that no replay calls.
-ALSO_ALLOWED = [f"lemmata.theorems.frontend.{name}" for name in ("error_hints", "latex_printer", "sympy_input")]
+ALSO_ALLOWED = []
 FLOAT_SOLVERS = ("cvxpy", "clarabel", "highspy", "scs", "osqp", "scipy.optimize")
 
 

@@ -15,7 +15,7 @@ Provers take from here the checker, the normal forms that it computes, and the t
 from . import laws, normal_form
 from .algebra import Algebra
 from .analysis import derivative, monotone_bound, rate_bound
-from .certificate import LISTS, MOST_ENTRIES, Proof, check_proof, partial_cases, specialised
+from .certificate import LISTS, MOST_ENTRIES, Proof
 from .checker import Kernel
 from .definedness import is_total
 from .form_to_term import array_of, position, rational, summed, to_term

@@ -9,12 +9,10 @@ from lemmata.theorems import Statement, Term, Variable, read_statement, term_rea
 
 from ..certificates import StoredProof, StoredStep
 from ..errors import RefusedError, UnfinishedError
-from .algebra import SpentError
-from .definedness import conditions
-from .formulas import FALSE, formula
-from .normal_form import RefusalError
-from .smt import GaveUpError
-from .steps import Fact, Kernel, Lemma, Step
+from .checker import Kernel
+from .formulas import FALSE
+from .refusals import GaveUpError, RefusalError, SpentError
+from .steps import Fact, Lemma, Step
 
 # Far above what a prover may spend, so that a stored proof still replays with another version of z3.
 ALLOWANCE, PATIENCE = 2e11, 2e10
@@ -57,17 +55,17 @@ def _check_lemmas(kernel: Kernel, proof: StoredProof, depth: int, allowance: flo
     lemmas = {}
     for name, lemma in proof.get("lemmas", {}).items():
         cited = read_statement(lemma["claim"])
-        lemmas[name] = _checked(cited, lemma["proof"], depth + 1, allowance - kernel.ground.work)
-        kernel.ground.spend(lemmas[name].work)
+        lemmas[name] = _checked(cited, lemma["proof"], depth + 1, allowance - kernel.context.work)
+        kernel.context.spend(lemmas[name].work)
         if cited.exists:
             raise RefusalError("a lemma has no `exists`")
-        kernel.lemmas[name] = Lemma(cited, lemmas[name].trusts)
+        kernel.add_lemma(name, Lemma(cited, lemmas[name].trusts))
     return lemmas
 
 
 def _declare(kernel: Kernel, sorts: Mapping[str, str]) -> Callable[[str], Term]:
     """Declares the proof's own variables, and returns the reader of its terms."""
-    if any(kernel.ground.is_taken(name) for name in sorts):
+    if any(kernel.context.is_taken(name) for name in sorts):
         raise RefusalError("a variable of the proof has a name that is taken")
     read = term_reader(kernel.statement, sorts)
     # The rules trust the sort of each variable that a step names.
@@ -76,14 +74,14 @@ def _declare(kernel: Kernel, sorts: Mapping[str, str]) -> Callable[[str], Term]:
     for x in map(read, sorts):
         if not isinstance(x, Variable):
             raise RefusalError(f"`{x}` is not a variable")
-        kernel.declare(x.name, x.sort, *x.parts)
+        kernel.variables.declare(x.name, x.sort, *x.parts)
     return read
 
 
 def _concludes(kernel: Kernel, last: Fact) -> bool:
     """Whether the last fact shows that the conclusion is defined and true."""
     then = kernel.statement.then
-    return all(map(kernel.knowledge(kernel.root, (last.claim,)).shows, (*conditions(kernel.root, then), then)))
+    return all(map(kernel.knowledge(kernel.root, (last.claim,)).shows, (*kernel.root.conditions(then), then)))
 
 
 def _checked(statement: Statement, proof: StoredProof, depth: int, allowance: float) -> Proof:
@@ -104,10 +102,10 @@ def _checked(statement: Statement, proof: StoredProof, depth: int, allowance: fl
     last = facts[-1]
     if last.assumptions:
         raise RefusalError("the last step rests on an assumption")
-    is_vacuous = formula(kernel.root, last.claim) == FALSE
+    is_vacuous = kernel.root.formula(last.claim) == FALSE
     if not is_vacuous and (statement.exists or not _concludes(kernel, last)):
         raise RefusalError("the last step is not the conclusion")
-    return Proof(statement, is_vacuous, facts, last.trusts, lemmas, kernel.ground.work)
+    return Proof(statement, is_vacuous, facts, last.trusts, lemmas, kernel.context.work)
 
 
 def check_proof(statement: Statement, proof: StoredProof) -> Proof:

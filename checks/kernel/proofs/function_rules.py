@@ -24,9 +24,9 @@ from lemmata.theorems import (
     substitute,
 )
 
-from .normal_form import RefusalError
-from .steps import Check
-from .sum_forms import over
+from .refusals import RefusalError
+from .step_check import Check
+from .syntax import over
 
 OPTIMAL = ("argmin", "prox", "proj")
 
@@ -143,7 +143,7 @@ def by_jensen(check: Check) -> list[Term]:
     weights, points = loops
     if not class_of(f).is_convex or weights.stop is not points.stop or weights.body.shape:
         raise RefusalError("Jensen's inequality needs a convex function, and one number for each point")
-    index = check.root.ground.index(f.free | weights.free | points.free)
+    index = check.root.context.index(f.free | weights.free | points.free)
     weight, point = (substitute(loop.body, {loop.index.name: index}) for loop in loops)
     check.need(over("all", index, points.stop, weight >= 0))
     check.need_value(over("sum", index, points.stop, f(point)))

@@ -24,9 +24,9 @@ from lemmata.theorems import (
     unabbreviated,
 )
 
-from .algebra import Ground
-from .definedness import defined, equal
-from .normal_form import RefusalError
+from .context import ProofContext
+from .refusals import RefusalError
+from .syntax import defined, equal
 
 
 @cache
@@ -82,10 +82,12 @@ def _filled(term: Term, values: Mapping[str, Term]) -> Term:
     return substitute(unabbreviated(term), values)
 
 
-def _sort_conditions(ground: Ground, statement: Statement, x: Variable, values: Mapping[str, Term]) -> list[Term]:
+def _sort_conditions(
+    context: ProofContext, statement: Statement, x: Variable, values: Mapping[str, Term]
+) -> list[Term]:
     """What must hold for the value of x to be of its sort. A wrong kind or shape is refused."""
     value, shape = values[x.name], tuple(_filled(size, values) for size in x.shape)
-    fits = ground.is_whole(value) if x.type.kind is Kind.INTEGER else value.type.kind in (Kind.REAL, Kind.INTEGER)
+    fits = context.is_whole(value) if x.type.kind is Kind.INTEGER else value.type.kind in (Kind.REAL, Kind.INTEGER)
     if not fits or not same_shape(shape, value.shape):
         raise RefusalError(f"`{value}` cannot stand for `{x.name}`")
     needs = [equal(a, b) for a, b in zip(shape, value.shape, strict=True) if a is not unabbreviated(b)]
@@ -111,14 +113,14 @@ def _need_our_sequences(ours: Statement, lemma: Statement, values: Mapping[str, 
             raise RefusalError(f"the sequence `{name}` of the lemma is not the claim's")
 
 
-def instance(ground: Ground, statement: Statement, terms: Mapping[str, Term]) -> Instance:
+def instance(context: ProofContext, statement: Statement, terms: Mapping[str, Term]) -> Instance:
     """A law or a lemma with terms for its variables, and what must be shown for them to stand there."""
     variables = statement.universals | statement.exists
     values = _with_sizes(variables, terms)
-    needs = [need for x in variables.values() for need in _sort_conditions(ground, statement, x, values)]
-    _need_our_functions(ground.statement, statement, values)
+    needs = [need for x in variables.values() for need in _sort_conditions(context, statement, x, values)]
+    _need_our_functions(context.statement, statement, values)
     # What a lemma assumes to have a minimiser must have one here.
     needs += [defined(_filled(point, values)) for point in minimisers(statement)]
-    _need_our_sequences(ground.statement, statement, values)
+    _need_our_sequences(context.statement, statement, values)
     given = [_filled(hypothesis, values) for hypothesis in statement.given]
     return Instance(values, needs, given, _filled(statement.then, values))

@@ -11,14 +11,14 @@ from lemmata.theorems import ClaimError, Statement, Term, constant, is_apply, st
 from ...engine.crashes import contained
 from ...engine.hints import Hints
 from ...kernel import ProofCertificate, RefusedError, UnfinishedError, Verified, verify
-from ...kernel.proofs import MOST_ENTRIES, Fact, Lemma, Proof, RefusalError, content_of, hypotheses
+from ...kernel.proofs import MOST_ENTRIES, Fact, Kernel, Lemma, Proof, RefusalError, hypotheses
 from ...search.admissible_instances import Admitted
 from ..tactics import citing, induction
 from ..tactics.invariants import sequences_of
 from . import certificate_writer, goals
 from .goal_parts import inequality
 from .samples import Samples
-from .scope import ABSURD, Scope, Session
+from .scope import ABSURD, ProofScope
 
 _DEPTH, _READING = 4, 1.5e8
 Sampler = Callable[[Statement], Admitted]
@@ -30,10 +30,10 @@ def steps_of(found: Verified[Proof]) -> ProofCertificate:
     return found.certificate
 
 
-def _is_wieldy(scope: Scope, goal: Term) -> bool:
+def _is_wieldy(scope: ProofScope, goal: Term) -> bool:
     """Twenty steps of a recurrence that is not linear, written out, are too long for any prover."""
     with scope.session.within(_READING):
-        return content_of(scope.root, goal) is not None
+        return scope.root.consequences(goal) is not None
     return False
 
 
@@ -41,7 +41,7 @@ class Prover:
     def __init__(self, statement: Statement, hints: Hints, samples: Sampler, allowance: float) -> None:
         self.statement, self.hints, self.sampler, self.allowance = statement, hints, samples, allowance
         self.work = 0.0
-        self._scopes: dict[tuple[Term, int], Scope | None] = {}
+        self._scopes: dict[tuple[Term, int], ProofScope | None] = {}
         self.notes: list[str] = []
         self._lemmas: dict[str, Verified[Proof]] | None = None
 
@@ -64,14 +64,13 @@ class Prover:
             return [0]
         return [max(literal), 0] if max(literal) <= 4 and len(literal) == len(sizes) else [0, max(literal)]
 
-    def _scope(self, goal: Term, entries: int, allowance: float) -> Scope | None:
+    def _scope(self, goal: Term, entries: int, allowance: float) -> ProofScope | None:
         """With the hypotheses and the hints in hand."""
-        kernel = certificate_writer.Draft(self.statement, entries, allowance, allowance / 10)
+        kernel = Kernel(self.statement, entries, allowance, allowance / 10)
         lemmas = {} if goal is ABSURD else self.lemmas()
-        kernel.lemmas = {
-            name: Lemma(self.hints.lemmas[name][0], found.grounds.trusts) for name, found in lemmas.items()
-        }
-        scope = Scope(Session(kernel, goals.show, Samples(kernel, self.sampler(self.statement)), self.hints))
+        for name, found in lemmas.items():
+            kernel.add_lemma(name, Lemma(self.hints.lemmas[name][0], found.grounds.trusts))
+        scope = goals.empty_scope(kernel, Samples(kernel, self.sampler(self.statement)), self.hints)
         try:
             if not _is_wieldy(scope, goal):
                 return None
@@ -80,9 +79,9 @@ class Prover:
                 self._follow_hints(scope)
             return scope
         finally:
-            self.work += kernel.ground.work
+            self.work += kernel.context.work
 
-    def _start(self, scope: Scope) -> None:
+    def _start(self, scope: ProofScope) -> None:
         for hypothesis in hypotheses(scope.root):
             # A sort's bound is plain as it stands, but not once its variable has been replaced.
             if scope.is_trivial(hypothesis) and not inequality(hypothesis):
@@ -92,7 +91,7 @@ class Prover:
             if is_apply(guard, "not") and is_apply(valued := guard.parts[0], "defined") and scope.have(valued, 2):
                 scope.add(scope.show(valued.parts[0], 0))
 
-    def _follow_hints(self, scope: Scope) -> None:
+    def _follow_hints(self, scope: ProofScope) -> None:
         """The steps in their order, with the invariants just before the first that is about a sequence."""
         citing.cite_by_name(scope)
         for hint in (*self.hints.steps, None):
@@ -111,12 +110,12 @@ class Prover:
             self._scopes[goal, entries] = self._scope(goal, entries, allowance)
         if (scope := self._scopes[goal, entries]) is None:
             return None
-        ground, start = scope.kernel.ground, scope.kernel.ground.work
-        ground.allowance = start + allowance - (self.work - before)
+        context, start = scope.kernel.context, scope.kernel.context.work
+        context.allowance = start + allowance - (self.work - before)
         try:
             last = scope.child().show(goal, _DEPTH if goal is not ABSURD else _DEPTH - 1)
         finally:
-            self.work += ground.work - start
+            self.work += context.work - start
         return None if last is None else self._certified(scope, last)
 
     def _attempt(self, goal: Term, entries: int, allowance: float) -> Verified[Proof] | None:
@@ -124,8 +123,8 @@ class Prover:
             return self._search(goal, entries, allowance)
         return None
 
-    def _certified(self, scope: Scope, last: Fact) -> Verified[Proof] | None:
-        scope.kernel.ground.allowance = float("inf")
+    def _certified(self, scope: ProofScope, last: Fact) -> Verified[Proof] | None:
+        scope.kernel.context.allowance = float("inf")
         written = certificate_writer.certificate(scope.session, last)
         certificate = cast(ProofCertificate, {"kind": "proof", **written})
         cited = {step["name"] for step in certificate["steps"] if step["rule"] == "lemma"}

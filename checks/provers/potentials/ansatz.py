@@ -12,9 +12,9 @@ from lemmata.numerics import Array
 from lemmata.theorems import Term, substitute
 
 from ...engine.hints import STEP
-from ...kernel.proofs import Atom, Form, Monomial, normal_form, spell
+from ...kernel.proofs import Atom, Form, Monomial, normal_form, to_term
 from ..core.goal_parts import is_power
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .quadratics import Measure, Quadratic, is_tied, need_quadratic, parameters
 from .region import Region
 
@@ -25,12 +25,12 @@ _MOST_STATIC, _MOST_WEIGHTS = 3, 10
 class _Dimensions:
     """The scalings of parameters, vectors and values under which some quadratics keep their form."""
 
-    def __init__(self, scope: Scope, quadratics: list[Quadratic], more: list[Form]) -> None:
+    def __init__(self, scope: ProofScope, quadratics: list[Quadratic], more: list[Form]) -> None:
         atoms = parameters(scope.algebra, quadratics, more)
         every = [*quadratics]
         for atom in (atom for atom in atoms if atom in scope.algebra.powers):
             order, value = scope.algebra.powers[atom]
-            radicand = need_quadratic(scope.algebra, spell(value))
+            radicand = need_quadratic(scope.algebra, to_term(value))
             every.append(radicand | {(): radicand.get((), {}) | normal_form.single(((atom, order),))})
         self.atoms = list(dict.fromkeys((*atoms, *(atom for own in every for measure in own for atom in measure))))
         rows = [np.eye(len(self.atoms))[place] for place, atom in enumerate(self.atoms) if atom.whole]
@@ -51,7 +51,7 @@ class _Dimensions:
         return found
 
 
-def _is_static(scope: Scope, atom: Atom, at: Term) -> bool:
+def _is_static(scope: ProofScope, atom: Atom, at: Term) -> bool:
     """Whether it is a plain real parameter, which does not move with the step."""
     if atom.kind == "group" or atom.whole or not at.free.isdisjoint(atom.term.free):
         return False
@@ -73,7 +73,7 @@ class _Monomials:
         options = []
         for exponents in self.exponents[abs(self.degrees - wanted).sum(axis=1) < 1e-6][:20]:
             form = normal_form.single(normal_form.monomial_of(dict(zip(self.atoms, map(int, exponents), strict=True))))
-            options.append((0.0, spell(form), region.of(form)))
+            options.append((0.0, to_term(form), region.of(form)))
         return [(term, values) for _, term, values in itertools.islice(_independent(options), _MOST_STATIC)]
 
 
@@ -87,7 +87,7 @@ class Shape:
     measures: list[Term]
     clocks: list[Term]  # weights that move with the step
 
-    def ansatz(self, scope: Scope, at: Term, known: list[Quadratic]) -> Ansatz:
+    def ansatz(self, scope: ProofScope, at: Term, known: list[Quadratic]) -> Ansatz:
         """For each measure, clocks times monomials that give it the dimension of the gap, at the step `at`."""
 
         def read(term: Term, step: Term = at) -> Quadratic:

@@ -11,7 +11,7 @@ from lemmata.theorems import Number, Term, class_of, constant, is_apply, number,
 from ...engine.hints import STEP
 from ...kernel.proofs import Fact, equal, over
 from ..core.goal_parts import outside_loops
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from ..tactics import induction
 from .ansatz import Shape
 from .potential_form import shapes
@@ -32,7 +32,7 @@ class _Plan:
     without: str
 
 
-def _stages(scope: Scope, k: Term, plan: _Plan) -> list[Stage]:
+def _stages(scope: ProofScope, k: Term, plan: _Plan) -> list[Stage]:
     m, shape, one = scope.session.fresh("m", "natural"), plan.shape, number(1)
     at = m + plan.first if plan.first else m
     before = scope.child(at < k)
@@ -44,19 +44,19 @@ def _stages(scope: Scope, k: Term, plan: _Plan) -> list[Stage]:
     return [step, Stage(scope.child(), number(0), ((number(plan.first), one),), 4), end]
 
 
-def _carry(scope: Scope, goal: Term, k: Term, plan: _Plan, depth: int) -> Fact | None:
+def _carry(scope: ProofScope, goal: Term, k: Term, plan: _Plan, depth: int) -> Fact | None:
     if (found := invariant(plan.shape, _stages(scope, k, plan), plan.without)) is None:
         return None
     if (fact := scope.add(induction.invariants(scope, [], [found], plan.first, k + 1, depth - 1))) is None:
         return None
     if not plan.late:
         return by_weights(scope, goal, 1) if scope.instance(fact, k) else None
-    index = scope.root.ground.index(plan.truth.free | k.free)
+    index = scope.root.context.index(plan.truth.free | k.free)
     later = scope.add(induction.for_each(scope, over("all", index, k, at_step(plan.truth, index + 1)), 1))
     return scope.plain(goal) if later and scope.instance(later, k - 1) else None
 
 
-def _plans(scope: Scope, truths: list[Term]) -> Iterator[_Plan]:
+def _plans(scope: ProofScope, truths: list[Term]) -> Iterator[_Plan]:
     """The weak inequalities come first, since they leave less choice, and so lead to round numbers."""
     found = [(truth, list(shapes(scope, truth))) for truth in truths]
     smooth = any(class_of(f).is_smooth for f in scope.kernel.statement.functions.values())
@@ -78,7 +78,7 @@ def fixed_horizon(goal: Term) -> Term | None:
     return last if isinstance(last, Number) and last.value >= 3 else None
 
 
-def _about_any_step(scope: Scope, goal: Term) -> tuple[Term, list[Term]]:
+def _about_any_step(scope: ProofScope, goal: Term) -> tuple[Term, list[Term]]:
     """The horizon, and the goal about the step t in its place."""
     for k in induction.counters(scope, goal):
         if k.sort == "natural":
@@ -95,17 +95,17 @@ def _about_any_step(scope: Scope, goal: Term) -> tuple[Term, list[Term]]:
     return last, [rewrite(unabbreviated(goal), moved)]
 
 
-def _at_start(scope: Scope, goal: Term, k: Term) -> Fact | None:
+def _at_start(scope: ProofScope, goal: Term, k: Term) -> Fact | None:
     """Where k < 1 is known."""
     if scope.have(substitute(goal, {k.name: number(0)}), 1) and scope.add(scope.show(equal(k, 0), 0)):
         return scope.plain(goal)
     return None
 
 
-def _by_plan(scope: Scope, goal: Term, k: Term, plan: _Plan, depth: int) -> Fact | None:
+def _by_plan(scope: ProofScope, goal: Term, k: Term, plan: _Plan, depth: int) -> Fact | None:
     """A plan that starts late leaves k = 0 as a case of its own."""
 
-    def prove(inner: Scope) -> Fact | None:
+    def prove(inner: ProofScope) -> Fact | None:
         return _at_start(inner, goal, k) if inner.knows(k < 1) else _carry(inner, goal, k, plan, depth)
 
     covers_zero = not (plan.first or plan.late)
@@ -114,7 +114,7 @@ def _by_plan(scope: Scope, goal: Term, k: Term, plan: _Plan, depth: int) -> Fact
     return scope.cases(k >= 1, goal, prove)
 
 
-def by_potential(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_potential(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Tries each plan in turn, with a share of the work that is left."""
     k, truths = _about_any_step(scope, goal)
     if not truths or scope.hypothesis or not scope.once("potential"):

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number, same_shape, substitute, unabbreviated
 
-from ...kernel.proofs import Fact, cases_of, equal, from_zero, of_mean, over, spell
+from ...kernel.proofs import Fact, cases_of, equal, from_zero, of_mean, over, to_term
 from ..core.goal_parts import gap_of, outside_loops, replaced
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from ..tactics.instantiation import as_array
 from ..tactics.smt_tactic import by_z3
 from .candidate_inequalities import each_member, has_lengths
@@ -34,7 +34,7 @@ def _split(body: Term) -> tuple[Term, Term]:
     return number(1), body
 
 
-def _at_average(scope: Scope, node: Term) -> Term | None:
+def _at_average(scope: ProofScope, node: Term) -> Term | None:
     """Makes Jensen's inequality known, and returns its bound."""
     F, average = node.parts
     (loop,) = _sums(average)
@@ -42,7 +42,7 @@ def _at_average(scope: Scope, node: Term) -> Term | None:
     weight, point = _split(body)
     weights, points = (over("sum", index, length, term) for term in (weight, point))
     share = replaced(average, loop, number(1))
-    if share.shape or not scope.have(equal(weights, scope.root.tidy(number(1) / share)), 2):
+    if share.shape or not scope.have(equal(weights, scope.root.normalised(number(1) / share)), 2):
         return None
     for f in each_member(scope, F):
         truth = of_mean(f, index, length, weight, point)
@@ -54,7 +54,7 @@ def _at_average(scope: Scope, node: Term) -> Term | None:
     return bound
 
 
-def _at_best(scope: Scope, least: Over, weighting: Over | None) -> Term | None:
+def _at_best(scope: ProofScope, least: Over, weighting: Over | None) -> Term | None:
     """Makes it known that the least term is at most a weighted mean, of the squares if it is a norm."""
     index, length, item = from_zero(scope.root, least)
     weight = number(1) if weighting is None else _item(weighting, weighting.start + index)
@@ -80,7 +80,7 @@ def _weightings(goal: Term, least: Over) -> list[Over]:
     return [loop for loop in fitting if not asks_a_function(loop)]
 
 
-def _bounds(scope: Scope, goal: Term) -> Iterator[tuple[Scope, Term, Term | None]]:
+def _bounds(scope: ProofScope, goal: Term) -> Iterator[tuple[ProofScope, Term, Term | None]]:
     """Parts of the goal, each with an upper bound if one was found, and the scope in which that is known."""
     for node in outside_loops(goal):
         if is_apply(node, "value") and len(_sums(node.parts[1])) == 1:
@@ -91,11 +91,11 @@ def _bounds(scope: Scope, goal: Term) -> Iterator[tuple[Scope, Term, Term | None
                 inner = scope.child()
                 yield inner, node, _at_best(inner, node, weighting)
             inner = scope.child()
-            if inner.law("above_min", x=as_array(node), i=scope.root.tidy(node.stop - node.start - 1)):
-                yield inner, node, _item(node, scope.root.tidy(node.stop - 1))
+            if inner.law("above_min", x=as_array(node), i=scope.root.normalised(node.stop - node.start - 1)):
+                yield inner, node, _item(node, scope.root.normalised(node.stop - 1))
 
 
-def by_means(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_means(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Proves the goal with a mean in place of a best or an averaged iterate."""
     whole = unabbreviated(goal)
     if not any(isinstance(node, Over) for node in outside_loops(gap_of(whole)[0])):
@@ -109,18 +109,18 @@ def by_means(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
-def _share(scope: Scope, part: Term, whole: Term) -> Term | None:
+def _share(scope: ProofScope, part: Term, whole: Term) -> Term | None:
     """The s with part = s·whole if there is one, read off a vector that occurs once in the whole."""
     of_whole, of_part = scope.form(whole), scope.form(part)
     words = [word for _, word in of_whole]
     for (monomial, word), c in of_whole.items():
         if words.count(word) == 1:
-            along = spell({(m, ()): own for (m, w), own in of_part.items() if w == word})
-            return scope.algebra.tidy(along / spell({(monomial, ()): c}))
+            along = to_term({(m, ()): own for (m, w), own in of_part.items() if w == word})
+            return scope.algebra.normalised(along / to_term({(monomial, ()): c}))
     return None
 
 
-def by_mixing(scope: Scope, goal: Term) -> Fact | None:
+def by_mixing(scope: ProofScope, goal: Term) -> Fact | None:
     """A point is in a set if it lies between two that are."""
     x = bare(goal).parts[0]
     inside = [claim.parts[0] for claim in (bare(fact.claim) for fact in scope.facts) if is_apply(claim, "member")]

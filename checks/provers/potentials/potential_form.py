@@ -10,9 +10,9 @@ from flint import fmpq
 from lemmata.theorems import Over, Term, apply, class_of, is_apply, is_function, is_indicator, number, substitute
 
 from ...engine.hints import STEP
-from ...kernel.proofs import Atom, Form, Monomial, RefusalError, normal_form, rational, spell, summed
+from ...kernel.proofs import Atom, Form, Monomial, RefusalError, normal_form, rational, summed, to_term
 from ..core.goal_parts import gap_of, outside_loops
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from ..tactics.invariants import sequences_of
 from .ansatz import Shape
 from .candidate_inequalities import queries
@@ -47,11 +47,11 @@ def _unless_near_one(unit: fmpq) -> fmpq:
     return fmpq(1) if fmpq(1, 8) <= unit <= 8 else unit
 
 
-def _is_exponential(scope: Scope, atom: Atom) -> bool:
+def _is_exponential(scope: ProofScope, atom: Atom) -> bool:
     return is_apply(atom.term, "pow", "exp") and atom not in scope.algebra.powers and not atom.kind
 
 
-def _scaled(scope: Scope, gap: Term) -> Term:
+def _scaled(scope: ProofScope, gap: Term) -> Term:
     """So that a running sum has the weight 1, or else so that no denominator but a power moves."""
     algebra, quadratic = scope.algebra, need_quadratic(scope.algebra, gap)
     of_sums = [form for m, form in quadratic.items() if m and isinstance(m[0].term, Over) and _moves(m[0])]
@@ -62,26 +62,26 @@ def _scaled(scope: Scope, gap: Term) -> Term:
         common = normal_form.common_factor(algebra.form(gap), lambda atom: not _is_exponential(scope, atom))
         factor = tuple((atom, -e) for atom, e in _moving(common) if e < 0)
     of_state = next((form for measure, form in quadratic.items() if _is_of_state(measure)), {})
-    return spell(algebra.times(algebra.form(gap), {(factor, ()): 1 / _unit_of(of_state)}))
+    return to_term(algebra.times(algebra.form(gap), {(factor, ()): 1 / _unit_of(of_state)}))
 
 
 def _unit_of(form: Form) -> fmpq:
     return _unless_near_one(normal_form.content(form, signed=False))
 
 
-def _rate(scope: Scope, budget: Term) -> Term:
+def _rate(scope: ProofScope, budget: Term) -> Term:
     """The factor by which the budget's first exponential changes in a step."""
     for monomial, _ in scope.form(budget):
         own = ((a, e) for a, e in _moving(monomial) if _is_exponential(scope, a))
-        if (power := spell(normal_form.single(tuple(own)))) is not number(1):
-            return scope.algebra.tidy(substitute(power, {STEP.name: STEP + 1}) / power)
+        if (power := to_term(normal_form.single(tuple(own)))) is not number(1):
+            return scope.algebra.normalised(substitute(power, {STEP.name: STEP + 1}) / power)
     return number(1)
 
 
 class _State:
     """The vectors that the recurrences carry from step to step, and the measures that can be taken of them."""
 
-    def __init__(self, scope: Scope, gap: Term) -> None:
+    def __init__(self, scope: ProofScope, gap: Term) -> None:
         self.scope, self.statement, self.gap = scope, scope.kernel.statement, need_quadratic(scope.algebra, gap)
         self.sequences = sequences_of(scope, gap)
         starts = {x: self.statement.sequences[x.name].start for x in self.sequences if len(x.shape) == 1}
@@ -92,7 +92,7 @@ class _State:
         of_points = [x for x, own in starts.items() if scope.root.form(own[0]) and not asks_a_function(own[0])]
         points = [x for x in self.vectors if x.parts[0] in of_points or x in visited]
         self.points = points or self.vectors[:1]
-        self.anchor = self._anchor([scope.root.tidy(own[0]) for own in starts.values()])
+        self.anchor = self._anchor([scope.root.normalised(own[0]) for own in starts.values()])
 
     def _anchor(self, starts: list[Term]) -> Term:
         """The point that the others are measured from."""
@@ -102,7 +102,7 @@ class _State:
         closed = [x for x in named if x.free <= names and not sequences_of(self.scope, x)]
         vectors = [atom for measure in self.gap if len(measure) == 2 for atom in measure]
         fixed = [atom.term for atom in vectors if not _moves(atom)]
-        options = [*map(self.scope.root.tidy, closed), *fixed, *starts]
+        options = [*map(self.scope.root.normalised, closed), *fixed, *starts]
         if not options:
             raise RefusalError("there is no point to measure from")
         return min(options, key=lambda x: (not is_apply(x, "argmin"), x in starts))
@@ -128,12 +128,12 @@ class _State:
             return _product(*(a.term if is_apply(a.term, "grad") else a.term - self.anchor for a in measure))
 
         kept = {m: form for m, form in quadratic.items() if all(a.term is not self.anchor for a in m)}
-        return summed([times(spell(form), written(m)) for m, form in kept.items()])
+        return summed([times(to_term(form), written(m)) for m, form in kept.items()])
 
     def budget(self) -> Term:
         """The gap where the state has arrived at the anchor."""
         algebra = self.scope.algebra
-        whole = algebra.tidy(summed([spell(form) * self._at_rest(m) for m, form in self.gap.items()]))
+        whole = algebra.normalised(summed([to_term(form) * self._at_rest(m) for m, form in self.gap.items()]))
         centred = self._centred(need_quadratic(algebra, whole))
         return centred if algebra.form(centred) == algebra.form(whole) else whole
 
@@ -196,7 +196,7 @@ class _State:
         """Weights that move with the step. A geometric rate mostly comes of a potential that stays the same."""
         scalars = [x[STEP] for x in self.sequences if not x.shape and not self.statement.depends_on(x)]
         weights = [form for measure, form in self.gap.items() if not is_geometric or _is_of_state(measure)]
-        seen = [spell(normal_form.single(_moving(monomial))) for form in weights for monomial, _ in form]
+        seen = [to_term(normal_form.single(_moving(monomial))) for form in weights for monomial, _ in form]
         if scalars:
             # Such a sequence stands in for t, and with both, floats fit many combinations that are no potential.
             seen = [clock for clock in seen if sequences_of(self.scope, clock) or clock.free != STEP.free]
@@ -207,7 +207,7 @@ class _State:
         return list(dict.fromkeys(found + seen))
 
 
-def shapes(scope: Scope, truth: Term) -> Iterator[Shape]:
+def shapes(scope: ProofScope, truth: Term) -> Iterator[Shape]:
     """Without the gradients in the state, and then with them."""
     gap = _scaled(scope, gap_of(truth)[0])
     state = _State(scope, gap)

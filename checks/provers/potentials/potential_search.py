@@ -19,7 +19,7 @@ from lemmata.theorems import Term, number, substitute
 
 from ...engine.hints import STEP
 from ...kernel.proofs import rational, summed
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .ansatz import Ansatz, Shape
 from .candidate_inequalities import offers, prepare
 from .conic import Judge, SampledProgram, Solution, program, solve, table
@@ -34,7 +34,7 @@ _ROUNDING = (0.01, 0.04, 0.15)
 class Stage:
     """That `extra`, plus the invariant at some steps times some factors, is not negative."""
 
-    scope: Scope
+    scope: ProofScope
     extra: Term
     steps: tuple[tuple[Term, Term], ...]
     samples: int
@@ -77,8 +77,8 @@ def _is_simple(value: Fraction) -> bool:
 class _Coefficients:
     """Looks for few and simple ones."""
 
-    def __init__(self, scope: Scope, programs: list[SampledProgram], costs: Array) -> None:
-        self.programs, self.costs, self.spend = programs, costs, scope.root.ground.spend
+    def __init__(self, scope: ProofScope, programs: list[SampledProgram], costs: Array) -> None:
+        self.programs, self.costs, self.spend = programs, costs, scope.root.context.spend
         self.fits = Judge()
 
     def _solved(self, fixed: Mapping[int, Fraction], left: list[int], **aims: Array) -> Solution | None:
@@ -167,5 +167,5 @@ def invariant(shape: Shape, stages: Sequence[Stage], without: str) -> Term | Non
     weights: dict[int, list[Term]] = {}
     for j, c in sorted(found.items()):
         weights.setdefault(ansatz[j][0], []).append(rational(rounding.rational(c)) * ansatz[j][1])
-    tidied = ((step.scope.root.tidy(summed(own)), shape.measures[j]) for j, own in weights.items())
+    tidied = ((step.scope.root.normalised(summed(own)), shape.measures[j]) for j, own in weights.items())
     return summed([times(weight, measure) for weight, measure in tidied if weight is not number(0)]) <= shape.budget

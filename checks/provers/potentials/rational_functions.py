@@ -13,7 +13,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 from lemmata.numerics import Array
 from lemmata.theorems import Term, is_apply, number
 
-from ...kernel.proofs import Algebra, Atom, Form, normal_form, rational, spell
+from ...kernel.proofs import Algebra, Atom, Form, normal_form, rational, to_term
 from .quadratics import is_tied
 from .region import Region
 
@@ -93,7 +93,7 @@ class Field:
 
     def ratio(self, top: Polynomial, below: Polynomial = None) -> Ratio:
         below = self.ring.constant(1) if below is None else below
-        self.algebra.ground.spend(10_000 + 1000 * (len(top) + len(below)))
+        self.algebra.context.spend(10_000 + 1000 * (len(top) + len(below)))
         if self._equations:
             common = top.gcd(below)
             top, below = (reduce(lambda p, q: p % q, self._equations, part / common) for part in (top, below))
@@ -127,7 +127,7 @@ class Field:
         return {(normal_form.monomial_of(dict(zip(self.atoms, map(int, es), strict=False))), ()): c for es, c in terms}
 
     def floats(self, ratio: Ratio, region: Region) -> Array:
-        self.algebra.ground.spend(20_000 * ratio.size)
+        self.algebra.context.spend(20_000 * ratio.size)
         found: Array = region.of(self.form(ratio.top)) / region.of(self.form(ratio.below))
         return found
 
@@ -140,7 +140,7 @@ class Field:
             scaled = factor / max(map(abs, factor.coeffs()))
             sign = 1 if np.median(region.of(self.form(scaled))) >= 0 else -1
             size *= sign**exponent
-            factors.append((spell(normal_form.scaled(self.form(factor), sign)), int(exponent)))
+            factors.append((to_term(normal_form.scaled(self.form(factor), sign)), int(exponent)))
         return size, factors
 
     def term(self, ratio: Ratio, region: Region) -> Term:
@@ -163,4 +163,4 @@ class Field:
 
     def _power(self, factor: Term, exponent: int) -> Term:
         power: Term = factor**exponent if exponent > 1 else factor
-        return min(power, self.algebra.tidy(power), key=lambda term: len(str(term)))
+        return min(power, self.algebra.normalised(power), key=lambda term: len(str(term)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from lemmata.theorems import Term, is_apply, number
 
 from ..core.goal_parts import outside_loops
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from ..tactics.invariants import sequences_of
 
 
@@ -18,15 +18,15 @@ def times(weight: Term, term: Term) -> Term:
     return weight if term is number(1) else weight * term
 
 
-def note_steps(scope: Scope, *terms: Term) -> None:
+def note_steps(scope: ProofScope, *terms: Term) -> None:
     """Remembers how each step that the terms read looks when it is written out."""
     steps = dict.fromkeys(node.parts[1] for node in outside_loops(*terms) if is_apply(node, "step"))
     for term in (x[at] for x in sequences_of(scope, *terms) for at in steps):
-        if (written := scope.root.tidy(term)) is not term and written.depth > 3:
+        if (written := scope.root.normalised(term)) is not term and written.depth > 3:
             scope.session.steps.setdefault(written, term)
 
 
-def folded(scope: Scope, term: Term) -> Term:
+def folded(scope: ProofScope, term: Term) -> Term:
     """With the steps that were noted in place of their definitions."""
     done = dict(scope.session.steps)
 

@@ -11,21 +11,10 @@ import numpy as np
 from lemmata.numerics import Array
 from lemmata.theorems import is_apply
 
-from ...kernel.proofs import (
-    NONNEGATIVE,
-    Atom,
-    Form,
-    Formula,
-    RefusalError,
-    atoms_in,
-    formula,
-    normal_form,
-    pieces,
-    thawed,
-)
+from ...kernel.proofs import NONNEGATIVE, Atom, Form, Formula, RefusalError, atoms_in, normal_form, pieces, thawed
 from ...search.worst_case.parameter_draws import points_in
 from ..core.goal_parts import deep, propositions
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .quadratics import is_tied, measure_of
 
 _COUNT = 100
@@ -42,16 +31,16 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
 class Region:
     """Points inside and near the edge, of which any first few are well spread."""
 
-    def __init__(self, scope: Scope, atoms: Iterable[Atom]) -> None:
+    def __init__(self, scope: ProofScope, atoms: Iterable[Atom]) -> None:
         self.algebra = algebra = scope.algebra
-        stated = (piece for fact in scope.facts for piece in pieces(formula(algebra, fact.claim)))
+        stated = (piece for fact in scope.facts for piece in pieces(algebra.formula(fact.claim)))
         about = {piece: deep(algebra, atoms_in(piece)) for piece in stated if not any(propositions(piece))}
         bounds = [piece for piece in about if not any(measure_of(algebra, atom) for atom in atoms_in(piece))]
         every = deep(algebra, [*atoms, *(atom for piece in bounds for atom in about[piece])])
         self.free = [atom for atom in every if not measure_of(algebra, atom) and not self._follows(atom)]
         self.values: dict[Atom, Array] = {}
         self.count = 1
-        algebra.ground.spend(3e6 + 1e6 * len(bounds))
+        algebra.context.spend(3e6 + 1e6 * len(bounds))
 
         if self.free:
             self._draw(bounds, [atom for atom in every if self._follows(atom)])

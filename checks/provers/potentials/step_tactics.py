@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Term, is_apply
 
-from ...kernel.proofs import Fact, normal_form, spell, summed
+from ...kernel.proofs import Fact, normal_form, summed, to_term
 from ..core.goal_parts import by_power, compared, gap_of, letters_of
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .candidate_inequalities import Known, of_functions, offers, prepare, queries
 from .quadratics import need_quadratic
 from .readable_terms import times
@@ -17,21 +17,21 @@ from .summing import summed_up
 from .weights import weighings
 
 
-def by_weights(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_weights(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Writes the gap as a weighted sum of known inequalities and of squares."""
     prepare(scope, goal)
     if found := scope.plain(goal):
         return found
     target = need_quadratic(scope.algebra, gap_of(goal)[0])
 
-    def again(inner: Scope) -> Fact | None:
+    def again(inner: ProofScope) -> Fact | None:
         return by_weights(inner, goal, depth - 1) if depth >= 0 else None
 
     found_weights = weighings(scope, target, offers(scope, [goal], [target]))
     return next(filter(None, (summed_up(scope, goal, own, again) for own in found_weights)), None)
 
 
-def _without_values(scope: Scope, gap: Term, known: list[Known], most: int) -> Iterator[list[tuple[Term, Known]]]:
+def _without_values(scope: ProofScope, gap: Term, known: list[Known], most: int) -> Iterator[list[tuple[Term, Known]]]:
     """Weighted inequalities that take each value of a function out of a gap, the latest first."""
     form = scope.form(gap)
     if not (values := [atom for atom in normal_form.scalars_in(form) if is_apply(atom.term, "value")]):
@@ -46,14 +46,14 @@ def _without_values(scope: Scope, gap: Term, known: list[Known], most: int) -> I
         unit = normal_form.as_number(by_power(scope.form(slack), last).get(1, {}))
         if not unit:
             continue
-        weight = spell(normal_form.scaled(powers[1], 1 / unit))
+        weight = to_term(normal_form.scaled(powers[1], 1 / unit))
         if scope.knows(weight >= 0):
             others = [other for other in known if other is not own]
             for rest in _without_values(scope, gap - weight * slack, others, most - 1):
                 yield [(weight, own), *rest]
 
 
-def by_values(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_values(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Leaves a goal about vectors alone, for the tactics that can look at their entries."""
     gap, strict = gap_of(goal)
     if not any(atom.kind == "entries" for atom in letters_of(scope.algebra, *queries(scope, goal), goal)):

@@ -8,9 +8,9 @@ from lemmata.numerics import Array
 from lemmata.numerics.convex import ldl
 from lemmata.theorems import Term, Variable, apply, is_apply, number
 
-from ...kernel.proofs import NONZERO, Atom, Fact, normal_form, spell, summed
+from ...kernel.proofs import NONZERO, Atom, Fact, normal_form, summed, to_term
 from ..core.goal_parts import by_power, gap_of
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from ..tactics.smt_tactic import by_z3
 from .rational_functions import Ratio
 from .readable_terms import folded, times
@@ -21,7 +21,7 @@ def _divisors(found: Weighing, ratios: list[Ratio]) -> list[Term]:
     return list(dict.fromkeys(f for r in ratios for f, _ in found.field.factors(r.below, found.region)[1]))
 
 
-def _squares(scope: Scope, found: Weighing) -> Iterator[tuple[Ratio, dict[Atom, Ratio]]]:
+def _squares(scope: ProofScope, found: Weighing) -> Iterator[tuple[Ratio, dict[Atom, Ratio]]]:
     """Each time the pivot that brings in the fewest denominators that might be 0."""
 
     def difficulty(matrix: Array, pivot: int) -> tuple[int, int]:
@@ -37,11 +37,11 @@ def _squares(scope: Scope, found: Weighing) -> Iterator[tuple[Ratio, dict[Atom, 
         yield step.weight, {vectors[place]: entry for place, entry in step.row.items()}
 
 
-def _is_plain(scope: Scope, divisor: Term) -> bool:
+def _is_plain(scope: ProofScope, divisor: Term) -> bool:
     return scope.knowledge.signs(divisor) <= NONZERO
 
 
-def _shown(scope: Scope, truth: Term) -> bool:
+def _shown(scope: ProofScope, truth: Term) -> bool:
     """With no rewriting, since the kernel reads the signs of a gap that way."""
     if not (scope.have(truth, 0) or scope.have(truth, 2)):
         return False
@@ -49,13 +49,13 @@ def _shown(scope: Scope, truth: Term) -> bool:
     return known.shows(truth) or scope.add(scope.plain(truth)) is not None
 
 
-def _at_zero(scope: Scope, divisor: Term) -> None:
+def _at_zero(scope: ProofScope, divisor: Term) -> None:
     """Solves `divisor == 0` for a variable, so that it rewrites."""
     form = scope.form(divisor)
     for atom in normal_form.scalars_in(form):
         parts = by_power(form, atom)
-        if isinstance(atom.term, Variable) and parts.keys() == {0, 1} and _is_plain(scope, slope := spell(parts[1])):
-            scope.add(by_z3(scope, apply("eq", atom.term, scope.algebra.tidy(-spell(parts[0]) / slope))))
+        if isinstance(atom.term, Variable) and parts.keys() == {0, 1} and _is_plain(scope, slope := to_term(parts[1])):
+            scope.add(by_z3(scope, apply("eq", atom.term, scope.algebra.normalised(-to_term(parts[0]) / slope))))
             return
     if len(form) == 1 and is_apply(size := next(normal_form.scalars_in(form)).term, "norm"):
         x = size.parts[0]
@@ -66,7 +66,9 @@ def _at_zero(scope: Scope, divisor: Term) -> None:
 class _Sum:
     """The gap of a goal as weighted facts, squares and signed measures."""
 
-    def __init__(self, scope: Scope, goal: Term, found: Weighing, again: Callable[[Scope], Fact | None]) -> None:
+    def __init__(
+        self, scope: ProofScope, goal: Term, found: Weighing, again: Callable[[ProofScope], Fact | None]
+    ) -> None:
         self.scope, self.goal, self.found, self.again = scope, goal, found, again
         squares = list(_squares(scope, found))
         weighted = zip(found.remainder.weights, found.offers, strict=True)
@@ -84,7 +86,7 @@ class _Sum:
     def _term(self, ratio: Ratio) -> Term:
         return self.found.field.term(ratio, self.found.region)
 
-    def by_cases(self, scope: Scope, divisors: list[Term]) -> Fact | None:
+    def by_cases(self, scope: ProofScope, divisors: list[Term]) -> Fact | None:
         """Splits on each divisor that may be 0."""
         if not divisors:
             return self._added(scope)
@@ -92,7 +94,7 @@ class _Sum:
         if _is_plain(scope, divisor) or scope.have(divisor > 0) or scope.have(apply("ne", divisor, 0)):
             return self.by_cases(scope, rest)
 
-        def case(inner: Scope) -> Fact | None:
+        def case(inner: ProofScope) -> Fact | None:
             if _is_plain(inner, divisor):
                 return self.by_cases(inner, rest)
             _at_zero(inner, divisor)
@@ -100,7 +102,7 @@ class _Sum:
 
         return scope.cases(apply("ne", divisor, 0), self.goal, case)
 
-    def _added(self, scope: Scope) -> Fact | None:
+    def _added(self, scope: ProofScope) -> Fact | None:
         is_strict = gap_of(self.goal)[1]
         of_equations = {id(weight) for weight, offer in self.used if offer.is_equation}
         for weight in (self._term(weight) for weight, _ in self.pieces if id(weight) not in of_equations):
@@ -113,7 +115,9 @@ class _Sum:
         return scope.step("identity", self.goal, terms={"gap": gap}) if scope.valued(gap) else None
 
 
-def summed_up(scope: Scope, goal: Term, found: Weighing, again: Callable[[Scope], Fact | None]) -> Fact | None:
+def summed_up(
+    scope: ProofScope, goal: Term, found: Weighing, again: Callable[[ProofScope], Fact | None]
+) -> Fact | None:
     """Where a denominator is 0, the goal is proved `again`."""
     whole = _Sum(scope, goal, found, again)
     if not all(offer.take() for _, offer in whole.used):

@@ -18,7 +18,7 @@ from lemmata.numerics import Array
 from lemmata.numerics.convex import ldl, rounding
 
 from ...kernel.proofs import Atom
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .candidate_inequalities import Offer
 from .conic import Judge, SampledProgram, Solution, program, solve, table
 from .quadratics import Layout, Measure, Quadratic, layout, pair, parameters
@@ -78,13 +78,13 @@ def program_of(target: Quadratic, offers: Sequence[Offer], region: Region) -> Sa
 
 
 class _Search:
-    def __init__(self, scope: Scope, target: Quadratic, region: Region, samples: list[int]) -> None:
+    def __init__(self, scope: ProofScope, target: Quadratic, region: Region, samples: list[int]) -> None:
         self.algebra, self.target, self.region, self.samples = scope.algebra, target, region, samples
         self.tries, self.fits = _TRIES, Judge()
         self.missed: int | None = None
 
     def solved(self, own: SampledProgram, prices: Array | None = None) -> Solution | None:
-        return solve([own.at(self.samples)], self.algebra.ground.spend, prices=prices)
+        return solve([own.at(self.samples)], self.algebra.context.spend, prices=prices)
 
     def _suffice(self, whole: SampledProgram, facts: list[int]) -> bool:
         return self.fits(self.solved(whole.using(facts)))
@@ -230,7 +230,7 @@ class _Search:
         yield from self._round_values(remainder, inside)
 
 
-def weighings(scope: Scope, target: Quadratic, offers: list[Offer]) -> Iterator[Weighing]:
+def weighings(scope: ProofScope, target: Quadratic, offers: list[Offer]) -> Iterator[Weighing]:
     """With the plainer inequalities of the classes by preference, then with the strongest alone."""
     region = Region(scope, parameters(scope.algebra, [target, *(offer.quadratic for offer in offers)]))
     samples = list(range(min(_SAMPLES, region.count)))

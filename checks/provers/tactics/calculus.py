@@ -22,18 +22,18 @@ from lemmata.theorems import (
     walk,
 )
 
-from ...kernel.proofs import Fact, Form, analysis, defined, equal, normal_form, rational, spell
+from ...kernel.proofs import Fact, Form, defined, derivative, equal, normal_form, rational, to_term
 from ..core.goal_parts import atoms_of, compared, gap_of, inequality, is_power, outside_loops, relevant, replaced
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .smt_tactic import by_z3
 
 
-def _curved(scope: Scope, goal: Term) -> list[Term]:
+def _curved(scope: ProofScope, goal: Term) -> list[Term]:
     atoms = atoms_of(scope.algebra, goal)
     return [a.term for a in atoms if is_apply(a.term, "exp", "log", "sin", "cos") or is_power(scope.algebra, a)]
 
 
-def _unknowns(scope: Scope, goal: Term) -> list[Term]:
+def _unknowns(scope: ProofScope, goal: Term) -> list[Term]:
     """The plain atoms on which a curved function depends."""
     inside = (atom for term in _curved(scope, goal) for atom in atoms_of(scope.algebra, term))
     plain = (a.term for a in inside if a.word or isinstance(a.term, Variable | Over) or is_apply(a.term, "step"))
@@ -45,9 +45,9 @@ def _unknowns(scope: Scope, goal: Term) -> list[Term]:
     )
 
 
-def _rises(scope: Scope, f: Term, x: Variable, low: Term, high: Term, strict: bool, depth: int) -> Fact | None:
+def _rises(scope: ProofScope, f: Term, x: Variable, low: Term, high: Term, strict: bool, depth: int) -> Fact | None:
     closed, inside = scope.child(low <= x, x <= high), scope.child(low < x, x < high)
-    slope = analysis.derivative(f, x)
+    slope = derivative(f, x)
     if not (valued := closed.show(defined(f), 1)) or not inside.valued(slope):
         return None
     needed = compared(inside.root.form(slope), strict)
@@ -58,10 +58,10 @@ def _rises(scope: Scope, f: Term, x: Variable, low: Term, high: Term, strict: bo
     return scope.step("slope", claim, valued, rising or None, terms=terms)
 
 
-def _from_point(scope: Scope, goal: Term, f: Term, x: Variable, at: Term, base: Term, depth: int) -> Fact | None:
+def _from_point(scope: ProofScope, goal: Term, f: Term, x: Variable, at: Term, base: Term, depth: int) -> Fact | None:
     strict = gap_of(goal)[1] and not scope.knows(substitute(f, {x.name: base}) > 0)
 
-    def side(inner: Scope) -> Fact | None:
+    def side(inner: ProofScope) -> Fact | None:
         above = inner.have(base <= at)
         if not above and not inner.have(at <= base):
             return None
@@ -71,17 +71,17 @@ def _from_point(scope: Scope, goal: Term, f: Term, x: Variable, at: Term, base: 
     return side(scope) if scope.have(base <= at) or scope.have(at <= base) else scope.cases(base <= at, goal, side)
 
 
-def _count_marks(scope: Scope, name: str) -> int:
+def _count_marks(scope: ProofScope, name: str) -> int:
     """How many goals around this one were reached by the tactic that leaves this mark."""
     return sum(isinstance(mark, tuple) and mark[0] == name for mark in scope.done)
 
 
-def _from_some_point(scope: Scope, goal: Term, gap: Form, at: Term, depth: int) -> Fact | None:
+def _from_some_point(scope: ProofScope, goal: Term, gap: Form, at: Term, depth: int) -> Fact | None:
     """With the gap as a function f of one unknown, from the first likely point where f is plainly not negative."""
     atoms = atoms_of(scope.algebra, goal)
     others = [atom.term for atom in atoms if atom.term is not at and (atom.word or isinstance(atom.term, Variable))]
     x = scope.session.fresh("s", "real")
-    f = replaced(spell(gap), at, x)
+    f = replaced(to_term(gap), at, x)
     for base in [number(0), number(1), *others[:2], *_ends(scope, at)]:
         inner, there = scope.child(), substitute(f, {x.name: base})
         inner.done.add(("slope", x))
@@ -93,7 +93,7 @@ def _from_some_point(scope: Scope, goal: Term, gap: Form, at: Term, depth: int) 
     return None
 
 
-def by_slope(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_slope(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """From a point where the two sides are equal, or at an end of the range, the gap only grows."""
     if (found := inequality(goal)) is None or _count_marks(scope, "slope") > 3:
         return None
@@ -109,7 +109,7 @@ def by_slope(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
-def _ends(scope: Scope, x: Term) -> list[Term]:
+def _ends(scope: ProofScope, x: Term) -> list[Term]:
     """What the hypotheses compare a variable with."""
     claims = [bare(fact.claim) for fact in scope.facts if inequality(fact.claim)]
     return [
@@ -120,7 +120,7 @@ def _ends(scope: Scope, x: Term) -> list[Term]:
     ]
 
 
-def by_splitting(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_splitting(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """If the slope changes sign: by the slope near the point where the gap closes, and elsewhere by intervals."""
     unknowns = _unknowns(scope, goal)
     if len(unknowns) != 1 or _count_marks(scope, "split") > 1:
@@ -136,7 +136,7 @@ def by_splitting(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
-def _range(scope: Scope, x: Variable, sizes: list[Fraction]) -> dict[str, Term] | None:
+def _range(scope: ProofScope, x: Variable, sizes: list[Fraction]) -> dict[str, Term] | None:
     points = [rational(fmpq(c.numerator, c.denominator)) for c in sorted({s * c for c in sizes for s in (1, -1)})]
     least = next((c for c in points[::-1] if scope.have(c <= x)), None)
     if least is None:
@@ -145,7 +145,7 @@ def _range(scope: Scope, x: Variable, sizes: list[Fraction]) -> dict[str, Term] 
     return None if greatest is None else {f"least {x.name}": least, f"greatest {x.name}": greatest}
 
 
-def by_intervals(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_intervals(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """By branch and bound in Arb, over a box whose ends are among the constants of the hypotheses."""
     variables = list(dict.fromkeys(node for node in walk(goal) if isinstance(node, Variable) and node.sort != "index"))
     if len(variables) > 3 or any(x.shape or x.type.kind is not Kind.REAL for x in variables):
@@ -164,9 +164,9 @@ def by_intervals(scope: Scope, goal: Term, depth: int) -> Fact | None:
         box |= ends
     plain = [f for f in scope.facts if inequality(f.claim) and f.claim.free <= goal.free and f.step.rule != "law"]
     plain = [f for f in plain if not any(node.type.kind is Kind.SEQUENCE for node in walk(f.claim))]
-    scope.kernel.patience = patience = scope.session.left / 2
-    before = scope.kernel.ground.work
-    if found := scope.step("intervals", goal, cites=plain, modulo=[], terms=box):
+    patience = scope.session.left / 2
+    before = scope.kernel.context.work
+    if found := scope.step("intervals", goal, cites=plain, modulo=[], terms=box, patience=patience):
         scope.session.patience[found] = patience
-    scope.session.starved += scope.kernel.ground.work - before > patience
+    scope.session.starved += scope.kernel.context.work - before > patience
     return found

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from lemmata.theorems import Let, Statement, Term
 
 from ...kernel.proofs import Fact
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .matching import Bindings, match
 
 
-def _completed(scope: Scope, lemma: Statement, found: Bindings) -> Iterator[Bindings]:
+def _completed(scope: ProofScope, lemma: Statement, found: Bindings) -> Iterator[Bindings]:
     """A variable that is still open takes the claim's term of its name, or what a known fact has in its place."""
     statement = scope.kernel.statement
     named = {x.name: x for x in statement.terms if isinstance(x, Let) and not x.arguments and "t" not in x.free}
@@ -33,7 +33,7 @@ def _completed(scope: Scope, lemma: Statement, found: Bindings) -> Iterator[Bind
     return extended(found, lemma.hypotheses)
 
 
-def cite_by_name(scope: Scope) -> None:
+def cite_by_name(scope: ProofScope) -> None:
     """Each lemma whose variables all have their names in the claim, or are fixed by its hypotheses."""
     for name, lemma in scope.kernel.lemmas.items():
         for terms in itertools.islice(_completed(scope, lemma.statement, {}), 4):
@@ -41,13 +41,13 @@ def cite_by_name(scope: Scope) -> None:
                 scope.law(f"lemma {name}", 1, terms)
 
 
-def _for_goal(scope: Scope, lemma: Statement, goal: Term) -> Iterator[Bindings]:
+def _for_goal(scope: ProofScope, lemma: Statement, goal: Term) -> Iterator[Bindings]:
     for conclusion in lemma.conclusions:
         if found := match(conclusion, goal, {}):
             yield from itertools.islice(_completed(scope, lemma, found), 12)
 
 
-def by_lemma(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_lemma(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """A lemma with a conclusion that is spelt like the goal."""
     for name, lemma in scope.kernel.lemmas.items():
         for terms in _for_goal(scope, lemma.statement, goal):

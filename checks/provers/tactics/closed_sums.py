@@ -12,7 +12,7 @@ from lemmata.theorems import Over, Term, apply, number, substitute
 
 from ...kernel.proofs import Fact, normal_form, rational
 from ..core.goal_parts import atoms_of, is_power
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 
 
 def _as_term(expression: Any, terms: dict[Any, Term]) -> Term:
@@ -26,7 +26,7 @@ def _as_term(expression: Any, terms: dict[Any, Term]) -> Term:
     return first
 
 
-def _closed(scope: Scope, total: Over) -> Term | None:
+def _closed(scope: ProofScope, total: Over) -> Term | None:
     """For a term that is a rational function of the index, times powers with the index as their exponent."""
     index, symbols = sympy.Dummy(integer=True), dict[Term, Any]()
 
@@ -44,7 +44,7 @@ def _closed(scope: Scope, total: Over) -> Term | None:
     term = of_form(scope.root.form(total.body))
     if any(total.index.name in other.free for other in symbols) or sympy.count_ops(term) > 12:
         return None
-    scope.root.ground.spend(1e8)
+    scope.root.context.spend(1e8)
     if (ratio := gosper_term(term, index)) is None:
         return None
     terms = {symbol: own for own, symbol in symbols.items()} | {index: total.index}
@@ -53,7 +53,7 @@ def _closed(scope: Scope, total: Over) -> Term | None:
     return apply("sub", *ends)
 
 
-def by_closed_forms(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_closed_forms(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     sums = [a.term for a in atoms_of(scope.algebra, goal) if isinstance(a.term, Over) and a.term.op == "sum"]
     if not sums or not scope.once("closed forms"):
         return None

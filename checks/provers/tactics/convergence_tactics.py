@@ -9,9 +9,9 @@ from fractions import Fraction
 from lemmata.theorems import Term, apply, bare, is_apply, number, walk
 
 from ...engine.hints import STEP
-from ...kernel.proofs import Fact, Form, analysis, equal, spell
+from ...kernel.proofs import Fact, Form, equal, monotone_bound, rate_bound, to_term
 from ..core.goal_parts import by_power, identity, inequality, piece, replaced, sides_of
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .definitions import define
 from .induction import establish, invariants
 from .instantiation import instantiate
@@ -19,7 +19,7 @@ from .invariants import sequences_of, simple_invariants, survives
 from .vectors import take_apart
 
 
-def _affine(scope: Scope, x: Term) -> tuple[Term, Term] | None:
+def _affine(scope: ProofScope, x: Term) -> tuple[Term, Term] | None:
     """T and q, if x[t+1] is x[t] - T @ x[t] + q."""
     m = scope.session.fresh("m", "natural")
     if len(x.shape) != 1 or len(scope.kernel.statement.sequences[x.name].start) > 1:
@@ -31,11 +31,11 @@ def _affine(scope: Scope, x: Term) -> tuple[Term, Term] | None:
             T[monomial, word[:-1]] = c
         else:
             q[monomial, word] = -c
-    found = spell(T, x.shape * 2), spell(q, x.shape)
+    found = to_term(T, x.shape * 2), to_term(q, x.shape)
     return None if any(m.name in term.free for term in found) else found
 
 
-def _factorings(scope: Scope, T: Term, error: Term, depth: int) -> Iterator[tuple[Term, Term, Term]]:
+def _factorings(scope: ProofScope, T: Term, error: Term, depth: int) -> Iterator[tuple[Term, Term, Term]]:
     """B, N and u such that the error at step t may be B @ mpow(N, t) @ u, with N a contraction."""
     eye, form = identity(T), scope.root.form(T)
     if scope.is_trivial(equal(T, T.T)):
@@ -48,20 +48,22 @@ def _factorings(scope: Scope, T: Term, error: Term, depth: int) -> Iterator[tupl
     elif len(form) == 1:
         (((monomial, word), c),) = form.items()
         for cut in range(1, len(word))[::-1]:
-            B, C = piece(word[:cut]), spell({(monomial, ()): c}) * piece(word[cut:])
-            S = scope.root.tidy(C @ B)
+            B, C = piece(word[:cut]), to_term({(monomial, ()): c}) * piece(word[cut:])
+            S = scope.root.normalised(C @ B)
             if scope.is_trivial(equal(S, S.T)) and scope.have(apply("is_pd", S), depth - 1):
                 yield B, identity(S) - S, apply("inv", S) @ (C @ error)
     yield eye, eye - T, error
 
 
-def _conclude(scope: Scope, inner: Scope, x: Term, m: Term, z: Term, scale: Term, rate: Term | None) -> Fact | None:
+def _conclude(
+    scope: ProofScope, inner: ProofScope, x: Term, m: Term, z: Term, scale: Term, rate: Term | None
+) -> Fact | None:
     terms = {"sequence": x, "value": z, "scale": scale, "index": m} | ({} if rate is None else {"rate": rate})
-    bound = inner.show(analysis.decay(x, m, z, scale, rate), 1)
+    bound = inner.show(rate_bound(x, m, z, scale, rate), 1)
     return scope.step("limit", equal(apply("limit", x), z), bound, terms=terms)
 
 
-def _linear(scope: Scope, x: Term, z: Term, T: Term, depth: int) -> Fact | None:
+def _linear(scope: ProofScope, x: Term, z: Term, T: Term, depth: int) -> Fact | None:
     t, start = STEP, scope.kernel.statement.sequences[x.name].start[0]
     for B, N, u in _factorings(scope, T, start - z, depth):
         outer, rate = scope.child(), apply("norm", N)
@@ -76,7 +78,7 @@ def _linear(scope: Scope, x: Term, z: Term, T: Term, depth: int) -> Fact | None:
     return None
 
 
-def _hinted_decays(scope: Scope) -> Iterator[tuple[Term, Term | None]]:
+def _hinted_decays(scope: ProofScope) -> Iterator[tuple[Term, Term | None]]:
     """The C and r of each invariant that ends in C*r**t, or the C of one that ends in C/(t + c)."""
     for bound in (sides_of(hint)[1] for hint in scope.session.hints.invariants if inequality(hint)):
         for node in (node for node in walk(bound) if is_apply(node, "pow", "add") and STEP in node.parts):
@@ -84,12 +86,12 @@ def _hinted_decays(scope: Scope) -> Iterator[tuple[Term, Term | None]]:
                 yield scale, node.parts[0] if node.op == "pow" else None
 
 
-def _guessed_decays(scope: Scope, x: Term, z: Term) -> Iterator[tuple[Term, Term | None]]:
+def _guessed_decays(scope: ProofScope, x: Term, z: Term) -> Iterator[tuple[Term, Term | None]]:
     """At the slope of an affine step, or at a plain rate; from the start, or from the step after it."""
     m = scope.session.fresh("m", "natural")
     slopes = []
     if not x.shape:
-        slope = spell(by_power(scope.root.form(x[m + 1]), scope.root.ground.atom(x[m])).get(1, {}))
+        slope = to_term(by_power(scope.root.form(x[m + 1]), scope.root.context.atom(x[m])).get(1, {}))
         if slope is not number(0) and m.name not in slope.free:
             slopes.append(abs(slope))
     for rate in (*slopes, number(Fraction(1, 2)), number(Fraction(9, 10))):
@@ -97,7 +99,7 @@ def _guessed_decays(scope: Scope, x: Term, z: Term) -> Iterator[tuple[Term, Term
         yield apply("norm", x[0] - z) + apply("norm", x[1] - z) / rate, rate
 
 
-def _contracting(scope: Scope, x: Term, z: Term, depth: int) -> Fact | None:
+def _contracting(scope: ProofScope, x: Term, z: Term, depth: int) -> Fact | None:
     inner, m = scope.child(), scope.session.fresh("k", "natural")
     if hints := list(scope.session.hints.invariants):
         inner.add(invariants(inner, simple_invariants(inner, x[m] >= 0), hints, 0, m + 2, depth))
@@ -107,7 +109,7 @@ def _contracting(scope: Scope, x: Term, z: Term, depth: int) -> Fact | None:
                 return found
     establish(inner, equal(x[m + 1], z), depth - 1)
     for scale, rate in _guessed_decays(scope, x, z):
-        if survives(scope, bound := analysis.decay(x, STEP, z, scale, rate)) and _is_usable(scope, scale, rate):
+        if survives(scope, bound := rate_bound(x, STEP, z, scale, rate)) and _is_usable(scope, scale, rate):
             with scope.session.share(0.4):
                 attempt = inner.child()
                 fact = invariants(attempt, [], [bound], 0, m + 1, depth - 1)
@@ -116,11 +118,11 @@ def _contracting(scope: Scope, x: Term, z: Term, depth: int) -> Fact | None:
     return None
 
 
-def _is_usable(scope: Scope, scale: Term, rate: Term | None) -> bool:
+def _is_usable(scope: ProofScope, scale: Term, rate: Term | None) -> bool:
     return (rate is None or scope.have((rate >= 0) & (rate < 1), 2)) and scope.valued(scale)
 
 
-def _monotone(scope: Scope, x: Term, depth: int) -> Fact | None:
+def _monotone(scope: ProofScope, x: Term, depth: int) -> Fact | None:
     inner, m = scope.child(), scope.session.fresh("k", "natural")
     establish(inner, x[m + 1] >= 0, depth - 1)
     instantiate(inner, x[m + 1] >= x[m])
@@ -129,15 +131,15 @@ def _monotone(scope: Scope, x: Term, depth: int) -> Fact | None:
     names = scope.kernel.statement.universals.keys()
     levels = [level for level in (number(0), *sides) if level.free <= names and not sequences_of(scope, level)]
     for level, rising in itertools.product(dict.fromkeys(levels), (True, False)):
-        if survives(scope, analysis.climb(x, STEP, level, rising)):
-            fact = inner.show(analysis.climb(x, m, level, rising), depth - 1)
+        if survives(scope, monotone_bound(x, STEP, level, rising)):
+            fact = inner.show(monotone_bound(x, m, level, rising), depth - 1)
             if fact and scope.valued(level, 0):
                 terms = {"sequence": x, "index": m, "above" if rising else "below": level}
                 return scope.step("monotone", apply("converges", x), fact, terms=terms)
     return None
 
 
-def _claimed_limits(scope: Scope, x: Term) -> Iterator[Term]:
+def _claimed_limits(scope: ProofScope, x: Term) -> Iterator[Term]:
     """What the conclusion says that a sequence tends to, in the sequence's shape."""
     for conclusion in scope.kernel.statement.conclusions:
         if not is_apply(conclusion, "eq"):
@@ -147,7 +149,7 @@ def _claimed_limits(scope: Scope, x: Term) -> Iterator[Term]:
                 yield z * apply("ones", *x.shape) if x.shape and not z.shape else z
 
 
-def find_limit(scope: Scope, x: Term, depth: int) -> None:
+def find_limit(scope: ProofScope, x: Term, depth: int) -> None:
     """Adds that a sequence tends to what the conclusion says, or to the fixed point of its step; or converges."""
     if not scope.once("limit", x):
         return

@@ -9,11 +9,11 @@ from lemmata.theorems import Term, apply, bare, is_apply, walk
 
 from ...kernel.proofs import equal
 from ..core.goal_parts import identity, letters_of
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .triggers import Stage, fire_laws
 
 
-def inverse_candidates(scope: Scope, M: Term) -> Iterator[Term]:
+def inverse_candidates(scope: ProofScope, M: Term) -> Iterator[Term]:
     """What the conclusion says that inv(M) is."""
     for conclusion in scope.kernel.statement.conclusions:
         if not is_apply(conclusion, "eq"):
@@ -23,13 +23,13 @@ def inverse_candidates(scope: Scope, M: Term) -> Iterator[Term]:
                 yield right if right.shape else right * identity(M)
 
 
-def _may_have_full_rank(scope: Scope) -> bool:
+def _may_have_full_rank(scope: ProofScope) -> bool:
     statement = scope.kernel.statement
     sorts = any(x.sort in ("pd", "orthogonal") for x in statement.variables.values())
     return sorts or any(is_apply(node, "rank", "det", "is_pd", "inv", "eigmin") for node in walk(*statement.given))
 
 
-def _solve(scope: Scope, term: Term) -> bool:
+def _solve(scope: ProofScope, term: Term) -> bool:
     """Adds a formula for an inverse that is already verified, or for a pseudo-inverse at full rank, if there is one."""
     if is_apply(term, "inv"):
         M = term.parts[0]
@@ -42,7 +42,7 @@ def _solve(scope: Scope, term: Term) -> bool:
     return False
 
 
-def define(scope: Scope, *terms: Term) -> None:
+def define(scope: ProofScope, *terms: Term) -> None:
     """Inner arrays first. A definition may bring in more to define, so this goes round a few times."""
     for _ in range(3):
         atoms = letters_of(scope.algebra, *terms)

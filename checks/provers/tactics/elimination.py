@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Over, Term, apply, bare, is_apply, number
 
-from ...kernel.proofs import Fact, Form, normal_form, scalars, spell
+from ...kernel.proofs import Fact, Form, factorised, normal_form, reciprocal, to_term
 from ..core.goal_parts import by_power, compared, gap_of, is_power, relation
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 
 
 def _repeated(powers: list[tuple[Form, int]]) -> list[Form]:
@@ -25,19 +25,19 @@ def _without(factors: list[Form], divisors: list[Form]) -> list[Form] | None:
     return left
 
 
-def _quotient(scope: Scope, top: Form, below: Form) -> Term:
+def _quotient(scope: ProofScope, top: Form, below: Form) -> Term:
     """In lowest terms, if that leaves no denominator."""
     algebra = scope.algebra
     (numerator, under), (denominator, over) = algebra.cleared(top), algebra.cleared(below)
     if len(numerator) > 1 and len(denominator) > 1:
-        (a, ours), (b, theirs) = scalars.factors(algebra, numerator), scalars.factors(algebra, denominator)
+        (a, ours), (b, theirs) = factorised(algebra, numerator), factorised(algebra, denominator)
         if (left := _without(_repeated(ours), _repeated(theirs))) is not None:
             monomial = normal_form.merged(over, normal_form.inverted(under))
-            return spell(algebra.product({(monomial, ()): a / b}, *left))
-    return spell(algebra.times(top, scalars.reciprocal(algebra, below)))
+            return to_term(algebra.product({(monomial, ()): a / b}, *left))
+    return to_term(algebra.times(top, reciprocal(algebra, below)))
 
 
-def _multiples(scope: Scope, goal: Form, known: Form, assumed: bool) -> Iterator[Term]:
+def _multiples(scope: ProofScope, goal: Form, known: Form, assumed: bool) -> Iterator[Term]:
     """Those that remove an atom from the goal: a sum or a power first, since little else is known of them."""
     atoms = [
         a
@@ -53,7 +53,7 @@ def _multiples(scope: Scope, goal: Form, known: Form, assumed: bool) -> Iterator
         yield number(1)
 
 
-def _usable(scope: Scope) -> Iterator[tuple[Fact, Term, bool]]:
+def _usable(scope: ProofScope) -> Iterator[tuple[Fact, Term, bool]]:
     """The comparisons in hand, induction hypotheses first and then the latest, each with its gap and strictness."""
     for fact in dict.fromkeys((*scope.hypothesis[::-1], *scope.facts[::-1])):
         if fact.step.rule == "law" or ("eliminated", fact) in scope.done:
@@ -62,7 +62,7 @@ def _usable(scope: Scope) -> Iterator[tuple[Fact, Term, bool]]:
             yield fact, *stated
 
 
-def by_elimination(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_elimination(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """gap >= 0 follows from known >= 0, m >= 0 and gap - m*known >= 0. If known == 0, m may have any sign."""
     gap, strict = gap_of(goal)
     tried: set[Term] = set()

@@ -26,11 +26,11 @@ from lemmata.theorems import (
 from ...engine.hints import STEP
 from ...kernel.proofs import UNIT, Fact, as_loop, cases_of, entry, over
 from ..core.goal_parts import outside_loops
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .invariants import sequences_of, simple_invariants, telescoped
 
 
-def for_each(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def for_each(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """A truth about every index or entry, at an arbitrary one."""
     loop, m = as_loop(scope.root, goal), scope.session.fresh("i", "natural")
     if loop is None:
@@ -39,13 +39,13 @@ def for_each(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return scope.step("induction", goal, scope.child(inside).show(there, depth), terms={"index": m})
 
 
-def _loop(scope: Scope, truths: list[Term], first: int, stop: Term) -> Over:
-    index = scope.root.ground.index(frozenset().union(stop.free, *(truth.free for truth in truths)))
+def _loop(scope: ProofScope, truths: list[Term], first: int, stop: Term) -> Over:
+    index = scope.root.context.index(frozenset().union(stop.free, *(truth.free for truth in truths)))
     body = substitute(reduce(Term.__and__, truths), {STEP.name: index})
     return Over(Str("all"), index, number(first), stop, body)
 
 
-def _case(scope: Scope, loop: Over, offset: Term, bases: int) -> Scope:
+def _case(scope: ProofScope, loop: Over, offset: Term, bases: int) -> ProofScope:
     """With the claim at all earlier indices, and at the last few of them in particular."""
     inside, before = cases_of(scope.root, loop, offset)[0]
     scope = scope.child()
@@ -54,21 +54,21 @@ def _case(scope: Scope, loop: Over, offset: Term, bases: int) -> Scope:
         return scope.child(inside)
     inner = scope.child(inside, before)
     earlier, count = inner.facts[-1], len(inner.facts)
-    for at in (scope.root.tidy(offset - back) for back in range(bases, 0, -1) if scope.knows(offset >= back)):
+    for at in (scope.root.normalised(offset - back) for back in range(bases, 0, -1) if scope.knows(offset >= back)):
         inner.once("instance", earlier, at)
         inner.instance(earlier, at)
     inner.hypothesis = inner.facts[count:]
     return inner
 
 
-def _shown(scope: Scope, truth: Term, at: Term, depth: int, share: float) -> bool:
+def _shown(scope: ProofScope, truth: Term, at: Term, depth: int, share: float) -> bool:
     with scope.session.share(share):
         return scope.add(scope.show(substitute(truth, {STEP.name: at}), depth)) is not None
     return False
 
 
 def _attempt(
-    scope: Scope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int, more: int
+    scope: ProofScope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int, more: int
 ) -> Fact | list[Term]:
     """That the truths hold at each step t of a range; or else some that were not shown."""
     loop, m = _loop(scope, guesses + needed, first, stop), scope.session.fresh("m", "natural")
@@ -95,14 +95,14 @@ def _effort(guess: Term, depth: int) -> int:
     return 0 if any(node.shape for node in walk(guess)) else min(depth, 1)
 
 
-def _starts_late(scope: Scope, guesses: list[Term]) -> bool:
+def _starts_late(scope: ProofScope, guesses: list[Term]) -> bool:
     """Whether something is known only from the second term on, and so is of no use in the step from the first."""
     known = (part for fact in scope.facts if isinstance(fact.claim, Over) for part in conjuncts(fact.claim.body))
     return any(is_apply(truth, "or") and is_apply(truth.parts[0], "eq") for truth in (*guesses, *known))
 
 
 def _carried(
-    scope: Scope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int
+    scope: ProofScope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int
 ) -> Fact | list[Term]:
     """Drops guesses until the rest and the needed ones carry each other. Or else the needed one that fails."""
     guesses = [guess for guess in guesses if guess not in needed]
@@ -124,13 +124,13 @@ def _carried(
 
 
 def invariants(
-    scope: Scope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int
+    scope: ProofScope, guesses: list[Term], needed: list[Term], first: int, stop: Term, depth: int
 ) -> Fact | None:
     found = _carried(scope, guesses, needed, first, stop, depth)
     return found if isinstance(found, Fact) else None
 
 
-def counters(scope: Scope, goal: Term) -> list[Variable]:
+def counters(scope: ProofScope, goal: Term) -> list[Variable]:
     """The integers that count steps, terms or factors in a goal."""
     places = []
     for node in walk(goal):
@@ -147,23 +147,23 @@ def counters(scope: Scope, goal: Term) -> list[Variable]:
     return sorted(dict.fromkeys(found), key=lambda x: x.name not in stepping)
 
 
-def horizon(scope: Scope, goal: Term) -> Term:
+def horizon(scope: ProofScope, goal: Term) -> Term:
     """A step past all those that a goal reads."""
     steps = [node.parts[1] for node in walk(goal) if is_apply(node, "step")]
     # Under a sum, a step is bounded by the range.
     stepping = [k for k in counters(scope, goal) if any(k.name in at.free or not at.free <= goal.free for at in steps)]
     ahead = max((int(scope.root.form(at).get(UNIT, 0)) for at in steps), default=0)
-    return scope.root.tidy(reduce(Term.__add__, stepping, number(max(2, ahead + 1))))
+    return scope.root.normalised(reduce(Term.__add__, stepping, number(max(2, ahead + 1))))
 
 
-def _in_ranges(scope: Scope, term: Term, n: Variable) -> Term:
+def _in_ranges(scope: ProofScope, term: Term, n: Variable) -> Term:
     """With t for a size, where a reduction over a vector of that length stops at t too."""
     is_array = bool(term.shape) and not isinstance(term, Over) and not is_apply(term, "step", "mpow")
     if n.name not in term.free or (is_array and n.name in term.shape[0].free):
         return term
     vectors = [part for part in term.parts if len(part.shape) == 1 and n.name in part.shape[0].free]
     if vectors and is_apply(term, "sum", "prod", "matmul", "norm") and len(vectors) == len(term.parts):
-        index, length = scope.root.ground.index(term.free), substitute(vectors[0].shape[0], {n.name: STEP})
+        index, length = scope.root.context.index(term.free), substitute(vectors[0].shape[0], {n.name: STEP})
         x = entry(vectors[0], index)
         body = x if term.op in ("sum", "prod") else x * entry(vectors[-1], index)
         whole = over("prod" if term.op == "prod" else "sum", index, length, body)
@@ -171,7 +171,7 @@ def _in_ranges(scope: Scope, term: Term, n: Variable) -> Term:
     return STEP if term is n else term.with_parts(_in_ranges(scope, part, n) for part in term.parts)
 
 
-def generalised(scope: Scope, goal: Term, k: Variable) -> Iterator[Term]:
+def generalised(scope: ProofScope, goal: Term, k: Variable) -> Iterator[Term]:
     """The goal about the step t in place of k; and then with k kept wherever it does not count steps."""
     goal = unabbreviated(goal)
 
@@ -192,19 +192,19 @@ def generalised(scope: Scope, goal: Term, k: Variable) -> Iterator[Term]:
         yield in_steps(goal)
 
 
-def _firsts(scope: Scope, k: Variable) -> list[int]:
+def _firsts(scope: ProofScope, k: Variable) -> list[int]:
     least = max(c for c in range(12) if c == 0 or scope.knows(k >= c))
     return [least] if least != 1 else [1, 0]
 
 
-def hinted(scope: Scope, depth: int) -> list[Term]:
+def hinted(scope: ProofScope, depth: int) -> list[Term]:
     """Adds the invariants that the claim gives, at each step that it reads. Returns one that is not proved, if any."""
     then, needed = scope.kernel.statement.then, list(scope.session.hints.invariants)
     if not (counted := counters(scope, then)):
         return []
     guesses, stop = simple_invariants(scope, then, signs_only=True), horizon(scope, then)
     # The hypotheses may bound the claim's own step, and then say nothing of the one after.
-    stops = [scope.root.tidy(stop - 1), stop] if stop.free else [counted[0] + 1]
+    stops = [scope.root.normalised(stop - 1), stop] if stop.free else [counted[0] + 1]
     missed = needed[:1]
     for first, stop in itertools.product(sorted(_firsts(scope, counted[0])), stops):
         found: Fact | list[Term] = missed
@@ -219,7 +219,7 @@ def hinted(scope: Scope, depth: int) -> list[Term]:
     return missed
 
 
-def establish(scope: Scope, goal: Term, depth: int, signs_only: bool = False) -> bool:
+def establish(scope: ProofScope, goal: Term, depth: int, signs_only: bool = False) -> bool:
     """Adds the simple invariants that can be shown of every step that the goal reads."""
     if (
         not sequences_of(scope, goal)
@@ -231,18 +231,18 @@ def establish(scope: Scope, goal: Term, depth: int, signs_only: bool = False) ->
     return bool(guesses) and scope.add(invariants(scope, guesses, [], 0, horizon(scope, goal), depth)) is not None
 
 
-def by_invariants(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_invariants(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     return scope.show(goal, depth) if establish(scope, goal, depth) else None
 
 
-def _to_carry(scope: Scope, truth: Term) -> list[list[Term]]:
+def _to_carry(scope: ProofScope, truth: Term) -> list[list[Term]]:
     """That the hinted potential never grows, the goal itself, and the goal with a potential guessed."""
     V = scope.session.hints.potential
     falling = [] if V is None else [[apply("le", V, substitute(V, {STEP.name: number(0)}))]]
     return [*falling, conjuncts(truth), *([own] for part in conjuncts(truth) for own in telescoped(scope, part))]
 
 
-def _induct(scope: Scope, goal: Term, k: Variable, truth: Term, depth: int) -> Fact | None:
+def _induct(scope: ProofScope, goal: Term, k: Variable, truth: Term, depth: int) -> Fact | None:
     established = any(isinstance(fact.claim, Over) and sequences_of(scope, fact.claim) for fact in scope.facts)
     for needed, first in itertools.product(_to_carry(scope, truth), _firsts(scope, k)):
         if scope.is_refuted(_loop(scope, needed, first, k + 1)):
@@ -257,7 +257,7 @@ def _induct(scope: Scope, goal: Term, k: Variable, truth: Term, depth: int) -> F
     return None
 
 
-def by_induction(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_induction(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """The goal, or something stronger, is carried from step to step, with any guesses that need it in turn."""
     if scope.on_eigenvalue and sequences_of(scope, goal):
         return None
@@ -267,14 +267,14 @@ def by_induction(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return next(filter(None, (_induct(scope, goal, k, truth, depth) for k, truth in truths)), None)
 
 
-def by_shifting(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_shifting(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """With k >= 1 written as m + 1, so that x[k] unfolds. The case k == 0 is taken apart if it may occur."""
     steps = [scope.form(node.parts[1]) for node in outside_loops(goal) if is_apply(node, "step")]
     for k in counters(scope, goal)[:1]:
         if scope.form(k) not in steps or not scope.once("shift"):
             return None
 
-        def shifted(inner: Scope, k: Variable = k) -> Fact | None:
+        def shifted(inner: ProofScope, k: Variable = k) -> Fact | None:
             if inner.knows(k >= 1):
                 inner.law("count", r=k, s=1)
             elif not inner.add(inner.show(apply("eq", k, 0), 0)):

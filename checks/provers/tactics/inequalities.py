@@ -6,22 +6,22 @@ from functools import reduce
 
 from lemmata.theorems import Term, apply, bare, is_apply
 
-from ...kernel.proofs import NONNEGATIVE, POSITIVE, Fact, normal_form, scalars, spell
+from ...kernel.proofs import NONNEGATIVE, POSITIVE, Fact, factorised, normal_form, to_term
 from ..core.goal_parts import atoms_of, compared, gap_of, is_power, letters_of, sides_of
 from ..core.rewriting import complete
-from ..core.scope import ABSURD, Scope
+from ..core.scope import ABSURD, ProofScope
 from . import squares, sums, vectors
 from .definitions import define
 from .instantiation import instantiate, number_laws
 from .smt_tactic import by_z3, does_not_follow
 
 
-def by_facts(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_facts(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     instantiate(scope, goal)
     return scope.plain(goal) or by_z3(scope, goal, depth)
 
 
-def by_laws(scope: Scope, goal: Term, depth: int, wide: bool = False) -> Fact | None:
+def by_laws(scope: ProofScope, goal: Term, depth: int, wide: bool = False) -> Fact | None:
     # A contradiction has no atoms of its own, so the facts say what it is about.
     about = [goal] if atoms_of(scope.algebra, goal) else [goal, *(fact.claim for fact in scope.facts)]
     has_arrays = not scope.on_eigenvalue and bool(letters_of(scope.algebra, *about))
@@ -38,11 +38,11 @@ def by_laws(scope: Scope, goal: Term, depth: int, wide: bool = False) -> Fact | 
     return scope.plain(goal) or by_z3(scope, goal)
 
 
-def by_more_laws(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_more_laws(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     return by_laws(scope, goal, depth, wide=True)
 
 
-def by_norms(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_norms(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     count = len(scope.facts)
     vectors.norm_laws(scope, goal)
     if len(scope.facts) == count:
@@ -51,7 +51,7 @@ def by_norms(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return by_z3(scope, goal)
 
 
-def by_squares(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_squares(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Without vectors, squares can show only what z3 has not found false."""
     on_arrays = goal is ABSURD or any(atom.word for atom in atoms_of(scope.algebra, goal))
     if (scope.on_eigenvalue or not on_arrays) and does_not_follow(scope, goal):
@@ -62,7 +62,7 @@ def by_squares(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return squares.decompose(scope, goal)
 
 
-def by_squaring(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_squaring(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Between two sides that are not negative, squaring may remove roots."""
     gap, strict = gap_of(goal)
 
@@ -79,14 +79,14 @@ def by_squaring(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
-def by_factors(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_factors(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Without the factors of the gap whose sign is plain, fewer variables are left."""
     gap, strict = gap_of(goal)
     top, below = scope.algebra.cleared(scope.form(gap))
     if not 1 < len(top) <= 200 or scope.knowledge.of_form(normal_form.single(below)) != POSITIVE:
         return None
-    size, found = scalars.factors(scope.algebra, top)
-    powers = [spell(factor) ** e if e > 1 else spell(factor) for factor, e in found]
+    size, found = factorised(scope.algebra, top)
+    powers = [to_term(factor) ** e if e > 1 else to_term(factor) for factor, e in found]
     plain = [power for power in powers if scope.knowledge.signs(power) <= (POSITIVE if strict else NONNEGATIVE)]
     if not any(len(scope.form(power)) > 1 for power in plain):
         return None
@@ -95,16 +95,16 @@ def by_factors(scope: Scope, goal: Term, depth: int) -> Fact | None:
     )
     rest = compared(left, strict)
     whole = reduce(Term.__mul__, plain, gap_of(rest)[0])
-    whole = whole / spell(normal_form.single(below)) if below else whole
+    whole = whole / to_term(normal_form.single(below)) if below else whole
     ready = scope.valued(whole, 0) and scope.have(rest, depth)
     return scope.step("identity", goal, terms={"gap": whole}) if ready else None
 
 
-def by_logarithms(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_logarithms(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Products of real powers are sums, once logarithms are taken."""
     atoms = atoms_of(scope.algebra, goal)
     exponents = [atom.term.parts[1] for atom in atoms if is_power(scope.algebra, atom)]
-    plain = all(map(scope.root.ground.is_whole, exponents)) and not any(is_apply(atom.term, "exp") for atom in atoms)
+    plain = all(map(scope.root.context.is_whole, exponents)) and not any(is_apply(atom.term, "exp") for atom in atoms)
     if plain or not exponents or not scope.once("logarithms"):
         return None
     low, high = sides_of(goal)

@@ -10,9 +10,9 @@ from sympy.core.symbol import Str
 from lemmata.numerics import Evaluator, Exact, reals
 from lemmata.theorems import Apply, Over, Term, is_apply, same_shape, walk
 
-from ...kernel.proofs import Atom, Form, as_loop, normal_form, position, rational, spell
+from ...kernel.proofs import Atom, Form, as_loop, normal_form, position, rational, to_term
 from ..core.goal_parts import Atoms, atoms_of, is_power, letters_of, outside_loops, relation, relevant
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .triggers import Stage, fire_laws
 
 _MOST_CALLS, _MOST_POWERS = 4, 5  # of one function, since many laws are about pairs of them
@@ -25,7 +25,7 @@ def _measures_a_matrix(atom: Atom) -> bool:
     return is_apply(atom.term, "norm", "eigmin", "eigmax") and len(atom.term.parts[0].shape) == 2
 
 
-def pool_of(scope: Scope, goal: Term) -> Atoms:
+def pool_of(scope: ProofScope, goal: Term) -> Atoms:
     """The atoms of a goal, of the facts near it, and of the hypotheses about its vectors."""
     pool = dict(atoms_of(scope.algebra, goal))
     for fact in relevant(scope, goal, 2):
@@ -41,14 +41,14 @@ def pool_of(scope: Scope, goal: Term) -> Atoms:
     return pool
 
 
-def extrema(scope: Scope, goal: Term) -> list[Over]:
+def extrema(scope: ProofScope, goal: Term) -> list[Over]:
     """Before any rewriting, which replaces each by the entry that attains it."""
     stated = (goal, *(fact.claim for fact in scope.facts if fact.step.rule != "law" and relation(fact.claim)))
     terms = (atom.term for truth in stated for atom in atoms_of(scope.root, truth))
     return list(dict.fromkeys(t for t in terms if isinstance(t, Over) and t.op in ("min", "max")))[:4]
 
 
-def indices(scope: Scope, goal: Term) -> tuple[list[tuple[Term, Term]], list[Term]]:
+def indices(scope: ProofScope, goal: Term) -> tuple[list[tuple[Term, Term]], list[Term]]:
     """The entries that a goal reads, each with the length of its array, and the steps."""
     atoms = [*atoms_of(scope.algebra, goal), *atoms_of(scope.root, goal), *letters_of(scope.root, goal)]
     letters = [letter for atom in atoms for letter in (atom.word or ((atom, False),))]
@@ -59,29 +59,29 @@ def indices(scope: Scope, goal: Term) -> tuple[list[tuple[Term, Term]], list[Ter
         for term in terms
         if is_apply(term, "index") and not is_apply(term.parts[1], "slice")
     ]
-    steps = [scope.root.tidy(term.parts[1]) for term in terms if is_apply(term, "step", "input")]
-    return list(dict.fromkeys((scope.root.tidy(i), n) for i, n in entries)), list(dict.fromkeys(steps))
+    steps = [scope.root.normalised(term.parts[1]) for term in terms if is_apply(term, "step", "input")]
+    return list(dict.fromkeys((scope.root.normalised(i), n) for i, n in entries)), list(dict.fromkeys(steps))
 
 
-def _read_by(scope: Scope, truth: Term) -> tuple[list[Term], bool]:
+def _read_by(scope: ProofScope, truth: Term) -> tuple[list[Term], bool]:
     """The lengths of the arrays whose entries a truth about a range runs over, and whether it runs over steps."""
-    if (key := ("reads", truth)) not in scope.root.memory:
+    if (key := ("reads", truth)) not in scope.session.memory:
         uses = []
         if (loop := as_loop(scope.root, truth)) is not None:
             reads = (node for node in walk(loop.body) if is_apply(node, "step", "input", "index"))
             uses = [node for node in reads if any(loop.index.name in place.free for place in node.parts[1:])]
         lengths = [size for node in uses if is_apply(node, "index") for size in node.parts[0].shape]
-        scope.root.memory[key] = list(dict.fromkeys(lengths)), any(node.op != "index" for node in uses)
-    found = scope.root.memory[key]
+        scope.session.memory[key] = list(dict.fromkeys(lengths)), any(node.op != "index" for node in uses)
+    found = scope.session.memory[key]
     assert isinstance(found, tuple)
     return found
 
 
-def reads_entries(scope: Scope, truth: Term) -> bool:
+def reads_entries(scope: ProofScope, truth: Term) -> bool:
     return bool(_read_by(scope, truth)[0])
 
 
-def instantiate(scope: Scope, goal: Term) -> None:
+def instantiate(scope: ProofScope, goal: Term) -> None:
     """Facts about every step are taken at the goal's steps, and facts about every entry at its entries."""
     entries, steps = indices(scope, goal)
     place = 0
@@ -98,7 +98,7 @@ def instantiate(scope: Scope, goal: Term) -> None:
                 scope.instance(fact, at)
 
 
-def _enclose(scope: Scope, term: Term) -> None:
+def _enclose(scope: ProofScope, term: Term) -> None:
     with (arithmetic := Exact(128)).active():
         value = Evaluator(arithmetic, {}, {}).value(term)
         middle = reals.ball(value.data[0]).mid().fmpq() if value.fault is None else fmpq(0)
@@ -107,7 +107,7 @@ def _enclose(scope: Scope, term: Term) -> None:
     scope.add(scope.step("intervals", bounds, cites=[], modulo=[]))
 
 
-def _scalars_in_play(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
+def _scalars_in_play(scope: ProofScope, goal: Term, pool: Atoms) -> list[Term]:
     """The first few applications of each function: as the goal writes them, and then among the atoms.
 
     A power counts only as an atom, which it is if its exponent is not a number.
@@ -128,14 +128,14 @@ def _first_summand(form: Form) -> Form:
     return {part: c / abs(c.p) for part, c in form.items()}
 
 
-def _split_angles(scope: Scope, pool: Atoms) -> None:
+def _split_angles(scope: ProofScope, pool: Atoms) -> None:
     """The addition formulas, for each angle whose normal form is a sum or a small multiple."""
     angles = dict.fromkeys(atom.term.parts[0] for atom in pool if is_apply(atom.term, "sin", "cos"))
     for angle in list(angles)[:_MOST_CALLS]:
         form = scope.form(angle)
         first = _first_summand(form)
         if first != form and all(abs(c.p) <= _LARGEST_MULTIPLE for c in form.values()):
-            scope.law("angle_sum", a=spell(first), b=spell(normal_form.minus(form, first)))
+            scope.law("angle_sum", a=to_term(first), b=to_term(normal_form.minus(form, first)))
 
 
 def as_array(loop: Over) -> Term:
@@ -146,7 +146,7 @@ def _runs_over_steps(loop: Over) -> bool:
     return any(is_apply(node, "step") and loop.index.name in node.free for node in walk(loop))
 
 
-def _extrema(scope: Scope, goal: Term) -> None:
+def _extrema(scope: ProofScope, goal: Term) -> None:
     """The index at which each extremum is attained, and then every bound at every index in play."""
     loops = extrema(scope, goal)
     entries, steps = indices(scope, goal)
@@ -165,7 +165,7 @@ def _extrema(scope: Scope, goal: Term) -> None:
             scope.law("below_max" if loop.op == "max" else "above_min", x=as_array(loop), i=at)
 
 
-def number_laws(scope: Scope, goal: Term, wide: bool) -> None:
+def number_laws(scope: ProofScope, goal: Term, wide: bool) -> None:
     """Adds instances of the laws about numbers. An instance may bring in new terms, which are matched once more."""
     _extrema(scope, goal)
     pool = pool_of(scope, goal)

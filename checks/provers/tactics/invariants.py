@@ -27,24 +27,24 @@ from lemmata.theorems import (
 )
 
 from ...engine.hints import STEP
-from ...kernel.proofs import Form, defined, equal, is_total, normal_form, rational, spell, summed
+from ...kernel.proofs import Form, defined, equal, is_total, normal_form, rational, summed, to_term
 from ..core.goal_parts import inequality, is_square, replaced, sides_of
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 
 _STEPS_TRIED = 5
 
 
-def sequences_of(scope: Scope, *terms: Term) -> list[Term]:
+def sequences_of(scope: ProofScope, *terms: Term) -> list[Term]:
     return [node for node in scope.kernel.statement.reach(*terms) if isinstance(node, Sequence)]
 
 
-def survives(scope: Scope, guess: Term, first: int = 0) -> bool:
+def survives(scope: ProofScope, guess: Term, first: int = 0) -> bool:
     """Whether a truth about the step t is not seen to fail."""
     steps = range(first, first + _STEPS_TRIED)
     return not any(scope.is_refuted(substitute(guess, {STEP.name: number(t)})) for t in steps)
 
 
-def _levels(scope: Scope, goal: Term, x: Term) -> list[Term]:
+def _levels(scope: ProofScope, goal: Term, x: Term) -> list[Term]:
     """What a sequence may stay above or below: 0, its start, and the constant sides of the goal."""
     statement = scope.kernel.statement
     comparisons = (node for node in walk(goal, statement.then) if is_apply(node, *COMPARISONS))
@@ -61,7 +61,7 @@ def _levels(scope: Scope, goal: Term, x: Term) -> list[Term]:
     return list(found.values())
 
 
-def _bounds(scope: Scope, levels: list[Term], x: Term, partial: bool) -> Iterator[Term]:
+def _bounds(scope: ProofScope, levels: list[Term], x: Term, partial: bool) -> Iterator[Term]:
     """The strongest that survive. Where terms may lack a value, the first may be outside the others' region."""
     for level, ops in itertools.product(levels, (("gt", "ge"), ("lt", "le"))):
         for bound in (apply(op, x[STEP], level) for op in ops):
@@ -72,7 +72,7 @@ def _bounds(scope: Scope, levels: list[Term], x: Term, partial: bool) -> Iterato
                 yield late
 
 
-def _relations(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
+def _relations(scope: ProofScope, sequences: list[Term]) -> Iterator[Term]:
     """Equations of degree 2 that the first terms of a run with no parameters meet exactly."""
     statement, t = scope.kernel.statement, STEP
     if any(x.shape for x in sequences) or statement.depends_on(*sequences):
@@ -95,7 +95,7 @@ def _relations(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
             yield equal(summed([rational(fmpq(c)) * m for c, m in zip(column, monomials, strict=True) if c]), 0)
 
 
-def _closed_form(scope: Scope, x: Term) -> Iterator[Term]:
+def _closed_form(scope: ProofScope, x: Term) -> Iterator[Term]:
     """Of x[t+1] = a*x[t] + b, with a number a. It is not divided by 1 - a, which may be 0."""
     recurrence, own = scope.kernel.statement.sequences[x.name], scope.root.form(x[STEP])
     if len(own) != 1 or recurrence.start[1:]:
@@ -106,8 +106,8 @@ def _closed_form(scope: Scope, x: Term) -> Iterator[Term]:
         for (m, w), c in scope.root.form(x[STEP + 1]).items()
         if w == word and set(letters) <= set(m)
     }
-    a = spell(coefficient)
-    b = scope.root.tidy(x[STEP + 1] - a * x[STEP])
+    a = to_term(coefficient)
+    b = scope.root.normalised(x[STEP + 1] - a * x[STEP])
     if STEP.name in a.free | b.free or a is number(0):
         return
     start, fall = recurrence.start[0], number(1) - a
@@ -117,7 +117,7 @@ def _closed_form(scope: Scope, x: Term) -> Iterator[Term]:
         yield equal(fall * x[STEP], a**STEP * (fall * start - b) + b)
 
 
-def _lines(scope: Scope, x: Term) -> Iterator[Term]:
+def _lines(scope: ProofScope, x: Term) -> Iterator[Term]:
     """A line below a sequence that has no parameters, and that rises by ever smaller steps."""
     statement = scope.kernel.statement
     if x.shape or statement.depends_on(x):
@@ -128,12 +128,12 @@ def _lines(scope: Scope, x: Term) -> Iterator[Term]:
     rises = np.diff(values) if np.isfinite(values).all() else np.zeros(1)
     if rises[0] > rises[-1] >= 0.25 and (np.diff(rises) <= 0).all():
         slope = rational(fmpq(int(4 * rises[-1]), 4))
-        yield x[STEP] >= scope.root.tidy(x[0] + slope * STEP)
+        yield x[STEP] >= scope.root.normalised(x[0] + slope * STEP)
         if normal_form.as_number(scope.root.form(x[1])) is not None:
-            yield equal(STEP, 0) | (x[STEP] >= scope.root.tidy(x[1] + slope * (STEP - 1)))
+            yield equal(STEP, 0) | (x[STEP] >= scope.root.normalised(x[1] + slope * (STEP - 1)))
 
 
-def _memberships(scope: Scope, x: Term) -> Iterator[Term]:
+def _memberships(scope: ProofScope, x: Term) -> Iterator[Term]:
     """That a projected sequence stays in its set, at least once it has made a step."""
     if len(x.shape) != 1 or not scope.kernel.statement.functions:
         return
@@ -146,7 +146,7 @@ def _memberships(scope: Scope, x: Term) -> Iterator[Term]:
             yield inside if scope.knows(substitute(inside, {STEP.name: number(0)})) else equal(STEP, 0) | inside
 
 
-def _about_a_matrix(scope: Scope, x: Term) -> list[Term]:
+def _about_a_matrix(scope: ProofScope, x: Term) -> list[Term]:
     """That it stays symmetric, and definite or else semidefinite."""
     symmetric = equal(x[STEP], x[STEP].T) if is_square(x) else None
     if symmetric is None or not survives(scope, symmetric):
@@ -155,7 +155,7 @@ def _about_a_matrix(scope: Scope, x: Term) -> list[Term]:
     return [symmetric, *definite[:1]]
 
 
-def _conserved(scope: Scope, x: Term) -> list[Term]:
+def _conserved(scope: ProofScope, x: Term) -> list[Term]:
     """That a vector keeps the sum or the norm of its start."""
     start = scope.kernel.statement.sequences[x.name].start[0]
     if not x.shape or not scope.root.form(start):
@@ -164,14 +164,14 @@ def _conserved(scope: Scope, x: Term) -> list[Term]:
     return [guess for guess in guesses if survives(scope, guess)]
 
 
-def _comparisons(scope: Scope, sequences: list[Term]) -> Iterator[Term]:
+def _comparisons(scope: ProofScope, sequences: list[Term]) -> Iterator[Term]:
     """That one sequence, or its square, stays below another."""
     for x, y in itertools.permutations(sequences, 2):
         if len(x.shape) < 2 and same_shape(x.shape, y.shape) and scope.session.samples.evaluators:
             yield from (guess for guess in (x[STEP] ** 2 <= y[STEP], x[STEP] <= y[STEP]) if survives(scope, guess))
 
 
-def simple_invariants(scope: Scope, goal: Term, signs_only: bool = False) -> list[Term]:
+def simple_invariants(scope: ProofScope, goal: Term, signs_only: bool = False) -> list[Term]:
     """That the terms have values, and their signs; and unless that is all, bounds and what stays the same."""
     sequences = sequences_of(scope, goal)
     partial = [x for x in sequences if not is_total(scope.root, x)]
@@ -190,11 +190,11 @@ def simple_invariants(scope: Scope, goal: Term, signs_only: bool = False) -> lis
     return [guess for guess in dict.fromkeys(found) if not _is_plain(scope, guess)]
 
 
-def _is_plain(scope: Scope, guess: Term) -> bool:
+def _is_plain(scope: ProofScope, guess: Term) -> bool:
     return not is_apply(guess, "defined") and scope.kernel.knowledge(scope.root, ()).shows(guess)
 
 
-def _at_the_step(scope: Scope, budget: Term, x: Term) -> Term | None:
+def _at_the_step(scope: ProofScope, budget: Term, x: Term) -> Term | None:
     """A function of the start, taken at x[t]. A start of 0 does not show, so a point is measured from x[t] instead."""
     start = bare(scope.kernel.statement.sequences[x.name].start[0])
     points = [v for v in walk(budget) if isinstance(v, Variable) or is_apply(v, "matmul")]
@@ -204,7 +204,7 @@ def _at_the_step(scope: Scope, budget: Term, x: Term) -> Term | None:
     return replaced(budget, points[-1], points[-1] - x[STEP]) if points and not scope.root.form(start) else None
 
 
-def telescoped(scope: Scope, truth: Term) -> Iterator[Term]:
+def telescoped(scope: ProofScope, truth: Term) -> Iterator[Term]:
     """`used(t) <= V(x[0])` mostly holds because `used(t) + V(x[t]) <= V(x[0])` does."""
     if (found := inequality(truth)) is None:
         return
@@ -212,8 +212,8 @@ def telescoped(scope: Scope, truth: Term) -> Iterator[Term]:
     denominator = tuple((atom, -e) for atom, e in common if e < 0 and STEP.name in atom.term.free)
     used, budget = sides_of(truth)
     if denominator:
-        factor = spell(normal_form.single(denominator))
-        used, budget = scope.root.tidy(used * factor), scope.root.tidy(budget * factor)
+        factor = to_term(normal_form.single(denominator))
+        used, budget = scope.root.normalised(used * factor), scope.root.normalised(budget * factor)
     if STEP.name in budget.free:
         return
     for x in sequences_of(scope, truth):

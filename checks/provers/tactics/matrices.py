@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Term, apply, bare, is_apply, same_shape
 
-from ...kernel.proofs import NEGATIVE, NONNEGATIVE, POSITIVE, Atom, Fact, Form, equal, normal_form, spell
+from ...kernel.proofs import NEGATIVE, NONNEGATIVE, POSITIVE, Atom, Fact, Form, equal, normal_form, to_term
 from ..core.goal_parts import (
     atoms_of,
     by_power,
@@ -21,14 +21,14 @@ from ..core.goal_parts import (
     piece,
 )
 from ..core.rewriting import complete
-from ..core.scope import ABSURD, Scope
+from ..core.scope import ABSURD, ProofScope
 from .definitions import define, inverse_candidates
 from .instantiation import instantiate
 from .smt_tactic import by_z3
 from .vectors import array_laws
 
 
-def rewritten(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def rewritten(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """By completing the equations in hand until both sides have one normal form."""
     instantiate(scope, goal)
     define(scope, goal)
@@ -36,12 +36,12 @@ def rewritten(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return scope.step("plain", goal) if reached else None
 
 
-def _after(scope: Scope, goal: Term, needed: Term, depth: int) -> Fact | None:
+def _after(scope: ProofScope, goal: Term, needed: Term, depth: int) -> Fact | None:
     """A law has left the goal one step from `needed`."""
     return scope.plain(goal) or by_z3(scope, goal) if scope.add(scope.show(needed, depth)) else None
 
 
-def by_entries(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_entries(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Two arrays are equal if they agree at an arbitrary entry or row."""
     left, right = bare(goal).parts
     gap = left - right
@@ -49,7 +49,7 @@ def by_entries(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return _after(scope, goal, equal(gap[chosen["i"]], 0), depth) if chosen else None
 
 
-def by_length(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_length(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Two arrays are equal if the sum of the squares of their difference is at most 0."""
     gap = bare(goal).parts[0] - bare(goal).parts[1]
     define(scope, goal)
@@ -60,7 +60,7 @@ def by_length(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return _after(scope, goal, squares <= 0, depth - 1) if is_added else None
 
 
-def by_uniqueness(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_uniqueness(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """pinv(A) and sqrtm(P) are whatever has their defining properties."""
     for left, right in itertools.permutations(map(bare, bare(goal).parts)):
         if is_apply(left, "pinv") and scope.law("pseudo_inverse_unique", depth - 1, A=left.parts[0], X=right):
@@ -70,13 +70,13 @@ def by_uniqueness(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
-def by_kernel(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_kernel(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """A semidefinite matrix kills each vector on which its form vanishes."""
     array_laws(scope, apply("norm", bare(goal).parts[0] - bare(goal).parts[1]) <= 0, wide=True)
     return by_z3(scope, goal)
 
 
-def _invertible(scope: Scope, goal: Term, M: Term, depth: int) -> Fact | None:
+def _invertible(scope: ProofScope, goal: Term, M: Term, depth: int) -> Fact | None:
     """By the determinant, by the inverse that the claim names, or by definiteness."""
     if scope.kernel.statement.uses("det") or scope.algebra.literal(M.shape):
         inner, nonsingular = scope.child(), apply("ne", apply("det", M), 0)
@@ -91,7 +91,7 @@ def _invertible(scope: Scope, goal: Term, M: Term, depth: int) -> Fact | None:
     return None
 
 
-def _cancel_factors(scope: Scope, M: Term, depth: int) -> None:
+def _cancel_factors(scope: ProofScope, M: Term, depth: int) -> None:
     """If M is a product, brings in a left inverse of each factor that has full column rank."""
     words = [word for _, word in scope.root.form(M)]
     if len(words) != 1 or len(words[0]) < 2:
@@ -102,13 +102,13 @@ def _cancel_factors(scope: Scope, M: Term, depth: int) -> None:
             scope.law("full_rank", A=A)
 
 
-def _without_null_vector(scope: Scope, goal: Term, M: Term, depth: int) -> Fact | None:
+def _without_null_vector(scope: ProofScope, goal: Term, M: Term, depth: int) -> Fact | None:
     """M @ z == 0 leads to z == 0."""
     if not (chosen := scope.law("null_vector", A=M)):
         return None
     z = chosen["z"]
 
-    def contradiction(inner: Scope) -> Fact | None:
+    def contradiction(inner: ProofScope) -> Fact | None:
         if inner.knows(goal):
             return inner.plain(goal)
         _cancel_factors(inner, M, depth)
@@ -119,7 +119,7 @@ def _without_null_vector(scope: Scope, goal: Term, M: Term, depth: int) -> Fact 
     return scope.cases(equal(M @ z, 0), goal, contradiction)
 
 
-def full_rank(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def full_rank(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """That the rank of a matrix is its number of columns, or of rows."""
     rank, size = map(bare, bare(goal).parts)
     M = rank.parts[0] if same_shape(rank.parts[0].shape[1:], (size,)) else rank.parts[0].T
@@ -134,7 +134,7 @@ def full_rank(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return _without_null_vector(scope, goal, M, depth)
 
 
-def by_structure(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_structure(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """From the parts of a sum, a multiple, an inverse or a diagonal matrix."""
     M, strict = bare(matrix_of(goal)), is_apply(bare(goal), "is_pd")
 
@@ -150,7 +150,7 @@ def by_structure(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
-def by_quadratic_form(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_quadratic_form(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     M, strict = matrix_of(goal), is_apply(bare(goal), "is_pd")
     if not (chosen := scope.law("definite" if strict else "semidefinite", depth - 1, S=M)):
         return None
@@ -158,7 +158,7 @@ def by_quadratic_form(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return _after(scope, goal, x @ M @ x > 0 if strict else x @ M @ x >= 0, depth)
 
 
-def by_least_eigenvector(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_least_eigenvector(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """The eigenvector's equation is more to work with than an arbitrary vector has."""
     M = matrix_of(goal)
     define(scope, goal)
@@ -177,7 +177,7 @@ def by_least_eigenvector(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return _after(scope, goal, least >= 0, depth - 1)
 
 
-def _isolated(scope: Scope, gap: Form, atom: Atom, op: str) -> tuple[Term, int] | None:
+def _isolated(scope: ProofScope, gap: Form, atom: Atom, op: str) -> tuple[Term, int] | None:
     """b and p, if the gap's sign says that atom**p <= b, or for a least eigenvalue that atom >= b."""
     groups = by_power(gap, atom)
     power, allowed = max(groups), (1, 2) if op == "norm" else (1,)
@@ -186,10 +186,10 @@ def _isolated(scope: Scope, gap: Form, atom: Atom, op: str) -> tuple[Term, int] 
     if scope.knowledge.of_form(groups[power]) != (POSITIVE if op == "eigmin" else NEGATIVE):
         return None
     rest = normal_form.scaled(groups.get(0, {}), -1)
-    return scope.algebra.tidy(spell(rest) / spell(groups[power])), power
+    return scope.algebra.normalised(to_term(rest) / to_term(groups[power])), power
 
 
-def _bounding_matrix(scope: Scope, term: Term, bound: Term, power: int, depth: int) -> Term | None:
+def _bounding_matrix(scope: ProofScope, term: Term, bound: Term, power: int, depth: int) -> Term | None:
     """Adds the law by which a norm or an extreme eigenvalue meets its bound if the result is semidefinite."""
     M = term.parts[0]
     if term.op != "norm":
@@ -201,12 +201,12 @@ def _bounding_matrix(scope: Scope, term: Term, bound: Term, power: int, depth: i
     return level * identity(M.T) - M.T @ M if scope.law("norm_bound", A=M, a=level) else None
 
 
-def by_bounding_the_matrix(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_bounding_the_matrix(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """A bound on a norm or an extreme eigenvalue is a bound on the matrix, in the order of symmetric matrices."""
     if (found := inequality(goal)) is None:
         return None
     form, definite = scope.form(found[0]), "is_pd" if found[1] else "is_psd"
-    written = {scope.algebra.tidy(t): t for t in outside_loops(goal) if is_apply(t, "norm", "eigmax", "eigmin")}
+    written = {scope.algebra.normalised(t): t for t in outside_loops(goal) if is_apply(t, "norm", "eigmax", "eigmin")}
     for atom in sorted(atoms_of(scope.algebra, goal), key=lambda atom: atom.key, reverse=True):
         term = written.get(atom.term, atom.term)
         if not is_apply(term, "norm", "eigmax", "eigmin") or len(term.parts[0].shape) != 2 or atom.term.parts[1:]:
@@ -230,15 +230,15 @@ def _linear_lengths(form: Form) -> Iterator[tuple[Term, Form]]:
                 yield atom.term.parts[0], groups[1]
 
 
-def by_distance(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_distance(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """norm(x) <= norm(y) + c, if norm(x - y) <= c."""
     gap, strict = gap_of(goal)
     for (x, low), (y, high) in itertools.permutations(_linear_lengths(scope.form(gap)), 2):
         are_opposite = not normal_form.total((low, high))
         if not (same_shape(x.shape, y.shape) and are_opposite and scope.knowledge.of_form(high) <= NONNEGATIVE):
             continue
-        step = min((scope.algebra.tidy(x - y), scope.algebra.tidy(x + y)), key=lambda z: len(scope.form(z)))
-        slack = spell(high) * (apply("norm", y) + apply("norm", step) - apply("norm", x))
+        step = min((scope.algebra.normalised(x - y), scope.algebra.normalised(x + y)), key=lambda z: len(scope.form(z)))
+        slack = to_term(high) * (apply("norm", y) + apply("norm", step) - apply("norm", x))
         rest = compared(scope.form(gap - slack), strict)
         if scope.valued(slack, 0) and scope.have(rest, depth - 1) and scope.law("triangle", x=step, y=x - step):
             whole = slack + (rest.parts[1] - rest.parts[0])
@@ -246,7 +246,7 @@ def by_distance(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
-def by_extreme_vectors(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_extreme_vectors(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """Each norm and extreme eigenvalue is attained at a vector, at which the others give bounds."""
     pool, terms = atoms_of(scope.algebra, goal), []
     for term in (atom.term for atom in pool):

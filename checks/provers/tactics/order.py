@@ -10,7 +10,7 @@ from lemmata.theorems import Term, bare, is_apply
 
 from ...kernel.proofs import as_loop
 from ..core.goal_parts import inequality
-from ..core.scope import ABSURD, Scope, Tactic, negation
+from ..core.scope import ABSURD, ProofScope, Tactic, negation
 from . import calculus, closed_sums, elimination, induction, inequalities, logic_tactics, matrices, spectral, sums
 
 Listed = list[tuple[int, Tactic]]
@@ -44,7 +44,7 @@ DEFINITENESS: Listed = [
 ]
 
 
-def _for_inequality(scope: Scope) -> Listed:
+def _for_inequality(scope: ProofScope) -> Listed:
     if scope.on_eigenvalue:
         first: Listed = [(0, inequalities.by_factors), *FACTS, (1, inequalities.by_squaring)]
         return [*first, *LAWS, *ANALYSIS, *STEPS[:1], (2, logic_tactics.by_branches)]
@@ -70,7 +70,7 @@ def _for_inequality(scope: Scope) -> Listed:
     ]
 
 
-def _for_equation(scope: Scope, goal: Term) -> Listed:
+def _for_equation(scope: ProofScope, goal: Term) -> Listed:
     left, right = goal.parts
     if shape := left.shape or right.shape:
         return [*FACTS, *LAWS, (2, logic_tactics.by_contradiction)] if scope.algebra.literal(shape) else ARRAY_EQUATIONS
@@ -89,7 +89,7 @@ def _for_equation(scope: Scope, goal: Term) -> Listed:
     ]
 
 
-def tactics_for(scope: Scope, goal: Term) -> Listed:
+def tactics_for(scope: ProofScope, goal: Term) -> Listed:
     goal = bare(goal)
     if is_apply(goal, "and"):
         return [(0, logic_tactics.by_parts), (3, induction.by_induction)]

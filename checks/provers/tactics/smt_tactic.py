@@ -8,20 +8,20 @@ from lemmata.theorems import Term, is_apply
 
 from ...kernel.proofs import Fact, RefusalError, SpentError, Step
 from ..core.goal_parts import atoms_of, on_the_surface, relevant
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 
 _MOST, _SIDE_CONDITION = 4e9, 2e7
 
 
-def _ask(scope: Scope, goal: Term, facts: list[Fact], engine: str, patience: float) -> Fact | bool:
+def _ask(scope: ProofScope, goal: Term, facts: list[Fact], engine: str, patience: float) -> Fact | bool:
     """The fact; or whether z3 found that the goal does not follow."""
     session, key = scope.session, (goal, tuple(fact.claim for fact in facts), scope.algebra, engine)
     if (tried := session.answers.get(key, 0)) * 1.5 >= patience:
         return tried == math.inf
-    scope.kernel.patience, before = patience, session.left
+    before = session.left
     try:
         fact = scope.kernel.accept(
-            Step("arithmetic", goal, (), tuple(facts), scope.equations, scope.facts, name=engine)
+            Step("arithmetic", goal, (), tuple(facts), scope.equations, scope.facts, name=engine), patience
         )
     except SpentError:
         raise
@@ -32,7 +32,7 @@ def _ask(scope: Scope, goal: Term, facts: list[Fact], engine: str, patience: flo
     return fact
 
 
-def _other_attempts(scope: Scope, goal: Term, everything: list[Fact]) -> list[tuple[list[Fact], str]]:
+def _other_attempts(scope: ProofScope, goal: Term, everything: list[Fact]) -> list[tuple[list[Fact], str]]:
     """Facts and engines to try where nlsat, with every fact, ran out of patience."""
     stated = [fact for fact in everything if fact.step.rule == "given"]
     subsets = dict.fromkeys(map(tuple, (relevant(scope, goal, 0), relevant(scope, goal, 1), stated)))
@@ -43,7 +43,7 @@ def _other_attempts(scope: Scope, goal: Term, everything: list[Fact]) -> list[tu
     return attempts + [(list(facts), "nlsat") for facts in subsets if 0 < len(facts) < len(everything)]
 
 
-def by_z3(scope: Scope, goal: Term, depth: int = 1) -> Fact | None:
+def by_z3(scope: ProofScope, goal: Term, depth: int = 1) -> Fact | None:
     """With all the facts first, since that mostly settles it either way. Fewer make it easier, if they suffice."""
     everything = relevant(scope, goal, 4)
     patience = min(scope.session.left / 6, _MOST if depth else _SIDE_CONDITION)
@@ -63,16 +63,16 @@ def by_z3(scope: Scope, goal: Term, depth: int = 1) -> Fact | None:
     return None
 
 
-def does_not_follow(scope: Scope, goal: Term) -> bool:
+def does_not_follow(scope: ProofScope, goal: Term) -> bool:
     """Whether z3 has values for the atoms that meet the facts and break the goal."""
     return _ask(scope, goal, relevant(scope, goal, 4), "nlsat", _SIDE_CONDITION) is True
 
 
-def _has_one_real_unknown(scope: Scope, goal: Term, facts: list[Fact]) -> bool:
+def _has_one_real_unknown(scope: ProofScope, goal: Term, facts: list[Fact]) -> bool:
     atoms = {atom for term in (goal, *(fact.claim for fact in facts)) for atom in atoms_of(scope.algebra, term)}
     return len(atoms) == 1 and not atoms.pop().whole
 
 
-def _is_about_integers(scope: Scope, goal: Term, facts: list[Fact]) -> bool:
+def _is_about_integers(scope: ProofScope, goal: Term, facts: list[Fact]) -> bool:
     atoms = atoms_of(scope.algebra, goal) or {a: None for fact in facts for a in atoms_of(scope.algebra, fact.claim)}
     return bool(atoms) and (all(atom.whole for atom in atoms) or any(is_apply(atom.term, "floor") for atom in atoms))

@@ -7,10 +7,10 @@ from functools import cache
 
 from lemmata.theorems import Term, Variable, apply, is_apply, same_shape
 
-from ...kernel.proofs import Atom, Fact, Form, Word, equal, flipped, is_vector, normal_form, spell, summed
+from ...kernel.proofs import Atom, Fact, Form, Word, equal, flipped, is_vector, normal_form, summed, to_term
 from ..core.goal_parts import fits, gap_of, inequality, is_square, is_sum, letters_of, piece, rotations, rows
 from ..core.rewriting import complete
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .instantiation import pool_of
 from .smt_tactic import by_z3
 from .triggers import Stage, fire_laws, laws_at
@@ -28,17 +28,17 @@ def _is_matrix_function(term: Term) -> bool:
     return is_apply(term, *_matrix_functions())
 
 
-def _is_symmetric(scope: Scope, M: Term) -> bool:
+def _is_symmetric(scope: ProofScope, M: Term) -> bool:
     return is_square(M) and scope.is_trivial(equal(M, M.T))
 
 
-def _core(scope: Scope, M: Term) -> Term | None:
+def _core(scope: ProofScope, M: Term) -> Term | None:
     """H, for a*I + b*H."""
     found = {word for _, word in scope.form(M) if word}
     return piece(found.pop()) if len(found) == 1 else None
 
 
-def _candidates(scope: Scope, goal: Term) -> Iterator[Term]:
+def _candidates(scope: ProofScope, goal: Term) -> Iterator[Term]:
     """Symmetric matrices that all the goal's words may be functions of, or one rectangular matrix."""
     top = [atom for atom in normal_form.scalars_in(scope.form(goal.parts[0] - goal.parts[1])) if atom.word]
     letters = [
@@ -74,31 +74,31 @@ def _as_trace(atom: Atom, S: Word, size: Term) -> Term | None:
     return apply("outer", piece(word[cut:]), piece(word[:cut]))
 
 
-def _as_traces(scope: Scope, form: Form, S: Word, sizes: list[Term]) -> list[Term] | None:
+def _as_traces(scope: ProofScope, form: Form, S: Word, sizes: list[Term]) -> list[Term] | None:
     """A matrix of each size, whose traces add up to the form."""
     found: list[list[Term]] = [[] for _ in sizes]
     for (monomial, _), c in form.items():
         words = [atom for atom, exponent in monomial if atom.word and exponent > 0]
         if not words:
             place = next((p for p, size in enumerate(sizes) if any(atom.term is size for atom, _ in monomial)), 0)
-            found[place].append(spell({(monomial, ()): c}) * (apply("eye", sizes[place]) / sizes[place]))
+            found[place].append(to_term({(monomial, ()): c}) * (apply("eye", sizes[place]) / sizes[place]))
             continue
         longest = max(words, key=lambda atom: (len(atom.word), atom.key))
         options = [(p, M) for p, size in enumerate(sizes) if (M := _as_trace(longest, S, size)) is not None]
         if not options:
             return None
         place, matrix = options[0]
-        factor = spell({(normal_form.merged(monomial, ((longest, -1),)), ()): c})
+        factor = to_term({(normal_form.merged(monomial, ((longest, -1),)), ()): c})
         found[place].append(factor * matrix)
     return [summed(terms) if terms else apply("zeros", size, size) for terms, size in zip(found, sizes, strict=True)]
 
 
-def _eigenvalue(scope: Scope, M: Term, v: Term) -> Term | None:
+def _eigenvalue(scope: ProofScope, M: Term, v: Term) -> Term | None:
     form, own = scope.form(M @ v), {word for _, word in scope.form(v)}
-    return spell({(m, ()): c for (m, _), c in form.items()}) if {word for _, word in form} <= own else None
+    return to_term({(m, ()): c for (m, _), c in form.items()}) if {word for _, word in form} <= own else None
 
 
-def _note_signs(scope: Scope, goal: Term, semidefinite: list[Term], v: Term) -> None:
+def _note_signs(scope: ProofScope, goal: Term, semidefinite: list[Term], v: Term) -> None:
     """Of the eigenvalue that v has for each semidefinite matrix."""
     operands = [M for M in _operands(scope, goal) if scope.knows(apply("is_psd", M))]
     for P in semidefinite + operands:
@@ -110,7 +110,7 @@ def _note_signs(scope: Scope, goal: Term, semidefinite: list[Term], v: Term) -> 
             scope.add(scope.step("plain", v @ P @ v >= 0))
 
 
-def _carry_through(scope: Scope, term: Term, v: Term) -> bool:
+def _carry_through(scope: ProofScope, term: Term, v: Term) -> bool:
     """Makes an eigenvector of M one of the term f(M), unless it is known to be one. Returns whether it did."""
     M = term.parts[0]
     if not fits(M, v) or not fits(M.T, v) or _eigenvalue(scope, term, v) is not None:
@@ -125,7 +125,7 @@ def _carry_through(scope: Scope, term: Term, v: Term) -> bool:
     return scope.once("carry", term, v) and fire_laws(scope, Stage.EIGENVECTORS, [term, equal(M @ v, value * v)])
 
 
-def _carry(scope: Scope, goal: Term, vectors: list[Term]) -> None:
+def _carry(scope: ProofScope, goal: Term, vectors: list[Term]) -> None:
     """Takes eigenvectors through each function of the matrix, and notes the signs of the eigenvalues."""
     semidefinite = semidefinite_matrices(scope, goal, pool_of(scope, goal))
     for _ in range(4):
@@ -138,12 +138,12 @@ def _carry(scope: Scope, goal: Term, vectors: list[Term]) -> None:
             return
 
 
-def _operands(scope: Scope, goal: Term) -> list[Term]:
+def _operands(scope: ProofScope, goal: Term) -> list[Term]:
     found = [atom.term.parts[0] for atom in letters_of(scope.algebra, goal) if _is_matrix_function(atom.term)]
     return [M for M in found if _is_symmetric(scope, M)]
 
 
-def _nonzero_vector(scope: Scope, form: Form, size: Term) -> Term | None:
+def _nonzero_vector(scope: ProofScope, form: Form, size: Term) -> Term | None:
     ends = (
         piece(w[-1:])
         for atom in normal_form.scalars_in(form)
@@ -153,14 +153,14 @@ def _nonzero_vector(scope: Scope, form: Form, size: Term) -> Term | None:
     return next((x for x in ends if same_shape(x.shape, (size,)) and scope.have(x @ x > 0)), None)
 
 
-def _through_gram_matrices(scope: Scope, goal: Term, S: Term) -> None:
+def _through_gram_matrices(scope: ProofScope, goal: Term, S: Term) -> None:
     """Writes each pseudo-inverse of a matrix that is not symmetric through its Gram matrix of the size of S."""
     for atom in letters_of(scope.algebra, goal):
         if is_apply(atom.term, "pinv") and not _is_symmetric(scope, A := atom.term.parts[0]):
             scope.law("gram_pseudo_inverse", A=A if fits(A, S) else A.T)
 
 
-def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None:
+def _by_eigenvalue(scope: ProofScope, goal: Term, S: Term, depth: int) -> Fact | None:
     """Writes the gap as trace(M), and shows that v @ M @ v is not negative for a unit eigenvector v of S."""
     gap, strict = gap_of(goal)
     _through_gram_matrices(scope, goal, S)
@@ -189,7 +189,7 @@ def _by_eigenvalue(scope: Scope, goal: Term, S: Term, depth: int) -> Fact | None
     return _finish(scope, goal, v @ M @ v, None if x is None else v @ x, depth)
 
 
-def _by_singular_value(scope: Scope, goal: Term, A: Term, depth: int) -> Fact | None:
+def _by_singular_value(scope: ProofScope, goal: Term, A: Term, depth: int) -> Fact | None:
     gap, strict = gap_of(goal)
     matrices = None if strict else _as_traces(scope, scope.form(gap), (), list(A.shape))
     if matrices is None or not (chosen := scope.law("singular_values", A=A, M=matrices[0], K=matrices[1])):
@@ -200,10 +200,10 @@ def _by_singular_value(scope: Scope, goal: Term, A: Term, depth: int) -> Fact | 
     return _finish(scope, goal, value, None, depth)
 
 
-def _finish(scope: Scope, goal: Term, value: Term, weight: Term | None, depth: int) -> Fact | None:
+def _finish(scope: ProofScope, goal: Term, value: Term, weight: Term | None, depth: int) -> Fact | None:
     complete(scope, lambda: False, 5, 6)
     scope.on_eigenvalue = True
-    tidy = scope.algebra.tidy(value)
+    tidy = scope.algebra.normalised(value)
     value = tidy if scope.valued(tidy, 0) else value
     if not scope.add(scope.show(value >= 0, depth - 1)):
         return None
@@ -218,7 +218,7 @@ def _is_a_trace(form: Form) -> bool:
     return max(degrees, default=0) == 1 and all(is_sum(atom) for atom in normal_form.scalars_in(form) if atom.word)
 
 
-def by_spectrum(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_spectrum(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """By the spectral theorem or the SVD, for each matrix that the whole goal may be a function of."""
     if (found := inequality(goal)) is None or "spectral" in scope.done or not _is_a_trace(scope.form(found[0])):
         return None

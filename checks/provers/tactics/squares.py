@@ -28,12 +28,12 @@ from ...kernel.proofs import (
     is_vector,
     normal_form,
     rational,
-    spell,
     summed,
+    to_term,
 )
 from ..core import semidefinite
 from ..core.goal_parts import Atoms, atoms_of, fits, gap_of, letters_of, piece, relation, relevant, rotations
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .instantiation import pool_of
 from .vectors import semidefinite_matrices
 
@@ -71,7 +71,7 @@ def _ends(atom: Atom) -> Iterator[Word]:
             yield from (turn[-n:] for n in range(1, longest + 1))
 
 
-def _arrays(scope: Scope, goal: Term, pool: Atoms, metrics: list[Term]) -> list[Term]:
+def _arrays(scope: ProofScope, goal: Term, pool: Atoms, metrics: list[Term]) -> list[Term]:
     """The ends of the words in play, also behind an inverse or a root."""
     words = [end for atom in pool for end in _ends(atom)]
     found = [piece(word) for word in dict.fromkeys(words) if not any(map(is_vector, word[:-1]))]
@@ -91,7 +91,7 @@ def _quotients(tops: list[Monomial], divisors: list[Monomial]) -> Iterator[Monom
     return (quotient for quotient in found if all(e > 0 for _, e in quotient))
 
 
-def _known(scope: Scope, goal: Term) -> tuple[list[Term], list[Term]]:
+def _known(scope: ProofScope, goal: Term) -> tuple[list[Term], list[Term]]:
     """What is known not to be negative, and what is known to be 0, with no denominators."""
     facts, zeros = list[Term](), list[Term]()
     for fact in relevant(scope, goal, 2):
@@ -117,7 +117,7 @@ def _squared(root: Term, kind: Kind) -> Term:
 
 
 class _Search:
-    def __init__(self, scope: Scope, goal: Term, target: Form) -> None:
+    def __init__(self, scope: ProofScope, goal: Term, target: Form) -> None:
         self.scope, self.target, self.algebra = scope, target, scope.algebra
         pool = pool_of(scope, goal)
         matrices: list[Term | None] = [None, *semidefinite_matrices(scope, goal, pool)]
@@ -166,7 +166,7 @@ class _Search:
         in_play = (m for form in (self.target, *self._all_entries(), *self.multiples.values()) for m, _ in form)
         wanted = [m for m in dict.fromkeys(in_play) if m not in self._seen]
         self._seen.update(wanted)
-        self.scope.root.ground.spend(1500 * len(wanted) * sum(len(seed[3]) for seed in self.seeds))
+        self.scope.root.context.spend(1500 * len(wanted) * sum(len(seed[3]) for seed in self.seeds))
         for factors, P, x, own in self.seeds:
             shape = () if x is None else tuple(map(self.algebra.size, x.shape))
             for quotient in _quotients(wanted, own):
@@ -198,7 +198,7 @@ class _Search:
                 for a, b in itertools.combinations_with_replacement(own, 2):
                     for part, c in self.entry(kind, a, b).items():
                         signs.setdefault(part, set()).update({c > 0} if a is b else {True, False})
-            self.scope.root.ground.spend(20_000 * sum(len(own) ** 2 for own in members.values()) / 4)
+            self.scope.root.context.spend(20_000 * sum(len(own) ** 2 for own in members.values()) / 4)
             kept = {
                 k: [a for a in own if all(len(signs[p]) == 2 for p in self.entry(k, a, a))]
                 for k, own in members.items()
@@ -227,7 +227,7 @@ class _Search:
         if not all(part in rows for part in self.target):
             return None
         found = semidefinite.solve(
-            blocks, free, column(self.target), len(rows), not strict, self.scope.root.ground.spend
+            blocks, free, column(self.target), len(rows), not strict, self.scope.root.context.spend
         )
         if found is None:
             return None
@@ -242,7 +242,7 @@ class _Search:
             pairs = zip(self.multiples, coefficients, strict=True)
             factor: Form = {(monomial, ()): c for (own, monomial), c in pairs if c and own is gap}
             if factor:
-                yield spell(factor) * gap
+                yield to_term(factor) * gap
 
     def _square(self, kind: Kind, members: list[Member], weight: fmpq, vector: Array) -> Term:
         form = normal_form.total(
@@ -251,14 +251,14 @@ class _Search:
             if c
         )
         size = normal_form.content(form)
-        root = spell(normal_form.scaled(form, 1 / size), kind.shape)
+        root = to_term(normal_form.scaled(form, 1 / size), kind.shape)
         factors = [rational(weight * size**2), *(atom.term for atom, _ in kind.atoms), *kind.factors]
         factors.append(_squared(root, kind))
         product: Term = reduce(Term.__mul__, [f for f in factors if f is not number(1)] or factors[:1])
         return product
 
 
-def _denominators(scope: Scope, gap: Term) -> list[Term]:
+def _denominators(scope: ProofScope, gap: Term) -> list[Term]:
     """Each as often as it divides, or once more where that makes it positive."""
     factors = []
     for atom, exponent in scope.algebra.cleared(scope.form(gap))[1]:
@@ -268,7 +268,7 @@ def _denominators(scope: Scope, gap: Term) -> list[Term]:
     return factors
 
 
-def _positive_factors(scope: Scope, goal: Term, gap: Term) -> list[Term]:
+def _positive_factors(scope: ProofScope, goal: Term, gap: Term) -> list[Term]:
     """A few sizes and inner products in the gap of a goal about vectors or matrices."""
     sums = [atom.term for atom in normal_form.scalars_in(scope.form(gap)) if atom.whole or atom.word]
     if not sums or not any(atom.word for atom in atoms_of(scope.algebra, goal)):
@@ -276,7 +276,7 @@ def _positive_factors(scope: Scope, goal: Term, gap: Term) -> list[Term]:
     return [term for term in sums[:3] if scope.knows(term > 0)]
 
 
-def decompose(scope: Scope, goal: Term) -> Fact | None:
+def decompose(scope: ProofScope, goal: Term) -> Fact | None:
     """The gap itself, and then the gap times something positive."""
     if len(atoms_of(scope.algebra, goal)) > 60:
         return None

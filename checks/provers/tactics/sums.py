@@ -14,12 +14,12 @@ from ...kernel.proofs import (
     Fact,
     Form,
     added_up,
-    analysis,
     as_loop,
+    derivative,
     normal_form,
     over,
-    spell,
     summed,
+    to_term,
 )
 from ..core.goal_parts import (
     Atoms,
@@ -35,7 +35,7 @@ from ..core.goal_parts import (
     replaced,
     rows,
 )
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .instantiation import extrema, indices, pool_of, reads_entries
 from .smt_tactic import by_z3
 
@@ -63,7 +63,7 @@ def _weak(op: str) -> str:
     return {"lt": "le", "gt": "ge"}.get(op, op)
 
 
-def _summed(scope: Scope, length: Term, index: Term, truth: Term, depth: int) -> Fact | None:
+def _summed(scope: ProofScope, length: Term, index: Term, truth: Term, depth: int) -> Fact | None:
     each = scope.show(over("all", index, length, truth), depth)
     sides = [over("sum", index, length, side) for side in truth.parts]
     if each is None or not scope.add(each):
@@ -72,7 +72,7 @@ def _summed(scope: Scope, length: Term, index: Term, truth: Term, depth: int) ->
     return strongest or scope.step("termwise", apply(_weak(truth.op), *sides), each)
 
 
-def lacks_signs(scope: Scope, goal: Term) -> list[Atom]:
+def lacks_signs(scope: ProofScope, goal: Term) -> list[Atom]:
     """The sums and products in a goal whose sign has not been looked into."""
     atoms = (
         atom for atom in atoms_of(scope.algebra, goal) if isinstance(atom.term, Over) or _is_entrywise(scope, atom)
@@ -81,7 +81,7 @@ def lacks_signs(scope: Scope, goal: Term) -> list[Atom]:
     return [] if scope.on_eigenvalue else unsigned
 
 
-def _is_entrywise(scope: Scope, atom: Atom) -> bool:
+def _is_entrywise(scope: ProofScope, atom: Atom) -> bool:
     """Whether the entries of a sum may tell more than the laws of inner products do."""
     if not is_sum(atom) or not atom.word:
         return is_sum(atom)
@@ -93,14 +93,14 @@ def _is_entrywise(scope: Scope, atom: Atom) -> bool:
     )
 
 
-def note_signs(scope: Scope, goal: Term) -> None:
+def note_signs(scope: ProofScope, goal: Term) -> None:
     for atom in lacks_signs(scope, goal)[:6]:
         scope.once("sign", atom)
         with scope.session.within(_SIDE_FACT):
             _note_sign(scope, atom)
 
 
-def _note_sign(scope: Scope, atom: Atom) -> None:
+def _note_sign(scope: ProofScope, atom: Atom) -> None:
     """A sum of terms of one sign has that sign, and so has a product of positive ones."""
     if isinstance(atom.term, Over) and atom.term.op == "prod":
         for truth in (atom.term > 0, atom.term >= 0):
@@ -108,27 +108,30 @@ def _note_sign(scope: Scope, atom: Atom) -> None:
             if scope.child().have(over("all", atom.term.index, atom.term.stop, body)) and scope.have(truth, 2):
                 return
     elif is_sum(atom):
-        index = scope.root.ground.index(atom.term.free)
+        index = scope.root.context.index(atom.term.free)
         length, body = _summand(atom, index)
         if atom.signs <= NONNEGATIVE or scope.add(_summed(scope.child(), length, index, body >= 0, 0)):
             scope.add(_summed(scope.child(), length, index, body > 0, 0))
 
 
-def _tangent(scope: Scope, index: Term, length: Term, body: Term) -> list[Term] | None:
+def _tangent(scope: ProofScope, index: Term, length: Term, body: Term) -> list[Term] | None:
     """Terms that add up to 0 and take away the slope at the mean: how a convex function is bounded."""
-    body = scope.root.tidy(body)
+    body = scope.root.normalised(body)
     entries = [atom.term for atom in atoms_of(scope.root, body) if atom.word and index.name in atom.term.free]
     if len(entries) != 1:
         return None
-    x, mean = scope.session.fresh("s", "real"), scope.algebra.tidy(over("sum", index, length, entries[0]) / length)
-    slope = analysis.derivative(replaced(body, entries[0], x), x)
-    slope = scope.root.tidy(substitute(slope, {x.name: mean}))
+    x, mean = (
+        scope.session.fresh("s", "real"),
+        scope.algebra.normalised(over("sum", index, length, entries[0]) / length),
+    )
+    slope = derivative(replaced(body, entries[0], x), x)
+    slope = scope.root.normalised(substitute(slope, {x.name: mean}))
     if index.name in slope.free or not scope.valued(slope):
         return None
     return [-slope * entries[0], slope * mean * number(1)]
 
 
-def _as_summands(scope: Scope, form: Form, sums: list[Atom], index: Term, length: Term) -> list[Term]:
+def _as_summands(scope: ProofScope, form: Form, sums: list[Atom], index: Term, length: Term) -> list[Term]:
     """For each monomial of a form, a term whose sum over the index is that monomial."""
     count = scope.root.form(over("sum", index, length, number(1)))
     summands = []
@@ -138,9 +141,9 @@ def _as_summands(scope: Scope, form: Form, sums: list[Atom], index: Term, length
         total = max(alike, key=sums.index, default=None)
         taken = total or next((atom for atom in above if normal_form.single(((atom, 1),)) == count), None)
         if taken is None:
-            factor = spell({(monomial, ()): c}) / length
+            factor = to_term({(monomial, ()): c}) / length
         else:
-            factor = spell({(normal_form.merged(monomial, ((taken, -1),)), ()): c})
+            factor = to_term({(normal_form.merged(monomial, ((taken, -1),)), ()): c})
         summands.append(factor * (_summand(total, index)[1] if total else number(1)))
         if total and is_inner_product(total) and any(letter[0].kind == "diagonal" for letter in total.word):
             cut = len(total.word) // 2
@@ -148,9 +151,9 @@ def _as_summands(scope: Scope, form: Form, sums: list[Atom], index: Term, length
     return summands
 
 
-def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, tangent: bool) -> Fact | None:
+def _termwise(scope: ProofScope, goal: Term, form: Form, strict: bool, depth: int, tangent: bool) -> Fact | None:
     """Writes the form as one sum, and shows the sign of each term."""
-    index = scope.root.ground.index(goal.free | spell(form).free)
+    index = scope.root.context.index(goal.free | to_term(form).free)
     sums = sorted(filter(is_sum, normal_form.scalars_in(form)), key=lambda atom: (not atom.word, atom.key))
     if not sums:
         return None
@@ -177,7 +180,7 @@ def _termwise(scope: Scope, goal: Term, form: Form, strict: bool, depth: int, ta
     return scope.plain(goal) or by_z3(scope, goal)
 
 
-def _to_subtract(scope: Scope) -> list[tuple[Form, ...]]:
+def _to_subtract(scope: ProofScope) -> list[tuple[Form, ...]]:
     """The ways to use the first two hypotheses about sums, those that use fewer first. An equation has two signs."""
     options: list[list[Form]] = []
     for fact in scope.facts:
@@ -190,7 +193,7 @@ def _to_subtract(scope: Scope) -> list[tuple[Form, ...]]:
     return sorted(itertools.product(*options), key=lambda used: sum(map(bool, used)))
 
 
-def by_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_terms(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """The goal as one sum, perhaps less a hypothesis or two about sums, or less a tangent line."""
     gap, strict = gap_of(goal)
     form = scope.root.form(gap)
@@ -206,7 +209,7 @@ def by_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
-def by_rewriting_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
+def by_rewriting_terms(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """An equation about every index, such as that each row has length 1, simplifies the terms of a sum."""
     loops = ((fact, as_loop(scope.root, fact.claim)) for fact in scope.facts)
     equations = [fact for fact, loop in loops if loop is not None and is_apply(bare(loop.body), "eq")]
@@ -220,12 +223,12 @@ def by_rewriting_terms(scope: Scope, goal: Term, depth: int) -> Fact | None:
                 inner.add(inner.show(apply("eq", *(side**2 for side in bare(own.claim).parts)), 1))
         body = substitute(total.body, {total.index.name: i})
         if inner.form(body) != scope.form(body):
-            plainer = substitute(inner.algebra.tidy(body), {i.name: total.index})
+            plainer = substitute(inner.algebra.normalised(body), {i.name: total.index})
             scope.add(_summed(scope.child(), total.stop, total.index, apply("eq", total.body, plainer), 1))
     return scope.show(goal, depth) if len(scope.facts) > count else None
 
 
-def _sum_facts(scope: Scope, pool: Atoms) -> None:
+def _sum_facts(scope: ProofScope, pool: Atoms) -> None:
     """Adds up each fact about every index that bears on a sum in play."""
     for fact in scope.facts:
         loop = as_loop(scope.root, fact.claim)
@@ -236,32 +239,34 @@ def _sum_facts(scope: Scope, pool: Atoms) -> None:
                 scope.add(scope.step("termwise", whole, fact))
 
 
-def _bound_by_extremum(scope: Scope, extremum: Over, index: Term, length: Term, body: Term) -> None:
+def _bound_by_extremum(scope: ProofScope, extremum: Over, index: Term, length: Term, body: Term) -> None:
     """A term that grows with what the extremum is taken of is bounded by its value there."""
-    inner = scope.root.tidy(substitute(extremum.body, {extremum.index.name: index}))
-    bound = replaced(scope.root.tidy(body), inner, extremum)
+    inner = scope.root.normalised(substitute(extremum.body, {extremum.index.name: index}))
+    bound = replaced(scope.root.normalised(body), inner, extremum)
     if index.name not in bound.free and same_shape((length,), (extremum.stop,)):
         truth = body <= bound if extremum.op == "max" else body >= bound
         with scope.session.within(_SIDE_FACT):
             scope.add(_summed(scope.child(), length, index, truth, 1))
 
 
-def _halves(scope: Scope, body: Term) -> tuple[Term, Term] | None:
+def _halves(scope: ProofScope, body: Term) -> tuple[Term, Term] | None:
     """w and u, with the term equal to w*u**2."""
     if len(form := scope.root.form(body)) != 1:
         return None
     ((monomial, _),) = form
     odd, half = tuple((a, 1) for a, e in monomial if e % 2), tuple((a, e // 2) for a, e in monomial if e // 2)
-    return spell(normal_form.single(odd)), spell(normal_form.single(half))
+    return to_term(normal_form.single(odd)), to_term(normal_form.single(half))
 
 
-def _gram(scope: Scope, pool: Atoms, index: Term, summands: list[tuple[Term, Term]]) -> None:
+def _gram(scope: ProofScope, pool: Atoms, index: Term, summands: list[tuple[Term, Term]]) -> None:
     """The Gram inequality between the sums of w*u**2, w*u*v and w*v**2."""
     ones = [(length, number(1)) for length in dict.fromkeys(length for length, _ in summands)]
     split = [(length, *found) for length, body in summands + ones if (found := _halves(scope, body)) is not None]
     for (length, w, u), (other, weight, v) in itertools.combinations(split, 2):
         if w is weight and same_shape((length,), (other,)):
-            P, *vectors = (scope.root.tidy(over("array", index, length, body)) for body in (w, u, v, abs(u), abs(v)))
+            P, *vectors = (
+                scope.root.normalised(over("array", index, length, body)) for body in (w, u, v, abs(u), abs(v))
+            )
             for x, y in (vectors[:2], vectors[2:]):
                 mixed = atoms_of(scope.root, x @ (apply("diag", P) @ y))
                 in_play = all(atom in pool for atom in mixed if is_sum(atom))
@@ -271,7 +276,7 @@ def _gram(scope: Scope, pool: Atoms, index: Term, summands: list[tuple[Term, Ter
                     scope.law("gram_weighted", P=apply("diag", P), x=x, y=y)
 
 
-def sum_laws(scope: Scope, goal: Term) -> None:
+def sum_laws(scope: ProofScope, goal: Term) -> None:
     """Bounds the sums in play: by the hypotheses, by one term, by an extremum and by Cauchy-Schwarz."""
     pool = pool_of(scope, goal)
     for fact in scope.facts:
@@ -279,7 +284,7 @@ def sum_laws(scope: Scope, goal: Term) -> None:
             pool |= atoms_of(scope.root, fact.claim)
     sums = [atom for atom in pool if is_sum(atom) and (_is_entrywise(scope, atom) or len(atom.word) <= 2)][:8]
     _sum_facts(scope, pool if sums else {})
-    index = scope.root.ground.index(frozenset().union(*(atom.term.free for atom in pool)))
+    index = scope.root.context.index(frozenset().union(*(atom.term.free for atom in pool)))
     summands = [found for atom in sums if scope.knows((found := _summand(atom, index))[0] >= 1)]
     points = [i for truth in (goal, *(f.claim for f in relevant(scope, goal, 2))) for i, _ in indices(scope, truth)[0]]
     for length, body in summands:

@@ -25,7 +25,7 @@ from lemmata.theorems import (
 
 from ...kernel.proofs import Atom, laws
 from ..core.goal_parts import Atoms, atoms_of
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .matching import Bindings, TermIndex, match
 
 _KEYS = {"on", "near", "when", "unless", "with", "parts", "wide", "unordered", "monomials", "guarded", "depth"}
@@ -163,7 +163,7 @@ def _extended(found: _Match, alternatives: tuple[Term, ...], play: InPlay) -> It
                 yield _Match(found.trigger, (*found.terms, term), bound)
 
 
-def _matches(scope: Scope, trigger: Trigger, play: InPlay) -> list[_Match]:
+def _matches(scope: ProofScope, trigger: Trigger, play: InPlay) -> list[_Match]:
     """Each way to match the sought patterns with distinct terms."""
     matches = [_Match(trigger, (), {})]
     seen: set[frozenset[Term]] = set()
@@ -181,7 +181,7 @@ def _matches(scope: Scope, trigger: Trigger, play: InPlay) -> list[_Match]:
     return matches
 
 
-def _new_atoms(scope: Scope, term: Term, play: InPlay) -> set[Atom]:
+def _new_atoms(scope: ProofScope, term: Term, play: InPlay) -> set[Atom]:
     """The atoms of a term's normal form that are not in play. Variables and reciprocals are never new."""
     if term.shape:
         atoms: Iterable[Atom] = (atom for _, word in scope.form(term) for atom, _ in word)
@@ -190,11 +190,11 @@ def _new_atoms(scope: Scope, term: Term, play: InPlay) -> set[Atom]:
     return {a for a in atoms if a not in play.atoms and a.kind != "group" and not isinstance(a.term, Variable)}
 
 
-def _is_plain(scope: Scope, condition: Term) -> bool:
+def _is_plain(scope: ProofScope, condition: Term) -> bool:
     return scope.is_trivial(condition) if is_apply(condition, "eq") else scope.knows(condition)
 
 
-def _applies(scope: Scope, found: _Match, play: InPlay) -> bool:
+def _applies(scope: ProofScope, found: _Match, play: InPlay) -> bool:
     trigger, bound = found.trigger, found.bound
     if any(_new_atoms(scope, _filled(pattern, bound), play) for pattern in trigger.present):
         return False
@@ -212,7 +212,7 @@ def _values(law: Triggered, found: _Match) -> dict[str, Term]:
     return {name: known[name] for name in law.statement().variables}
 
 
-def _applicable(scope: Scope, law: Triggered, play: InPlay) -> Iterator[_Match]:
+def _applicable(scope: ProofScope, law: Triggered, play: InPlay) -> Iterator[_Match]:
     """In the order of the terms. Where two matches give values with the same normal forms, the first one counts."""
     triggers = [trigger for trigger in law.triggers if play.wide or not trigger.wide]
     matches = [found for trigger in triggers for found in _matches(scope, trigger, play)]
@@ -226,7 +226,7 @@ def _applicable(scope: Scope, law: Triggered, play: InPlay) -> Iterator[_Match]:
                 yield found
 
 
-def _chosen(scope: Scope, law: Triggered, play: InPlay) -> Iterable[_Match]:
+def _chosen(scope: ProofScope, law: Triggered, play: InPlay) -> Iterable[_Match]:
     """If the law limits its instances, those whose first `near` term has the shortest normal form."""
     matches = _applicable(scope, law, play)
     most = law.most.get("wide" if play.wide else "narrow")
@@ -240,7 +240,7 @@ def _chosen(scope: Scope, law: Triggered, play: InPlay) -> Iterable[_Match]:
     return sorted(matches, key=length)[:most]
 
 
-def fire(scope: Scope, library: Iterable[Triggered], play: InPlay) -> bool:
+def fire(scope: ProofScope, library: Iterable[Triggered], play: InPlay) -> bool:
     """Adds the instances that triggers ask for, if their hypotheses can be shown. Returns whether there was one."""
     fired = False
     for law in library:
@@ -253,7 +253,7 @@ def fire(scope: Scope, library: Iterable[Triggered], play: InPlay) -> bool:
 
 
 def fire_laws(
-    scope: Scope,
+    scope: ProofScope,
     stage: Stage,
     terms: Iterable[Term],
     atoms: Atoms | None = None,
@@ -265,7 +265,7 @@ def fire_laws(
     return fire(scope, laws_at(stage), InPlay(TermIndex(terms), atoms or {}, wide, focus))
 
 
-def fire_laws_by_term(scope: Scope, stage: Stage, terms: list[Term], atoms: Atoms | None = None) -> None:
+def fire_laws_by_term(scope: ProofScope, stage: Stage, terms: list[Term], atoms: Atoms | None = None) -> None:
     """The same instances as `fire_laws`, in the order of the terms and not of the laws."""
     index = TermIndex(terms)
     for term in terms:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lemmata.theorems import Term, Variable, apply, bare, is_apply, is_function, order_of, same_shape
 
-from ...kernel.proofs import NONNEGATIVE, POSITIVE, Fact, Word, equal, flipped, normal_form, spell
+from ...kernel.proofs import NONNEGATIVE, POSITIVE, Fact, Word, equal, flipped, normal_form, to_term
 from ..core.goal_parts import (
     Atoms,
     atoms_of,
@@ -21,7 +21,7 @@ from ..core.goal_parts import (
     relevant,
     rotations,
 )
-from ..core.scope import Scope
+from ..core.scope import ProofScope
 from .instantiation import pool_of
 from .triggers import Stage, fire_laws, fire_laws_by_term
 
@@ -31,7 +31,7 @@ _LONGEST_TRACE = 6
 _SPECTRAL_FUNCTIONS = ("det", "eigmin", "eigmax", "trace")
 
 
-def _plainest(scope: Scope, terms: list[Term]) -> list[Term]:
+def _plainest(scope: ProofScope, terms: list[Term]) -> list[Term]:
     """Without those that are 0, or a multiple of an earlier one."""
     found: dict[object, Term] = {}
     for term in terms:
@@ -50,12 +50,12 @@ def _is_stated(fact: Fact) -> bool:
     return step.rule not in ("law", "identity") and not is_part_of_a_law
 
 
-def _stated(scope: Scope, goal: Term) -> list[Term]:
+def _stated(scope: ProofScope, goal: Term) -> list[Term]:
     """The subterms of the goal and of the stated facts near it, as they are written."""
     return list(outside_loops(goal, *(fact.claim for fact in relevant(scope, goal, 2) if _is_stated(fact))))
 
 
-def vectors_of(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
+def vectors_of(scope: ProofScope, goal: Term, pool: Atoms) -> list[Term]:
     """Those under a norm or in an inner product, as they were written, and then the ends of words."""
     written = []
     for term in _stated(scope, goal):
@@ -72,12 +72,12 @@ def vectors_of(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
     return [x for x in found if scope.valued(x, 0)][:_MOST_VECTORS]
 
 
-def _new(scope: Scope, pool: Atoms, term: Term) -> int:
+def _new(scope: ProofScope, pool: Atoms, term: Term) -> int:
     """How many inner products and sums a term has that are not in the pool."""
     return sum(1 for atom in atoms_of(scope.algebra, term) if atom not in pool and (atom.word or is_sum(atom)))
 
 
-def semidefinite_matrices(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
+def semidefinite_matrices(scope: ProofScope, goal: Term, pool: Atoms) -> list[Term]:
     """Those known to be so, with the bounds that norms and extreme eigenvalues give."""
     terms = [atom.term for atom in pool]
     fire_laws_by_term(scope, Stage.SPECTRA, terms, pool)
@@ -92,11 +92,11 @@ def semidefinite_matrices(scope: Scope, goal: Term, pool: Atoms) -> list[Term]:
     return list({frozenset(scope.form(M).items()): M for M in found if scope.form(M)}.values())
 
 
-def _note_sign(scope: Scope, term: Term) -> None:
+def _note_sign(scope: ProofScope, term: Term) -> None:
     scope.add(scope.plain(term > 0) or scope.plain(term >= 0))
 
 
-def _note_full_ranks(scope: Scope, goal: Term) -> None:
+def _note_full_ranks(scope: ProofScope, goal: Term) -> None:
     """A.T @ A is definite if A is known to have independent columns."""
     if not scope.kernel.statement.uses("rank", "det", "inv"):
         return
@@ -107,7 +107,7 @@ def _note_full_ranks(scope: Scope, goal: Term) -> None:
                     scope.law("full_rank", A=A)
 
 
-def _note_positive_form(scope: Scope, pool: Atoms, P: Term, x: Term, others: list[Term]) -> None:
+def _note_positive_form(scope: ProofScope, pool: Atoms, P: Term, x: Term, others: list[Term]) -> None:
     """x @ P @ x is positive unless x is 0, and then so is each inner product with x."""
     scope.law("definite_form", S=P, x=x)
     scope.law("zero_length", x=x)
@@ -116,7 +116,7 @@ def _note_positive_form(scope: Scope, pool: Atoms, P: Term, x: Term, others: lis
             scope.law("gram_two", part=0, x=x, y=y)
 
 
-def _note_signs_of_forms(scope: Scope, pool: Atoms, matrices: list[Term], vectors: list[Term], wide: bool) -> None:
+def _note_signs_of_forms(scope: ProofScope, pool: Atoms, matrices: list[Term], vectors: list[Term], wide: bool) -> None:
     """Of x @ P @ x for each semidefinite P, and of x @ x."""
     for P, x in itertools.product(matrices, vectors):
         strict = scope.knowledge.definite(P) == POSITIVE
@@ -132,7 +132,7 @@ def _note_signs_of_forms(scope: Scope, pool: Atoms, matrices: list[Term], vector
             scope.add(scope.step("plain", x @ x >= 0))
 
 
-def _norms_of_parts(scope: Scope, x: Term, order: tuple[Term, ...], depth: int) -> Iterator[Term]:
+def _norms_of_parts(scope: ProofScope, x: Term, order: tuple[Term, ...], depth: int) -> Iterator[Term]:
     """The norm of an array and those of the parts that it is written with, unless they were given before."""
     x = bare(x)
     if not depth or not x.shape or not scope.once("apart", x, order):
@@ -143,7 +143,7 @@ def _norms_of_parts(scope: Scope, x: Term, order: tuple[Term, ...], depth: int) 
             yield from _norms_of_parts(scope, part, order if len(part.shape) == len(x.shape) else (), depth - 1)
 
 
-def take_apart(scope: Scope, x: Term, order: tuple[Term, ...] = ()) -> None:
+def take_apart(scope: ProofScope, x: Term, order: tuple[Term, ...] = ()) -> None:
     """The triangle and product inequalities, along the way that an array was written."""
     if not order or order_of(order[0]) in ("fro", "nuc"):
         fire_laws_by_term(scope, Stage.NORMS, list(_norms_of_parts(scope, x, order, _DEEPEST_PART)))
@@ -158,7 +158,7 @@ def _determinants_of_factors(M: Term) -> Iterator[Term]:
                 yield from _determinants_of_factors(part)
 
 
-def _note_trace(scope: Scope, word: Word, wide: bool) -> None:
+def _note_trace(scope: ProofScope, word: Word, wide: bool) -> None:
     """A trace is not negative if some rotation of its word is semidefinite, or a product of two that are."""
     for turned in rotations(word):
         whole = piece(turned)
@@ -172,7 +172,7 @@ def _note_trace(scope: Scope, word: Word, wide: bool) -> None:
                 scope.law("trace_product", P=P, Q=Q)
 
 
-def _matrix_functions(scope: Scope, goal: Term, wide: bool) -> None:
+def _matrix_functions(scope: ProofScope, goal: Term, wide: bool) -> None:
     """The laws and the signs of determinants, ranks, traces and the like."""
     pool, stated = pool_of(scope, goal), _stated(scope, goal)
     terms: list[Term] = []
@@ -197,7 +197,7 @@ def _matrix_functions(scope: Scope, goal: Term, wide: bool) -> None:
             _note_sign(scope, atom.term)
 
 
-def first_laws(scope: Scope, goal: Term) -> None:
+def first_laws(scope: ProofScope, goal: Term) -> None:
     """Those that every tactic should have."""
     terms = [term for term in outside_loops(goal) if scope.once("in a goal", term)]
     fire_laws(scope, Stage.GOAL, terms)
@@ -206,7 +206,7 @@ def first_laws(scope: Scope, goal: Term) -> None:
             _note_sign(scope, apply("eigmin", M))
 
 
-def _note_equal_traces(scope: Scope) -> None:
+def _note_equal_traces(scope: ProofScope) -> None:
     """Of the two sides of each hypothesis that equates square matrices."""
     for fact in scope.facts:
         claim = bare(fact.claim)
@@ -218,7 +218,7 @@ def _note_equal_traces(scope: Scope) -> None:
             scope.add(scope.step("identity", equal(gap, 0), modulo=[], terms={"gap": -gap}))
 
 
-def array_laws(scope: Scope, goal: Term, wide: bool) -> None:
+def array_laws(scope: ProofScope, goal: Term, wide: bool) -> None:
     """Adds instances of the laws about matrices, and then of those about the vectors in play."""
     if wide:
         _note_equal_traces(scope)
@@ -232,7 +232,7 @@ def array_laws(scope: Scope, goal: Term, wide: bool) -> None:
     fire_laws(scope, Stage.VECTORS, terms, pool, wide=wide)
 
 
-def norm_laws(scope: Scope, goal: Term) -> None:
+def norm_laws(scope: ProofScope, goal: Term) -> None:
     """Along the written form of each norm in the goal, and along its normal form."""
     for term in list(outside_loops(goal)):
         if is_apply(term, "norm") and term.parts[0].shape:
@@ -240,4 +240,4 @@ def norm_laws(scope: Scope, goal: Term) -> None:
             order = tuple(part for part in term.parts[1:] if str(part) != "2")
             take_apart(scope, x, order)
             if len(form := scope.form(x)) <= 4:
-                take_apart(scope, spell(form, x.shape), order)
+                take_apart(scope, to_term(form, x.shape), order)

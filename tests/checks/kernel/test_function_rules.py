@@ -13,9 +13,10 @@ import pytest
 import lemmata as lm
 from lemmata.checks.engine.hints import Hints
 from lemmata.checks.kernel import Outcome, examine
-from lemmata.checks.kernel.proofs.definedness import conditions, equal, is_exact
+from lemmata.checks.kernel.proofs.checker import Kernel
+from lemmata.checks.kernel.proofs.definedness import is_exact
 from lemmata.checks.kernel.proofs.function_rules import of_class, of_optimum
-from lemmata.checks.kernel.proofs.steps import Kernel
+from lemmata.checks.kernel.proofs.syntax import equal
 from lemmata.checks.provers.core.prove import Prover
 from lemmata.checks.search.admissible_instances import sampled
 from lemmata.theorems import (
@@ -279,10 +280,10 @@ def check_random_terms(seed, count):
         source = random_term(rng, rng.choice(["number", "vector"]), rng.choice([1, 2, 2]))
         statement = read_statement(table(f"{source} == {source}", sorts=sorts, z=("x", following)))
         algebra, term = Kernel(statement, 2, 1e11, 0).root, statement.then.parts[0]
-        needs = conditions(algebra, term)
+        needs = algebra.conditions(term)
         # The evaluator has no `defined`, but a comparison says the same.
         needs = tuple(rewrite(c, lambda n: equal(*n.parts * 2) if is_apply(n, "defined") else n) for c in needs)
-        held += assert_true(replace(statement, given=needs, then=equal(term, algebra.tidy(term))), kinds=1)
+        held += assert_true(replace(statement, given=needs, then=equal(term, algebra.normalised(term))), kinds=1)
         if needs and is_exact(algebra, statement.then):
             assert_true(replace(statement, given=(statement.then,), then=apply("and", *needs, *needs)), kinds=1)
     return held

@@ -9,12 +9,14 @@ import numpy as np
 import pytest
 from flint import fmpq
 
-from lemmata.checks.kernel.proofs.algebra import Algebra, Ground
-from lemmata.checks.kernel.proofs.definedness import conditions, is_exact
-from lemmata.checks.kernel.proofs.form_to_term import array_of, spell
-from lemmata.checks.kernel.proofs.formulas import RELATIONS, formula, thawed
-from lemmata.checks.kernel.proofs.normal_form import RefusalError, is_vector
-from lemmata.checks.kernel.proofs.sum_forms import over
+from lemmata.checks.kernel.proofs.context import ProofContext
+from lemmata.checks.kernel.proofs.definedness import is_exact
+from lemmata.checks.kernel.proofs.form_to_term import array_of, to_term
+from lemmata.checks.kernel.proofs.formulas import RELATIONS, thawed
+from lemmata.checks.kernel.proofs.normal_form import is_vector
+from lemmata.checks.kernel.proofs.normaliser import Normaliser
+from lemmata.checks.kernel.proofs.refusals import RefusalError
+from lemmata.checks.kernel.proofs.syntax import over
 from lemmata.numerics import NO_VALUE, TRUE, UNDECIDED, Evaluator, Exact, ExhaustedError, Value, faults_of
 from lemmata.theorems import ClaimError, Kind, apply, is_apply, number, read_statement, term_reader, variable
 from tests.support.certificates import check_proof
@@ -216,13 +218,13 @@ def as_term(whole):
     if kind in ("not", "atom"):
         return ~as_term(parts[0]) if kind == "not" else parts[0]
     if kind == "all":
-        return over("all", variable(parts[0], "natural"), spell(thawed(parts[1])), as_term(parts[2]))
+        return over("all", variable(parts[0], "natural"), to_term(thawed(parts[1])), as_term(parts[2]))
     form = thawed(parts[0])
     if kind == "sign":
-        return apply(next(op for op, signs in RELATIONS.items() if signs == parts[1]), 0, spell(form))
+        return apply(next(op for op, signs in RELATIONS.items() if signs == parts[1]), 0, to_term(form))
     word = max((word for _, word in form), key=len)
     column = word and is_vector(word[-1]) and not word[-1][1]
-    array = spell(form, array_of(word, (number(1),) * (1 if column else 2)).shape)
+    array = to_term(form, array_of(word, (number(1),) * (1 if column else 2)).shape)
     return apply("eq", array, 0) if kind == "zero" else apply(f"is_{kind}", array)
 
 
@@ -230,9 +232,9 @@ def unknown(value):
     return isinstance(value, str) and value == "unknown"
 
 
-def compare_atoms(ground, points):
+def compare_atoms(context, points):
     """What an atom says of itself holds wherever it has a value, whatever equations were in use."""
-    for atom, point in itertools.product(list(ground.atoms.values()), points):
+    for atom, point in itertools.product(list(context.atoms.values()), points):
         if atom.term.free <= point.values.keys() and not isinstance(value := point(atom.term), str):
             assert value.ndim or abs(value) < 1e-9 or np.sign(value) in atom.signs, f"the sign of `{atom}`"
             assert not atom.whole or np.allclose(value, np.round(value)), f"`{atom}` is not whole"
@@ -244,16 +246,16 @@ def compare(source, entries, equations, points, counts):
         term = READ(source)
     except ClaimError:
         return
-    algebra = Algebra(Ground(STATEMENT, entries, 2e8))
+    algebra = Normaliser(ProofContext(STATEMENT, entries, 2e8))
     equations, truth = [READ(equation) for equation in equations], term.type.kind is Kind.TRUTH
     try:
-        needs, exact = conditions(algebra, term), truth and is_exact(algebra, term)
-        child = reduce(Algebra.given, equations, algebra)
-        normal = as_term(formula(child, term)) if truth else child.tidy(term)
+        needs, exact = algebra.conditions(term), truth and is_exact(algebra, term)
+        child = reduce(Normaliser.modulo, equations, algebra)
+        normal = as_term(child.formula(term)) if truth else child.normalised(term)
     except RefusalError, ClaimError:
         counts["refused"] += 1
         return
-    counts["embeddings"] += bool(algebra.ground.embeddings)
+    counts["embeddings"] += bool(algebra.context.embeddings)
     for point in points:
         value, met = point(term), point.meets(needs)
         if exact and value is True:
@@ -268,7 +270,7 @@ def compare(source, entries, equations, points, counts):
             counts["under equations"] += bool(equations)
             same = not isinstance(other, str) and np.shape(value) == np.shape(other) and np.allclose(value, other)
             assert same, f"`{normal}` is {other}, not {value}, at {point.values}"
-    compare_atoms(algebra.ground, points[:3])
+    compare_atoms(algebra.context, points[:3])
 
 
 def coincidences(rng, point):
@@ -276,7 +278,10 @@ def coincidences(rng, point):
     for kind in rng.choices("RIVM", k=8):
         source = f"{text(rng, kind, rng.randrange(2))} == {text(rng, kind, rng.randrange(2))}"
         try:
-            if point.meets((*conditions(Algebra(Ground(STATEMENT, 0, 2e8)), READ(source)), READ(source))) is True:
+            if (
+                point.meets((*Normaliser(ProofContext(STATEMENT, 0, 2e8)).conditions(READ(source)), READ(source)))
+                is True
+            ):
                 yield source
         except RefusalError, ClaimError:
             continue
@@ -391,5 +396,5 @@ def test_a_sequence_that_cannot_be_evaluated_is_not_total(following):
 def test_a_sum_over_a_declared_size_is_contracted():
     claim = "sum(x[j] * y[j] for j in range(0, n - 1)) == x @ y"
     statement = read_statement({"for": {"x": "vector(n - 1)", "y": "vector(n - 1)"}, "then": claim})
-    algebra = Algebra(Ground(statement, 0, 2e8))
+    algebra = Normaliser(ProofContext(statement, 0, 2e8))
     assert algebra.form(statement.then.parts[0]) == algebra.form(statement.then.parts[1])

@@ -10,9 +10,11 @@ import pytest
 from lemmata.checks import replay_entry
 from lemmata.checks.kernel import LADDER, Outcome, examine, specialised
 from lemmata.checks.kernel.proofs import rules
-from lemmata.checks.kernel.proofs.normal_form import ANY, POSITIVE, RefusalError
+from lemmata.checks.kernel.proofs.checker import Kernel
+from lemmata.checks.kernel.proofs.normal_form import ANY, POSITIVE
+from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.kernel.proofs.smt import ENGINES
-from lemmata.checks.kernel.proofs.steps import Kernel, Step
+from lemmata.checks.kernel.proofs.steps import Step
 from lemmata.theorems import ClaimError, as_instance, read_statement, statement_table, term_reader
 from tests.support.certificates import check_partial, check_proof
 
@@ -498,7 +500,7 @@ def accepts(claim, steps, **own):
     statement = read_statement(claim)
     kernel, read, facts = Kernel(statement, 0, 1e10, 2e7), term_reader(statement, own), []
     for name, sort in own.items():
-        kernel.declare(name, sort)
+        kernel.variables.declare(name, sort)
     try:
         for s in steps:
             premises, cites = (tuple(facts[i - 1] for i in s[key]) for key in ("premises", "cites"))

@@ -20,8 +20,9 @@ from lemmata.checks.engine.decide import decide
 from lemmata.checks.engine.hints import Hints, read_hints
 from lemmata.checks.engine.options import Effort
 from lemmata.checks.engine.task import Task
-from lemmata.checks.kernel.proofs.algebra import Algebra, Ground
-from lemmata.checks.kernel.proofs.normal_form import RefusalError
+from lemmata.checks.kernel.proofs.context import ProofContext
+from lemmata.checks.kernel.proofs.normaliser import Normaliser
+from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.kernel.proofs.rules import RULES
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.provers.core.prove import Prover
@@ -335,7 +336,7 @@ def rewritten(rng):
     """A term against its normal form, which is the same wherever the term has a value."""
     source = text(rng, rng.choice("RRRVMB"), rng.choice((1, 2, 2, 3)))
     statement = claim_from(f"{source} == {source}", []).statement
-    normal = Algebra(Ground(statement, 0, 1e8)).tidy(statement.then.parts[0])
+    normal = Normaliser(ProofContext(statement, 0, 1e8)).normalised(statement.then.parts[0])
     return f"{source} {rng.choice(['==', '==', '<=', '>='])} ({normal})"
 
 

@@ -12,9 +12,10 @@ import pytest
 import lemmata as lm
 from lemmata.checks import replay_entry
 from lemmata.checks.engine.hints import Hints
-from lemmata.checks.kernel.proofs.algebra import Algebra, Ground
-from lemmata.checks.kernel.proofs.definedness import conditions, is_total
-from lemmata.checks.kernel.proofs.normal_form import RefusalError
+from lemmata.checks.kernel.proofs.context import ProofContext
+from lemmata.checks.kernel.proofs.definedness import is_total
+from lemmata.checks.kernel.proofs.normaliser import Normaliser
+from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.provers.core.prove import Prover
 from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.theorems import ClaimError, from_table, read_statement, same_shape, term_reader
@@ -136,7 +137,7 @@ def test_an_evaluated_shape_is_its_type(seed):
             continue
         term = statement.then.parts[0]
         try:
-            needs = conditions(Algebra(Ground(statement, 0, 1e9)), term)
+            needs = Normaliser(ProofContext(statement, 0, 1e9)).conditions(term)
         except RefusalError:
             needs = None
         for at in rng.sample(GRID, 8):
@@ -211,7 +212,7 @@ def test_a_sequence_that_the_kernel_calls_total_has_every_term(seed):
     for _ in range(100):
         try:
             statement = read_statement(with_far(claim_on_lags(rng), 3) | {"then": "x[6] == x[6]"})
-            total = is_total(Algebra(Ground(statement, 0, 1e9)), statement.then.parts[0].parts[0])
+            total = is_total(Normaliser(ProofContext(statement, 0, 1e9)), statement.then.parts[0].parts[0])
         except ClaimError, RefusalError:
             continue
         counts[total] += 1

@@ -4,11 +4,12 @@ import pytest
 
 from lemmata.checks.engine.hints import Hints
 from lemmata.checks.kernel.proofs import Kernel, RefusalError
-from lemmata.checks.kernel.proofs.certificate import check_proof
 from lemmata.checks.provers.core import goals
 from lemmata.checks.provers.core.certificate_writer import certificate
-from lemmata.checks.provers.core.samples import Admitted, Samples
+from lemmata.checks.provers.core.samples import Samples
+from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.theorems import read_statement, term_reader
+from tests.support.certificates import check_proof
 
 STATEMENT = read_statement(
     {"for": {"x": "vector(n)", "a": "real", "b": "real"}, "given": ["a > 0", "b > a"], "then": "max(x) == max(x)"}
@@ -39,4 +40,4 @@ def test_a_step_that_chooses_a_variable_is_pruned():
     assert [step["rule"] for step in proof["steps"]] == ["law"]
     assert proof["for"] == {"i": "natural"}
     proof["steps"].append({"claim": "max(x) == max(x)", "rule": "plain"})
-    assert len(check_proof(STATEMENT, proof).facts) == 2
+    assert len(check_proof(STATEMENT, proof).grounds.facts) == 2
