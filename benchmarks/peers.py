@@ -16,7 +16,7 @@ from lemmata.checks.search.batch import Batch
 from lemmata.checks.search.referee import Referee
 from lemmata.checks.search.screen import FAILS, UNDEFINED, screen
 from lemmata.checks.search.space import Space
-from lemmata.numerics import Array
+from lemmata.numerics import Array, Budget
 from lemmata.theorems import Claim, Kind
 
 _LARGEST_SIZE, _LATEST_STEP = 30, 100
@@ -42,7 +42,7 @@ class _Trial:
                 for name, shape in shapes.items()
             }
             batch = Batch(space, fixed, {name: x.sort for name, x in space.free.items()}, parameters)
-            for lane in np.flatnonzero(screen(batch, [swept], 1e9).seen[0] == self.status)[:1]:
+            for lane in np.flatnonzero(screen(batch, [swept], Budget(1e9)).seen[0] == self.status)[:1]:
                 if (instance := batch.instance(int(lane), swept)) is not None:
                     self.broken = self.referee.consider(instance, suspected=False).refutes
         if self.broken or time.process_time() > self.deadline:

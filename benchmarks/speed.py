@@ -14,7 +14,7 @@ import lemmata as lm
 from lemmata.checks.search.batch import Batch
 from lemmata.checks.search.screen import HOLDS, screen
 from lemmata.checks.search.space import Space
-from lemmata.numerics import Array
+from lemmata.numerics import Array, Budget
 from lemmata.theorems import Claim
 
 from .peers import float_arrays, run_hypothesis
@@ -57,7 +57,7 @@ def _screening(claim: Claim, lanes: int, rng: np.random.Generator) -> None:
     space = Space(claim.statement)
     parameters = {name: rng.standard_normal((*shape, lanes)) for name, shape in (space.shapes({}) or {}).items()}
     batch = Batch(space, {}, {name: x.sort for name, x in space.free.items()}, parameters)
-    assert (screen(batch, [{}], np.inf).seen == HOLDS).all()
+    assert (screen(batch, [{}], Budget()).seen == HOLDS).all()
 
 
 def _throughput() -> None:

@@ -7,13 +7,13 @@ from .approximate.folded import Folded
 from .approximate.matrix_derivatives import Differentiating
 from .approximate.multiprecision import Precise
 from .convex import programs
-from .evaluation import array_operations, logic, meter
+from .evaluation import array_operations, logic
 from .evaluation.arithmetic import Arithmetic, Source, one_lane
+from .evaluation.budget import Budget, ExhaustedError, charge, payer
 from .evaluation.distributions import Distribution, Run, distribution_of, leaves, weighted_sum
 from .evaluation.evaluator import Evaluator
 from .evaluation.interpolation_data import Answer, Table, Tables
 from .evaluation.linearity import randomness
-from .evaluation.recursion import ExhaustedError
 from .evaluation.scopes import Scope, Steps
 from .evaluation.truth import FALSE, TRUE, UNDECIDED, Array, Truth, UndecidedError
 from .evaluation.values import DIVERGENT, NO_VALUE, UNSETTLED, Value, faults_of
@@ -37,6 +37,7 @@ __all__ = [
     "Arithmetic",
     "Array",
     "Atom",
+    "Budget",
     "Differentiating",
     "Distribution",
     "Elementary",
@@ -61,14 +62,15 @@ __all__ = [
     "UndecidedError",
     "Value",
     "array_operations",
+    "charge",
     "distribution_of",
     "each",
     "faults_of",
     "leaves",
     "linear_algebra",
     "logic",
-    "meter",
     "one_lane",
+    "payer",
     "polynomials",
     "programs",
     "randomness",

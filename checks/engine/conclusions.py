@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from lemmata.numerics import meter
+from lemmata.numerics import Budget
 from lemmata.theorems import Instance, is_apply
 
 from ..kernel import Finding, Outcome
@@ -41,8 +41,9 @@ def _shrunk(
 ) -> Decision:
     """`keep` gets the witness before it is shrunk, which may take long."""
     early = None
+    # This aside must not change the count of the work that shrinks it.
     # A witness that is too unwieldy to explain may still shrink to one that is not.
-    with meter.unmetered(), contextlib.suppress(Exception):
+    with Budget().paying(), contextlib.suppress(Exception):
         early = by_instance(subject, found, evidence)
         keep(early)
     small = smallest(arena, found)
@@ -100,6 +101,17 @@ def concluded(
     keep: Callable[[Decision], None] = lambda decision: None,
 ) -> Decision:
     """Each of the last looks may still find a violation."""
+    with arena.budget.paying():
+        return _concluded(subject, arena, supplied, drawn, keep)
+
+
+def _concluded(
+    subject: Subject,
+    arena: Arena,
+    supplied: Sequence[Finding],
+    drawn: Sequence[Finding],
+    keep: Callable[[Decision], None],
+) -> Decision:
     referee = arena.referee
     certified = certify_spread(arena)
     confirmed = [] if referee.violation else confirm(arena, [*supplied, *drawn, *(certified or referee.holding)])

@@ -7,8 +7,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from lemmata.numerics import meter
-
 from . import crashes, proving, searching
 from .decisions import Decision
 from .hints import Hints
@@ -98,7 +96,6 @@ def _take_turns(progress: Progress) -> Decision:
 
 def decide(task: Task) -> Decision:
     start = time.perf_counter()
-    meter.collect()  # what an earlier claim left must not change this one's result
     with crashes.collected() as crashed:
         progress = Progress(task)
         decision = _take_turns(progress)

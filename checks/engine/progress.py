@@ -38,7 +38,7 @@ class Progress:
         self.remarks: list[str] = []  # for any verdict
         self.notes: list[str] = []  # for a claim that stays open
         self._instance: tuple[Subject, Finding] | None = None
-        self._looked_at: tuple[int, ...] | None = None
+        self._looked_at: tuple[float, ...] | None = None
 
     def new_arena(self, statement: Statement) -> Arena:
         return Arena(statement, self.effort, self.task.options.seed)

@@ -8,7 +8,6 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from lemmata.numerics import meter
 from lemmata.theorems import Statement
 
 from ..kernel import Verified
@@ -93,7 +92,6 @@ def vacuity(progress: Progress, share: float) -> Decision | None:
     found = None
     with contained("A prover"):
         found = _prover(progress, share).refute_hypotheses()
-    meter.collect()
     return _offer(progress, found)
 
 
@@ -109,7 +107,6 @@ def proof(progress: Progress, share: float) -> Decision | None:
             found = by_drift(progress.statement, progress.task.hints, sampled, share * progress.effort.proof)
         elif found is None:
             found = _prover(progress, share).prove()
-    meter.collect()
     return _offer(progress, found)
 
 

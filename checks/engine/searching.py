@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from lemmata.numerics import Budget
 from lemmata.theorems import ClaimError, Example
 
 from ..kernel import Finding, Outcome
@@ -56,7 +57,7 @@ def _by_tables(progress: Progress, example: Example, finding: Finding, **more: b
 def _examine_tables(progress: Progress, example: Example) -> Finding:
     from ..search.worst_case.estimation import examined
 
-    return examined(example, 20 * progress.effort.work)
+    return examined(example, Budget(20 * progress.effort.work))
 
 
 def given_instance(progress: Progress, share: float) -> Decision:
@@ -180,7 +181,7 @@ def worst_case(progress: Progress, share: float) -> Decision | None:
     """Goes on with performance estimation, whose witness is a table of points."""
     estimation = progress.estimation
     with contained("The search for a worst case"):
-        while not estimation.violation and estimation.work < share * progress.effort.work:
+        while not estimation.violation and estimation.budget.spent < share * progress.effort.work:
             if next(progress.estimates, True):
                 break
     return _by_tables(progress, *estimation.violation) if estimation.violation else None

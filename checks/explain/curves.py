@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lemmata.numerics import TRUE, Array, Evaluator, ExhaustedError, Precise, Scope, Tables, UndecidedError
+from lemmata.numerics import TRUE, Array, Budget, Evaluator, ExhaustedError, Precise, Scope, Tables, UndecidedError
 from lemmata.theorems import (
     COMPARISONS,
     ClaimError,
@@ -107,7 +107,7 @@ class _Sampler:
         self.evaluator = self._evaluator(instance, _WORK)
 
     def _evaluator(self, instance: Instance, allowance: float) -> Evaluator:
-        evaluator = Evaluator(Precise(), self.statement.sequences, {}, allowance)
+        evaluator = Evaluator(Precise(), self.statement.sequences, {}, Budget(allowance))
         evaluator.tables = self.tables and Tables(self.tables.rows)
         evaluator.bind(instance)
         return evaluator
@@ -123,7 +123,7 @@ class _Sampler:
     def _scope(self, name: str, k: int, indices: dict[str, int]) -> Scope:
         if name not in indices and any(name in rule.free for rule in self.statement.sequences.values()):
             # A step size that knows the horizon makes a new run for each.
-            self.evaluator = self._evaluator(self.instance | {name: k}, self.evaluator.allowance - self.evaluator.work)
+            self.evaluator = self._evaluator(self.instance | {name: k}, self.evaluator.budget.left)
         return self.evaluator.scope(indices | {name: k})
 
     def _admits(self, scope: Scope) -> bool:

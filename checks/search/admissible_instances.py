@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lemmata.numerics import Evaluator
+from lemmata.numerics import Budget, Evaluator
 from lemmata.theorems import ClaimError, Instance, Realisation, Statement, as_instance, rationals
 
 from ..engine.options import EFFORTS
@@ -57,9 +57,10 @@ def sampled(statement: Statement) -> Admitted:
         if (realisation := explicit_families.realisation(statement, 0, freely=True)) is None:
             return Admitted()
     arena = Arena(realisation.statement if realisation else statement, EFFORTS["quick"], 0)
-    for _ in rounds.first_round(arena):
-        if arena.work > _SAMPLING or arena.referee.violation:
-            break
+    with arena.budget.paying():
+        for _ in rounds.first_round(arena):
+            if arena.work > _SAMPLING or arena.referee.violation:
+                break
     return small_instances(arena, realisation)
 
 
@@ -103,6 +104,6 @@ def plain_instance(statement: Statement) -> tuple[Realisation, Finding] | None:
     if (realisation := explicit_families.realisation(statement, 0, freely=False)) is None:
         return None
     for instance in _plain_instances(realisation.statement):
-        if (finding := examine(realisation.statement, instance, rungs=[0], allowance=1e9)).admissible:
+        if (finding := examine(realisation.statement, instance, rungs=[0], budget=Budget(1e9))).admissible:
             return realisation, finding
     return None

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from lemmata.numerics import Budget
 from lemmata.theorems import Example, Instance, Realisation, Statement, Term, apply, example_text, is_apply, number
 
 from ..engine.options import EFFORTS
@@ -29,14 +30,17 @@ def margins(arena: Arena) -> dict[str, Any]:
     """Counts of relative margins by half powers of ten, on fresh draws: the search's own lean towards failure."""
     if arena.needs_kernel or any(is_apply(part, "eq", "ne") for part in arena.statement.conclusions):
         return {}
-    found, work = [np.array([item.score for group in arena.spread for item in group if item.counted])], 0
+    found = [np.array([item.score for group in arena.spread for item in group if item.counted])]
+    budget = Budget(arena.effort.work / 100)
     for site in arena.sites:
-        if (left := arena.effort.work / 100 - work) <= 0:
+        if budget.left <= 0:
             break
         families = arena.sampler.families(site.fixed, narrow=False)
-        screened = screen(arena.sampler.fresh(site.fixed, families, min(site.lanes, _LANES)), site.sweep, left)
+        screened = screen(
+            arena.sampler.fresh(site.fixed, families, min(site.lanes, _LANES)), site.sweep, budget.share()
+        )
         found.append(screened.score[screened.seen == HOLDS])
-        work += screened.work + 1_000_000
+        budget.charge(1_000_000)
     scores = np.clip(np.concatenate(found), 10.0**TIE, 0.999)
     counts = Counter(np.floor(2 * np.log10(scores)).astype(int).tolist())
     return {"margins": [[half / 2, counts[half]] for half in sorted(counts)]} if len(scores) >= 20 else {}
@@ -61,7 +65,8 @@ class _Gathering(Arena):
         def done() -> bool:
             return len(self.leads) >= _POOL or self.work > self.effort.work * (1 if self.leads else 4)
 
-        any(self.work > 4 * self.effort.work for _ in rounds.first_round(self))
+        with self.budget.paying():
+            any(self.work > 4 * self.effort.work for _ in rounds.first_round(self))
         share_out(self, (rounds.sampling, rounds.equations, rounds.edges), done)
 
 

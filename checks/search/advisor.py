@@ -5,7 +5,18 @@ from __future__ import annotations
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, Floats, Truth, UndecidedError, each, linear_algebra, polynomials, programs, reals
+from lemmata.numerics import (
+    Array,
+    Budget,
+    Floats,
+    Truth,
+    UndecidedError,
+    each,
+    linear_algebra,
+    polynomials,
+    programs,
+    reals,
+)
 from lemmata.numerics.convex import rounding, scaling
 from lemmata.theorems import Instance, Kind, Statement
 
@@ -113,9 +124,11 @@ def _nearly_optimal(program: Program, x: Array, y: Array) -> Solution | None:
 class Advisor(Advice):
     """One `Advisor` makes one choice among minimisers. `variant` 1 takes the middle, and any other a corner."""
 
-    def __init__(self, statement: Statement, variant: int = 0, values: Instance | None = None) -> None:
+    def __init__(
+        self, statement: Statement, variant: int = 0, values: Instance | None = None, budget: Budget | None = None
+    ) -> None:
         self.statement, self.variant, self.values = statement, variant, values
-        self.work = 0
+        self.budget = budget or Budget()
         self._solutions: dict[str, Solution | None] = {}
 
     def solve(self, program: Program) -> Solution | None:
@@ -137,7 +150,7 @@ class Advisor(Advice):
             both = linear_algebra.solve(optimality, np.concatenate([w * 0, b]))
             found = None if both is None else (both[: len(w)], both[len(w) :], w == 0)
         else:
-            self.work += _SOLVE_WORK + 2000 * A.size
+            self.budget.charge(_SOLVE_WORK + 2000 * A.size)
             answer = programs.least_norm(_floats(A), _floats(b), np.inf if p is None else float(p), _floats(w))
             if answer is None:
                 return None
@@ -161,7 +174,7 @@ class Advisor(Advice):
         if clash is not None:
             return Multipliers(empty, clash)
         for closed in (True, False):
-            self.work += _SOLVE_WORK
+            self.budget.charge(_SOLVE_WORK)
             sizes = [scaling.sizes(_floats(F)) for F, _ in system.blocks]
             scaled = [(_floats(F) / size, strict) for (F, strict), size in zip(system.blocks, sizes, strict=True)]
             if (answer := programs.most_feasible(scaled, _floats(equations), closed=closed)) is None:

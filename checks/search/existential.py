@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 
-from lemmata.numerics import Evaluator
+from lemmata.numerics import Budget, Evaluator
 from lemmata.theorems import Instance, Statement, number
 
 from .batch import Batch, Pinned
@@ -43,7 +43,8 @@ def _best(screened: Screened) -> tuple[int, int]:
 class Existential:
     """The values sought are the admissible instances of another claim, whose hypotheses are the conclusion."""
 
-    def __init__(self, statement: Statement, rng: np.random.Generator) -> None:
+    def __init__(self, statement: Statement, rng: np.random.Generator, budget: Budget) -> None:
+        self.budget = budget
         self.names, self.rng = list(statement.exists), rng
         inner = Statement(
             statement.universals | statement.exists, (statement.then,), number(0) < 1, sequences=statement.sequences
@@ -51,24 +52,24 @@ class Existential:
         self.space = Space(inner)
         self.sampler = Sampler(self.space, rng)
         equations = list(equations_in(statement.conclusions).values())
-        self.solver = Solver(inner, equations, rng, self.names) if equations else None
+        self.solver = Solver(inner, equations, rng, budget, self.names) if equations else None
 
-    def __call__(self, instance: Instance) -> tuple[Instance | None, int]:
-        """Values of the `exists` variables that seem to meet the conclusion at this instance, and the work done."""
+    def __call__(self, instance: Instance) -> Instance | None:
+        """Values of the `exists` variables that seem to meet the conclusion at this instance."""
         space = self.space
         if not set(space.fixed) <= instance.keys():
-            return None, 0
+            return None
         known = {name: value for name, value in instance.items() if isinstance(value, int)}
         fixed = {name: known[name] for name in space.fixed}
         if space.shapes(fixed) is None:
-            return None, 0
+            return None
         sweep = [integers for integers in self._sweep(known) if space.admits(fixed | integers)]
         pinned = pin([instance], [name for name in space.free if name not in self.names])
         is_sampled = any(name in space.free for name in self.names)
         rounds, lanes = (_ROUNDS, _LANES) if is_sampled else (1, 1)
         batch = self.sampler.fresh(fixed, self.sampler.families(fixed, narrow=False), lanes, pinned=pinned)
         if not sweep:
-            return None, 0
+            return None
         return self._evolve(batch, sweep, rounds)
 
     def _sweep(self, known: Integers) -> list[Integers]:
@@ -86,22 +87,20 @@ class Existential:
             sweep.append(given | {sought[0]: sign * k} | others)
         return sweep
 
-    def _evolve(self, batch: Batch, sweep: list[Integers], rounds: int) -> tuple[Instance | None, int]:
+    def _evolve(self, batch: Batch, sweep: list[Integers], rounds: int) -> Instance | None:
         """Tries the best instance of each round, and breeds the next round from the best lanes."""
-        work = 0
         for _ in range(rounds):
-            screened = screen(batch, sweep, 1e9)
-            work += screened.work + 2_000_000
+            screened = screen(batch, sweep, self.budget.share(1e9))
+            self.budget.spend(2_000_000)
             row, lane = _best(screened)
             found = batch.instance(lane, sweep[row])
             if found is not None and self.solver:
-                before, found = self.solver.work, self.solver.solve(found)
-                work += self.solver.work - before
+                found = self.solver.solve(found)
             if found is not None and (self.solver or screened.seen[row, lane] == HOLDS) and self._meets(found):
-                return {name: found[name] for name in self.names}, work
+                return {name: found[name] for name in self.names}
             parents = batch.select(np.argsort(screened.score.min(axis=0))[:_PARENTS])
             batch = self.sampler.offspring(parents, _LANES)
-        return None, work
+        return None
 
     def _meets(self, point: Instance) -> bool:
         with FLOATS.active():

@@ -71,7 +71,9 @@ class Landscape:
     def __call__(self, u: Array) -> tuple[Array, Array]:
         arena, template, leaf = self.arena, self.template, Traced(u, [])
         values = template.build(self._parameters(leaf), ARITHMETIC)
-        evaluator = Evaluator(ARITHMETIC, arena.statement.sequences, values | template.fixed, arena.effort.work / 100)
+        evaluator = Evaluator(
+            ARITHMETIC, arena.statement.sequences, values | template.fixed, arena.budget.share(arena.effort.work / 100)
+        )
         scope = evaluator.scope(self.swept)
         total, usable = np.zeros(1), np.zeros(1, dtype=bool)
         for aim, goal in enumerate(self.goals):
@@ -86,7 +88,7 @@ class Landscape:
             met = met & ((np.asarray(_margin(value)) > -1e-3) if equation else value.data == TRUE)
             if (short := np.asarray(_margin(value)) < 1e-9).any() and not is_apply(hypothesis, "ne"):
                 total = total + np.where(short, self.weight * (1e-9 - _margin(value)), 0.0)
-        arena.spend(evaluator.work + 18_000 * len(leaf.tape) + 40 * u.size + 250_000)
+        arena.budget.spend(18_000 * len(leaf.tape) + 40 * u.size + 250_000)
         arena.tally.tried += template.lanes
         record = met & usable & (margin < self.lowest)
         self.lowest, self.best = np.where(record, margin, self.lowest), np.where(record, u, self.best)

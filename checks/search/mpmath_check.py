@@ -11,6 +11,7 @@ from lemmata.numerics import (
     NO_VALUE,
     TRUE,
     Array,
+    Budget,
     Estimator,
     ExhaustedError,
     Precise,
@@ -25,6 +26,8 @@ from lemmata.theorems import Over, Statement, Term
 from ..engine.support import DIGITS
 from ..kernel import LADDER, Finding, Outcome, Solution
 
+_ALLOWANCE = 4e9
+
 
 @dataclass(frozen=True)
 class Opinion:
@@ -35,7 +38,6 @@ class Opinion:
 
     outcome: Outcome
     margin: float = math.nan
-    work: int = 0
     guessed: bool = False
 
     @property
@@ -81,20 +83,25 @@ class _Following(Estimator):
 
 
 def opinion(
-    statement: Statement, finding: Finding, digits: int = DIGITS, steps: int = 512, patient: bool = False
+    statement: Statement,
+    finding: Finding,
+    digits: int = DIGITS,
+    steps: int = 512,
+    patient: bool = False,
+    budget: Budget | None = None,
 ) -> Opinion:
     """Evaluates the statement in mpmath at a finding's instance. A margin within rounding error of 0 is a tie."""
     arithmetic = Precise(digits)
     with arithmetic.active():
-        evaluator = _Following(arithmetic, statement.sequences, {}, 4e9, steps, patient)
+        evaluator = _Following(arithmetic, statement.sequences, {}, Budget(_ALLOWANCE, budget), steps, patient)
         evaluator.finding, evaluator.since = finding, finding.evaluator.since
         evaluator.tables = finding.evaluator.tables and Tables(finding.evaluator.tables.rows)
         try:
             outcome, value = _judge(statement, finding, evaluator)
         except ExhaustedError, UndecidedError:
-            return Opinion(Outcome.UNDECIDED, work=evaluator.work)
+            return Opinion(Outcome.UNDECIDED)
     margin = math.nan if value.margin is None or value.fault is not None else float(value.margin[0])
-    return Opinion(outcome, 0.0 if abs(margin) <= 10.0 ** (5 - digits) else margin, evaluator.work, evaluator.guessed)
+    return Opinion(outcome, 0.0 if abs(margin) <= 10.0 ** (5 - digits) else margin, evaluator.guessed)
 
 
 def _judge(statement: Statement, finding: Finding, evaluator: _Following) -> tuple[Outcome, Value]:
@@ -140,13 +147,13 @@ def _is_extreme(finding: Finding) -> bool:
     return any(x and not 1 <= 200 * abs(x) <= 40_000 for entries in values for x in entries)
 
 
-def fails(statement: Statement, finding: Finding) -> tuple[bool | None, int]:
-    """Whether the claim fails here in the same way at two precisions, or None if mpmath cannot tell; and the work."""
-    first = opinion(statement, finding, steps=1024, patient=True)
+def fails(statement: Statement, finding: Finding, budget: Budget) -> bool | None:
+    """Whether the claim fails here in the same way at two precisions, or None if mpmath cannot tell."""
+    first = opinion(statement, finding, steps=1024, patient=True, budget=budget)
     if first.outcome is Outcome.UNDECIDED:
-        return None, first.work
+        return None
     if first.outcome not in (Outcome.VIOLATED, Outcome.UNDEFINED) or (first.margin == 0 and _is_extreme(finding)):
-        return False, first.work
-    second = opinion(statement, finding, 4 * DIGITS, steps=2048, patient=True)
+        return False
+    second = opinion(statement, finding, 4 * DIGITS, steps=2048, patient=True, budget=budget)
     alike = first.margin == second.margin or not abs(first.margin - second.margin) > 1e-3 * abs(first.margin)
-    return second.outcome is first.outcome and alike, first.work + second.work
+    return second.outcome is first.outcome and alike

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Algebraic, Array, Differentiating, Elementary, Exact, Real, each, meter, real_roots, reals
+from lemmata.numerics import Algebraic, Array, Differentiating, Elementary, Exact, Real, charge, each, real_roots, reals
 from lemmata.theorems import ExactValue, Term, Variable, apply, as_term, number
 
 _FLOATS = Differentiating()
@@ -135,7 +135,7 @@ def rational(x: float) -> fmpq:
 
 
 def rationalised(parameters: Array) -> Array:
-    meter.charge(12_000 * parameters.size)
+    charge(12_000 * parameters.size)
     return np.array([rational(float(x)) for x in parameters.flat], dtype=object).reshape(parameters.shape)
 
 

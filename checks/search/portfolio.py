@@ -53,15 +53,16 @@ def _turns(arena: Arena, strategies: Iterable[Strategy]) -> Iterator[bool]:
         before = arena.work
         if next(running[strategy], False) is False:
             del running[strategy]
-        arena.spend(20_000)
+        arena.budget.spend(20_000)
         spent[strategy] += arena.work - before
         yield True
 
 
 def share_out(arena: Arena, strategies: Iterable[Strategy], done: Callable[[], bool]) -> None:
     turns = _turns(arena, strategies)
-    while not done() and next(turns, False):
-        pass
+    with arena.budget.paying():
+        while not done() and next(turns, False):
+            pass
 
 
 class Hunt:
@@ -75,12 +76,15 @@ class Hunt:
     def until(self, work: float) -> None:
         """The first round is not paused."""
         arena = self.arena
-        if not self._has_begun:
-            self._has_begun = True
-            stops = (arena.referee.violation or arena.work > 2 * arena.effort.work for _ in rounds.first_round(arena))
-            self._is_over = any(stops)
-        while not self._is_over and arena.work <= work:
-            self._is_over = _done(arena) or not next(self._turns, False)
+        with arena.budget.paying():
+            if not self._has_begun:
+                self._has_begun = True
+                stops = (
+                    arena.referee.violation or arena.work > 2 * arena.effort.work for _ in rounds.first_round(arena)
+                )
+                self._is_over = any(stops)
+            while not self._is_over and arena.work <= work:
+                self._is_over = _done(arena) or not next(self._turns, False)
 
 
 def hunt(arena: Arena) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from lemmata.numerics import Budget
 from lemmata.theorems import UNENDING, Instance, Kind, Statement, rationals, shape_of
 
 from ..kernel import LADDER, Finding, Outcome, examine
@@ -48,8 +49,8 @@ def _is_open(finding: Finding) -> bool:
 class Referee:
     statement: Statement
     allowance: float  # for one instance
-    existential: Callable[[Instance], tuple[Instance | None, int]] | None = None
-    work: int = 0
+    budget: Budget = field(default_factory=Budget)
+    existential: Callable[[Instance], Instance | None] | None = None
     admissible: Finding | None = None  # the first that certainly meets the hypotheses
     holding: list[Finding] = field(default_factory=list)  # the first few at which the claim certainly holds
     ruleless: list[Finding] = field(default_factory=list)  # the first few at which no rule for limits applies
@@ -63,15 +64,12 @@ class Referee:
         entries = sum(math.prod(shape_of(value)) for value in instance.values())
         allowance = (allowance or self.allowance) * min(max(1, entries / _ORDINARY_ENTRIES), _MOST_SHARES)
         for variant in range(3):
-            advisor = Advisor(self.statement, variant)
-            finding = examine(self.statement, instance, advisor, rungs, allowance)
-            self.work += finding.work + advisor.work
+            advisor = Advisor(self.statement, variant, budget=self.budget)
+            finding = examine(self.statement, instance, advisor, rungs, self.budget.share(allowance))
             if self.existential and finding.admissible and finding.outcome is Outcome.UNDECIDED:
-                advisor.values, work = self.existential(instance)
-                self.work += work
+                advisor.values = self.existential(instance)
                 if advisor.values is not None:
-                    finding = examine(self.statement, instance, advisor, rungs, allowance)
-                    self.work += finding.work
+                    finding = examine(self.statement, instance, advisor, rungs, self.budget.share(allowance))
             if finding.refutes or all(solution.other is None for solution in finding.solutions.values()):
                 break
         return finding
@@ -102,8 +100,7 @@ class Referee:
 
     def _pursue(self, instance: Instance, finding: Finding, fails_in_floats: bool) -> Finding:
         """Asks mpmath about an undecided suspect. If it fails there too, the kernel tries every rung."""
-        real, work = fails(self.statement, finding)
-        self.work += work
+        real = fails(self.statement, finding, self.budget)
         has_limits = self.statement.uses(*UNENDING)
         if real is None and fails_in_floats and not has_limits:
             return self._beyond_mpmath(finding)
@@ -145,10 +142,10 @@ class Referee:
         """A run that fails may be too slow or too irregular for any rule, where one with plainer numbers is not."""
         if not self.statement.uses(*UNENDING):
             return False
-        start = self.work
+        start = self.budget.spent
         names = [name for name, x in self.statement.variables.items() if x.type.kind is Kind.REAL and not x.shape]
         for value, name in itertools.product(_PLAIN, names):
-            if self.work - start > self.allowance:
+            if self.budget.spent - start > self.allowance:
                 break
             nearby = instance | {name: rationals(value)}
             if self.examine(nearby, QUICK[:1]).admissible:

@@ -18,14 +18,16 @@ from lemmata.numerics import (
     Arithmetic,
     Array,
     Atom,
+    Budget,
     Evaluator,
     ExhaustedError,
     Floats,
     UndecidedError,
     array_operations,
+    charge,
     faults_of,
     linear_algebra,
-    meter,
+    payer,
     polynomials,
 )
 from lemmata.theorems import Kind, Statement, Term, Variable, membership, number
@@ -41,17 +43,9 @@ _MOST_PLANS = 3
 _MET, _USEFUL = 0.9, 0.1  # shares of the lanes that a plan brings onto the equations
 
 
-class _Charging(Evaluator):
-    def __init__(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> None:
-        super().__init__(arithmetic, statement.sequences, values, 3e8)
-
-    def __enter__(self) -> _Charging:
-        # What earlier evaluations left on the meter must not count against this one's allowance.
-        self._earlier = meter.collect()
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        meter.charge(self._earlier + self.work)
+def _evaluator(arithmetic: Arithmetic, statement: Statement, values: Values) -> Evaluator:
+    """A retraction is a part of building a batch's numbers, so whoever pays for those pays for it."""
+    return Evaluator(arithmetic, statement.sequences, values, Budget(3e8, payer.get()))
 
 
 class Move(Protocol):
@@ -79,8 +73,7 @@ class Solve:
 
         def gap(at: int) -> Any:
             moved = {self.names[0]: np.where(chosen, array_operations.number(arithmetic, at), x)}
-            with _Charging(arithmetic, statement, values | moved) as evaluator:
-                return evaluator.value(left - right).data
+            return _evaluator(arithmetic, statement, values | moved).value(left - right).data
 
         # Not at 0, where a denominator might vanish.
         first, second = gap(1), gap(2)
@@ -99,8 +92,8 @@ class Scale:
     axes: tuple[int, ...] = (0,)  # a vector of factors scales the rows (0), the columns (1), or both
 
     def apply(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> Values:
-        with _Charging(arithmetic, statement, values) as evaluator:
-            value = evaluator.value(self.factor)
+        evaluator = _evaluator(arithmetic, statement, values)
+        value = evaluator.value(self.factor)
         factor, scaled = np.where(faults_of(value) == 0, value.data, evaluator.one), {}
         for name in self.names:
             scaled[name] = x = values[name]
@@ -123,7 +116,7 @@ class Project:
     def apply(self, arithmetic: Arithmetic, statement: Statement, values: Values) -> Values:
         x = values[self.names[0]]
         M = (self._rounded if arithmetic.batched else arithmetic.convert(self.matrix))[..., None]
-        meter.charge(M.size * x.shape[-1] * arithmetic.cost // 4)
+        charge(M.size * x.shape[-1] * arithmetic.cost // 4)
         return {
             self.names[0]: (
                 array_operations.matmul(arithmetic, M[:, :-1], array_operations.entries(x)) + M[:, -1]
@@ -156,8 +149,8 @@ def _projection(statement: Statement, equations: list[Term], name: str, values: 
     rows = []
     for equation in (e for e in equations if statement.depends_on(e) <= known.keys()):
         try:
-            with BUILDER.active(), _Charging(BUILDER, statement, known) as evaluator:
-                block = polynomials.affine(gaps(evaluator, equation), atoms)
+            with BUILDER.active():
+                block = polynomials.affine(gaps(_evaluator(BUILDER, statement, known), equation), atoms)
             rows += list(block) if linear_algebra.is_rational(block) else []
         except UndecidedError, ExhaustedError:
             continue
@@ -170,7 +163,7 @@ def _projection(statement: Statement, equations: list[Term], name: str, values: 
     # Each unknown is read from the first entry that holds it.
     matrix = linear_algebra.zeros(len(spread), len(spread) + 1)
     matrix[:, [*(spread[:, :-1] != 0).argmax(axis=0), -1]] = linear_algebra.product(spread, solved)
-    meter.charge(1000 * matrix.size)
+    charge(1000 * matrix.size)
     return Project((name,), matrix)
 
 
@@ -215,7 +208,8 @@ def _moves(statement: Statement, equation: Term) -> Iterator[Move]:
 
 def _share(plan: Plan, statement: Statement, equations: list[Term], values: Values) -> float:
     """Of the lanes that the plan brings onto these equations."""
-    with _FLOATS.active(), _Charging(_FLOATS, statement, retract(plan, _FLOATS, statement, values)) as evaluator:
+    with _FLOATS.active():
+        evaluator = _evaluator(_FLOATS, statement, retract(plan, _FLOATS, statement, values))
         met = np.ones(1, dtype=bool)
         for condition in (*equations, *sorts_at_risk(plan, statement)):
             try:

@@ -15,6 +15,7 @@ from lemmata.numerics import (
     TRUE,
     Arithmetic,
     Array,
+    Budget,
     Estimator,
     ExhaustedError,
     Floats,
@@ -47,7 +48,6 @@ class Screened:
     seen: Array
     score: Array
     rejected: dict[Term, int]
-    work: int
 
 
 def margin_of(value: Value) -> Array:
@@ -99,7 +99,7 @@ def _reader(evaluator: Estimator, points: list[Integers], lanes: int) -> Callabl
 
 
 def screen(
-    batch: Batch, sweep: list[Integers], allowance: float, steps: int = 512, most: int | None = None, runs: int = 0
+    batch: Batch, sweep: list[Integers], budget: Budget, steps: int = 512, most: int | None = None, runs: int = 0
 ) -> Screened:
     """`most` caps the lanes on which a costly conclusion is evaluated. The others are left out.
 
@@ -108,11 +108,11 @@ def screen(
     space, statement = batch.space, batch.space.statement
     late = [h for h in statement.hypotheses if not h.free.isdisjoint(space.swept)]
     rejected = dict.fromkeys(batch.hypotheses, 0)
-    values, sieve, work = batch.values, _Sieve(batch.lanes), 0
+    values, sieve = batch.values, _Sieve(batch.lanes)
     seen = np.full((len(sweep), batch.lanes), OUTSIDE, dtype=np.int8)
     score = np.full(seen.shape, np.inf)
     with FLOATS.active():
-        evaluator = Estimator(FLOATS, statement.sequences, values | batch.fixed, allowance, steps)
+        evaluator = Estimator(FLOATS, statement.sequences, values | batch.fixed, budget, steps)
         try:
             for hypothesis in batch.hypotheses:
                 if hypothesis not in late:
@@ -120,8 +120,9 @@ def screen(
             score[:] = np.where(sieve.inside, np.inf, 2 + len(late) + sieve.shortfall)
             lanes = np.flatnonzero(sieve.inside)[:most]
             if 0 < len(lanes) < batch.lanes:
-                values, work = {name: x.take(lanes, axis=-1) for name, x in values.items()}, evaluator.work
-                evaluator = Estimator(FLOATS, statement.sequences, values | batch.fixed, allowance, steps)
+                values = {name: x.take(lanes, axis=-1) for name, x in values.items()}
+                budget = Budget(budget.allowance, budget.parent)  # what the hypotheses needed is computed again
+                evaluator = Estimator(FLOATS, statement.sequences, values | batch.fixed, budget, steps)
             evaluator.most_runs = max(evaluator.most_runs, runs)
             entries = max((x.size for x in values.values()), default=1)
             # Each further step multiplies the cost of an expectation, so its steps stand apart too.
@@ -138,16 +139,16 @@ def screen(
                 status = np.where(narrower.inside, np.where(narrower.sure, status, UNRESOLVED), OUTSIDE)
                 seen[rows, lanes] = status.reshape(len(points), -1)
                 score[rows, lanes] = np.where(narrower.inside, margin, 2 + narrower.shortfall).reshape(len(points), -1)
-                evaluator.spend(100_000 + 60 * len(status) + 3000 * len(points))
+                evaluator.budget.spend(100_000 + 60 * len(status) + 3000 * len(points))
         except ExhaustedError:
             pass
-    return Screened(batch, sweep, seen, score, {h: rejected[h] for h in statement.hypotheses}, work + evaluator.work)
+    return Screened(batch, sweep, seen, score, {h: rejected[h] for h in statement.hypotheses})
 
 
-def margin_at(statement: Statement, instance: Instance, arithmetic: Arithmetic, allowance: float) -> tuple[float, int]:
-    """The score of one instance in a rounded arithmetic, NaN where that cannot tell, and the work it took."""
+def margin_at(statement: Statement, instance: Instance, arithmetic: Arithmetic, budget: Budget) -> float:
+    """The score of one instance in a rounded arithmetic, or NaN where that cannot tell."""
     with arithmetic.active():
-        evaluator = Estimator(arithmetic, statement.sequences, {}, allowance)
+        evaluator = Estimator(arithmetic, statement.sequences, {}, budget)
         try:
             evaluator.bind(instance)
             for condition in (*statement.hypotheses, statement.then):
@@ -155,9 +156,9 @@ def margin_at(statement: Statement, instance: Instance, arithmetic: Arithmetic, 
                 if value.fault is not None or value.data[0] != TRUE:
                     break
         except ExhaustedError:
-            return np.nan, evaluator.work
+            return np.nan
     margin = float(margin_of(value)[0]) if value.fault is None and value.data[0] else np.nan
-    return margin if condition is statement.then else 2 - margin, evaluator.work
+    return margin if condition is statement.then else 2 - margin
 
 
 def _conclusion(value: Value) -> tuple[Array, Array]:

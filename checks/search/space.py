@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lemmata.numerics import FALSE, NO_VALUE, Evaluator, ExhaustedError, Floats, faults_of
+from lemmata.numerics import FALSE, NO_VALUE, Budget, Evaluator, ExhaustedError, Floats, faults_of
 from lemmata.theorems import (
     COMPARISONS,
     MAX_ENTRIES,
@@ -182,7 +182,7 @@ class Space:
     def admits(self, integers: Mapping[str, int]) -> bool:
         """Whether the hypotheses on these integers alone can hold."""
         with (floats := Floats()).active():
-            evaluator = Evaluator(floats, self.statement.sequences, integers, _ADMITTING)
+            evaluator = Evaluator(floats, self.statement.sequences, integers, Budget(_ADMITTING))
             # What takes too long to tell is left to the screening, which counts its work.
             with contextlib.suppress(ExhaustedError):
                 for hypothesis in self._on_integers:

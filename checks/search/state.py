@@ -6,7 +6,7 @@ from collections import deque
 
 import numpy as np
 
-from lemmata.numerics import meter
+from lemmata.numerics import Budget
 from lemmata.theorems import UNENDING, Instance, Statement, Term
 
 from ..engine.options import Effort
@@ -25,11 +25,12 @@ from .tally import Lead, Tally, lead
 class Arena:
     def __init__(self, statement: Statement, effort: Effort, seed: int) -> None:
         self.statement, self.effort = statement, effort
+        self.budget = Budget()  # counts all of its work; each part of the search has limits of its own
         self.rng = np.random.default_rng(seed)
         self.space = Space(statement)
         self.sampler, self.tally = Sampler(self.space, self.rng), Tally(self.space)
-        existential = Existential(statement, self.rng) if statement.exists else None
-        self.referee = Referee(statement, max(effort.work / 2, 2e9), existential)
+        existential = Existential(statement, self.rng, self.budget) if statement.exists else None
+        self.referee = Referee(statement, max(effort.work / 2, 2e9), self.budget, existential)
         self.has_limits = statement.uses(*UNENDING)
         # Floats only guess a limit, and cannot look for the values of `exists`.
         self.exact_only = self.has_limits or bool(statement.exists)
@@ -40,19 +41,16 @@ class Arena:
         self.spread: list[list[Lead]] = []  # admissible or unresolved instances, a list for each batch
         self.notes: list[str] = []  # on examples that were not used
         self._solvers: dict[tuple[Term, ...], Solver] = {}
-        self._work = self._false_alarms = 0
+        self._false_alarms = 0.0
 
     @property
-    def work(self) -> int:
-        return self._work + self.referee.work + sum(solver.work for solver in self._solvers.values())
-
-    def spend(self, work: float) -> None:
-        self._work += int(work) + meter.collect()
+    def work(self) -> float:
+        return self.budget.spent
 
     def solver(self, *more: Term) -> Solver:
         """For the equations among the hypotheses, and any others that a strategy wants to hold."""
         if more not in self._solvers:
-            self._solvers[more] = Solver(self.statement, [*self.space.equations.values(), *more], self.rng)
+            self._solvers[more] = Solver(self.statement, [*self.space.equations.values(), *more], self.rng, self.budget)
         return self._solvers[more]
 
     def site(self, fixed: Integers) -> Site | None:
@@ -64,13 +62,12 @@ class Arena:
     def visit(self, site: Site, batch: Batch, sweep: list[Integers] | None = None, runs: int = 0) -> Screened | None:
         """Screens what is new in a batch, and follows up whatever looks like a failure."""
         sweep = sweep or site.sweep
-        self.spend(1_000_000 + 100 * sum(x.size for x in batch.parameters.values()) + 200 * batch.lanes)
+        self.budget.spend(1_000_000 + 100 * sum(x.size for x in batch.parameters.values()) + 200 * batch.lanes)
         batch = self.tally.new_lanes(batch, sweep)
         if not batch.lanes:
             return None
         most = self._most_lanes()
-        screened = screen(batch, sweep, min(self.effort.work / 4, 4e9), most=most, runs=runs)
-        self.spend(screened.work)
+        screened = screen(batch, sweep, self.budget.share(min(self.effort.work / 4, 4e9)), most=most, runs=runs)
         self.tally.add(screened, 2 * self.effort.confirmed)
         site.learn(screened)
         if not self.exact_only and site.entries <= 200:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from lemmata.numerics import Array, Evaluator, ExhaustedError, Floats, faults_of
+from lemmata.numerics import Array, Budget, Evaluator, ExhaustedError, Floats, faults_of
 from lemmata.theorems import (
     Example,
     Instance,
@@ -38,9 +38,9 @@ class _Problem:
     """A point is a vector of offsets from the witness: relative ones, or logarithms for positive variables."""
 
     def __init__(
-        self, statement: Statement, instance: Instance, constant: str, allowance: float, entrywise: bool
+        self, statement: Statement, instance: Instance, constant: str, budget: Budget, entrywise: bool
     ) -> None:
-        self.statement, self.instance, self.allowance = statement, instance, allowance
+        self.statement, self.instance, self.budget = statement, instance, budget
         held = statement.depends_on(*(h for h in statement.hypotheses if is_apply(h, "eq")))
         moving = {n: x for n, x in statement.variables.items() if x.type.kind is Kind.REAL and n not in held}
         self.families = {n: "psd" if x.sort == "pd" else x.sort for n, x in moving.items() if x.sort != "orthogonal"}
@@ -70,14 +70,14 @@ class _Problem:
     def measure(self, points: Array) -> Array:
         """A row for the constant, and one for each margin that must stay positive for a point to be a witness."""
         values = {name: FAMILIES[self.families[name]](x) for name, x in self.parameters(points).items()}
-        evaluator = Evaluator(_FLOATS, self.statement.sequences, {}, self.allowance)
+        evaluator = Evaluator(_FLOATS, self.statement.sequences, {}, self.budget)
         evaluator.bind(self.instance)
         evaluator.variables |= values
         rows = [values[self.constant]]
         for term, sign in (*((h, 1) for h in self.hypotheses), (self.statement.then, -1)):
             value = evaluator.value(term)
             rows.append(np.where(faults_of(value) == 0, sign * margin_of(value), -1))
-        self.allowance -= evaluator.work + self.size**3 + 2e6
+        self.budget.charge(self.size**3 + 2e6)
         return np.array([np.broadcast_to(row, points.shape[1:]) for row in rows])
 
     def witnesses(self, origin: float, limit: float, nudge: Array) -> list[tuple[float, Array]]:
@@ -140,7 +140,7 @@ def _climb(
     statement: Statement, instance: Instance, constant: str, limit: float
 ) -> list[tuple[float, _Problem, Array]]:
     """Each turn starts from the best witness so far, and from its neighbours. The furthest come first."""
-    rng, allowance, origin = np.random.default_rng(0), _WORK, float(np.asarray(instance[constant])[()])
+    rng, budget, origin = np.random.default_rng(0), Budget(_WORK), float(np.asarray(instance[constant])[()])
     found: list[tuple[float, _Problem, Array]] = []
     reached = origin
     for turn in itertools.count():
@@ -149,10 +149,9 @@ def _climb(
         if turn % 2 == 0:
             starts += [*((other, 1e-3, False) for other in _neighbours(statement, instance)), (instance, 0.3, False)]
         for start, spread, entrywise in starts:
-            if allowance > 0 and (problem := _Problem(statement, start, constant, allowance, entrywise)).is_usable:
+            if budget.left > 0 and (problem := _Problem(statement, start, constant, budget, entrywise)).is_usable:
                 points = problem.witnesses(origin, limit, rng.normal(0, spread, problem.size))
                 found += [(value, problem, point) for value, point in points]
-                allowance = problem.allowance
         found.sort(key=lambda item: -abs(item[0] - origin))
         if found and abs(found[0][0] - reached) > 1e-7 * (abs(reached) or 1):
             reached, instance = found[0][0], found[0][1].rounded(found[0][2], 15) or instance

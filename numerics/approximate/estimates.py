@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from functools import reduce
 
@@ -13,6 +12,7 @@ from lemmata.theorems import Over, Recurrence
 from ..convex.simplex import corner
 from ..evaluation.arithmetic import Arithmetic
 from ..evaluation.array_operations import entries, same_lanes
+from ..evaluation.budget import Budget
 from ..evaluation.evaluator import Evaluator
 from ..evaluation.scopes import Scope
 from ..evaluation.truth import FALSE, TRUE, UNDECIDED, Array, UndecidedError
@@ -29,11 +29,11 @@ class Estimator(Evaluator):
         arithmetic: Arithmetic,
         sequences: Mapping[str, Recurrence],
         variables: Mapping[str, Array | int],
-        allowance: float = math.inf,
+        budget: Budget | None = None,
         steps: int = 512,
         patient: bool = False,
     ) -> None:
-        super().__init__(arithmetic, sequences, variables, allowance)
+        super().__init__(arithmetic, sequences, variables, budget)
         self.steps, self.patient = steps, patient
         self.since = 0  # a run says nothing of its limit before this step
 
@@ -96,7 +96,7 @@ class Estimator(Evaluator):
         last = len(run) - 1
         terms = np.stack(same_lanes([*run[:2], *run[last // 2 :]]))
         first, late = terms[:2], terms[2:]
-        self.spend(4 * terms.size * self.arithmetic.cost)
+        self.budget.spend(4 * terms.size * self.arithmetic.cost)
         size = abs(first).max(axis=(0, 1), initial=0) + abs(late[-1]).max(axis=0, initial=0)
         size = np.where(size == 0, size + 1, size)
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from ..evaluation.budget import charge
 from ..evaluation.evaluation_rules import RULES
 from ..evaluation.evaluator import ArithmeticWithRules
-from ..evaluation.meter import charge
 from ..evaluation.ranges import over
 from ..evaluation.truth import Array, Signs, UndecidedError, states
 from ..exact.reals import ball

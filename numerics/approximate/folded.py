@@ -18,11 +18,8 @@ class Folded(Evaluator):
     """In floats. Lane i·lanes + j is lane j of `inner` at `points[i]`, which bind the same integers."""
 
     def __init__(self, inner: Evaluator, points: Sequence[Mapping[str, int]], lanes: int) -> None:
-        super().__init__(inner.arithmetic, inner.sequences, inner.variables)
+        super().__init__(inner.arithmetic, inner.sequences, inner.variables, inner.budget)
         self.inner, self.points, self.lanes, self.names = inner, points, lanes, frozenset(points[0])
-
-    def spend(self, work: int) -> None:
-        self.inner.spend(work)
 
     def whole(self, term: Term, scope: Scope) -> int | None:
         return super().whole(term, scope) if term.free.isdisjoint(self.names) else None

@@ -11,7 +11,7 @@ import numpy as np
 from mpmath import mp
 
 from ..evaluation.arithmetic import one_lane
-from ..evaluation.meter import charge
+from ..evaluation.budget import charge
 from ..evaluation.truth import FALSE, TRUE, Array, Signs, UndecidedError
 from ..exact.exact_arithmetic import each
 from .rounding import Rounded

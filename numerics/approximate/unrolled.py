@@ -66,7 +66,7 @@ class _Grid:
         if term.free.isdisjoint(self.indices):
             return self._fixed(term)
         data = self._varying(term)
-        self.evaluator.spend(12_000 + 2 * data.size * self.evaluator.arithmetic.cost)
+        self.evaluator.budget.spend(12_000 + 2 * data.size * self.evaluator.arithmetic.cost)
         return data
 
     def _varying(self, term: Term) -> Any:

@@ -135,7 +135,7 @@ class ConicSolution:
 
     `duals` has a multiplier Zᵢ for each constraint, of the shape of its constant, with costⱼ = Σᵢ⟨Zᵢ, slopesᵢⱼ⟩ for
     each unknown that is not at a bound. `gap` is the duality gap, and `residual` the error in the back end's equations.
-    What a back end does not report is empty or NaN. `work` is what it cost, unless the back end charged the meter.
+    What a back end does not report is empty or NaN. `work` is what it cost, unless the back end has called `charge`.
     """
 
     status: Status

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..evaluation.meter import charge
+from ..evaluation.budget import charge
 from ..evaluation.truth import Array
 from .conic_program import Cone, ConicConstraint, ConicProgram, ConicSolution, Status, no_solution
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..evaluation.meter import charge
+from ..evaluation.budget import charge
 from ..evaluation.truth import Array
 from .conic_program import Cone, ConicConstraint, ConicProgram, ConicSolution, Status
 from .scaling import sizes

@@ -85,7 +85,7 @@ def strict(evaluator: Evaluation, term: Apply, scope: Scope, needs: tuple[tuple[
     if term.op in FACTORISING and data[0].ndim == 3:
         if not data[0].size:
             raise UndecidedError("a matrix is empty")
-        evaluator.spend(logic.factorising_work(evaluator, data[0]))
+        evaluator.budget.spend(logic.factorising_work(evaluator, data[0]))
     faults = [value.fault for value in values if value.fault is not None]
     needs = needs or operation.domain
     if needs and (outside := faults_of_needs(evaluator, term, needs, scope)) is not None:
@@ -163,7 +163,7 @@ def _matrix_power(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
 
     if (whole == TRUE).all():
         (n,), other_lanes = evaluator.integers(term.parts[1:], scope)
-        evaluator.spend(A.data.size * len(A.data) * n.bit_length() * arithmetic.cost)
+        evaluator.budget.spend(A.data.size * len(A.data) * n.bit_length() * arithmetic.cost)
         invertible = ((0, Need.FULL_RANK),) if n < 0 else ()
         fault = worst(fault, faults_of_needs(evaluator, term, invertible, scope))
         return under(other_lanes, _compute(evaluator, term, fault, lambda M: matrix_power(arithmetic, M, n), A.data))
@@ -274,7 +274,7 @@ def _program_faults(
     if program.p is not None:
         conditions.append((is_nonnegative(arithmetic.signs(program.p - evaluator.one)), "has an order below 1"))
     fault = worst(fault, *(evaluator.require(met, term, why, scope, fault) for met, why in conditions))
-    evaluator.spend(4 * logic.factorising_work(evaluator, A))
+    evaluator.budget.spend(4 * logic.factorising_work(evaluator, A))
     return fault
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 
 from lemmata.theorems import Apply, Recurrence
 
 from .arithmetic import Arithmetic
+from .budget import Budget
 from .evaluation_rules import RULES
 from .interpolation_data import Tables, asked
 from .recursion import Evaluation, Rules
@@ -34,10 +34,10 @@ class Evaluator(Evaluation):
         arithmetic: Arithmetic,
         sequences: Mapping[str, Recurrence],
         variables: Mapping[str, Array | int],
-        allowance: float = math.inf,
+        budget: Budget | None = None,
     ) -> None:
         rules = arithmetic.rules if isinstance(arithmetic, ArithmeticWithRules) else RULES
-        super().__init__(rules, arithmetic, sequences, variables, allowance)
+        super().__init__(rules, arithmetic, sequences, variables, budget or Budget())
         self.tables: Tables | None = None  # what stands for the functions of a claim
 
     @property

@@ -66,7 +66,7 @@ class _Function:
         self.table, self.own = self.tables.rows[key], class_of(member)
         self.bend = query.data(stated(member, self.own.strong_convexity or "0"))
         self.tables.members[key] = member
-        query.evaluator.spend(self.table["x"].size * 1000)
+        query.evaluator.budget.spend(self.table["x"].size * 1000)
 
     def entry(self, column: str, row: int) -> Array:
         return self.arithmetic.convert(np.asarray(self.table[column][row], dtype=object)[..., None])

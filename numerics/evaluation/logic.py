@@ -147,7 +147,7 @@ def definiteness(evaluator: Evaluation, term: Apply, scope: Scope) -> Value:
     matrix = term.parts[0] if term.op != "loewner" else apply("sub", *term.parts[::-1])
     data, source = evaluator.value(matrix, scope).data, source_of(evaluator, scope, matrix)
     state, margin = evaluator.arithmetic.definite(data, source, strict=term.op == "is_pd")
-    evaluator.spend(factorising_work(evaluator, data))
+    evaluator.budget.spend(factorising_work(evaluator, data))
     if term.op != "is_pd" and (evaluator.structure.psd(matrix) or _is_reflexive(term)):
         state = np.ones_like(state)
     return false_where_divergent(Value(state, fault, margin))

@@ -9,7 +9,6 @@ Where all that follows is affine in the terms, states with the same draws and sh
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -73,15 +72,12 @@ class _Resumed(Evaluation):
 
     def __init__(self, chain: _Chain, state: _State, now: int, run: Run) -> None:
         outer = chain.evaluator
-        super().__init__(outer.rules, outer.arithmetic, outer.sequences, outer.variables, math.inf)
+        super().__init__(outer.rules, outer.arithmetic, outer.sequences, outer.variables, outer.budget)
         self.chain, self.now = chain, now
         self.guilty, self.doubts, self.most_runs = outer.guilty, outer.doubts, outer.most_runs
         self._codes = outer._codes
         self.terms = dict(state.terms)
         self.run = self.draws = _Draws(run, dict(state.draws), chain.memory, now)
-
-    def spend(self, work: int) -> None:
-        self.chain.evaluator.spend(work)
 
     def minimiser(self, A: Array, b: Array, p: Array | None, weights: Array) -> Array:
         return self.chain.evaluator.minimiser(A, b, p, weights)
@@ -127,7 +123,7 @@ class _Chain:
         """The quantity from each state at a step, for each way to go on from it, with the probability of both."""
 
         def resumed(state: _State, run: Run) -> V:
-            self.evaluator.spend(3 * NODE_WORK)
+            self.evaluator.budget.spend(3 * NODE_WORK)
             return quantity(_Resumed(self, state, now, run))
 
         for state in self._states_at(now):
@@ -188,7 +184,7 @@ class _Chain:
 
     def _total(self, shares: Iterator[Array]) -> Array:
         arithmetic, (first, *others) = self.evaluator.arithmetic, shares
-        self.evaluator.spend((1 + len(others)) * (NODE_WORK + first.size * arithmetic.cost))
+        self.evaluator.budget.spend((1 + len(others)) * (NODE_WORK + first.size * arithmetic.cost))
         return arithmetic.tidy(sum(others, first))
 
 

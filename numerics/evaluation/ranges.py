@@ -88,7 +88,7 @@ def in_a_loop(evaluator: Evaluation, term: Over, scope: Scope, start: int, stop:
             done.append(item())
         else:
             done.append(_combine(evaluator, term, done[-1], item()))
-        evaluator.spend(2000 + done[-1].data.size * evaluator.arithmetic.cost)
+        evaluator.budget.spend(2000 + done[-1].data.size * evaluator.arithmetic.cost)
     if term.op == "array":
         return stack(evaluator, term, done[: stop - start])
     return done[stop - start - 1]

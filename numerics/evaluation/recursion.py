@@ -31,23 +31,18 @@ from lemmata.theorems import (
 
 from .arithmetic import Arithmetic
 from .array_operations import is_integer, number
+from .budget import Budget, payer
 from .distributions import Run
-from .meter import collect
 from .scopes import Scope, Steps
 from .truth import FALSE, TRUE, UNDECIDED, Array, UndecidedError, is_zero
 from .values import NO_VALUE, UNSETTLED, Value, everywhere, per_lane, worst
 
-# Work is counted, not timed, so that a budget gives the same result on every machine.
-# A unit is about a nanosecond: one float64 entry, beside this much for visiting a node.
+# The work of visiting a node, beside one unit for each float64 entry.
 NODE_WORK = 8000
 _STEPS_KEPT = 3
 
 # By operation: how its value comes from the term and the scope.
 type Rules = defaultdict[str, Callable[[Evaluation, Any, Scope], Value]]
-
-
-class ExhaustedError(Exception):
-    """The evaluation has used the work that it was allowed."""
 
 
 @lru_cache(maxsize=32)
@@ -74,11 +69,11 @@ class Evaluation:
         arithmetic: Arithmetic,
         sequences: Mapping[str, Recurrence],
         variables: Mapping[str, Array | int],
-        allowance: float,
+        budget: Budget,
     ) -> None:
         self.rules, self.arithmetic, self.sequences, self.variables = rules, arithmetic, sequences, dict(variables)
         self.structure = _structure(tuple(sequences.values()))
-        self.work, self.allowance = 0, allowance
+        self.budget = budget
         self.guilty: list[tuple[Term, str, dict[str, int]]] = []  # by fault, from NO_VALUE on
         self.doubts: list[str] = []
         self.run: Run | None = None  # the draws, under an expectation
@@ -123,6 +118,9 @@ class Evaluation:
             scope = self.root if scope is None else scope.home(term.free)
         value: Value | None = scope.memory.get(term)
         if value is None:
+            if payer.get() is not self.budget:
+                with self.budget.paying():
+                    return self.value(term, scope)
             try:
                 value = self._compute(term, scope)
             except UndecidedError as error:
@@ -131,7 +129,7 @@ class Evaluation:
                 # Its data has a made-up shape, on which no later test may rest.
                 value = self.lost(term, value.fault)
             scope.memory[term] = value
-            self.spend(NODE_WORK + value.data.size * self.arithmetic.cost + collect())
+            self.budget.spend(NODE_WORK + value.data.size * self.arithmetic.cost)
         return value
 
     def in_run(self, run: Run, term: Term, scope: Scope) -> Value:
@@ -139,15 +137,7 @@ class Evaluation:
         inner = copy.copy(self)
         inner.run = run
         inner._start_afresh()
-        try:
-            return inner.value(term, scope.rebased(inner.root))
-        finally:
-            self.work = inner.work
-
-    def spend(self, work: int) -> None:
-        self.work += work
-        if self.work > self.allowance:
-            raise ExhaustedError
+        return inner.value(term, scope.rebased(inner.root))
 
     def _compute(self, term: Term, scope: Scope) -> Value:
         if isinstance(term, Apply):

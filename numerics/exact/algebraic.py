@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import acb, arb, arb_poly, ctx, fmpq, fmpq_mat, fmpq_poly
 
-from ..evaluation.meter import charge
+from ..evaluation.budget import charge
 from ..evaluation.truth import UndecidedError
 from .ring import Ring
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from flint import arb, fmpq, fmpq_poly, fmpz_poly
 
-from ..evaluation.meter import charge
+from ..evaluation.budget import charge
 from . import reals
 from .algebraic import Algebraic, identify
 from .reals import ONE, ZERO, Real

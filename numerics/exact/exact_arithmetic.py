@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, ctx, fmpq, fmpq_poly
 
 from ..evaluation.arithmetic import Arithmetic, Source, one_lane
-from ..evaluation.meter import charge
+from ..evaluation.budget import charge
 from ..evaluation.truth import FALSE, TRUE, Array, Signs, Truth, UndecidedError
 from . import linear_algebra, reals, spectra
 from .algebraic import real_roots

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from ..evaluation.meter import charge
+from ..evaluation.budget import charge
 from ..evaluation.truth import Array, UndecidedError
 from . import reals
 from .reals import Real

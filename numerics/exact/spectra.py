@@ -9,7 +9,7 @@ import mpmath
 import numpy as np
 from flint import acb_mat, arb, arb_mat, ctx, fmpq
 
-from ..evaluation.meter import charge
+from ..evaluation.budget import charge
 from ..evaluation.truth import Array, UndecidedError
 from . import reals
 from .algebraic import Algebraic, complex_roots, real_roots

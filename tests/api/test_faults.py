@@ -21,7 +21,7 @@ from lemmata.checks import replay_entry
 from lemmata.checks.engine.hints import read_hints
 from lemmata.checks.execution import replay, workers
 from lemmata.checks.kernel.gram.lowering import ARITHMETIC, Lowering
-from lemmata.numerics import ExhaustedError, meter, reals
+from lemmata.numerics import Budget, ExhaustedError, reals
 from lemmata.reports import read_results, write_files
 from lemmata.theorems import from_table
 from lemmata.theorems.core import input_limits
@@ -178,9 +178,9 @@ def test_lemmas_that_all_cite_each_other_are_cut_off():
 def test_a_ball_with_a_long_exponent_costs_more_work():
     costs = []
     for x in (arb(3), arb((3, 2**100_000))):
-        meter.collect()
-        reals.whole_power(x, 10**6)
-        costs.append(meter.collect())
+        with (budget := Budget()).paying():
+            reals.whole_power(x, 10**6)
+        costs.append(budget.spent)
     assert 0 < 3 * costs[0] < costs[1]
 
 
@@ -194,7 +194,7 @@ def test_a_ball_with_a_long_exponent_costs_more_work():
 def test_long_sums_of_functions_and_of_maxima_use_up_the_allowance(left):
     statement = from_table({"id": "c", "then": f"{left} >= 0", "for": {"f": "convex(d)", "x": "vector(d)"}}).statement
     with ARITHMETIC.active(), pytest.raises(ExhaustedError):
-        Lowering(statement, {}, 2e8).failures(statement.then)
+        Lowering(statement, {}, Budget(2e8)).failures(statement.then)
 
 
 def test_replay_leaves_what_passes_its_limits_and_goes_on(cli, monkeypatch):

@@ -6,7 +6,7 @@ from flint import fmpq
 from lemmata.checks.kernel import Outcome, examine
 from lemmata.checks.kernel.drift import drift_of
 from lemmata.checks.kernel.gram import ARITHMETIC, Lowering
-from lemmata.numerics import Distribution, Evaluator, Exact, Floats, Precise, UndecidedError, leaves
+from lemmata.numerics import Budget, Distribution, Evaluator, Exact, Floats, Precise, UndecidedError, leaves
 from lemmata.numerics.evaluation.distributions import DISTRIBUTIONS, Uniform
 from lemmata.theorems import as_instance, read_statement
 
@@ -82,7 +82,7 @@ def test_the_evaluator_follows_the_distribution(rising, arithmetic, quantity, me
 def test_the_gram_lowering_follows_the_distribution(rising):
     statement = walk_claim("E(c*s[2]) <= 1", 3)
     with ARITHMETIC.active():
-        lowering = Lowering(statement, {}, 1e9)
+        lowering = Lowering(statement, {}, Budget(1e9))
         mean = lowering.value(statement.then.parts[0], lowering.evaluator.root)
     assert list(mean.numbers().values()) == [2 * moment(3, 1)]
 

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from lemmata.numerics import Differentiating, Evaluator, ExhaustedError, Floats, Traced, faults_of
+from lemmata.numerics import Budget, Differentiating, Evaluator, ExhaustedError, Floats, Traced, faults_of
 from lemmata.numerics.approximate import unrolled
 from lemmata.theorems import Kind, read_statement
 from lemmata.theorems.core.parser import Fixed, parse
@@ -51,7 +51,7 @@ def evaluate(term, variables, arithmetic, n):
         square = arithmetic.matmul(variables["G"], variables["G"].swapaxes(0, 1))
         structured = {"S": variables["S"] + variables["S"].swapaxes(0, 1), "G": square, "P": square}
         evaluator = Evaluator(arithmetic, SETTING.sequences, variables | structured | {"n": n, "d": 2, "k": 2})
-        return evaluator.value(term), evaluator.work
+        return evaluator.value(term), evaluator.budget.spent
 
 
 @pytest.mark.parametrize("text", RANGES + FAULTY)
@@ -107,7 +107,7 @@ def test_a_gradient_is_the_finite_difference(term, n):
 def test_long_windows_are_summed_in_little_memory(stop):
     then = f"sum(sum(1.0 + 0*a[j] for j in range(i, {stop})) for i in range(0, n)) > 0"
     term = read_statement({"for": {"a": "vector(n)"}, "then": then}).then.parts[0]
-    evaluator = Evaluator(floats := Floats(), {}, {"n": 4000, "a": np.zeros((4000, 1))}, 2e8)
+    evaluator = Evaluator(floats := Floats(), {}, {"n": 4000, "a": np.zeros((4000, 1))}, Budget(2e8))
     tracemalloc.start()
     try:
         with floats.active():

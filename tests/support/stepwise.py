@@ -17,7 +17,7 @@ from lemmata.checks.kernel.drift import drift_of
 from lemmata.checks.kernel.instances.certifier import Certifier
 from lemmata.checks.kernel.proofs.laws import law
 from lemmata.checks.search.worst_case.explicit_families import realisation
-from lemmata.numerics import NO_VALUE, TRUE, UNDECIDED, Exact, ExhaustedError, UndecidedError, Value, faults_of
+from lemmata.numerics import NO_VALUE, TRUE, UNDECIDED, Budget, Exact, ExhaustedError, UndecidedError, Value, faults_of
 from lemmata.theorems import ClaimError, Kind, Number, Variable, bare, is_apply, membership, read_statement, walk
 from tests.support.certificates import check_proof
 
@@ -45,7 +45,7 @@ class Point(Certifier):
     """One instance, with a meaning for the `defined` that only proofs use."""
 
     def __init__(self, statement):
-        super().__init__(EXACT, statement.sequences, Advice(), 0)
+        super().__init__(EXACT, statement.sequences, Advice(), Budget(0))
 
     def _compute(self, term, scope):
         if not is_apply(term, "defined"):
@@ -59,7 +59,7 @@ class Point(Certifier):
 
     def truth(self, term):
         """False also where it has no value, and None where that is not decided."""
-        self.allowance = self.work + 2e7
+        self.budget.allowance = self.budget.spent + 2e7
         try:
             with EXACT.active():
                 value = self.value(term)
@@ -77,7 +77,7 @@ class Point(Certifier):
             choices = {"size": [1, 1, 2, 2, 3], "natural": [0, 0, 1, 1, 2, 3], "integer": [-2, -1, 0, 0, 1, 2]}[x.sort]
             self.variables[x.name] = rng.choice(landmarks if landmarks and rng.random() < 0.4 else choices)
         else:
-            self.allowance = self.work + 2e7
+            self.budget.allowance = self.budget.spent + 2e7
             with EXACT.active():
                 shape, fault = self.integers(x.shape, self.root)
                 if fault is not None or not all(1 <= length <= 12 for length in shape):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Answer, reals
+from lemmata.numerics import Answer, Budget, reals
 from lemmata.theorems import (
     COLUMN_SORTS,
     Kind,
@@ -86,7 +86,7 @@ def farkas(statement: Statement, finding: Finding) -> list[str]:
     assert isinstance(finding.choice, Multipliers)
     # The kernel's own evaluator remembers terms in the unknowns of its first derivation.
     old = finding.evaluator
-    evaluator = Certifier(old.arithmetic, old.sequences, old.advice, old.allowance)
+    evaluator = Certifier(old.arithmetic, old.sequences, old.advice, Budget())
     evaluator.bind(finding.instance)
     system = derive(evaluator, statement)
     blocks = (

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, Real, Truth, UndecidedError, linear_algebra, reals
+from lemmata.numerics import Array, Budget, Real, Truth, UndecidedError, linear_algebra, reals
 from lemmata.theorems import (
     ClaimError,
     ExactValue,
@@ -105,10 +105,15 @@ def conditions_of(statement: Statement) -> list[Term]:
     return [*sorts, *statement.hypotheses]
 
 
-def lowered(statement: Statement, values: Mapping[str, ExactValue], allowance: float) -> Problem:
+def lowered(statement: Statement, values: Mapping[str, ExactValue], budget: Budget) -> Problem:
+    """The claim as cases of constraints on a Gram matrix, with some of its numbers fixed at `values`."""
     if statement.exists:
         raise NotLinearError("the claim has an `exists`")
-    lowering = Lowering(statement, with_definitions(statement, values), allowance)
+    with budget.paying():
+        return _problem(statement, Lowering(statement, with_definitions(statement, values), budget))
+
+
+def _problem(statement: Statement, lowering: Lowering) -> Problem:
     allowed, dropped, root = TRUE, [], lowering.evaluator.root
 
     def assume(hypothesis: Term) -> Cases:
@@ -134,11 +139,11 @@ def lowered(statement: Statement, values: Mapping[str, ExactValue], allowance: f
     return Problem(lowering, allowed, failing, dropped)
 
 
-def scaled_problem(statement: Statement, names: list[str], allowance: float) -> Problem:
+def scaled_problem(statement: Statement, names: list[str], budget: Budget) -> Problem:
     positive = all(getattr(statement.variables.get(name), "sort", "") == "positive" for name in names)
     if not positive or (names and scalable(statement, names) != names):
         raise ClaimError(f"{', '.join(names)} cannot be scaled to 1")
-    return lowered(statement, dict.fromkeys(names, np.array(reals.ONE)), allowance)
+    return lowered(statement, dict.fromkeys(names, np.array(reals.ONE)), budget)
 
 
 def _rows(vectors: list[Vector], factors: Iterable[Real], size: int) -> Array:
@@ -197,7 +202,7 @@ def named_sum(problem: Problem, case: tuple[Constraint, ...], multipliers: Mappi
 def check_dual(statement: Statement, certificate: DualCertificate) -> tuple[Problem, bool]:
     """The problem that the multipliers settle, and whether they refute the hypotheses alone."""
     with ARITHMETIC.active():
-        problem = scaled_problem(statement, certificate["scaled"], ALLOWANCE)
+        problem = scaled_problem(statement, certificate["scaled"], Budget(ALLOWANCE))
         is_vacuous = not problem.allowed or certificate.get("vacuous", False)
         for case, multipliers in zip(problem.cases(is_vacuous), certificate["cases"], strict=True):
             if not is_absurd(named_sum(problem, case, multipliers), problem.lowering.unknowns.vectors):

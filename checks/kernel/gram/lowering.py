@@ -15,6 +15,7 @@ from flint import fmpq
 from lemmata.numerics import TRUE as HOLDS
 from lemmata.numerics import (
     UNDECIDED,
+    Budget,
     Evaluator,
     Exact,
     Real,
@@ -65,9 +66,9 @@ _NODE_WORK, _MEMBER_WORK = 5000, 30_000
 class Lowering:
     """Use it inside `ARITHMETIC.active()`. `values` fixes some numbers, each perhaps in terms of those before."""
 
-    def __init__(self, statement: Statement, values: Mapping[str, ExactValue], allowance: float) -> None:
+    def __init__(self, statement: Statement, values: Mapping[str, ExactValue], budget: Budget) -> None:
         self.statement, self.fixed, self.unknowns = statement, values, Unknowns()
-        self.evaluator = Evaluator(ARITHMETIC, statement.sequences, {}, allowance)
+        self.evaluator = Evaluator(ARITHMETIC, statement.sequences, {}, budget)
         if self.evaluator.bind(values) is not None:
             raise NotLinearError("a fixed number has no value")
         self.functions: dict[tuple[str, int], Function] = {}
@@ -111,7 +112,7 @@ class Lowering:
         if key not in scope.memory:
             found = self._compute(term, scope)
             scope.memory[key] = reals.tidy(found) if is_known(found) else found
-            self.evaluator.spend(10_000 + 300 * self.unknowns.vectors)
+            self.evaluator.budget.spend(10_000 + 300 * self.unknowns.vectors)
             if self.unknowns.vectors > MOST_VECTORS:
                 raise NotLinearError(f"there are more than {MOST_VECTORS} unknown vectors")
         return self._walked(scope.memory[key])
@@ -119,7 +120,7 @@ class Lowering:
     def _walked(self, value: Any) -> Any:
         """Each use of a min or a max goes through all of it."""
         if isinstance(value, Extreme):
-            self.evaluator.spend(_NODE_WORK * value.nodes)
+            self.evaluator.budget.spend(_NODE_WORK * value.nodes)
         return value
 
     def _total(self, items: list[Any], term: Term) -> Any:
@@ -138,7 +139,7 @@ class Lowering:
 
     def _range(self, term: Over, scope: Scope) -> Iterator[Scope]:
         for j in range(self._integer(term.start, scope), self._integer(term.stop, scope)):
-            self.evaluator.spend(2000)  # the body may be remembered, and then costs nothing
+            self.evaluator.budget.spend(2000)  # the body may be remembered, and then costs nothing
             yield Scope(scope, term.index.name, j)
 
     def _formal(self, term: Term, scope: Scope) -> Any:
@@ -257,12 +258,12 @@ class Lowering:
         """The members of a sum of functions whose weights are not 0, in one order however it is written."""
 
         def integer(j: Term) -> int:
-            self.evaluator.spend(_MEMBER_WORK)  # an inner sum may be empty, and then has no member to pay for it
+            self.evaluator.budget.spend(_MEMBER_WORK)  # an inner sum may be empty, and then has no member to pay for it
             return self._integer(j, scope)
 
         weights: dict[tuple[str, int], Real] = {}
         for member, key, weight in weighted(F, integer, lambda w: self._number(w, scope)):
-            self.evaluator.spend(_MEMBER_WORK if is_sum(F) else 0)
+            self.evaluator.budget.spend(_MEMBER_WORK if is_sum(F) else 0)
             self._function(member, key)
             weights[key] = weights.get(key, reals.ZERO) + self._number(weight, scope)
         found = [(self.functions[key], weight) for key, weight in sorted(weights.items()) if reals.sign(weight)]

@@ -186,13 +186,13 @@ def minus(x: Quantity, y: Quantity) -> Quantity:
 
 
 def total(
-    items: Iterable[Quantity], zero: Quantity, meter: Callable[[Quantity], object] = lambda so_far: None
+    items: Iterable[Quantity], zero: Quantity, watch: Callable[[Quantity], object] = lambda so_far: None
 ) -> Quantity:
-    """The sum of `zero` and the items. `meter` sees each partial sum."""
+    """The sum of `zero` and the items. `watch` sees each partial sum."""
     result = zero
     for item in items:
         result = added(item, result) if result is zero else added(result, item)
-        meter(result)
+        watch(result)
     return result
 
 

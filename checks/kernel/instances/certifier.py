@@ -11,6 +11,7 @@ from lemmata.numerics import (
     DIVERGENT,
     NO_VALUE,
     Array,
+    Budget,
     Evaluator,
     Exact,
     Scope,
@@ -58,10 +59,8 @@ class Advice:
 class Certifier(Evaluator):
     arithmetic: Exact
 
-    def __init__(
-        self, arithmetic: Exact, sequences: Mapping[str, Recurrence], advice: Advice, allowance: float
-    ) -> None:
-        super().__init__(arithmetic, sequences, {}, allowance)
+    def __init__(self, arithmetic: Exact, sequences: Mapping[str, Recurrence], advice: Advice, budget: Budget) -> None:
+        super().__init__(arithmetic, sequences, {}, budget)
         self.advice = advice
         self.tables = Tables(advice.tables) if advice.tables else None
         self.solutions: dict[str, Solution] = {}
@@ -142,7 +141,7 @@ class Certifier(Evaluator):
         solution = self.solutions.get(program.key()) or self.advice.solve(program)
         if solution is None:
             raise UndecidedError("a minimum-norm problem has no exact solution at hand")
-        self.spend(5_000_000)
+        self.budget.spend(5_000_000)
         self.programs[program.key()] = program
         return program, self.solutions.setdefault(program.key(), solution)
 

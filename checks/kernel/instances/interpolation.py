@@ -17,9 +17,8 @@ from lemmata.theorems import FunctionClass, Term, class_of, parameters_of, templ
 
 
 def _meets(evaluator: Evaluator, truths: list[Term], values: dict[str, Array]) -> bool:
-    inner = Evaluator(evaluator.arithmetic, {}, values)
+    inner = Evaluator(evaluator.arithmetic, {}, values, evaluator.budget)
     found = [inner.value(truth) for truth in truths]
-    evaluator.spend(inner.work)
     return all(value.fault is None and value.data[0] == TRUE for value in found)
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 import numpy as np
 
-from lemmata.numerics import NO_VALUE, Exact, ExhaustedError, Truth, UndecidedError, Value, linear_algebra
+from lemmata.numerics import NO_VALUE, Budget, Exact, ExhaustedError, Truth, UndecidedError, Value, linear_algebra
 from lemmata.theorems import Instance, Kind, Statement, Term, Variable, membership
 
 from ..limits.algebraic_limits import Limit
@@ -39,9 +38,12 @@ class Finding:
     admissible: bool  # every hypothesis is certainly true
     reason: str
     rung: int
-    work: int
     evaluator: Certifier = field(repr=False)
     choice: Instance | Multipliers | None = None
+
+    @property
+    def work(self) -> float:
+        return self.evaluator.budget.spent
 
     @property
     def solutions(self) -> dict[str, Solution]:
@@ -61,29 +63,29 @@ def examine(
     instance: Instance,
     advice: Advice | None = None,
     rungs: Sequence[int] = range(len(LADDER)),
-    allowance: float = math.inf,
+    budget: Budget | None = None,
 ) -> Finding:
-    """Raises the precision until the question is decided, or the rungs or the allowance of work run out."""
-    spent, best = 0, None
+    """Raises the precision until the question is decided, or the rungs or the budget run out."""
+    budget, best = budget.share() if budget else Budget(), None
     for rung in rungs:
-        case = _Case(statement, instance, advice or Advice(), LADDER[rung], allowance - spent)
-        with LADDER[rung].active():
+        case, is_exhausted = _Case(statement, instance, advice or Advice(), LADDER[rung], budget), False
+        with LADDER[rung].active(), budget.paying():
             try:
                 outcome, reason = case.decide()
             except UndecidedError as error:
                 outcome, reason = Outcome.UNDECIDED, str(error)
             except ExhaustedError:
-                outcome, reason = Outcome.UNDECIDED, "it needs more work than this effort allows"
-        spent += case.work()
-        finding = Finding(outcome, instance, case.admissible, reason, rung, spent, case.evaluator, case.choice)
+                outcome, reason, is_exhausted = Outcome.UNDECIDED, "it needs more work than this effort allows", True
+        finding = Finding(outcome, instance, case.admissible, reason, rung, case.evaluator, case.choice)
         if outcome is not Outcome.UNDECIDED:
             return finding
-        if best is None or spent <= allowance:
-            best = finding if best is None or finding.admissible or not best.admissible else best
-        if spent > allowance:
+        # The latest reason is the most telling, unless its rung was cut short or lost the hypotheses.
+        if best is None or (not is_exhausted and (finding.admissible or not best.admissible)):
+            best = finding
+        if is_exhausted:
             break
     assert best is not None
-    return Finding(best.outcome, instance, best.admissible, best.reason, best.rung, spent, best.evaluator)
+    return replace(best, choice=None)
 
 
 def _is_exact(value: object) -> bool:
@@ -101,16 +103,12 @@ def _truth(value: Value) -> Truth:
 
 class _Case:
     def __init__(
-        self, statement: Statement, instance: Instance, advice: Advice, arithmetic: Exact, allowance: float
+        self, statement: Statement, instance: Instance, advice: Advice, arithmetic: Exact, budget: Budget
     ) -> None:
         self.statement, self.instance = statement, instance
-        self.evaluator = Certifier(arithmetic, statement.sequences, advice, allowance)
+        self.evaluator = Certifier(arithmetic, statement.sequences, advice, budget)
         self.admissible = False
         self.choice: Instance | Multipliers | None = None
-        self._earlier_work = 0
-
-    def work(self) -> int:
-        return self._earlier_work + self.evaluator.work
 
     def _doubt(self, term: Term) -> UndecidedError:
         return UndecidedError(next(iter(self.evaluator.doubts), f"`{term}` is too close to call"))
@@ -196,8 +194,7 @@ class _Case:
         if not isinstance(self.choice, dict):
             raise UndecidedError(f"neither values for {names} nor a proof that there are none was found")
         # A new evaluator forgets the unknowns, but keeps the minimisers that were chosen.
-        self._earlier_work = symbolic.work
-        self.evaluator = Certifier(symbolic.arithmetic, symbolic.sequences, symbolic.advice, symbolic.allowance)
+        self.evaluator = Certifier(symbolic.arithmetic, symbolic.sequences, symbolic.advice, symbolic.budget)
         self.evaluator.variables, self.evaluator.solutions = variables, symbolic.solutions
         if not self._misfit(self.statement.exists, self.choice):
             outcome, reason = self._conclude()

@@ -111,11 +111,10 @@ class _Late(Evaluator):
         assert isinstance(concrete.arithmetic, Exact)
         arithmetic = _Large(concrete.arithmetic)
         step = one_lane(polynomials.unknown(arithmetic.step))
-        super().__init__(arithmetic, concrete.sequences, {**concrete.variables, _STEP.name: step})
+        super().__init__(
+            arithmetic, concrete.sequences, {**concrete.variables, _STEP.name: step}, concrete.budget.share(rate=2)
+        )
         self.concrete = concrete
-
-    def spend(self, work: int) -> None:
-        self.concrete.spend(2 * work)
 
     def term_of(self, name: str, k: int) -> Value:
         return self.concrete.term_of(name, k)

@@ -126,7 +126,7 @@ class Orders:
         term = bare(term)
         if term.shape or term.type.kind not in (Kind.REAL, Kind.INTEGER):
             raise _unknown()
-        self.late.spend(20_000)
+        self.late.budget.spend(20_000)
         if term is self.step:
             return _scale(0, ONE)
         if self.step.name in term.free and (growth := self._by_parts(term)) is not None:

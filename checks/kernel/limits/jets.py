@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 from flint import arb, fmpq
 
-from lemmata.numerics import Array, Exact, Real, Ring, UndecidedError, each, meter, reals
+from lemmata.numerics import Array, Exact, Real, Ring, UndecidedError, charge, each, reals
 
 _SLOPES: dict[str, Callable[[arb], Real]] = {
     "exp": arb.exp,
@@ -27,7 +27,7 @@ class Jet(Ring):
 
     def __init__(self, value: arb, slopes: Array) -> None:
         self.value, self.slopes = value, slopes
-        meter.charge(2000 + 600 * len(slopes))
+        charge(2000 + 600 * len(slopes))
 
     def ball(self) -> NoReturn:
         """Code that knows nothing of jets would take the ball for a constant."""

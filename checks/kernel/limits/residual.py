@@ -16,7 +16,6 @@ from lemmata.numerics import (
     Value,
     each,
     linear_algebra,
-    meter,
     polynomials,
     reals,
 )
@@ -92,8 +91,9 @@ def _terms_on(boxed: _Boxed, x: Real, plane: dict[Atom, Real]) -> list[tuple[pol
     """One monomial can expand to thousands, so each is paid for before the next."""
     products = []
     for monomial, c in polynomials.terms_of(x).items():
-        products.append(_on_plane(polynomials.from_terms({monomial: c}), plane))
-        boxed.spend(meter.collect())
+        with boxed.budget.paying():
+            products.append(_on_plane(polynomials.from_terms({monomial: c}), plane))
+        boxed.budget.spend(0)
     return [
         (monomial, c)
         for monomial, c in polynomials.terms_of(polynomials.sum_of(products)).items()

@@ -51,16 +51,13 @@ class Symbolic(Evaluator):
         self.elapsed = Atom()
         concrete = eventual.evaluator
         variables = {**concrete.variables, ELAPSED.name: one_lane(polynomials.unknown(self.elapsed))}
-        super().__init__(arithmetic, concrete.sequences, variables)
+        super().__init__(arithmetic, concrete.sequences, variables, concrete.budget.share(rate=2))
         self.eventual, self.now, self.is_unknown = eventual, now, is_unknown
         self.atoms: dict[tuple[str, int], list[Atom]] = {}
         self._states: dict[tuple[str, int], Array] = {}
         self._increments: dict[int, tuple[Real, Real]] = {}
         self._moving_steps = Steps(self.root)
         self._open: set[tuple[str, int]] = set()
-
-    def spend(self, work: int) -> None:
-        self.eventual.evaluator.spend(2 * work)
 
     def _is_constant(self, term: Term, scope: Scope) -> bool:
         return ELAPSED.name not in term.free and scope.home(term.free) is self.root

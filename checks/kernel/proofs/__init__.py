@@ -38,7 +38,7 @@ from .normal_form import (
     word_order,
 )
 from .operation_forms import normalised_function
-from .refusals import GaveUpError, RefusalError, SpentError
+from .refusals import GaveUpError, RefusalError
 from .rules import added_up, as_loop, cases_of
 from .scalars import factorised, reciprocal
 from .steps import Fact, Lemma, Step

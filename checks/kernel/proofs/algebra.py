@@ -82,7 +82,7 @@ class Algebra(ABC):
     def form(self, term: Term) -> Form:
         """The normal form of a number or an array."""
         if term not in self._forms:
-            self.context.spend(10_000)
+            self.context.budget.spend(10_000)
             if isinstance(term, Number):
                 self._forms[term] = normal_form.number(fmpq(term.value.numerator, term.value.denominator))
             elif isinstance(term, Let):
@@ -95,7 +95,7 @@ class Algebra(ABC):
         """The normal form of a truth value. Two terms with one formula are equivalent where both are defined."""
         truth = bare(truth)
         if truth not in self._formulas:
-            self.context.spend(40_000)
+            self.context.budget.spend(40_000)
             self._formulas[truth] = self._formula_of(truth)
         return self._formulas[truth]
 
@@ -125,7 +125,7 @@ class Algebra(ABC):
     def word(self, word: Word) -> Form:
         """The normal form of a product of matrices and vectors."""
         if word not in self._words:
-            self.context.spend(10_000 + 3000 * len(word))
+            self.context.budget.spend(10_000 + 3000 * len(word))
             self._words[word] = self._reduced(word)
         return self._words[word]
 
@@ -134,7 +134,7 @@ class Algebra(ABC):
         if not self.rules:
             return normal_form.single((), word)
         if word not in self._rewritten:
-            self.context.spend(500 * len(word) ** 2)
+            self.context.budget.spend(500 * len(word) ** 2)
             spans = ((start, stop) for stop in range(1, len(word) + 1) for start in range(stop))
             span = next((span for span in spans if word[slice(*span)] in self.rules), None)
             if span is None:
@@ -161,7 +161,7 @@ class Algebra(ABC):
         """The term's normal form, as a term."""
         form = self.form(term)
         # A long form costs more to write out, and to substitute in, than it did to compute.
-        self.context.spend(300_000 * max(0, len(form) - 50))
+        self.context.budget.spend(300_000 * max(0, len(form) - 50))
         return to_term(form, term.shape)
 
     def size(self, term: Term) -> Term:
@@ -202,12 +202,12 @@ class Algebra(ABC):
 
     def times(self, left: Form, right: Form) -> Form:
         """By the distributive law: monomials multiply, and words are concatenated."""
-        self.context.spend(3000 + 4000 * len(left) * len(right))
+        self.context.budget.spend(3000 + 4000 * len(left) * len(right))
         summands = []
         for (left_monomial, left_word), a in left.items():
             for (right_monomial, right_word), b in right.items():
                 monomial, c = normal_form.merged(left_monomial, right_monomial), a * b
-                self.context.spend(c.height_bits() ** 2 >> 6)
+                self.context.budget.spend(c.height_bits() ** 2 >> 6)
                 word = left_word or right_word
                 if left_word and right_word:
                     summands.append(self.times({(monomial, ()): c}, self.word(left_word + right_word)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from flint import arb, fmpq
 
-from lemmata.numerics import Evaluator, Exact, ExhaustedError, Truth, UndecidedError, one_lane
+from lemmata.numerics import Budget, Evaluator, Exact, ExhaustedError, Truth, UndecidedError, one_lane
 from lemmata.theorems import Apply, Kind, Term, Variable, apply, bare, constant, is_apply, number, substitute, walk
 
 from .refusals import RefusalError
@@ -13,6 +13,7 @@ from .syntax import defined, equal
 
 Box = dict[str, tuple[fmpq, fmpq]]
 # A claim with no variable cannot be bisected, so it gets more precision instead.
+_RATE = 3  # each box has an evaluator of its own, which costs more than its nodes do
 _PRECISIONS = (Exact(128), Exact(256, algebraic=True), Exact(4096, algebraic=True))
 
 
@@ -31,19 +32,19 @@ def _box(check: Check) -> Box:
     return box
 
 
-def _settles(check: Check, box: Box, arithmetic: Exact) -> tuple[bool, int]:
+def _settles(check: Check, box: Box, arithmetic: Exact, budget: Budget) -> bool:
     """Whether, on all of a box, the claim is true or a cited fact is false."""
     with arithmetic.active():
         balls = {name: one_lane(low if low == high else arb(low).union(arb(high))) for name, (low, high) in box.items()}
-        evaluator = Evaluator(arithmetic, {}, balls, check.patience)
+        evaluator = Evaluator(arithmetic, {}, balls, budget)
         for term, wanted in ((check.step.claim, Truth.TRUE), *((fact, Truth.FALSE) for fact in check.cited)):
             try:
                 value = evaluator.value(term)
             except ExhaustedError, UndecidedError:
                 break
             if value.fault is None and Truth(int(value.data[0])) is wanted:
-                return True, evaluator.work
-    return False, evaluator.work
+                return True
+    return False
 
 
 def _bisected(box: Box, whole: Box) -> list[Box]:
@@ -63,19 +64,17 @@ def intervals(check: Check) -> list[Term]:
     if any(n.type.kind is Kind.SEQUENCE or is_apply(n, "defined", "min_norm") for n in nodes):
         raise RefusalError("branch and bound takes plain terms")
     check.need_value(check.step.claim)
-    whole, spent = _box(check), 0
+    whole, budget = _box(check), check.root.context.budget.share(rate=_RATE)
     boxes = [whole]
     while boxes:
         box = boxes.pop()
         for arithmetic in _PRECISIONS[:1] if box else _PRECISIONS:
-            settled, work = _settles(check, box, arithmetic)
-            check.root.context.spend(3 * work)
-            spent += 3 * work
-            if settled:
+            if _settles(check, box, arithmetic, budget.share(check.patience)):
                 break
+            budget.spend(0)
         else:
             halves = _bisected(box, whole)
-            if not halves or spent > check.patience:
+            if not halves or _RATE * budget.spent > check.patience:
                 raise RefusalError("branch and bound leaves a box open")
             boxes += halves
     check.trusts |= {"Arb"}

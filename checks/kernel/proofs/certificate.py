@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from lemmata.numerics import Budget
 from lemmata.theorems import Statement, Term, Variable, read_statement, term_reader
 
 from ..certificates import StoredProof, StoredStep
 from ..errors import RefusedError, UnfinishedError
 from .checker import Kernel
 from .formulas import FALSE
-from .refusals import GaveUpError, RefusalError, SpentError
+from .refusals import GaveUpError, RefusalError
 from .steps import Fact, Lemma, Step
 
 # Far above what a prover may spend, so that a stored proof still replays with another version of z3.
@@ -29,7 +30,7 @@ class Proof:
     facts: list[Fact]
     trusts: frozenset[str]
     lemmas: dict[str, Proof]
-    work: int
+    work: float
 
 
 def _step(stored: StoredStep, facts: list[Fact], read: Callable[[str], Term]) -> Step:
@@ -50,13 +51,12 @@ def _step(stored: StoredStep, facts: list[Fact], read: Callable[[str], Term]) ->
     )
 
 
-def _check_lemmas(kernel: Kernel, proof: StoredProof, depth: int, allowance: float) -> dict[str, Proof]:
+def _check_lemmas(kernel: Kernel, proof: StoredProof, depth: int) -> dict[str, Proof]:
     """A lemma is proved before it is known, and by itself, so no proof can be circular."""
     lemmas = {}
     for name, lemma in proof.get("lemmas", {}).items():
         cited = read_statement(lemma["claim"])
-        lemmas[name] = _checked(cited, lemma["proof"], depth + 1, allowance - kernel.context.work)
-        kernel.context.spend(lemmas[name].work)
+        lemmas[name] = _checked(cited, lemma["proof"], depth + 1, kernel.context.budget.share())
         if cited.exists:
             raise RefusalError("a lemma has no `exists`")
         kernel.add_lemma(name, Lemma(cited, lemmas[name].trusts))
@@ -84,12 +84,12 @@ def _concludes(kernel: Kernel, last: Fact) -> bool:
     return all(map(kernel.knowledge(kernel.root, (last.claim,)).shows, (*kernel.root.conditions(then), then)))
 
 
-def _checked(statement: Statement, proof: StoredProof, depth: int, allowance: float) -> Proof:
+def _checked(statement: Statement, proof: StoredProof, depth: int, budget: Budget) -> Proof:
     entries = proof.get("entries", 0)
     if not 0 <= entries <= MOST_ENTRIES or depth > DEEPEST_LEMMA:
         raise RefusalError("the proof is past a limit")
-    kernel = Kernel(statement, entries, allowance, PATIENCE)
-    lemmas = _check_lemmas(kernel, proof, depth, allowance)
+    kernel = Kernel(statement, entries, budget, PATIENCE)
+    lemmas = _check_lemmas(kernel, proof, depth)
     read = _declare(kernel, proof.get("for", {}))
     facts: list[Fact] = []
     for number, stored in enumerate(proof["steps"], 1):
@@ -105,13 +105,13 @@ def _checked(statement: Statement, proof: StoredProof, depth: int, allowance: fl
     is_vacuous = kernel.root.formula(last.claim) == FALSE
     if not is_vacuous and (statement.exists or not _concludes(kernel, last)):
         raise RefusalError("the last step is not the conclusion")
-    return Proof(statement, is_vacuous, facts, last.trusts, lemmas, kernel.context.work)
+    return Proof(statement, is_vacuous, facts, last.trusts, lemmas, budget.spent)
 
 
 def check_proof(statement: Statement, proof: StoredProof) -> Proof:
     try:
-        return _checked(statement, proof, 0, ALLOWANCE)
-    except (SpentError, GaveUpError) as error:
+        return _checked(statement, proof, 0, Budget(ALLOWANCE))
+    except GaveUpError as error:
         raise UnfinishedError(str(error)) from None
     except RefusalError as error:
         raise RefusedError(f"the proof is refused: {error}") from None

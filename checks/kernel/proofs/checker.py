@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import final
 
+from lemmata.numerics import Budget
 from lemmata.theorems import ClaimError, Kind, Statement, Term
 
 from .algebra import Algebra
@@ -22,12 +23,12 @@ from .variables import ProofVariables
 class Kernel:
     """Checks the steps of one proof of one statement.
 
-    `allowance` is the work for all of them, and `patience` what z3 or branch and bound may spend on one.
+    `budget` pays for all of them, and `patience` is what z3 or branch and bound may spend on one.
     """
 
-    def __init__(self, statement: Statement, entries: int, allowance: float, patience: float) -> None:
+    def __init__(self, statement: Statement, entries: int, budget: Budget, patience: float) -> None:
         self.statement = statement
-        self.context = ProofContext(statement, entries, allowance)
+        self.context = ProofContext(statement, entries, budget)
         self.root: Algebra = Normaliser(self.context)
         self.variables = ProofVariables(self.context)
         self._patience = patience
@@ -59,7 +60,7 @@ class Kernel:
         mentioned = frozenset[str]().union(*(term.free for term in (step.claim, *step.terms.values())))
         if not mentioned <= {*self.statement.universals, *self.statement.abstract, *self.variables.declared}:
             raise RefusalError("a step uses a variable that is not declared")
-        self.context.spend(100_000 + 2000 * len(step.uses))
+        self.context.budget.spend(100_000 + 2000 * len(step.uses))
         patience = self._patience if patience is None else patience
         try:
             check = Check(step, self.root, self.variables, self._lemmas, self.knowledge, patience)

@@ -1,14 +1,15 @@
-"""What all the steps of one proof share: the statement, its atoms, its names, and the count of work."""
+"""What all the steps of one proof share: the statement, its atoms, its names, and its budget."""
 
 from __future__ import annotations
 
 import itertools
 import re
 
+from lemmata.numerics import Budget
 from lemmata.theorems import Kind, Statement, Structure, Term, Variable, bare, is_apply, variable, walk
 
 from .normal_form import ANY, NONNEGATIVE, POSITIVE, Atom, Signs, Word
-from .refusals import RefusalError, SpentError
+from .refusals import RefusalError
 
 Partition = tuple[Term | None, ...]  # the size of each part, or None for a single row or column
 
@@ -16,11 +17,11 @@ Partition = tuple[Term | None, ...]  # the size of each part, or None for a sing
 class ProofContext:
     """Nothing here depends on an assumption or an equation. Arrays of a literal size up to `entries` are expanded."""
 
-    def __init__(self, statement: Statement, entries: int, allowance: float) -> None:
+    def __init__(self, statement: Statement, entries: int, budget: Budget) -> None:
         if statement.random:
             raise RefusalError("no rule is about random draws")
         self.statement, self.structure, self.entries = statement, Structure(statement.sequences), entries
-        self.work, self.allowance = 0, allowance
+        self.budget = budget
         self.atoms: dict[Term, Atom] = {}
         self.embeddings: dict[Atom, tuple[Partition, int]] = {}  # the partition, and which part of it
         self.total_sequences: frozenset[str] | None = None  # those whose every term is defined
@@ -31,11 +32,6 @@ class ProofContext:
         self._prefix = "j"
         while any(map(self._is_bound_name, self._names)):
             self._prefix += "j"
-
-    def spend(self, work: float) -> None:
-        self.work += int(work)
-        if self.work > self.allowance:
-            raise SpentError("it needs more work than is allowed")
 
     def _is_bound_name(self, name: str) -> bool:
         return bool(re.fullmatch(rf"{self._prefix}\d+", name))
@@ -62,7 +58,7 @@ class ProofContext:
         """The one atom for a term. What the first caller says of it is kept, so that must hold with no assumption."""
         if term not in self.atoms:
             text = str(term)
-            self.spend(50_000 + 2000 * len(text))
+            self.budget.spend(50_000 + 2000 * len(text))
             declared = bare(term.parts[0]) if is_apply(term, "input") else term
             if isinstance(declared, Variable) and declared.item_sort in ("positive", "size"):
                 signs = POSITIVE

@@ -6,7 +6,7 @@ from lemmata.theorems import Term, class_needs, membership, substitute
 
 from .algebra import Algebra
 from .definedness import is_exact
-from .refusals import RefusalError, SpentError
+from .refusals import RefusalError
 from .syntax import defined
 
 
@@ -25,8 +25,6 @@ def hypotheses(algebra: Algebra) -> list[Term]:
         try:
             algebra.formula(hypothesis)
             meets_conditions = not algebra.conditions(hypothesis) or is_exact(algebra, hypothesis)
-        except SpentError:
-            raise
         except RefusalError:
             continue
         found.append(hypothesis if meets_conditions else ~defined(hypothesis) | hypothesis)

@@ -31,7 +31,7 @@ class Knowledge:
     def __init__(self, algebra: Algebra, truths: Iterable[Term]) -> None:
         self.algebra = algebra
         self.known = dict.fromkeys(piece for truth in truths for piece in algebra.consequences(truth))
-        algebra.context.spend(3000 * len(self.known))
+        algebra.context.budget.spend(3000 * len(self.known))
         self._bounds: dict[normal_form.Frozen, Signs] = {}
         self._signs: dict[Term, Signs] = {}
         self._atoms: dict[normal_form.Atom, Signs] = {}
@@ -65,13 +65,13 @@ class Knowledge:
     def of_form(self, form: Form) -> Signs:
         """The signs of a number: summand by summand, or as c·p + r for a constant c and a form p of known sign."""
         result = normal_form.signs(form, self._of_atom) & self._listed(form)
-        self.algebra.context.spend(2000 * len(self._bounds) + 5000 * len(form))
+        self.algebra.context.budget.spend(2000 * len(self._bounds) + 5000 * len(form))
         if len(result) <= 1:
             return result
         for frozen, signs in self._bounds.items():
             if any(part in form and part != normal_form.UNIT for part, _ in frozen):
                 result &= self._by_multiple(form, thawed(frozen), signs)
-                self.algebra.context.spend(20_000 + 5000 * len(form))
+                self.algebra.context.budget.spend(20_000 + 5000 * len(form))
         return result
 
     def _by_multiple(self, form: Form, known: Form, signs: Signs) -> Signs:

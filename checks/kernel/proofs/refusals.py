@@ -5,9 +5,5 @@ class RefusalError(Exception):
     """A step does not follow, or uses something that the kernel has no meaning for."""
 
 
-class SpentError(RefusalError):
-    """The work that was allowed has been used."""
-
-
 class GaveUpError(RefusalError):
     """z3 stopped with no answer, so the step is neither shown to follow nor shown not to."""

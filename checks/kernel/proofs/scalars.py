@@ -25,7 +25,7 @@ def split(algebra: Algebra, form: Form, allowed: Callable[[Atom], bool]) -> tupl
 def factorised(algebra: Algebra, form: Form) -> tuple[fmpq, list[tuple[Form, int]]]:
     """The factorisation over the rationals of a polynomial with no negative exponent. A very large one stays whole."""
     atoms = sorted(normal_form.scalars_in(form), key=lambda atom: atom.key)
-    algebra.context.spend(20_000 * len(form) * len(atoms))
+    algebra.context.budget.spend(20_000 * len(form) * len(atoms))
     if len(form) > 300 or any(e > 64 for monomial, _ in form for _, e in monomial):
         return fmpq(1), [(form, 1)]
 

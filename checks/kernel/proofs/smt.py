@@ -209,7 +209,7 @@ def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], e
     for whole in formulas:
         problem.state(problem.truth(whole))
     text, context = "\n".join(problem.lines), z3.Context()
-    algebra.context.spend(4_000_000 + 300 * len(text))
+    algebra.context.budget.spend(4_000_000 + 300 * len(text))
     solver = z3.Tactic("qfnra-nlsat", context).solver() if engine != "smt" else z3.SimpleSolver(context)
     # Some of its algebra counts no steps, so a clock stands behind the count.
     solver.set(rlimit=int(work / _WORK_A_TICK), timeout=int(work / 1e6 * 5) + 500)
@@ -218,5 +218,5 @@ def check(algebra: Algebra, knowledge: Knowledge, formulas: Iterable[Formula], e
     solver.from_string(text)
     answer = str(solver.check())
     ticks = dict(iter(solver.statistics())).get("rlimit count", 0)
-    algebra.context.spend(work if answer == "unknown" else min(work, ticks * _WORK_A_TICK))
+    algebra.context.budget.spend(work if answer == "unknown" else min(work, ticks * _WORK_A_TICK))
     return answer

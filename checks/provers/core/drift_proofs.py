@@ -98,5 +98,5 @@ def by_drift(statement: Statement, hints: Hints, samples: Sampler, allowance: fl
                 if rate is not None:
                     certificate |= {"rate": rate, "first": first}
                 return verify(statement, certificate)
-            allowance -= prover.work
+            allowance -= prover.budget.spent
     return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lemmata.numerics import meter
+from lemmata.numerics import Budget
 from lemmata.theorems import ClaimError, Over, Statement
 
 from ...engine.crashes import contained
@@ -17,15 +17,16 @@ _FURTHEST = {"size": 3, "natural": 20}
 
 def _one_case(statement: Statement, allowance: float) -> tuple[dict[str, object] | None, float]:
     if statement.abstract:
-        if isinstance(dual := dual_proof(statement, allowance / 8), Verified):
-            return {**dual.certificate}, meter.collect() + 2 * dual.grounds.lowering.evaluator.work
+        with (solving := Budget()).paying():
+            dual = dual_proof(statement, allowance / 8)
+        if isinstance(dual, Verified):
+            return {**dual.certificate}, solving.spent + 2 * dual.grounds.lowering.evaluator.budget.spent
         allowance /= 5
     prover = Prover(statement, Hints(), lambda _: Admitted(), allowance)
     found = None if statement.random else prover.prove()
     if found is None:
-        return None, prover.work
-    # Trimming a proof and checking it again cost about five times one check.
-    return {**found.certificate}, prover.work + 5 * found.grounds.work
+        return None, prover.budget.spent
+    return {**found.certificate}, prover.budget.spent + found.grounds.work
 
 
 def _as_far_as_it_goes(

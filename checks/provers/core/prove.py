@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
 
+from lemmata.numerics import Budget, ExhaustedError
 from lemmata.theorems import ClaimError, Statement, Term, constant, is_apply, statement_table
 
 from ...engine.crashes import contained
@@ -40,7 +41,7 @@ def _is_wieldy(scope: ProofScope, goal: Term) -> bool:
 class Prover:
     def __init__(self, statement: Statement, hints: Hints, samples: Sampler, allowance: float) -> None:
         self.statement, self.hints, self.sampler, self.allowance = statement, hints, samples, allowance
-        self.work = 0.0
+        self.budget = Budget()  # of all its turns; `allowance` limits one
         self._scopes: dict[tuple[Term, int], ProofScope | None] = {}
         self.notes: list[str] = []
         self._lemmas: dict[str, Verified[Proof]] | None = None
@@ -66,20 +67,17 @@ class Prover:
 
     def _scope(self, goal: Term, entries: int, allowance: float) -> ProofScope | None:
         """With the hypotheses and the hints in hand."""
-        kernel = Kernel(self.statement, entries, allowance, allowance / 10)
+        kernel = Kernel(self.statement, entries, self.budget.share(allowance), allowance / 10)
         lemmas = {} if goal is ABSURD else self.lemmas()
         for name, found in lemmas.items():
             kernel.add_lemma(name, Lemma(self.hints.lemmas[name][0], found.grounds.trusts))
         scope = goals.empty_scope(kernel, Samples(kernel, self.sampler(self.statement)), self.hints)
-        try:
-            if not _is_wieldy(scope, goal):
-                return None
-            self._start(scope)
-            if goal is not ABSURD:
-                self._follow_hints(scope)
-            return scope
-        finally:
-            self.work += kernel.context.work
+        if not _is_wieldy(scope, goal):
+            return None
+        self._start(scope)
+        if goal is not ABSURD:
+            self._follow_hints(scope)
+        return scope
 
     def _start(self, scope: ProofScope) -> None:
         for hypothesis in hypotheses(scope.root):
@@ -105,26 +103,23 @@ class Prover:
                 self.notes.append(f"The hint `{hint}` was not proved, so it was not used.")
 
     def _search(self, goal: Term, entries: int, allowance: float) -> Verified[Proof] | None:
-        before = self.work
+        before = self.budget.spent
         if (goal, entries) not in self._scopes:
             self._scopes[goal, entries] = self._scope(goal, entries, allowance)
         if (scope := self._scopes[goal, entries]) is None:
             return None
-        context, start = scope.kernel.context, scope.kernel.context.work
-        context.allowance = start + allowance - (self.work - before)
-        try:
-            last = scope.child().show(goal, _DEPTH if goal is not ABSURD else _DEPTH - 1)
-        finally:
-            self.work += context.work - start
+        budget = scope.kernel.context.budget
+        budget.allowance = budget.spent + allowance - (self.budget.spent - before)
+        last = scope.child().show(goal, _DEPTH if goal is not ABSURD else _DEPTH - 1)
         return None if last is None else self._certified(scope, last)
 
     def _attempt(self, goal: Term, entries: int, allowance: float) -> Verified[Proof] | None:
-        with contained("A prover"), suppress(RefusalError, ClaimError, RecursionError):
+        with contained("A prover"), suppress(ExhaustedError, RefusalError, ClaimError, RecursionError):
             return self._search(goal, entries, allowance)
         return None
 
     def _certified(self, scope: ProofScope, last: Fact) -> Verified[Proof] | None:
-        scope.kernel.context.allowance = float("inf")
+        scope.kernel.context.budget.allowance = float("inf")
         written = certificate_writer.certificate(scope.session, last)
         certificate = cast(ProofCertificate, {"kind": "proof", **written})
         cited = {step["name"] for step in certificate["steps"] if step["rule"] == "lemma"}

@@ -41,7 +41,9 @@ class Samples:
         self.kernel, self.random = kernel, random.Random(0)
         instances, self.realisation = admitted
         statement = self.realisation.statement if self.realisation else kernel.statement
-        self.evaluators = [Evaluator(_ARITHMETIC, statement.sequences, {}) for _ in instances]
+        self.evaluators = [
+            Evaluator(_ARITHMETIC, statement.sequences, {}, kernel.context.budget.share()) for _ in instances
+        ]
         self._realised = cache(self.realisation.realised if self.realisation else lambda term: term)
         with _ARITHMETIC.active():
             for evaluator, instance in zip(self.evaluators, instances, strict=True):
@@ -60,16 +62,13 @@ class Samples:
             evaluator.bind({name: np.array(entries, dtype=object).reshape(shape)})
 
     def _truth(self, evaluator: Evaluator, truth: Term) -> Truth:
-        before, evaluator.allowance = evaluator.work, evaluator.work + _WORK
         try:
-            with _ARITHMETIC.active():
+            with _ARITHMETIC.active(), evaluator.budget.limited_to(_WORK):
                 for name in sorted(truth.free & self.kernel.variables.declared.keys() - evaluator.variables.keys()):
                     self._draw(evaluator, name)
                 value = evaluator.value(self._realised(truth))
         except UndecidedError, ExhaustedError, ClaimError:
             return Truth.UNDECIDED
-        finally:
-            self.kernel.context.work += evaluator.work - before
         if value.fault is not None:
             return Truth.FALSE if value.fault.max() >= NO_VALUE else Truth.UNDECIDED
         return Truth(int(value.data[0]))

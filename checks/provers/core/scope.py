@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
 
+from lemmata.numerics import ExhaustedError
 from lemmata.theorems import ClaimError, Statement, Term, Variable, apply, bare, conjuncts, is_apply, number, substitute
 
 from ...engine.hints import Hints
@@ -22,7 +23,6 @@ from ...kernel.proofs import (
     Kernel,
     Knowledge,
     RefusalError,
-    SpentError,
     Step,
     as_loop,
     laws,
@@ -66,23 +66,20 @@ class Session:
 
     @property
     def left(self) -> float:
-        return self.kernel.context.allowance - self.kernel.context.work
+        return self.kernel.context.budget.left
 
     @contextmanager
     def within(self, work: float) -> Iterator[None]:
         """Gives up quietly on a line of attack that fails, outgrows floats, or takes more than this work."""
-        context = self.kernel.context
-        whole = context.allowance
-        context.allowance = min(whole, context.work + work)
+        budget = self.kernel.context.budget
         try:
-            yield
-        except SpentError:
+            with budget.limited_to(work):
+                yield
+        except ExhaustedError:
             self.starved += 1
         except RefusalError, ClaimError, RecursionError, OverflowError:
             pass
-        finally:
-            context.allowance = whole
-        context.spend(0)
+        budget.spend(0)
 
     def share(self, part: float) -> AbstractContextManager[None]:
         return self.within(part * self.left)
@@ -176,8 +173,6 @@ class ProofScope:
         equations = self.equations if modulo is None else tuple(modulo)
         try:
             return self.kernel.accept(Step(rule, claim, proved, cited, equations, values, terms or {}, name), patience)
-        except SpentError:
-            raise
         except RefusalError:
             return None
 
@@ -219,8 +214,6 @@ class ProofScope:
         values = arguments | self._choices(statement, arguments)
         try:
             found = laws.instance(self.kernel.context, statement, values)
-        except SpentError:
-            raise
         except RefusalError, ClaimError:
             return None
         if not guarded and any(map(self.is_refuted, found.given)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from lemmata.numerics import ExhaustedError, UndecidedError
+from lemmata.numerics import Budget, ExhaustedError, UndecidedError
 from lemmata.theorems import ClaimError, Statement, parameters_of
 
 from ...kernel import DualCertificate, Verified, verify
@@ -22,7 +22,7 @@ def scaled_names(statement: Statement) -> list[str]:
 
 def fixed_problem(statement: Statement, allowance: float) -> tuple[list[str], Problem] | None:
     with ARITHMETIC.active(), contextlib.suppress(UndecidedError, ExhaustedError, ClaimError):
-        return (names := scaled_names(statement)), scaled_problem(statement, names, allowance)
+        return (names := scaled_names(statement)), scaled_problem(statement, names, Budget(allowance))
     return None
 
 

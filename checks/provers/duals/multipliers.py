@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, ExhaustedError, Floats, Real, linear_algebra, meter, reals
+from lemmata.numerics import Array, ExhaustedError, Floats, Real, charge, linear_algebra, reals
 from lemmata.numerics.convex import Cone, ConicConstraint, ConicProgram, interior_point, rational_basis, rounding
 
 from ...kernel.gram import Constraint, Measure, Vector
@@ -188,7 +188,7 @@ def _rounded(model: Model, face: _Face, solved: _Solved) -> dict[str, str] | Non
     support = face.support[order]
     constraints = [constraint for constraint in map(model.constraint, support) if constraint is not None]
     equations = _exact_equations(constraints, face, model.b.shape[1])
-    meter.charge(150_000 * len(support) * (1 + len(face.kernel)) + 1000 * equations.size)
+    charge(150_000 * len(support) * (1 + len(face.kernel)) + 1000 * equations.size)
     if len(constraints) < len(support) or not linear_algebra.is_rational(equations):
         return None
     # In the claim's units, with the largest multiplier of the goal at 1.

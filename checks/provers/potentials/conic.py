@@ -86,7 +86,7 @@ def table(layout: Layout, quadratics: Sequence[Quadratic], region: Region) -> Ar
     places = {measure: place for place, measure in enumerate(layout.measures)}
     found = np.zeros((region.count, len(quadratics), len(places)))
     for column, quadratic in enumerate(quadratics):
-        region.algebra.context.spend(8000 * sum(map(len, quadratic.values())))
+        region.algebra.context.budget.spend(8000 * sum(map(len, quadratic.values())))
         for measure, form in quadratic.items():
             found[:, column, places[measure]] = region.of(form)
     if not np.isfinite(found).all():

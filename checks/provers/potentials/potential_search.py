@@ -78,7 +78,7 @@ class _Coefficients:
     """Looks for few and simple ones."""
 
     def __init__(self, scope: ProofScope, programs: list[SampledProgram], costs: Array) -> None:
-        self.programs, self.costs, self.spend = programs, costs, scope.root.context.spend
+        self.programs, self.costs, self.spend = programs, costs, scope.root.context.budget.spend
         self.fits = Judge()
 
     def _solved(self, fixed: Mapping[int, Fraction], left: list[int], **aims: Array) -> Solution | None:

@@ -55,7 +55,7 @@ def _with_roots(algebra: Algebra, form: Form) -> Form:
 def split(algebra: Algebra, form: Form) -> Quadratic | None:
     """The coefficient of each measure, or None if the form is not linear in them."""
     found: Quadratic = {}
-    algebra.context.spend(5000 * len(form))
+    algebra.context.budget.spend(5000 * len(form))
     for (monomial, _), c in _with_roots(algebra, form).items():
         measured = [(atom, e) for atom, e in monomial if measure_of(algebra, atom)]
         if len(measured) > 1 or any(e != 1 for _, e in measured):

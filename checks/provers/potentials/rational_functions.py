@@ -93,7 +93,7 @@ class Field:
 
     def ratio(self, top: Polynomial, below: Polynomial = None) -> Ratio:
         below = self.ring.constant(1) if below is None else below
-        self.algebra.context.spend(10_000 + 1000 * (len(top) + len(below)))
+        self.algebra.context.budget.spend(10_000 + 1000 * (len(top) + len(below)))
         if self._equations:
             common = top.gcd(below)
             top, below = (reduce(lambda p, q: p % q, self._equations, part / common) for part in (top, below))
@@ -127,7 +127,7 @@ class Field:
         return {(normal_form.monomial_of(dict(zip(self.atoms, map(int, es), strict=False))), ()): c for es, c in terms}
 
     def floats(self, ratio: Ratio, region: Region) -> Array:
-        self.algebra.context.spend(20_000 * ratio.size)
+        self.algebra.context.budget.spend(20_000 * ratio.size)
         found: Array = region.of(self.form(ratio.top)) / region.of(self.form(ratio.below))
         return found
 

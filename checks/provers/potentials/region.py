@@ -40,7 +40,7 @@ class Region:
         self.free = [atom for atom in every if not measure_of(algebra, atom) and not self._follows(atom)]
         self.values: dict[Atom, Array] = {}
         self.count = 1
-        algebra.context.spend(3e6 + 1e6 * len(bounds))
+        algebra.context.budget.spend(3e6 + 1e6 * len(bounds))
 
         if self.free:
             self._draw(bounds, [atom for atom in every if self._follows(atom)])

@@ -84,7 +84,7 @@ class _Search:
         self.missed: int | None = None
 
     def solved(self, own: SampledProgram, prices: Array | None = None) -> Solution | None:
-        return solve([own.at(self.samples)], self.algebra.context.spend, prices=prices)
+        return solve([own.at(self.samples)], self.algebra.context.budget.spend, prices=prices)
 
     def _suffice(self, whole: SampledProgram, facts: list[int]) -> bool:
         return self.fits(self.solved(whole.using(facts)))

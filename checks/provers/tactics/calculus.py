@@ -165,8 +165,8 @@ def by_intervals(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     plain = [f for f in scope.facts if inequality(f.claim) and f.claim.free <= goal.free and f.step.rule != "law"]
     plain = [f for f in plain if not any(node.type.kind is Kind.SEQUENCE for node in walk(f.claim))]
     patience = scope.session.left / 2
-    before = scope.kernel.context.work
+    before = scope.kernel.context.budget.spent
     if found := scope.step("intervals", goal, cites=plain, modulo=[], terms=box, patience=patience):
         scope.session.patience[found] = patience
-    scope.session.starved += scope.kernel.context.work - before > patience
+    scope.session.starved += scope.kernel.context.budget.spent - before > patience
     return found

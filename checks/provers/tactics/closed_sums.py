@@ -44,7 +44,7 @@ def _closed(scope: ProofScope, total: Over) -> Term | None:
     term = of_form(scope.root.form(total.body))
     if any(total.index.name in other.free for other in symbols) or sympy.count_ops(term) > 12:
         return None
-    scope.root.context.spend(1e8)
+    scope.root.context.budget.spend(1e8)
     if (ratio := gosper_term(term, index)) is None:
         return None
     terms = {symbol: own for own, symbol in symbols.items()} | {index: total.index}

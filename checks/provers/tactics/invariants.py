@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Evaluator, Exact, ExhaustedError, Floats, UndecidedError, linear_algebra
+from lemmata.numerics import Budget, Evaluator, Exact, ExhaustedError, Floats, UndecidedError, linear_algebra
 from lemmata.theorems import (
     COMPARISONS,
     Kind,
@@ -82,7 +82,7 @@ def _relations(scope: ProofScope, sequences: list[Term]) -> Iterator[Term]:
     if len(state) > 3:
         return
     with (arithmetic := Exact(128)).active():
-        evaluator = Evaluator(arithmetic, statement.sequences, {}, 2e8)
+        evaluator = Evaluator(arithmetic, statement.sequences, {}, Budget(2e8))
         try:
             rows = [
                 [evaluator.value(substitute(m, {STEP.name: number(k)})).data[0] for m in monomials]

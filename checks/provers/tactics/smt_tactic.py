@@ -6,7 +6,7 @@ import math
 
 from lemmata.theorems import Term, is_apply
 
-from ...kernel.proofs import Fact, RefusalError, SpentError, Step
+from ...kernel.proofs import Fact, RefusalError, Step
 from ..core.goal_parts import atoms_of, on_the_surface, relevant
 from ..core.scope import ProofScope
 
@@ -23,8 +23,6 @@ def _ask(scope: ProofScope, goal: Term, facts: list[Fact], engine: str, patience
         fact = scope.kernel.accept(
             Step("arithmetic", goal, (), tuple(facts), scope.equations, scope.facts, name=engine), patience
         )
-    except SpentError:
-        raise
     except RefusalError as error:
         session.answers[key] = patience if str(error).endswith("unknown") else math.inf
         return session.answers[key] == math.inf

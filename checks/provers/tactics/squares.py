@@ -166,7 +166,7 @@ class _Search:
         in_play = (m for form in (self.target, *self._all_entries(), *self.multiples.values()) for m, _ in form)
         wanted = [m for m in dict.fromkeys(in_play) if m not in self._seen]
         self._seen.update(wanted)
-        self.scope.root.context.spend(1500 * len(wanted) * sum(len(seed[3]) for seed in self.seeds))
+        self.scope.root.context.budget.spend(1500 * len(wanted) * sum(len(seed[3]) for seed in self.seeds))
         for factors, P, x, own in self.seeds:
             shape = () if x is None else tuple(map(self.algebra.size, x.shape))
             for quotient in _quotients(wanted, own):
@@ -198,7 +198,7 @@ class _Search:
                 for a, b in itertools.combinations_with_replacement(own, 2):
                     for part, c in self.entry(kind, a, b).items():
                         signs.setdefault(part, set()).update({c > 0} if a is b else {True, False})
-            self.scope.root.context.spend(20_000 * sum(len(own) ** 2 for own in members.values()) / 4)
+            self.scope.root.context.budget.spend(20_000 * sum(len(own) ** 2 for own in members.values()) / 4)
             kept = {
                 k: [a for a in own if all(len(signs[p]) == 2 for p in self.entry(k, a, a))]
                 for k, own in members.items()
@@ -227,7 +227,7 @@ class _Search:
         if not all(part in rows for part in self.target):
             return None
         found = semidefinite.solve(
-            blocks, free, column(self.target), len(rows), not strict, self.scope.root.context.spend
+            blocks, free, column(self.target), len(rows), not strict, self.scope.root.context.budget.spend
         )
         if found is None:
             return None

@@ -53,8 +53,7 @@ def confirm(arena: Arena, certified: list[Finding]) -> Confirmed:
             break
         if finding.outcome is Outcome.OUTSIDE or finding.refutes:
             continue
-        view = opinion(arena.statement, finding)
-        referee.work += view.work
+        view = opinion(arena.statement, finding, budget=arena.budget)
         is_tie = finding.outcome is Outcome.UNDECIDED and view.confirms and view.margin == 0
         if is_tie and ties < _TIES:
             finding = referee.break_tie(finding, effort.work / 20)

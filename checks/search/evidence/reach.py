@@ -83,7 +83,7 @@ class _Ray:
             return None
         if site.entries > _MOST_ENTRIES:
             raise _CapError
-        arena.spend(500_000 + 100 * site.entries * len(self.lanes))
+        arena.budget.spend(500_000 + 100 * site.entries * len(self.lanes))
         batch = self.drawn.select(self.lanes) if self.drawn else patterned(arena.space, site, self.picks[:, self.lanes])
         return batch, swept
 
@@ -105,10 +105,13 @@ class _Ray:
             if self._evaluator is None or not self.shares_run:
                 # As a variable, an integer lets a long sum be evaluated at once.
                 integers = batch.fixed if self.shares_run else batch.fixed | swept
-                self._evaluator = Estimator(FLOATS, statement.sequences, batch.values | integers)
+                self._evaluator = Estimator(
+                    FLOATS, statement.sequences, batch.values | integers, self.arena.budget.share()
+                )
                 self._evaluator.most_runs = MAX_RUNS
             evaluator = self._evaluator
-            evaluator.work, evaluator.allowance, evaluator.doubts = 0, deadline - self.arena.work, []
+            evaluator.budget.allowance = evaluator.budget.spent + deadline - self.arena.work
+            evaluator.doubts = []
             scope = evaluator.scope(swept if self.shares_run else {})
             try:
                 met = np.ones(len(self.lanes), dtype=bool)
@@ -124,8 +127,6 @@ class _Ray:
             except ExhaustedError:
                 self._evaluator = None
                 raise _CapError from None
-            finally:
-                self.arena.spend(evaluator.work)
         return np.array([np.where(met & (faults_of(value) == 0), row, unknown[0]) for row in rows])
 
     def keep(self, wanted: Array, length: int) -> Array:

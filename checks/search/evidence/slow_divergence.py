@@ -21,14 +21,12 @@ def _drifts(arena: Arena, instance: Instance, name: str) -> bool:
     A factor of 2 is left out, since every slow run starts so.
     """
     with FLOATS.active():
-        evaluator = Evaluator(FLOATS, arena.statement.sequences, {}, _WORK)
+        evaluator = Evaluator(FLOATS, arena.statement.sequences, {}, arena.budget.share(_WORK))
         try:
             evaluator.bind(instance)
             terms = [evaluator.term_of(name, k) for k in _STEPS]
         except ExhaustedError:
             return False
-        finally:
-            arena.spend(evaluator.work)
         if any(term.fault is not None for term in terms):
             return False
         moves = np.linalg.norm(np.diff([term.data.ravel() for term in terms], axis=0), axis=1)

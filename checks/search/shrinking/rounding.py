@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from lemmata.numerics import Array
+from lemmata.numerics import Array, Budget
 
 from ...engine.options import Effort
 from ..batch import Batch
@@ -24,11 +24,7 @@ class Search(Protocol):
     effort: Effort
     rng: np.random.Generator
     sampler: Sampler
-
-    @property
-    def work(self) -> int: ...
-
-    def spend(self, work: float) -> None: ...
+    budget: Budget
 
 
 def _largest(x: Array) -> Array:
@@ -52,14 +48,14 @@ def _rounded(batch: Batch, top: Array, way: Array) -> Batch:
 
 def _failing(arena: Search, batch: Batch, suspect: Lead) -> Array:
     """The lanes that fail by a fair share of the suspect's margin."""
-    screened = screen(batch, [suspect.swept], arena.effort.work / 20)
-    arena.spend(screened.work + 1_000_000 + 100 * sum(x.size for x in batch.parameters.values()))
+    screened = screen(batch, [suspect.swept], arena.budget.share(arena.effort.work / 20))
+    arena.budget.spend(1_000_000 + 100 * sum(x.size for x in batch.parameters.values()))
     return np.flatnonzero((screened.seen[0] == FAILS) & (screened.score[0] < max(-1e-7, suspect.score / 100)))
 
 
 def rounder(arena: Search, suspect: Lead, work: float = 0) -> Lead:
     """The coarsest rounding that floats still see fail. With `work`, it wanders among failures to find one."""
-    walkers, tops, end = suspect.batch, _TOPS, arena.work + work
+    walkers, tops, end = suspect.batch, _TOPS, arena.budget.spent + work
     if suspect.score > -1e-9 or not walkers.parameters:
         return suspect
     best, copies = suspect, int(np.clip(200 // sum(x.size for x in walkers.parameters.values()), 1, 8)) if work else 1
@@ -68,7 +64,7 @@ def rounder(arena: Search, suspect: Lead, work: float = 0) -> Lead:
         rounded = _rounded(walkers.select(arena.rng.integers(0, walkers.lanes, len(top))), top, np.arange(len(top)) % 4)
         if len(failing := _failing(arena, rounded, suspect)):
             best, tops = replace(suspect, batch=rounded.select(failing[:1])), tops[tops < top[failing[0]]]
-        if arena.work >= end:
+        if arena.budget.spent >= end:
             break
         children = arena.sampler.offspring(walkers, len(top))
         if len(failing := _failing(arena, children, suspect)):

@@ -120,13 +120,13 @@ class Shrinker:
         self._allowance -= self.arena.work - start
 
     def _margin(self, instance: Instance) -> float:
-        margin, work = margin_at(self.space.statement, instance, FLOATS, self._allowance)
-        self.arena.spend(work + 100_000)
+        margin = margin_at(self.space.statement, instance, FLOATS, self.arena.budget.share(self._allowance))
+        self.arena.budget.spend(100_000)
         return margin
 
     def _try(self, name: str, candidate: Instance, repair: bool = True) -> None:
         key = repr([(value.tolist() if isinstance(value, np.ndarray) else value) for value in candidate.values()])
-        self.arena.spend(50_000 + 1000 * len(key))
+        self.arena.budget.spend(50_000 + 1000 * len(key))
         if key in self._tried or order(self.space, candidate) >= order(self.space, self.best.instance):
             return
         self._tried.add(key)

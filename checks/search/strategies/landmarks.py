@@ -85,8 +85,8 @@ class _Trail:
         if (found := self.at(length)) is None:
             return np.full(self.picks.shape[1], np.nan)
         site, batch = found
-        screened = screen(batch, site.sweep, self.arena.effort.work / 40)
-        self.arena.spend(screened.work + 1_000_000 + 100 * site.entries * batch.lanes)
+        screened = screen(batch, site.sweep, self.arena.budget.share(self.arena.effort.work / 40))
+        self.arena.budget.spend(1_000_000 + 100 * site.entries * batch.lanes)
         judged = (screened.seen == HOLDS) | (screened.seen == FAILS)
         scores = np.where(abs(screened.score) > _TIE, screened.score, _TIE)
         return np.broadcast_to(np.fmin.reduce(np.where(judged, scores, np.nan), axis=0), self.picks.shape[1:])

@@ -55,7 +55,7 @@ def _starts(arena: Arena, site: Site, lanes: int, turn: int) -> Batch:
 def _balanced_lanes(arena: Arena, site: Site, swept: Integers, goals: list[Term]) -> int:
     """As many starts as double the cost of a step, most of which is otherwise Python's."""
 
-    def work(lanes: int) -> int:
+    def work(lanes: int) -> float:
         landscape, before = Landscape(arena, _starts(arena, site, lanes, 0), swept, goals, False), arena.work
         with suppress(ExhaustedError):
             landscape(landscape.best)
@@ -113,7 +113,7 @@ def descent(arena: Arena) -> Iterator[None]:
             spent[site] = spent.get(site, 0) + arena.work - before
             yield
         spent[site] = spent.get(site, 0) + 5_000_000
-        arena.spend(5_000_000)
+        arena.budget.spend(5_000_000)
         yield
 
 
@@ -163,5 +163,5 @@ def domains(arena: Arena) -> Iterator[None]:
             yield
         if _movable(arena):
             yield from descend(arena, site, [goal], turn // len(goals), polisher, steps=40)
-        arena.spend(1_000_000)
+        arena.budget.spend(1_000_000)
         yield

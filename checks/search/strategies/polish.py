@@ -42,9 +42,9 @@ class _Gap:
 
     def __call__(self, point: Array) -> Any:
         variables = self.batch.build(self.parameters(point, _PRECISE), _PRECISE) | self.batch.fixed | self.swept
-        evaluator = Evaluator(_PRECISE, self.arena.statement.sequences, variables, 2e7)
+        evaluator = Evaluator(_PRECISE, self.arena.statement.sequences, variables, self.arena.budget.share(2e7))
         left, right = (evaluator.value(side) for side in self.goal.parts)
-        self.arena.spend(evaluator.work + 100_000)
+        self.arena.budget.spend(100_000)
         if left.fault is not None or right.fault is not None:
             raise UndecidedError("a side has no value")
         gaps = np.ravel(right.data - left.data if self.goal.op in ("lt", "le") else left.data - right.data)
@@ -93,7 +93,7 @@ class Polisher:
     def __init__(self, arena: Arena) -> None:
         self.arena = arena
         self._seen: list[Array] = []
-        self._work = 0
+        self._work = 0.0
 
     def follow(self, best: Batch, margins: Array, swept: Integers, goal: Term) -> Iterator[None]:
         """Takes up the lanes that floats cannot judge: those near 0, and failures that miss an equation."""
@@ -141,5 +141,5 @@ class Polisher:
             )
             point = np.array(named, dtype=object) if all(entry is not None for entry in named) else decimal
             instance = gap.batch.instance_at(gap.parameters(point, BUILDER), gap.swept)
-        self.arena.spend(3_000_000)
+        self.arena.budget.spend(3_000_000)
         self.arena.try_instance(instance)

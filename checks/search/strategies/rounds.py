@@ -25,7 +25,7 @@ def onto(arena: Arena, site: Site, turn: int, more: Sequence[Term] = (), count: 
     swept = site.sweep[int(arena.rng.random() ** 2 * len(site.sweep))]
     instances = (replace(starts, parameters=rough, plan=()).instance(lane, swept) for lane in range(starts.lanes))
     points = [point for instance in instances if instance and (point := solver.solve(instance))]
-    arena.spend(500_000 * count)
+    arena.budget.spend(500_000 * count)
     if points and (names := [name for name in solver.involved if name in arena.space.free]):
         lanes = min(site.lanes, 32 * len(points))
         arena.visit(site, sampler.fresh(site.fixed, families, lanes, simple=turn == 0, pinned=pin(points, names)))
@@ -78,7 +78,7 @@ def doubts(arena: Arena) -> Iterator[None]:
         if arena.doubts:
             arena.try_instance(arena.doubts.pop().instance())
         else:
-            arena.spend(arena.effort.work / 1000)
+            arena.budget.spend(arena.effort.work / 1000)
             idle += 1
         yield
 

@@ -30,8 +30,8 @@ def _scaled(instance: Instance, powers: dict[str, int], exponent: int) -> Instan
 
 
 def _margin(arena: Arena, instance: Instance) -> float:
-    margin, work = margin_at(arena.statement, instance, _PRECISE, 2e7)
-    arena.spend(work + 200_000)
+    margin = margin_at(arena.statement, instance, _PRECISE, arena.budget.share(2e7))
+    arena.budget.spend(200_000)
     return 2.0 if np.isnan(margin) else margin
 
 
@@ -60,7 +60,7 @@ def extremes(arena: Arena) -> Iterator[None]:
         families = arena.sampler.families(site.fixed, narrow=False)
         swept = site.sweep[int(arena.rng.random() ** 3 * len(site.sweep))]
         instance = arena.sampler.fresh(site.fixed, families, 1, simple=turn % 2 == 0).instance(0, swept)
-        arena.spend(1_000_000)
+        arena.budget.spend(1_000_000)
         if instance is not None:
             choices = np.array([0, 1, 1, -1] if scalable[1:] else [1]) * arena.rng.choice([-1, 1])
             powers = {name: int(arena.rng.choice(choices)) for name in scalable}

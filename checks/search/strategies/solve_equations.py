@@ -13,6 +13,7 @@ from lemmata.numerics import (
     TRUE,
     Array,
     Atom,
+    Budget,
     Evaluator,
     Exact,
     ExhaustedError,
@@ -79,34 +80,27 @@ class _Pinning(Exact):
         return super().whole_power(x if n == 1 else each(self._pin, x), n)
 
 
-class _Billing(Evaluator):
-    """Its work is the solver's, even where it ends in an error."""
-
-    def __init__(self, solver: Solver, arithmetic: Exact, point: Point) -> None:
-        super().__init__(arithmetic, solver.statement.sequences, point, _ALLOWANCE)
-        self.solver = solver
-
-    def spend(self, work: int) -> None:
-        self.solver.work += work
-        super().spend(work)
-
-
 class Solver:
     """Tries plans at random, and prefers those that have worked."""
 
     def __init__(
-        self, statement: Statement, equations: list[Term], rng: np.random.Generator, movable: list[str] | None = None
+        self,
+        statement: Statement,
+        equations: list[Term],
+        rng: np.random.Generator,
+        budget: Budget,
+        movable: list[str] | None = None,
     ) -> None:
         self.statement, self.equations, self.rng = statement, equations, rng
         used = statement.depends_on(*equations)
         self.involved = [name for name, x in statement.universals.items() if name in used and x.sort != "size"]
         reals_only = [name for name in self.involved if statement.universals[name].type.kind is Kind.REAL]
         self.movable = [name for name in reals_only if movable is None or name in movable]
-        self.work = 0
+        self.budget = budget
         self._record: dict[tuple[str, ...], list[int]] = {}
 
     def _evaluator(self, point: Point, arithmetic: Exact = BUILDER) -> Evaluator:
-        return _Billing(self, arithmetic, point)
+        return Evaluator(arithmetic, self.statement.sequences, point, self.budget.share(_ALLOWANCE))
 
     def _holds(self, point: Point, conditions: list[Term]) -> list[bool]:
         evaluator = self._evaluator(point)
@@ -213,7 +207,7 @@ class Solver:
         def gap(s: Any) -> Any:
             evaluator = self._evaluator(point | {name: point[name] + direction * arb(s).mid()}, balls)
             entries = [reals.ball(entry) for entry in gaps(evaluator, equation)]
-            self.work += 100_000
+            self.budget.spend(100_000)
             total = sum((entry * (1 + i) for i, entry in enumerate(entries)), arb(0))
             if not total.is_finite():
                 raise UndecidedError("an equation overflows")

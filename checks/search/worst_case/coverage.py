@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from lemmata.numerics import ExhaustedError, UndecidedError
+from lemmata.numerics import Budget, ExhaustedError, UndecidedError
 from lemmata.theorems import (
     ClaimError,
     Kind,
@@ -37,7 +37,7 @@ def _why_dropped(problem: Problem, hypothesis: Term) -> str:
     old = problem.lowering
     try:
         with ARITHMETIC.active():
-            lowering = Lowering(old.statement, old.fixed, old.evaluator.allowance)
+            lowering = Lowering(old.statement, old.fixed, Budget(old.evaluator.budget.allowance))
             if is_apply(hypothesis, "member"):
                 lowering.place(hypothesis)
             else:

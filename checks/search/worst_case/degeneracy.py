@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lemmata.numerics import Evaluator, ExhaustedError, Floats
+from lemmata.numerics import Budget, Evaluator, ExhaustedError, Floats
 from lemmata.theorems import Instance, Realisation, Statement, Term, is_apply
 
 from ..admissible_instances import small_instances
@@ -17,7 +17,7 @@ _WORK, _ZERO = 1e8, 1e-12
 
 def _vanishes(side: Term, realisation: Realisation, instance: Instance) -> bool:
     with (floats := Floats()).active():
-        evaluator = Evaluator(floats, realisation.statement.sequences, {}, _WORK)
+        evaluator = Evaluator(floats, realisation.statement.sequences, {}, Budget(_WORK))
         try:
             evaluator.bind(instance)
             value = evaluator.value(realisation.realised(side))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, Real, linear_algebra, meter, reals
+from lemmata.numerics import Array, Real, charge, linear_algebra, reals
 from lemmata.numerics.convex import rounding
 
 from ...kernel.gram import Cases, Constraint, Measure, Vector
@@ -96,7 +96,7 @@ class Equations:
     def __init__(self, measures: Sequence[Measure], unknowns: Substitution, numbers: int) -> None:
         forms = [(_quadratic(m, unknowns), _dense({**m.numbers(), numbers: m.constant}, numbers + 1)) for m in measures]
         self.forms = [form for form in forms if all(map(linear_algebra.is_rational, form))]
-        meter.charge(2000 * unknowns.size**2 * sum(len(m.products) for m in measures))
+        charge(2000 * unknowns.size**2 * sum(len(m.products) for m in measures))
         linked = sum((A != 0 for A, _ in self.forms), np.zeros((unknowns.size, unknowns.size)))
         self.free: list[int] = []
         for place in reversed(range(unknowns.size)):
@@ -109,7 +109,7 @@ class Equations:
         if not residuals.any():
             return V, F
         slopes = np.array([[*b[:-1], *(2 * A[self.free] @ V).flat] for A, b in self.forms], dtype=object)
-        meter.charge(300_000 + 2000 * len(self.forms) * len(V) * V.size)
+        charge(300_000 + 2000 * len(self.forms) * len(V) * V.size)
         # The steepest entries need the least move.
         order = _pivoted(slopes.astype(float))
         system = np.column_stack([slopes[:, order], -residuals])

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lemmata.numerics import TRUE, Array, Evaluator, ExhaustedError, Floats, UndecidedError, faults_of, meter, reals
+from lemmata.numerics import TRUE, Array, Budget, Evaluator, ExhaustedError, Floats, UndecidedError, faults_of, reals
 from lemmata.theorems import ClaimError, ExactValue, Example, Kind, Statement, as_example, constant
 
 from ...kernel import Advice, Finding, Outcome, examine, tables_of
@@ -32,10 +32,10 @@ _TIGHT = 1e-8  # a bound that is attained leaves a room of 0, up to this error
 Values = dict[str, ExactValue]
 
 
-def examined(example: Example, allowance: float) -> Finding:
+def examined(example: Example, budget: Budget) -> Finding:
     advice = Advice()
     advice.tables = tables_of(example)
-    return examine(example.realisation.statement, example.instance, advice, (0, 2), allowance)
+    return examine(example.realisation.statement, example.instance, advice, (0, 2), budget)
 
 
 def _is_clear(model: Model, worst: Worst) -> bool:
@@ -68,7 +68,7 @@ class Estimation:
     statement: Statement
     rng: np.random.Generator
     allowance: float  # for one choice of the numbers
-    work: float = 0
+    budget: Budget = field(default_factory=Budget)
     coverage: Programs = field(default_factory=Programs)
     violation: tuple[Example, Finding] | None = None
     suspect: str = ""
@@ -106,8 +106,9 @@ class Estimation:
         for table in itertools.islice(tabled(model, worst), 8):
             for values in (*as_families(model, table), table):
                 with contextlib.suppress(ClaimError):
-                    finding = examined(example := as_example(self.statement, values), 20 * self.allowance)
-                    self.work += finding.work
+                    finding = examined(
+                        example := as_example(self.statement, values), self.budget.share(20 * self.allowance)
+                    )
                     if finding.outcome is Outcome.VIOLATED and not contradicts(example.realisation.statement, finding):
                         self.violation = example, finding
                         return
@@ -127,13 +128,12 @@ class Estimation:
 
     def _lowered(self, statement: Statement, values: Values) -> Problem | None:
         try:
-            problem = lowered(statement, values, self.allowance)
+            problem = lowered(statement, values, self.budget.share(self.allowance))
         except (UndecidedError, ExhaustedError, ClaimError) as error:
-            self.work += 3e6
+            self.budget.spend(3e6)
             if statement is self.statement:
                 self.coverage.obstacle = cause_of(error)
             return None
-        self.work += problem.lowering.evaluator.work
         return problem
 
     def _problem(self, values: Values) -> Problem | None:
@@ -153,7 +153,7 @@ class Estimation:
 
     def room_at(self, values: Values) -> float | None:
         """How far the claim is from failing, or None if it has no form at these numbers. Negative if that is open."""
-        with ARITHMETIC.active():
+        with ARITHMETIC.active(), self.budget.paying():
             if (problem := self._problem(values)) is None:
                 return None
             self.coverage.note_dropped(problem)
@@ -164,7 +164,6 @@ class Estimation:
                 self.coverage.obstacle, room = cause_of(error), -1
             if room < np.inf:
                 self.coverage.note_program({name: values.get(name) for name in self.integers}, holds=room > -_TIGHT)
-            self.work += meter.collect()
             return room
 
     def _admits(self, fixed: Values, names: list[str], points: Array) -> Array:
@@ -172,13 +171,13 @@ class Estimation:
         known = with_definitions(statement, fixed | lanes)
         admitted = np.ones(points.shape[1], dtype=bool)
         with (floats := Floats()).active():
-            evaluator = Evaluator(floats, statement.sequences, lanes)
+            evaluator = Evaluator(floats, statement.sequences, lanes, self.budget)
             evaluator.bind({name: value for name, value in known.items() if name not in lanes})
             for condition in conditions_of(statement):
                 if statement.depends_on(condition) <= known.keys():
                     value = evaluator.value(condition)
                     admitted &= (value.data == TRUE) & (faults_of(value) == 0)
-        self.work += evaluator.work + 300_000
+        self.budget.spend(300_000)
         return admitted
 
     def _parameters(self, fixed: Values, count: int) -> Iterator[Values]:

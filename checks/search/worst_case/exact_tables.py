@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmata.numerics import Array, Evaluator, Real, linear_algebra, meter, reals
+from lemmata.numerics import Array, Evaluator, Real, charge, linear_algebra, reals
 from lemmata.numerics.convex import rounding
 from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, class_of, read_value, value_text
 
@@ -37,7 +37,7 @@ def _fitted(model: Model, V: Array, F: Array, wanted: Array) -> tuple[Array, Arr
             return V, F
         short = slacks < 2 * wanted
         slopes = np.hstack([2 * (model.A[short] @ V).reshape(short.sum(), -1), model.b[short, :-1]])
-        meter.charge(200_000 + 3 * model.A.size * V.shape[1] + slopes.size * min(slopes.shape))
+        charge(200_000 + 3 * model.A.size * V.shape[1] + slopes.size * min(slopes.shape))
         change = np.linalg.lstsq(slopes, (2 * wanted - slacks)[short], rcond=1e-7)[0]
         change *= min(1, 0.3 * abs(V).max() / max(abs(change).max(), 1e-300))
         V, F = V + change[: V.size].reshape(V.shape), F + np.append(change[V.size :], 0)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lemmata.numerics import Array, ExhaustedError, UndecidedError, meter, reals
+from lemmata.numerics import Array, ExhaustedError, UndecidedError, charge, reals
 from lemmata.numerics.convex import scaling
 
 from ...kernel.gram import FLOOR, Constraint, Function, Measure, Point, Problem, Vector, as_measure
@@ -171,7 +171,7 @@ class Model:
             self.A = np.concatenate([self.A, A[kept]])
             self.b = np.concatenate([self.b, b[kept]])
             self.sizes = np.concatenate([self.sizes, sizes[kept]])
-            meter.charge(100_000 + 20 * self.A.size)
+            charge(100_000 + 20 * self.A.size)
 
     def _groups(self) -> tuple[Array, Array]:
         """The gradients of one function share a unit, and so do its values."""

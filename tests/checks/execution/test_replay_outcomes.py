@@ -8,8 +8,7 @@ import z3
 
 from lemmata.checks import replay_entry
 from lemmata.checks.kernel.proofs import certificate, smt
-from lemmata.checks.kernel.proofs.context import ProofContext
-from lemmata.numerics import Evaluator
+from lemmata.numerics import Budget, Evaluator
 from lemmata.reports import read_results
 from tests.support.paths import TESTS
 
@@ -33,7 +32,7 @@ def raising(error):
         (BY_Z3, z3.Solver, "check", lambda self: z3.unknown, "could not recheck"),
         (BY_Z3, z3.Solver, "check", raising(z3.Z3Exception("out of memory")), "could not recheck"),
         (BY_Z3, certificate, "ALLOWANCE", 1, "could not recheck"),
-        (BY_Z3, ProofContext, "spend", raising(MemoryError()), "could not recheck"),
+        (BY_Z3, Budget, "spend", raising(MemoryError()), "could not recheck"),
         (BY_Z3, smt, "check", raising(AssertionError()), "could not recheck"),
         (VIOLATED, Evaluator, "value", raising(RuntimeError()), "could not recheck"),
     ],

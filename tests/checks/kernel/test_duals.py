@@ -23,7 +23,7 @@ from lemmata.checks.kernel.gram.measures import NotLinearError, Vector, as_measu
 from lemmata.checks.kernel.gram.points import FLOOR
 from lemmata.checks.kernel.gram.scaling import scalable
 from lemmata.checks.provers.duals.fixed_horizon import dual_proof
-from lemmata.numerics import TRUE, Evaluator, linear_algebra, reals
+from lemmata.numerics import TRUE, Budget, Evaluator, linear_algebra, reals
 from lemmata.theorems import (
     FAMILIES,
     Choice,
@@ -141,7 +141,7 @@ class Explicit:
     def __init__(self, claim, probes, rng, size, zero=False):
         self.rng, self.size, self.zero = rng, size, zero
         self.read = term_reader(claim, {})
-        self.lowering = lowered(claim, {}, ALLOWANCE).lowering
+        self.lowering = lowered(claim, {}, Budget(ALLOWANCE)).lowering
         while not self._draw(claim):
             pass
         pairs = [(self.form(text), self.value(text)) for text in probes]
@@ -277,7 +277,7 @@ def test_the_cases_of_a_condition_say_when_it_holds_and_when_it_fails():
             at = Explicit(claim, probes, rng, size, zero)
             for _ in range(70):
                 text = random_condition(rng, 2)
-                lowering = lowered(claim, {}, ALLOWANCE).lowering
+                lowering = lowered(claim, {}, Budget(ALLOWANCE)).lowering
                 try:
                     failing = lowering.failures(at.read(text))
                     holding = lowering.truth(at.read(text), lowering.evaluator.root)
@@ -437,7 +437,7 @@ def test_only_what_is_homogeneous_is_scaled(then, names):
 @pytest.mark.parametrize("sort", ["real", "nonnegative", "natural"])
 def test_only_a_positive_number_is_scaled(sort):
     with ARITHMETIC.active(), pytest.raises(ClaimError, match="cannot be scaled"):
-        scaled_problem(statement("R > 0", R=sort), ["R"], ALLOWANCE)
+        scaled_problem(statement("R > 0", R=sort), ["R"], Budget(ALLOWANCE))
 
 
 @pytest.mark.parametrize(("bound", "verdict"), [("<", "vacuous"), ("<=", None)])

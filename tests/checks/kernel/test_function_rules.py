@@ -19,6 +19,7 @@ from lemmata.checks.kernel.proofs.function_rules import of_class, of_optimum
 from lemmata.checks.kernel.proofs.syntax import equal
 from lemmata.checks.provers.core.prove import Prover
 from lemmata.checks.search.admissible_instances import sampled
+from lemmata.numerics import Budget
 from lemmata.theorems import (
     FAMILIES,
     Choice,
@@ -279,7 +280,7 @@ def check_random_terms(seed, count):
         following = text(rng, ["z[t]", "w[t]*x", "w[t - 1]*x"], ["{} - grad(f, {})", "prox(g[t], {}, a)"], 1)
         source = random_term(rng, rng.choice(["number", "vector"]), rng.choice([1, 2, 2]))
         statement = read_statement(table(f"{source} == {source}", sorts=sorts, z=("x", following)))
-        algebra, term = Kernel(statement, 2, 1e11, 0).root, statement.then.parts[0]
+        algebra, term = Kernel(statement, 2, Budget(1e11), 0).root, statement.then.parts[0]
         needs = algebra.conditions(term)
         # The evaluator has no `defined`, but a comparison says the same.
         needs = tuple(rewrite(c, lambda n: equal(*n.parts * 2) if is_apply(n, "defined") else n) for c in needs)

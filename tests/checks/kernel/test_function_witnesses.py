@@ -13,7 +13,7 @@ from lemmata.checks.execution.replay import replay_entry
 from lemmata.checks.kernel import LADDER, Outcome, examine
 from lemmata.checks.kernel.instances.interpolation import need_interpolation
 from lemmata.checks.search.worst_case.estimation import examined
-from lemmata.numerics import Answer, Evaluator, Tables, UndecidedError
+from lemmata.numerics import Answer, Budget, Evaluator, Tables, UndecidedError
 from lemmata.theorems import (
     CLASSES,
     FAMILIES,
@@ -390,7 +390,7 @@ NOISE = "1e30*(sin(3)**2 + cos(3)**2 + sqrt(7)*sqrt(3) - sqrt(21) - 1)"  # 0, as
 def test_rounding_cannot_split_one_point_between_two_rows():
     """Both points are 1/2, where the rows meet, but rounding puts them on either side of it."""
     statement = claim_of(f"grad(f, [1/2 + {NOISE}]) == grad(f, [1/2 - {NOISE}])", ONE).statement
-    finding = examined(as_example(statement, {"f": rows((0, 0, 0), (1, 1, "1/2"))}), allowance=1e9)
+    finding = examined(as_example(statement, {"f": rows((0, 0, 0), (1, 1, "1/2"))}), Budget(1e9))
     assert finding.outcome is HOLDS
     assert finding.rung > 0
 

@@ -17,7 +17,7 @@ from lemmata.checks.kernel.proofs.normal_form import is_vector
 from lemmata.checks.kernel.proofs.normaliser import Normaliser
 from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.kernel.proofs.syntax import over
-from lemmata.numerics import NO_VALUE, TRUE, UNDECIDED, Evaluator, Exact, ExhaustedError, Value, faults_of
+from lemmata.numerics import NO_VALUE, TRUE, UNDECIDED, Budget, Evaluator, Exact, ExhaustedError, Value, faults_of
 from lemmata.theorems import ClaimError, Kind, apply, is_apply, number, read_statement, term_reader, variable
 from tests.support.certificates import check_proof
 
@@ -184,7 +184,7 @@ class Point:
 
     def __call__(self, term):
         """A truth value or an array of floats; `none` if there is no value, and `unknown` if that is not settled."""
-        self.evaluator.allowance = self.evaluator.work + 3e7
+        self.evaluator.budget.allowance = self.evaluator.budget.spent + 3e7
         try:
             with self.exact.active():
                 value = self.evaluator.value(term)
@@ -246,7 +246,7 @@ def compare(source, entries, equations, points, counts):
         term = READ(source)
     except ClaimError:
         return
-    algebra = Normaliser(ProofContext(STATEMENT, entries, 2e8))
+    algebra = Normaliser(ProofContext(STATEMENT, entries, Budget(2e8)))
     equations, truth = [READ(equation) for equation in equations], term.type.kind is Kind.TRUTH
     try:
         needs, exact = algebra.conditions(term), truth and is_exact(algebra, term)
@@ -279,7 +279,9 @@ def coincidences(rng, point):
         source = f"{text(rng, kind, rng.randrange(2))} == {text(rng, kind, rng.randrange(2))}"
         try:
             if (
-                point.meets((*Normaliser(ProofContext(STATEMENT, 0, 2e8)).conditions(READ(source)), READ(source)))
+                point.meets(
+                    (*Normaliser(ProofContext(STATEMENT, 0, Budget(2e8))).conditions(READ(source)), READ(source))
+                )
                 is True
             ):
                 yield source
@@ -396,5 +398,5 @@ def test_a_sequence_that_cannot_be_evaluated_is_not_total(following):
 def test_a_sum_over_a_declared_size_is_contracted():
     claim = "sum(x[j] * y[j] for j in range(0, n - 1)) == x @ y"
     statement = read_statement({"for": {"x": "vector(n - 1)", "y": "vector(n - 1)"}, "then": claim})
-    algebra = Normaliser(ProofContext(statement, 0, 2e8))
+    algebra = Normaliser(ProofContext(statement, 0, Budget(2e8)))
     assert algebra.form(statement.then.parts[0]) == algebra.form(statement.then.parts[1])

@@ -13,6 +13,7 @@ from lemmata.checks.kernel import Outcome, examine
 from lemmata.checks.kernel.proofs import laws
 from lemmata.checks.kernel.proofs.context import ProofContext
 from lemmata.checks.kernel.proofs.normaliser import Normaliser
+from lemmata.numerics import Budget
 from lemmata.theorems import as_instance, conjuncts, is_apply, read_statement, walk
 
 NUMBERS = [Fraction(x) for x in ("-4", "-2", "-1", "-1/2", "0", "0", "1/3", "1/2", "1", "1", "3/2", "2", "4")]
@@ -107,7 +108,7 @@ BUILT = {
 
 def parts(law):
     """Each conclusion by itself, so that a tie hides nothing, and what the kernel reads from its having a value."""
-    needed = Normaliser(ProofContext(law, 0, float("inf"))).conditions(law.then)
+    needed = Normaliser(ProofContext(law, 0, Budget())).conditions(law.then)
     plain = [c for c in needed if not any(is_apply(node, "defined") for node in walk(c))]
     opened = replace(law, declared=law.variables | law.exists, exists={})
     return [replace(opened, then=part) for part in (*conjuncts(law.then), *plain)]

@@ -15,6 +15,7 @@ from lemmata.checks.kernel.proofs.normal_form import ANY, POSITIVE
 from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.kernel.proofs.steps import Step
+from lemmata.numerics import Budget
 from lemmata.theorems import ClaimError, as_instance, read_statement, statement_table, term_reader
 from tests.support.certificates import check_partial, check_proof
 
@@ -498,7 +499,7 @@ def assert_holds(claim, instances, may_lack_value=False):
 def accepts(claim, steps, **own):
     """As check_proof does, with little patience."""
     statement = read_statement(claim)
-    kernel, read, facts = Kernel(statement, 0, 1e10, 2e7), term_reader(statement, own), []
+    kernel, read, facts = Kernel(statement, 0, Budget(1e10), 2e7), term_reader(statement, own), []
     for name, sort in own.items():
         kernel.variables.declare(name, sort)
     try:
@@ -517,7 +518,7 @@ def points(rng, count):
 
 def knowledge_of(claim):
     statement = read_statement(claim)
-    kernel = Kernel(statement, 0, 1e11, 0)
+    kernel = Kernel(statement, 0, Budget(1e11), 0)
     return kernel.knowledge(kernel.root, tuple(rules.hypotheses(kernel.root))), term_reader(statement, {})
 
 

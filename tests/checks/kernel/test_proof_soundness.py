@@ -27,6 +27,7 @@ from lemmata.checks.kernel.proofs.rules import RULES
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.provers.core.prove import Prover
 from lemmata.checks.search.admissible_instances import Admitted
+from lemmata.numerics import Budget
 from lemmata.reports import read_results
 from lemmata.theorems import VERDICTS, Claim, ClaimError, from_table, to_table
 from tests.checks.kernel.test_proof_forms import SEQUENCES, SORTS, text
@@ -336,7 +337,7 @@ def rewritten(rng):
     """A term against its normal form, which is the same wherever the term has a value."""
     source = text(rng, rng.choice("RRRVMB"), rng.choice((1, 2, 2, 3)))
     statement = claim_from(f"{source} == {source}", []).statement
-    normal = Normaliser(ProofContext(statement, 0, 1e8)).normalised(statement.then.parts[0])
+    normal = Normaliser(ProofContext(statement, 0, Budget(1e8))).normalised(statement.then.parts[0])
     return f"{source} {rng.choice(['==', '==', '<=', '>='])} ({normal})"
 
 

@@ -7,6 +7,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from lemmata.checks.kernel import Outcome, examine
+from lemmata.numerics import Budget
 from lemmata.theorems import as_instance, loads
 from tests.checks.kernel.test_limit_rules import assert_encloses, find, seeded
 
@@ -68,6 +69,6 @@ def test_expanding_a_step_on_the_plane_stops_at_the_allowance():
     following = "x[t] - (sum(x[t]) - 1)*(1/(24 + abs(x[t])) - x[t]**40*sum(x[t]**3)**3)"
     text = '[[claim]]\nid = "c"\nthen = "converges(x)"\n[claim.sequence.x]\nstart = "ones(12)/13"\n'
     statement = loads(f"{text}next = {following!r}\n")[0].statement
-    finding = examine(statement, as_instance(statement, {}), rungs=(0,), allowance=3e9)
+    finding = examine(statement, as_instance(statement, {}), rungs=(0,), budget=Budget(3e9))
     assert finding.outcome is Outcome.UNDECIDED
     assert "more work" in finding.reason

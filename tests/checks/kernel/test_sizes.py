@@ -18,6 +18,7 @@ from lemmata.checks.kernel.proofs.normaliser import Normaliser
 from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.provers.core.prove import Prover
 from lemmata.checks.search.admissible_instances import Admitted
+from lemmata.numerics import Budget
 from lemmata.theorems import ClaimError, from_table, read_statement, same_shape, term_reader
 from lemmata.theorems.core import shapes
 from tests.support.certificates import check_proof
@@ -137,13 +138,13 @@ def test_an_evaluated_shape_is_its_type(seed):
             continue
         term = statement.then.parts[0]
         try:
-            needs = Normaliser(ProofContext(statement, 0, 1e9)).conditions(term)
+            needs = Normaliser(ProofContext(statement, 0, Budget(1e9))).conditions(term)
         except RefusalError:
             needs = None
         for at in rng.sample(GRID, 8):
             point = point_at(statement, at)
             relied_on = needs is not None and all(map(point.truth, needs))
-            point.allowance = math.inf
+            point.budget.allowance = math.inf
             with EXACT.active():
                 value, (lengths, fault) = point.value(term), point.integers(term.shape, point.root)
             if relied_on:
@@ -212,7 +213,7 @@ def test_a_sequence_that_the_kernel_calls_total_has_every_term(seed):
     for _ in range(100):
         try:
             statement = read_statement(with_far(claim_on_lags(rng), 3) | {"then": "x[6] == x[6]"})
-            total = is_total(Normaliser(ProofContext(statement, 0, 1e9)), statement.then.parts[0].parts[0])
+            total = is_total(Normaliser(ProofContext(statement, 0, Budget(1e9))), statement.then.parts[0].parts[0])
         except ClaimError, RefusalError:
             continue
         counts[total] += 1

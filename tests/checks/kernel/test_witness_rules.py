@@ -6,7 +6,7 @@ from flint import arb, fmpq
 
 from lemmata.checks.engine.points import with_values
 from lemmata.checks.kernel import LADDER, Outcome, examine, verify
-from lemmata.numerics import Truth
+from lemmata.numerics import Budget, Truth
 from lemmata.theorems import ClaimError, as_instance, from_table, instance_text, parse_value
 from tests.support.certificates import certificate_of, recheck
 
@@ -66,7 +66,7 @@ def test_the_precision_rises_only_as_far_as_needed(digits, bits):
 
 def test_running_out_of_work_decides_nothing():
     statement = statement_of("sum(j for j in range(0, 1000)) < 0")
-    assert examine(statement, {}, allowance=10**5).outcome is UNDECIDED
+    assert examine(statement, {}, budget=Budget(10**5)).outcome is UNDECIDED
     assert examine(statement, {}).outcome is VIOLATED
 
 

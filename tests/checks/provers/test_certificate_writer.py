@@ -8,6 +8,7 @@ from lemmata.checks.provers.core import goals
 from lemmata.checks.provers.core.certificate_writer import certificate
 from lemmata.checks.provers.core.samples import Samples
 from lemmata.checks.search.admissible_instances import Admitted
+from lemmata.numerics import Budget
 from lemmata.theorems import read_statement, term_reader
 from tests.support.certificates import check_proof
 
@@ -18,7 +19,7 @@ STATEMENT = read_statement(
 
 def choosing():
     """A scope with both hypotheses, and then a law's step that chooses an index and cites them."""
-    kernel = Kernel(STATEMENT, 0, 1e9, 1e8)
+    kernel = Kernel(STATEMENT, 0, Budget(1e9), 1e8)
     scope = goals.empty_scope(kernel, Samples(kernel, Admitted()), Hints())
     for hypothesis in STATEMENT.given:
         scope.add(scope.step("given", hypothesis))

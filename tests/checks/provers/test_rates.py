@@ -90,7 +90,7 @@ def test_rounding_at_a_fixed_curvature_is_no_sign_of_a_failure():
 @pytest.mark.parametrize("name", ["descent-value-from-distance", "descent-contraction-any-step", "sgd-one-step"])
 def test_a_program_that_floats_solve_badly_is_no_sign_of_a_failure(name):
     estimation = Estimation(KNOWN[name].statement, np.random.default_rng(0), 2e9)
-    list(itertools.takewhile(lambda _: estimation.work < 1e9, estimation.search()))
+    list(itertools.takewhile(lambda _: estimation.budget.spent < 1e9, estimation.search()))
     assert (estimation.suspect, estimation.violation) == ("", None)
 
 

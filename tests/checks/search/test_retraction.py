@@ -3,7 +3,7 @@
 import numpy as np
 
 from lemmata.checks.search.retraction import find_plans
-from lemmata.numerics import meter
+from lemmata.numerics import Budget
 from lemmata.theorems import from_table
 
 
@@ -12,6 +12,6 @@ def test_earlier_work_does_not_exhaust_the_search_for_a_plan():
     given = ["P @ ones(n) == ones(n)", "Q @ ones(n) == ones(n)"]
     statement = from_table({"id": "rows", "for": sorts, "given": given, "then": "0 < 1"}).statement
     values = {"n": 3} | {name: np.random.default_rng(0).normal(size=(3, 3, 48)) for name in sorts}
-    meter.charge(10**9)
-    assert find_plans(statement, list(statement.hypotheses), values)
-    assert meter.collect() > 10**9
+    with (budget := Budget(spent=10**9)).paying():
+        assert find_plans(statement, list(statement.hypotheses), values)
+    assert budget.spent > 10**9

@@ -11,6 +11,7 @@ import lemmata as lm
 from lemmata.checks.search.batch import Batch
 from lemmata.checks.search.screen import screen
 from lemmata.checks.search.space import Space
+from lemmata.numerics import Budget
 from lemmata.numerics.convex.simplex import corner
 from lemmata.theorems import from_table
 
@@ -142,7 +143,7 @@ def test_steps_screened_together_are_as_if_screened_apart(then):
     space = Space(claim(then, ["i <= k"], halving, y="vector(3)", k="natural", i="natural").statement)
     batch = Batch(space, {}, {"y": "vector"}, {"y": np.random.default_rng(0).standard_normal((3, 20))})
     sweep = [{"k": k, "i": i} for k in range(6) for i in range(4)]
-    together, apart = screen(batch, sweep, np.inf), [screen(batch, [point], np.inf) for point in sweep]
+    together, apart = screen(batch, sweep, Budget()), [screen(batch, [point], Budget()) for point in sweep]
     assert (together.seen == np.concatenate([row.seen for row in apart])).all()
     assert len(np.unique(together.seen)) >= 3
 
