@@ -7,7 +7,7 @@ of `core/`.
 from . import optimisers
 from .catalog import catalog_claims, catalog_parts
 from .classes.centres import has_one_centre, nonconvex_minimised
-from .classes.declarations import CLASSES, FunctionClass
+from .classes.declarations import CLASSES, FLOOR, FunctionClass
 from .classes.examples import Example, as_example
 from .classes.families import FAMILIES
 from .classes.oracles import COLUMN_SORTS, Oracle
@@ -98,6 +98,7 @@ __all__ = [
     "COLUMN_SORTS",
     "COMPARISONS",
     "FAMILIES",
+    "FLOOR",
     "MAX_ENTRIES",
     "MAX_LEMMAS",
     "MAX_RESULTS_FILE",

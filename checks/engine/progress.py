@@ -96,8 +96,8 @@ class Progress:
         return evidence | counts
 
     def all_remarks(self) -> list[str]:
-        left_out = self.estimation.coverage.left_out() if self.statement.abstract else ()
-        return [*self.remarks, *left_out]
+        of_search = self.estimation.coverage.left_out() if self.statement.abstract else self.hunt.arena.notes
+        return [*self.remarks, *of_search]
 
     def all_notes(self) -> list[str]:
         of_prover = self.prover.notes if self.prover else ()

@@ -93,7 +93,6 @@ def examples(progress: Progress, share: float) -> Decision | None:
     task, arena = progress.task, progress.hunt.arena
     progress.supplied = try_given(arena, task.examples, THOROUGH, math.inf)
     progress.drawn = try_given(arena, task.drawn, QUICK, arena.effort.work / 2)[: arena.effort.confirmed // 2]
-    progress.remarks += arena.notes
     return _concluded(progress) if arena.referee.violation else None
 
 

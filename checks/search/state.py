@@ -39,7 +39,7 @@ class Arena:
         self.sites: list[Site] = []
         self.culprit: Lead | None = None  # the float instance behind the latest violation
         self.spread: list[list[Lead]] = []  # admissible or unresolved instances, a list for each batch
-        self.notes: list[str] = []  # on examples that were not used
+        self.notes: list[str] = []  # on examples that were not used, and `exists` values that were missed
         self._solvers: dict[tuple[Term, ...], Solver] = {}
         self._false_alarms = 0.0
 

@@ -12,7 +12,7 @@ import sympy
 import lemmata as lm
 from lemmata.checks.execution.replay import replay_entry
 from lemmata.reports.mathml import mathml
-from lemmata.theorems import apply, from_table, rewrite, statement_latex, to_latex, unabbreviated, vocabulary
+from lemmata.theorems import apply, from_table, is_apply, rewrite, statement_latex, to_latex, unabbreviated, vocabulary
 from lemmata.theorems.core.terms import DEFINITIONS
 from lemmata.theorems.operations import defining
 from lemmata.theorems.operations.defining import SCALAR, VECTOR, define
@@ -97,6 +97,19 @@ def test_a_word_loses_its_name_when_its_value_is_no_longer_its_definition():
     assert str(changed) == "log(sum(y))"
 
 
+def test_a_rule_meets_the_value_of_a_word_once():
+    def shifted(node):
+        return lm.log(node.parts[0] + 1) if is_apply(node, "log") else node
+
+    assert str(rewrite(lm.logsumexp(x), shifted)) == "log(sum(exp(x)) + 1)"
+
+
+def test_a_script_takes_the_logarithm_of_a_tiny_sum():
+    result = lm.check(read("logsumexp(x) > -2000"), effort="quick")
+    assert result.verdict == "violated"
+    assert_script_shows(result, "logsumexp")
+
+
 def test_a_word_takes_the_gradient_of_a_function():
     sorts = {"f": "convex(n)", "x": "vector(n)"}
     result = lm.check(read("logsumexp(grad(f, x)) <= 0", **{"for": sorts}), effort="quick")
@@ -143,6 +156,11 @@ def test_a_claims_own_name_reads_as_if_there_were_no_such_word(kind, monkeypatch
     assert lm.loads(claim.to_toml()) == [claim]
     monkeypatch.delitem(DEFINITIONS, "logsumexp")
     assert read(then, **parts).statement == claim.statement
+
+
+def test_an_example_does_not_take_the_claims_own_name_for_the_word():
+    with pytest.raises(lm.ClaimError, match="`logsumexp` is a name of this claim"):
+        read("logsumexp(x) > 0", let={"logsumexp(u)": "u[0]"}, example={"x": "[logsumexp([1, 2])]"})
 
 
 def test_a_claim_cannot_have_both_its_own_name_and_the_word():

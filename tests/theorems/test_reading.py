@@ -159,15 +159,49 @@ def test_a_comparison_with_a_bound_index_keeps_its_sides():
     assert claim(lm.let("g", lambda w: a + 1 > w + 1)(b)).statement.lets == {"g(w)": "a + 1 > w + 1"}
 
 
+def test_an_abbreviation_cannot_use_an_index_that_is_also_its_argument():
+    with pytest.raises(lm.ClaimError, match="uses the index `k`"):
+        lm.Claim("c", then=lm.sum(lambda k: lm.let("h", lambda w: w * k)(k), 0, 3) > k)
+    s = lm.sequence("s", start=0, next=lambda s, t: lm.let("h", lambda w: w + t)(s[t]))
+    assert verdict(claim(lm.eq(s[3], 3))) == "proved"
+
+
 def test_subs_captures_no_index():
     inner = lm.sum(lambda j: j * a, 0, 3)
     assert verdict(claim(lm.eq(lm.sum(lambda j: inner.subs(a, j), 0, 2), 3))) == "proved"
     assert verdict(claim(lm.eq(inner.subs(a, lm.integer("j")), 5)), {"j": 1}) == "violated"
 
 
+@pytest.mark.parametrize("size", [sympy.Symbol("n"), "n"])
+def test_subs_replaces_a_sympy_symbol_in_shapes_too(size):
+    n, m = sympy.symbols("n m")
+    x = lm.vector("x", size)
+    bound = lm.norm(x, 1) <= n * lm.norm(x, lm.inf)
+    assert str(claim(bound.subs(n, 3)).statement.variables["x"].shape) == "(3,)"
+    assert claim(bound.subs(n, m)).statement.sizes.keys() == {"m"}
+
+
 def test_subs_leaves_no_abbreviation_with_a_stale_definition():
     W, h = lm.let("W", a + 1), lm.let("h", lambda w: w * a)
     assert str(claim(lm.eq(W.subs(a, 2) + h(b).subs(a, 2), W.subs(b, 2))).statement.then) == "2 + 1 + b*2 == W"
+
+
+def multiples(of):
+    return lm.sequence("s", start=0, next=lambda s, t: s[t] + of)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: lm.sum(lambda t: multiples(t)[2], 0, 3),
+        lambda: lm.sum(lambda t: multiples(a)[2].subs(a, t), 0, 3),
+        lambda: lm.sum(lambda k: multiples(k)[2], 0, 3) + k,
+        lambda: lm.sequence("w", start=0, next=lambda w, t: multiples(t)[2])[4],
+    ],
+)
+def test_a_sequence_cannot_depend_on_an_index_around_it(build):
+    with pytest.raises(lm.ClaimError, match="in the definition of `s`"):
+        lm.Claim("c", then=build() > 0)
 
 
 def test_sympy_substitutes_inside_our_terms():
@@ -182,6 +216,9 @@ def test_sympy_substitutes_inside_our_terms():
     ("build", "message"),
     [
         (lambda: (a + b).subs([(a, b), (b, 1)]), "two readings"),
+        (lambda: (a + b).subs([(a, 1), (a, 2)]), "two readings"),
+        (lambda: (a * b).subs([(a, 2), (2 * b, 1)]), "two readings"),
+        (lambda: lm.let("g", lambda w: (w * a).subs(w, 1))(a), "two readings"),
         (lambda: sympy.limit(a * p, p, 0), "sympy's functions"),
         (lambda: (a * p).replace(p, 0), "sympy's functions"),
         (lambda: lm.sum(lambda j: 1 if j.is_even else 0, 0, 3), "is_even"),

@@ -11,6 +11,7 @@ from .families import FAMILIES
 from .oracles import FIRST_ORDER, Oracle
 
 POINT_NAMES = FIRST_ORDER.names("x") | FIRST_ORDER.names("y")
+FLOOR = "the descent to the minimum"  # the title of `FunctionClass.floor`
 
 
 def names_in(text: str) -> set[str]:
@@ -68,6 +69,12 @@ class FunctionClass:
             yield f"a parameter cannot be called `{name}`"
         for name in names_in(" ".join(self.needs)) - parameters:
             yield f"`{name}` in `needs` is not a parameter"
+        # A bound is pasted into formulas, where `2*M` would be squared as 2*M**2.
+        for bound in {self.strong_convexity, self.smoothness, self.slope} - {"", *parameters}:
+            yield f"the bound `{bound}` is not a parameter"
+        for title, text in self.pairs.items():
+            if title == FLOOR or self.inequalities[title] != text:
+                yield f"the title `{title}` is that of an inequality which the properties give"
         known = {*parameters, *self.oracle.names("x"), *self.oracle.names("y")}
         for title, text in self.inequalities.items():
             for name in names_in(text) - known:
@@ -83,6 +90,12 @@ class FunctionClass:
             yield "a class of strongly convex functions or of indicators needs `is_convex`"
         if self.is_indicator and (self.strong_convexity or self.smoothness or self.slope):
             yield "an indicator has no bound on its curvature or its slope"
+        if self.strong_convexity and self.slope:
+            yield "a strongly convex function has no bound on its slope"
+        if self.strong_convexity and self.smoothness:
+            order = f"{self.strong_convexity} <= {self.smoothness}"
+            if order not in self.needs and order.replace("<=", "<") not in self.needs:
+                yield f"a smooth and strongly convex class needs `{order}` in `needs`"
         if (self.families or self.tilts) and not self.has_subgradients:
             yield "`families` and `tilts` are for a convex or a smooth class"
         if self.interpolates_minimum and not (self.interpolates and self.is_smooth):

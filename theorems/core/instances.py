@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import numbers
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import singledispatch
@@ -18,14 +18,14 @@ from numpy.typing import NDArray
 
 from ..operations.operands import need_numbers
 from .errors import ClaimError, did_you_mean
-from .input_limits import MAX_DIGITS, MAX_ENTRIES
+from .input_limits import MAX_DIGITS, MAX_ENTRIES, MAX_TEXT
 from .literals import too_long
 from .names import clean_name, refuse_merged
 from .parser import Fixed, parse
 from .shapes import constant, describe_shape, polynomial
 from .sorts import sort_text
 from .statement import Statement
-from .terms import Kind, Term, Variable, as_term, is_apply, number, walk
+from .terms import Defined, Kind, Term, Variable, as_term, is_apply, number, walk
 
 # An integer, an array of rationals (with no axes for a scalar), or a closed term where it is irrational.
 ExactValue = int | NDArray[Any] | Term
@@ -167,6 +167,7 @@ def as_instance(statement: Statement, values: Any) -> Instance:
         try:
             known = {key: number(value) for key, value in instance.items() if isinstance(value, int)}
             value = read_value(named[name], known)
+            _refuse_hidden_words(statement, value)
             instance[name] = _as_integer(value) if wanted[name].type.kind is Kind.INTEGER else value
         except ClaimError as error:
             error.cause = f"the value of `{name}`: {error.cause}"
@@ -174,6 +175,13 @@ def as_instance(statement: Statement, values: Any) -> Instance:
             raise
     _read_sizes(statement, instance)
     return {name: instance[name] for name in wanted}
+
+
+def _refuse_hidden_words(statement: Statement, value: NDArray[Any] | Term) -> None:
+    """A value cannot use the claim's names, and must not take one for the word that it hides."""
+    for node in walk(value) if isinstance(value, Term) else ():
+        if isinstance(node, Defined) and node.name in statement.hidden_words:
+            raise ClaimError(f"`{node.name}` is a name of this claim, which a value cannot use", "Write it out.")
 
 
 def _read_sizes(statement: Statement, instance: Instance) -> None:
@@ -208,15 +216,32 @@ def _fit_size(statement: Statement, instance: Instance, size: Term, length: int)
     return not (gap.is_Integer and gap != 0)
 
 
+def _is_literal(value: Any) -> bool:
+    """Whether it is a rational that is short enough for the parser."""
+    return isinstance(value, fmpq) and value.height_bits() < 3 * MAX_DIGITS
+
+
+def _entry_text(value: Any) -> str:
+    text = str(value)
+    if "0" * 12 not in text or not _is_literal(value) or 10**MAX_DIGITS % value.q != 0:
+        return text
+    return min(text, str(number(Fraction(int(value.p), int(value.q)))), key=len)
+
+
+def _array_text(array: NDArray[Any], entry_text: Callable[[Any], str]) -> str:
+    if not array.ndim:
+        return entry_text(array.item())
+    items = map(entry_text, array) if array.ndim == 1 else (_array_text(row, entry_text) for row in array)
+    return f"[{', '.join(items)}]"
+
+
 def value_text(value: Any) -> str:
     """Text that `read_value` reads back. A decimal with a long run of zeros gets an exponent."""
-    if isinstance(value, np.ndarray):
-        return f"[{', '.join(map(value_text, value))}]" if value.ndim else value_text(value.item())
-    text = str(value)
-    if not isinstance(value, fmpq) or "0" * 12 not in text:
-        return text
-    is_decimal = value.height_bits() < 3 * MAX_DIGITS and 10**MAX_DIGITS % value.q == 0
-    return min(text, str(number(Fraction(int(value.p), int(value.q)))), key=len) if is_decimal else text
+    if not isinstance(value, np.ndarray):
+        return _entry_text(value)
+    # One exponent sends the whole array through the parser, which has limits that plain fractions have not.
+    text = _array_text(value, _entry_text)
+    return text if len(text) <= MAX_TEXT and all(map(_is_literal, value.flat)) else _array_text(value, str)
 
 
 def instance_text(instance: Mapping[str, ExactValue]) -> dict[str, Any]:

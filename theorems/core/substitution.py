@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Mapping
 
-from .terms import Let, Over, Sequence, Term, Variable, as_word, is_apply, variable, walk
+from .terms import Defined, Let, Over, Sequence, Term, Variable, as_word, is_apply, variable, walk
 
 
 def rewrite(term: Term, rule: Callable[[Term], Term]) -> Term:
@@ -13,7 +13,9 @@ def rewrite(term: Term, rule: Callable[[Term], Term]) -> Term:
     done: dict[Term, Term] = {}
     for node in walk(term):
         parts = tuple(map(done.__getitem__, node.parts))
-        done[node] = rule(node if parts == node.parts else node.with_parts(parts))
+        rebuilt = node if parts == node.parts else node.with_parts(parts)
+        # A defined word that loses its name is its value, which has had the rule already.
+        done[node] = rebuilt if isinstance(node, Defined) and rebuilt is parts[0] else rule(rebuilt)
     return done[term]
 
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 from ..core.errors import ClaimError
 from ..core.protocols import is_users
 from ..core.substitution import bind, fresh_index
-from ..core.terms import Term, as_term, placeholder_class
+from ..core.terms import Recurrence, Term, Variable, as_term, placeholder_class, walk
 
 
 def _guarded_hash(term: Term) -> int:
@@ -44,4 +44,16 @@ def placeholder[T: Term](term: T) -> T:
 def loop(op: str, hint: str, start: Term, stop: Term, body_at: Callable[[Term], Any]) -> Term:
     """As `over`, for a body that a user's function builds."""
     index = placeholder(fresh_index(hint))
-    return bind(op, hint, index, start, stop, as_term(body_at(index)))
+    body = as_term(body_at(index))
+    refuse_sequences_of(index, body)
+    return bind(op, hint, index, start, stop, body)
+
+
+def refuse_sequences_of(index: Variable, body: Term) -> None:
+    """A claim defines each sequence once, outside every range. There the index would be read as another name."""
+    for node in walk(body):
+        if isinstance(node, Recurrence) and index.name in node.free:
+            raise ClaimError(
+                f"the index `{index}` is used outside its range or sequence, in the definition of `{node.name}`",
+                "Define one sequence for each value, in a Python loop, or one sequence of vectors.",
+            )

@@ -23,7 +23,7 @@ from ..core.terms import DEFINITIONS, Let, Sequence, Term, Variable, apply, as_t
 from ..operations import defined_words  # noqa: F401  (it fills DEFINITIONS)
 from ..operations.sequence_types import LATE, LATE_SPELLING
 from ..operations.table import OPERATIONS
-from .placeholders import loop, placeholder
+from .placeholders import loop, placeholder, refuse_sequences_of
 from .python_values import is_callable
 from .sympy_input import from_sympy
 from .unpacking import spelt
@@ -117,6 +117,8 @@ __all__ += CLASSES
 Word = Callable[..., Term]
 
 _LONGEST_CHAIN = 32
+# Ends the name of the `t` that is passed to `next`, which alone among indices an abbreviation may use.
+_STEP_MARK = "#step"
 
 
 def _name(name: Any) -> str:
@@ -298,10 +300,20 @@ def let(name: str, value: Any) -> Any:
             word = "pi" if node is pi else getattr(node, "name", None)
             if node not in stand_ins and word in parameters:
                 raise ClaimError(f"`{name}` uses `{word}` both as an argument and as something else", "Rename one.")
+            _refuse_outer_index(node)
         header = f"{name}({', '.join(parameters)})"
         return Let(Str(header), Str(definition), explicit(as_term(value(*arguments))), *arguments)
 
     return use
+
+
+def _refuse_outer_index(node: Term) -> None:
+    """The text of a definition is read outside every range, where an index would be a variable of the claim."""
+    if isinstance(node, Variable) and "#" in node.name and not node.name.endswith(_STEP_MARK):
+        raise ClaimError(
+            f"an abbreviation uses the index `{node}` of a range around it",
+            "Give the abbreviation that index as an argument.",
+        )
 
 
 def _printed(term: Term) -> list[Term]:
@@ -357,7 +369,7 @@ def _check_next(name: str, function: Any, spellings: list[str]) -> None:
 
 def _following(name: str, function: Callable[..., Any], references: list[Sequence]) -> Term:
     """Term t + 1, as the user's function builds it."""
-    t = placeholder(fresh_index("t"))
+    t = placeholder(variable(fresh_index("t").name + _STEP_MARK, "index"))
     try:
         following = as_term(function(*references, t))
     except NameError as error:
@@ -366,4 +378,5 @@ def _following(name: str, function: Callable[..., Any], references: list[Sequenc
     for node in walk(following):
         if isinstance(node, Variable) and node.name == "t" and node.sort != "index":
             raise ClaimError("inside `next`, the name `t` is the step", "Rename the variable t.")
+    refuse_sequences_of(t, following)
     return substitute(following, {t.name: step()})

@@ -188,6 +188,8 @@ class Translator:
             left, right = operands
             left = left if whole or any(map(_is_mpf, term.parts)) else f"mp.mpf({left})"
             return f"{left} / nonzero({right})" if self.guarded else f"{left} / {right}"
+        if term.op == "log" and not self.guarded:
+            return f"mp.log({operands[0]})"  # the guard takes a tiny number, such as exp(-800), for 0
         if term.op == "pow" and isinstance(term.parts[1], Number) and term.parts[1].type.kind is Kind.INTEGER:
             return " ** ".join(operands)
         if term.op == "pow" and term.type.kind is Kind.INTEGER:

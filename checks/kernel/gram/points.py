@@ -9,12 +9,11 @@ from functools import cache
 from flint import fmpq
 
 from lemmata.numerics import Real, reals
-from lemmata.theorems import FunctionClass, Number, Term, Variable, template, walk
+from lemmata.theorems import FLOOR, FunctionClass, Number, Term, Variable, template, walk
 
 from .constraints import Cases, Constraint, compared
 from .measures import Measure, NotLinearError, Quantity, Vector, combination, inner, minus, operation, scaled, total
 
-FLOOR = "the descent to the minimum"
 Name = Callable[[], str]  # most are never needed
 
 

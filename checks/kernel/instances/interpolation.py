@@ -28,7 +28,9 @@ def _differ(left: Answer, right: Answer) -> bool:
 
 def _holds_patches(own: FunctionClass) -> bool:
     """A patch is a tilted member of the family `linear`, or for a set a single point or the whole space."""
-    return own.is_indicator or (own.tilts and "linear" in own.families)
+    if own.is_indicator:
+        return not own.pairs  # a bound on the diameter, say, leaves out the whole space
+    return own.tilts and "linear" in own.families
 
 
 def _need_one_answer_per_point(own: FunctionClass, answers: list[Answer]) -> None:

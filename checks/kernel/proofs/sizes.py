@@ -94,7 +94,14 @@ def _joined_sizes(algebra: Algebra, term: Term) -> list[Term]:
         parts = algebra.context.statement.sequences[node.name].parts if isinstance(node, Sequence) else node.parts
         stack += [part for part in parts if part not in met and not _is_scalar(part)]
         met.update(parts)
-    return [size for size in sizes if not any(getattr(x, "sort", "") == "index" for x in walk(size))]
+    outer = term.free.union(algebra.context.statement.universals)
+    return [size for size in sizes if not _has_free_index(size, outer)]
+
+
+def _has_free_index(size: Term, outer: frozenset[str]) -> bool:
+    """An index that a range inside the size binds does not make it move."""
+    unbound = size.free - outer
+    return any(isinstance(x, Variable) and x.sort == "index" and x.name in unbound for x in walk(size))
 
 
 def _need_equal(algebra: Algebra, pairs: list[tuple[Term, Term]]) -> None:

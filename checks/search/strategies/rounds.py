@@ -33,7 +33,7 @@ def onto(arena: Arena, site: Site, turn: int, more: Sequence[Term] = (), count: 
 
 def first_round(arena: Arena) -> Iterator[None]:
     """Small integers at each size in turn, since their witnesses read best."""
-    solving = 0
+    solving = 0.0
     for fixed in arena.space.configurations(arena.rng):
         if (site := arena.site(fixed)) is not None:
             arena.sites.append(site)

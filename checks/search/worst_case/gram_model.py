@@ -10,8 +10,9 @@ import numpy as np
 
 from lemmata.numerics import Array, ExhaustedError, UndecidedError, charge, reals
 from lemmata.numerics.convex import scaling
+from lemmata.theorems import FLOOR
 
-from ...kernel.gram import FLOOR, Constraint, Function, Measure, Point, Problem, Vector, as_measure
+from ...kernel.gram import Constraint, Function, Measure, Point, Problem, Vector, as_measure
 from .equalities import Substitution, eliminated
 
 _MOST_ENTRIES = 25_000_000  # of the constraints' matrices together

@@ -40,6 +40,7 @@ BOTH, VECTOR, VALUE = (
 PL = FunctionClass(
     BOTH, "mu L", ("mu > 0", "L > 0", "mu <= L"), {"the PL inequality": "fy - fx <= norm(gy)**2/(2*mu)"}, smoothness="L"
 )
+STRONG = {"needs": ("mu > 0", "L > 0"), "is_convex": True, "strong_convexity": "mu"}
 DECLARED = {
     # Both of these interpolate, by Kirszbraun's theorem.
     "cocoercive": FunctionClass(
@@ -164,6 +165,12 @@ def test_a_family_that_is_wrongly_declared_is_noticed(monkeypatch):
         (BOTH, {"is_convex": True, "families": ("well",)}, "not convex"),
         (BOTH, {"smoothness": "L", "families": ("vee",)}, "not smooth"),
         (BOTH, {"is_convex": True, "slope": "L", "families": ("quadratic",)}, "no bound on its slope"),
+        (BOTH, {"needs": ("2*L > 0",), "slope": "2*L"}, "is not a parameter"),
+        (BOTH, {"needs": ("L + 1 > 0",), "smoothness": "L + 1"}, "is not a parameter"),
+        (BOTH, {"is_convex": True, "pairs": {"convexity": "fx >= fy + gy @ (x - y) + 1"}}, "title `convexity`"),
+        (BOTH, {"pairs": {"the descent to the minimum": "fx <= fy + 1"}}, "title `the descent"),
+        (BOTH, {"is_convex": True, "strong_convexity": "L", "slope": "L"}, "strongly convex function has no bound"),
+        (BOTH, STRONG | {"smoothness": "L"}, "needs `mu <= L`"),
     ],
 )
 def test_a_declaration_that_does_not_add_up_is_refused(oracle, parts, fault):
@@ -237,6 +244,16 @@ def test_two_answers_from_one_row_are_checked_like_any_others():
     """Near a row the operator is constant, which no strongly monotone one is."""
     then, sorts = "grad(f, [0]) != grad(f, [1/10])", {"f": "strongly_monotone(1, 1)"}
     finding = finding_at(then, sorts, table(x=[[0]], g=[[0]]))
+    assert finding.outcome is Outcome.UNDECIDED
+    assert "not seen to fit" in finding.reason
+
+
+def test_a_class_of_sets_need_not_hold_the_whole_space(monkeypatch):
+    """The hull of the rows is a member, so the class interpolates. The patch of a row with no normal is not one."""
+    pairs = {"the diameter": "norm(x - y)**2 <= 1"}
+    small = FunctionClass(BOTH, pairs=pairs, is_convex=True, is_indicator=True, interpolates=True)
+    monkeypatch.setitem(CLASSES, "small_set", small)
+    finding = finding_at("not ([0] in f and [5] in f)", {"f": "small_set(1)"}, table(x=[[0]], g=[[0]], f=[0]))
     assert finding.outcome is Outcome.UNDECIDED
     assert "not seen to fit" in finding.reason
 

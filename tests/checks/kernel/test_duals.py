@@ -20,12 +20,12 @@ from lemmata.checks.kernel.gram.duals import is_semidefinite, lowered, scaled_pr
 from lemmata.checks.kernel.gram.irrational_names import irrational
 from lemmata.checks.kernel.gram.lowering import ARITHMETIC
 from lemmata.checks.kernel.gram.measures import NotLinearError, Vector, as_measure
-from lemmata.checks.kernel.gram.points import FLOOR
 from lemmata.checks.kernel.gram.scaling import scalable
 from lemmata.checks.provers.duals.fixed_horizon import dual_proof
 from lemmata.numerics import TRUE, Budget, Evaluator, linear_algebra, reals
 from lemmata.theorems import (
     FAMILIES,
+    FLOOR,
     Choice,
     ClaimError,
     Realisation,

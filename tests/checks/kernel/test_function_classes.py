@@ -23,8 +23,9 @@ def claim_of(then, sorts, **table):
 
 def finding_at(then, sorts, values, **table):
     statement = claim_of(then, sorts, **table).statement
-    numbers = {name: value for name, value in values.items() if name not in statement.functions}
-    return recheck(statement, numbers, {"kind": "instance", "bits": 128, "sizes": {}, "functions": values})
+    numbers = json.loads(json.dumps(values, default=str))  # as a results.json holds them
+    functions = {name: numbers.pop(name) for name in statement.functions}
+    return recheck(statement, numbers, {"kind": "instance", "bits": 128, "sizes": {}, "functions": functions})
 
 
 # Minimisers of sums whose members are not convex

@@ -41,7 +41,8 @@ def claim_of(then, sorts, **table):
 def find(then, sorts, values, **table):
     statement = claim_of(then, sorts, **table).statement
     numbers = {name: value for name, value in values.items() if name not in statement.functions}
-    return recheck(statement, numbers, CERTIFICATE | {"functions": values})
+    functions = {name: value for name, value in values.items() if name in statement.functions}
+    return recheck(statement, numbers, CERTIFICATE | {"functions": functions})
 
 
 def family(name, **parameters):

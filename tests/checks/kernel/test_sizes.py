@@ -394,6 +394,18 @@ def test_a_slice_that_ends_before_it_starts_does_not_shorten_a_block(then):
     assert Prover(read_statement(table), Hints(), lambda _: Admitted(), 3e8).prove() is None
 
 
+@pytest.mark.parametrize("one", ["1", "sum(1 for j in range(0, 1))", "max(j for j in range(0, 2))"])
+def test_a_joined_size_is_checked_even_if_it_has_a_range_of_its_own(one):
+    def prove(start, length):
+        then = f"sum(a if 0 < 1 else block([v[{start}:{one}], ones(4)])) == {length}*a"
+        statement = read_statement({"for": {"a": "real", "v": "vector(5)"}, "then": then})
+        return check_proof(statement, {"entries": 5, "steps": [{"claim": then, "rule": "plain"}]})
+
+    assert prove(0, 5).verdict == "proved"
+    with pytest.raises(ClaimError, match="may be negative"):
+        prove(3, 2)
+
+
 def test_a_claim_that_cannot_be_written_at_step_0_is_still_checked():
     sequence = {"x": {"start": "ones(2**(k - 1) + 1)", "next": "x[t]"}}
     table = {"for": {"k": "natural"}, "given": "k >= 1", "sequence": sequence, "then": "sum(x[1]) >= 2"}
