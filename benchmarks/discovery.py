@@ -26,8 +26,8 @@ def _claims(name: str, *expected: str) -> list[Claim]:
 
 def found() -> None:
     sets = {f"literature, {verdict}": _claims("literature", verdict) for verdict in ("violated", "undefined")}
-    others = sorted(path.stem for path in _FOLDER.glob("*.toml") if path.stem != "literature")
-    sets |= {name: _claims(name, "violated", "undefined") for name in others}
+    others = [path.relative_to(_FOLDER).with_suffix("").as_posix() for path in sorted(_FOLDER.rglob("*.toml"))]
+    sets |= {name: _claims(name, "violated", "undefined") for name in others if name != "literature"}
     sets = {name: claims for name, claims in sets.items() if claims}
     rows = []
     for name, claims in sets.items():

@@ -12,7 +12,7 @@ from . import sympy_peer, z3_peer
 from .tables import print_table
 
 _FOLDER = Path(__file__).parent.parent / "tests" / "claims"
-_FILES = ("literature", "pitfalls", "true_tuned", "true_checked", "true_held_out")
+_FILES = ("literature", "pitfalls", "paper_lemmas", "standard_inequalities", "held_out/lemmas")
 _PEERS = {"z3": z3_peer.proves, "sympy": sympy_peer.proves}
 _TRUE = ("holds", "vacuous", "proved")
 _JOBS, _PEER_SECONDS = 2, 10

@@ -165,14 +165,14 @@ def _timed(pair, N):
 
 def decided() -> None:
     rows = []
-    for path in sorted(_FOLDER.glob("*.toml")):
+    for path in sorted(_FOLDER.rglob("*.toml")):
         if claims := [claim for claim in lm.load(path) if claim.statement.abstract]:
             results = lm.check_all(claims, jobs=2)
             certain = [result for result in results if result.verdict not in ("supported", "unknown")]
             wrong = sum(not result.as_expected for result in certain)
             left = ", ".join(result.id for result in results if result not in certain)
             seconds = statistics.median(result.seconds for result in certain)
-            rows.append((path.stem, len(claims), len(certain), wrong, f"{seconds:.1f}", left))
+            rows.append((path.relative_to(_FOLDER), len(claims), len(certain), wrong, f"{seconds:.1f}", left))
     headers = ("Set", "Claims", "Decided for certain", "Wrongly", "Median seconds", "Left open")
     print_table("Claims about function classes", headers, rows)
 

@@ -1,6 +1,7 @@
 """The claims with known verdicts: no wrong certain verdict, and the false ones fall."""
 
 import os
+from collections import Counter
 
 import pytest
 
@@ -9,11 +10,14 @@ from tests.support.paths import TESTS
 from tests.support.stepwise import assert_steps_hold
 
 FOLDER = TESTS / "claims"
-FILES = {path.stem: lm.load(path) for path in sorted(FOLDER.glob("*.toml"))}
+FILES = {path.relative_to(FOLDER).with_suffix("").as_posix(): lm.load(path) for path in sorted(FOLDER.rglob("*.toml"))}
 CLAIMS = {c.id: c for claims in FILES.values() for c in claims}
 # All of them take ten minutes of one core.
-STRIDE = 1 if os.environ.get("LEMMATA_THOROUGH") == "1" else 8
-SWEPT = [c for name, claims in FILES.items() for c in claims[:: 1 if name in ("literature", "pitfalls") else STRIDE]]
+SAMPLES = {name: claims[:: 1 if name in ("literature", "pitfalls") else 8] for name, claims in FILES.items()}
+OTHERS = [c for name, claims in FILES.items() for c in claims if c not in SAMPLES[name]]
+# How many of each sample are proved or shown vacuous, and how many are broken, at quick effort. Raise these as they grow.
+# The held-out files have no counts, which would invite tuning on them.
+REACH = {}
 # Each needs a different part of the search, and more than quick effort.
 HARD = [
     *("shapiro-20", "adam-lemma-10.3", "hardy-2.5", "bmv-word-trace", "matrix-abs-lipschitz-1.41", "vasc-strict"),
@@ -23,14 +27,33 @@ HARD = [
 ]
 
 
-@pytest.mark.parametrize("claim", SWEPT, ids=lambda claim: claim.id)
-def test_no_certain_verdict_is_wrong(claim):
+def sound_verdict(claim):
     result = lm.check(claim, effort="quick")
-    assert not result.interrupted, result.reason
+    assert not result.interrupted, (claim.id, result.reason)
     # A violation can hide behind a point with no value, but a true claim has neither.
     allowed = {"holds": ["proved"], "violated": ["violated", "undefined"]}.get(claim.expect, [claim.expect])
-    assert result.verdict in (*allowed, "unknown", *["supported"] * (claim.expect != "vacuous"))
+    uncertain = ["unknown"] if claim.expect == "vacuous" else ["unknown", "supported"]
+    assert result.verdict in (*allowed, *uncertain), claim.id
     assert_steps_hold(claim.statement, result.certificate)
+    return result.verdict
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_no_certain_verdict_is_wrong_and_none_is_lost(name):
+    verdicts = {claim.id: sound_verdict(claim) for claim in SAMPLES[name]}
+    counts = Counter(verdicts.values())
+    print("REACH", repr(name), (counts["proved"] + counts["vacuous"], counts["violated"] + counts["undefined"]))
+    if not name.startswith("held_out/"):
+        proved, broken = REACH[name]
+        assert counts["proved"] + counts["vacuous"] >= proved, verdicts
+        assert counts["violated"] + counts["undefined"] >= broken, verdicts
+
+
+if os.environ.get("LEMMATA_THOROUGH") == "1":
+
+    @pytest.mark.parametrize("claim", OTHERS, ids=lambda claim: claim.id)
+    def test_no_certain_verdict_is_wrong(claim):
+        sound_verdict(claim)
 
 
 @pytest.mark.parametrize("name", HARD)

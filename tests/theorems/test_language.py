@@ -297,7 +297,7 @@ def test_the_catalogue_survives_toml():
     assert_round_trip(list(lm.catalog().values()))
 
 
-@pytest.mark.parametrize("path", sorted((TESTS / "claims").glob("*.toml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted((TESTS / "claims").rglob("*.toml")), ids=lambda path: path.name)
 def test_claim_files_survive_a_round_trip(path):
     assert_round_trip(lm.load(path))
 

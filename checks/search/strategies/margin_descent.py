@@ -95,7 +95,7 @@ def _movable(arena: Arena) -> bool:
 def descent(arena: Arena) -> Iterator[None]:
     """Gradient descent on the margins of the conclusion, at each site in turn."""
     goals, polisher = conclusion_goals(arena.statement), Polisher(arena)
-    visits: dict[Site, float] = {}
+    visits: dict[Site, int] = {}
     spent: dict[Site, float] = {}
     while goals and _movable(arena):
         # Each site gets a like share of the work, and a little more if it is small.

@@ -490,7 +490,7 @@ FALSE = {
 
 @cache
 def certified(name):
-    (claim,) = (c for c in lm.load(TESTS / "claims" / "functions_tuned.toml") if c.id == name)
+    (claim,) = (c for c in lm.load(TESTS / "claims" / "first_order_methods.toml") if c.id == name)
     found = Prover(claim.statement, Hints(), sampled, 5e9).prove()
     own = statement_table(claim.statement)
     return claim.statement, found.certificate, [read_statement(changed(own, *edit)) for edit in FALSE[name]]

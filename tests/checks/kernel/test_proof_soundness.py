@@ -158,15 +158,15 @@ def broken_mutants(table, wanted, tries):
 @cache
 def originals():
     """Each claim that should be true, with the others of its file."""
-    files = sorted((HERE / "claims").glob("*.toml"))
+    files = sorted((HERE / "claims").rglob("*.toml"))
     # The catalogue's proofs take seconds each, so an ordinary run keeps to those of its main theorems.
     main = ("precond-", "linf-precond", "ratio-bounds", "ratio-core", "variant-", "adagrad-drift", "descent-drift")
     loaded = {"catalog": [claim for claim in lm.catalog().values() if THOROUGH or claim.id.startswith(main)]}
-    loaded |= {f.stem: lm.load(f) for f in files if THOROUGH or f.stem in ("literature", "pitfalls", "true_tuned")}
+    loaded |= {f.stem: lm.load(f) for f in files if THOROUGH or f.stem in ("literature", "pitfalls", "paper_lemmas")}
     found = []
     for name, claims in loaded.items():
         true = [c for c in claims if isinstance(c, Claim) and any(map(c.labels.expects, ("proved", "vacuous")))]
-        true = random.Random(0).sample(true, 16) if name == "true_tuned" and not THOROUGH else true
+        true = random.Random(0).sample(true, 16) if name == "paper_lemmas" and not THOROUGH else true
         found += [(claim, claims) for claim in true]
     return found
 

@@ -15,7 +15,7 @@ from lemmata.theorems import from_table, rationals, to_table
 from tests.support.paths import TESTS
 
 FOLDER = TESTS / "claims"
-FILES = ("literature", "pitfalls", "functions_tuned", "functions_checked", "rates_tuned")
+FILES = ("literature", "pitfalls", "first_order_methods", "convergence_rates")
 KNOWN = {c.id: c for name in FILES for c in lm.load(FOLDER / f"{name}.toml") if c.statement.abstract}
 SHARED = [c.id for name in FILES[:2] for c in lm.load(FOLDER / f"{name}.toml") if c.statement.abstract]
 # Each needs another part of the provers.
