@@ -28,6 +28,7 @@ from .classes.queries import (
 from .classes.realisation import PLACEMENT, TABLE, Choice, Realisation
 from .core import literals, printer, sorts  # noqa: F401
 from .core.errors import ClaimError, did_you_mean
+from .core.guarantees import Definiteness, Sign
 from .core.input_limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STEPS
 from .core.instances import (
     ExactValue,
@@ -88,10 +89,13 @@ from .frontend.listing import statement_text
 from .frontend.toml_form import from_table, restated
 from .operations import defined_words  # noqa: F401
 from .operations.array_types import as_column, is_row
+from .operations.formulas import Numbers, formula_at, formula_term
 from .operations.function_types import declared, is_function, is_indicator, members, pieces
 from .operations.matrix_types import order_of
+from .operations.record import Need, ScalarFunction
+from .operations.scalar_functions import SCALAR_FUNCTIONS, TRANSCENDENTAL
 from .operations.scalar_types import COMPARISONS, infinity_sign, mask_shape
-from .operations.table import OPERATIONS, UNENDING, Need
+from .operations.table import OPERATIONS, UNENDING
 
 __all__ = [
     "CLASSES",
@@ -107,13 +111,16 @@ __all__ = [
     "PLACEMENT",
     "QUERIES",
     "RING",
+    "SCALAR_FUNCTIONS",
     "TABLE",
+    "TRANSCENDENTAL",
     "UNENDING",
     "VERDICTS",
     "Apply",
     "Choice",
     "Claim",
     "ClaimError",
+    "Definiteness",
     "ExactValue",
     "Example",
     "FunctionClass",
@@ -123,11 +130,14 @@ __all__ = [
     "Let",
     "Need",
     "Number",
+    "Numbers",
     "Oracle",
     "Over",
     "Realisation",
     "Recurrence",
+    "ScalarFunction",
     "Sequence",
+    "Sign",
     "Statement",
     "Structure",
     "Term",
@@ -155,6 +165,8 @@ __all__ = [
     "distributed",
     "dumps",
     "example_text",
+    "formula_at",
+    "formula_term",
     "fresh_index",
     "from_table",
     "has_one_centre",

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from lemmata.theorems import SCALAR_FUNCTIONS, Numbers, constant, formula_term, is_apply
+
 from ..evaluation.truth import Array
 
 # Maps the gradient of a result to that of one operand.
@@ -39,6 +41,20 @@ def _finite(x: Array) -> Array:
     return np.where(np.isfinite(x), x, 0.0)
 
 
+_FLOATS = Numbers(float, lambda x, n: x * x if n == 2 else x ** float(n), lambda function: getattr(np, function.numpy))
+
+
+def _chain_rule(op: str) -> Callable[..., Array]:
+    """g·f′(x), with the derivative in the record of a scalar function."""
+    derivative = formula_term(SCALAR_FUNCTIONS[op].derivative)
+    if is_apply(derivative, "div") and constant(derivative.parts[0]) == 1:
+        # An infinite slope, as of a root at 0, stays large where `_pull` would drop it.
+        divisor = _FLOATS.compiled(derivative.parts[1], op)
+        return lambda g, z, x: g / (divisor(x, z) + 1e-300)
+    slope = _FLOATS.compiled(derivative, op)
+    return lambda g, z, x: g * slope(x, z)
+
+
 _LESSER = (lambda g, z, x, y: g * (z == x), lambda g, z, x, y: g * (z != x))
 # For each operand, its gradient from that of the result z. Any other ufunc is locally constant.
 _SLOPES: dict[Any, tuple[Callable[..., Array], ...]] = {
@@ -49,12 +65,7 @@ _SLOPES: dict[Any, tuple[Callable[..., Array], ...]] = {
     np.power: (lambda g, z, x, y: g * _finite(y * x ** (y - 1)), lambda g, z, x, y: g * _finite(z * np.log(x))),
     np.negative: (lambda g, z, x: -g,),
     np.absolute: (lambda g, z, x: g * np.sign(x),),
-    np.sqrt: (lambda g, z, x: g / (2 * z + 1e-300),),
-    np.exp: (lambda g, z, x: g * z,),
-    np.log: (lambda g, z, x: g / x,),
-    np.sin: (lambda g, z, x: g * np.cos(x),),
-    np.cos: (lambda g, z, x: -g * np.sin(x),),
-    np.tanh: (lambda g, z, x: g * (1 - z * z),),
+    **{getattr(np, f.numpy): (_chain_rule(op),) for op, f in SCALAR_FUNCTIONS.items() if f.derivative},
     **dict.fromkeys((np.minimum, np.fmin, np.maximum), _LESSER),
 }
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from lemmata.theorems import SCALAR_FUNCTIONS
+
 from ..evaluation.evaluation_rules import RULES
 from ..evaluation.evaluator import ArithmeticWithRules
 from ..evaluation.meter import charge
@@ -19,6 +21,7 @@ from .rounding import Rounded
 from .unrolled import at_once
 
 _RANK_TOLERANCE = 1e-12
+_UFUNCS = {name: getattr(np, function.numpy) for name, function in SCALAR_FUNCTIONS.items()}
 
 # glibc returns freed memory to the system unless it has seen a block this large freed. Faulting it back in for
 # every batch would take as long as the arithmetic.
@@ -104,7 +107,7 @@ class Floats(Rounded, ArithmeticWithRules):
         return x.shape, mantissas.round(12).tobytes(), exponents.tobytes()
 
     def function(self, name: str, x: Array) -> Array:
-        result: Array = getattr(np, name)(x)
+        result: Array = _UFUNCS[name](x)
         return result
 
     def minimum(self, x: Array, y: Array) -> Array:

@@ -10,6 +10,8 @@ import mpmath
 import numpy as np
 from mpmath import mp
 
+from lemmata.theorems import SCALAR_FUNCTIONS
+
 from ..evaluation.arithmetic import one_lane
 from ..evaluation.meter import charge
 from ..evaluation.truth import FALSE, TRUE, Array, Signs, UndecidedError
@@ -74,7 +76,7 @@ class Precise(Rounded):
         if name == "floor":
             # Rounding must not turn an integer into the one below.
             return each(lambda entry: mp.floor(entry + min(abs(entry) * self.tolerance, 0.25)), x)
-        function = abs if name == "abs" else getattr(mp, name)
+        function = getattr(mp, SCALAR_FUNCTIONS[name].mpmath)
         return each(function, x if name in ("abs", "sign", "log") else each(_bounded, x))
 
     def minimum(self, x: Array, y: Array) -> Array:

@@ -9,7 +9,22 @@ from typing import Any
 import numpy as np
 from sympy.core.symbol import Str
 
-from lemmata.theorems import RING, Apply, Kind, Over, Term, Variable, bare, conjuncts, infinity_sign, is_apply, number
+from lemmata.theorems import (
+    OPERATIONS,
+    RING,
+    SCALAR_FUNCTIONS,
+    TRANSCENDENTAL,
+    Apply,
+    Kind,
+    Over,
+    Term,
+    Variable,
+    bare,
+    conjuncts,
+    infinity_sign,
+    is_apply,
+    number,
+)
 
 from ..evaluation.array_operations import MEANINGS
 from ..evaluation.logic import in_order
@@ -22,7 +37,9 @@ from ..evaluation.values import UNSETTLED, Value, per_lane, worst
 # Below this many items a loop is as fast.
 SHORTEST = 4
 _MOST_ENTRIES = 8_000_000
-_ENTRYWISE = (*RING, "div", "mod", "abs", "magnitude", "sign", "floor", "sqrt", "exp", "log", "sin", "cos", "tanh")
+_ENTRYWISE = (*RING, "div", "mod", "magnitude", *SCALAR_FUNCTIONS)
+# Where these have no value, numpy may give an infinity in place of a NaN.
+_WITH_POLES = ("div", *(name for name in TRANSCENDENTAL if OPERATIONS[name].domain))
 _TESTS: dict[str, Any] = {"lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal, "eq": np.equal}
 _TESTS |= {"ne": np.not_equal, "and": np.logical_and, "or": np.logical_or, "not": np.logical_not}
 _NEUTRAL = {"sum": 0.0, "prod": 1.0, "min": np.inf, "max": -np.inf}
@@ -87,7 +104,7 @@ class _Grid:
             return _finite(self.scalars(term.parts[0]) ** self.scalars(term.parts[1]))
         if term.op in _ENTRYWISE or (term.op in ("min", "max") and term.parts[1:]):
             data = MEANINGS[term.op](self.evaluator.arithmetic, term, *map(self.scalars, term.parts))
-            return _finite(data) if term.op in ("div", "log") else data
+            return _finite(data) if term.op in _WITH_POLES else data
         raise _NeedsLoopError
 
     def _test(self, term: Term) -> Any:

@@ -58,7 +58,7 @@ class Arithmetic(ABC):
 
     @abstractmethod
     def function(self, name: str, x: Array) -> Array:
-        """abs, sign, floor, sqrt, exp, log, sin, cos or tanh, on each entry."""
+        """One of `SCALAR_FUNCTIONS`, on each entry."""
 
     @abstractmethod
     def minimum(self, x: Array, y: Array) -> Array: ...

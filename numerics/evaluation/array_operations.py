@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 from flint import fmpq
 
-from lemmata.theorems import MAX_ENTRIES, Apply, Term, is_apply, is_row, order_of
+from lemmata.theorems import MAX_ENTRIES, OPERATIONS, SCALAR_FUNCTIONS, Apply, Term, is_apply, is_row, order_of
 
 from .arithmetic import Arithmetic
 from .truth import Array, UndecidedError, is_zero
@@ -170,6 +170,8 @@ def _primitive(name: str) -> Meaning:
     return meaning
 
 
+_PRIMITIVES = {name: _primitive(operation.method) for name, operation in OPERATIONS.items() if operation.method}
+
 # Each takes the arithmetic, the term, and the data of the operands.
 MEANINGS: dict[str, Meaning] = {
     "add": lambda a, term, x, y: x + y,
@@ -182,7 +184,7 @@ MEANINGS: dict[str, Meaning] = {
     "matmul": lambda a, term, x, y: matmul(a, x, y),
     "pi": lambda a, term: a.pi(),
     "magnitude": _function("abs"),
-    **{name: _function(name) for name in ("abs", "sign", "floor", "sqrt", "exp", "log", "sin", "cos", "tanh")},
+    **{name: _function(name) for name in SCALAR_FUNCTIONS},
     "min": _extremum(lambda a, x, y: a.minimum(x, y), least),
     "max": _extremum(maximum, greatest),
     "sum": lambda a, term, x: total(a, x),
@@ -196,8 +198,7 @@ MEANINGS: dict[str, Meaning] = {
     "row": _row,
     "block": _block,
     "norm": lambda a, term, x, *p: norm(a, x, order_of(term.parts[1] if term.parts[1:] else None), *p),
-    **{name: _primitive(name) for name in ("inv", "pinv", "det", "rank", "expm", "eigvals", "svals")},
-    "spectral_radius": _primitive("spectral_radius"),
+    **_PRIMITIVES,
     "sqrtm": lambda a, term, A: a.spectral(A, number(a, fmpq(1, 2))),
     "logm": lambda a, term, A: a.spectral(A, None),
     "eigmin": lambda a, term, A: a.eigvals(A)[0],
@@ -208,7 +209,7 @@ MEANINGS: dict[str, Meaning] = {
 # These factorise a matrix: they cost more than its entries, and are left undecided on an empty one.
 FACTORISING = frozenset(
     (
-        *("inv", "pinv", "det", "rank", "expm", "eigvals", "svals", "spectral_radius", "sqrtm", "logm"),
-        *("eigmin", "eigmax", "cond", "is_psd", "is_pd", "loewner", "mpow", "min_norm", "norm"),
+        *_PRIMITIVES,
+        *("sqrtm", "logm", "eigmin", "eigmax", "cond", "is_psd", "is_pd", "loewner", "mpow", "min_norm", "norm"),
     )
 )

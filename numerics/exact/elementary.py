@@ -34,7 +34,7 @@ class Symbol:
     size: int = field(default=1, compare=False)
 
     def ball(self) -> arb:
-        enclosure: arb = arb.pi() if self.name == "pi" else getattr(reals.ball(self.argument), self.name)()
+        enclosure: arb = arb.pi() if self.name == "pi" else reals.elementary(self.name)(reals.ball(self.argument))
         return enclosure
 
 
@@ -166,7 +166,7 @@ _IDENTITIES: dict[str, Callable[..., Real | None]] = {
 
 
 def closed_form(name: str, x: Real) -> Real:
-    """exp, log, sin, cos or tanh of a number in its domain."""
+    """A transcendental function of a number in its domain."""
     if not isinstance(x, fmpq | Elementary) or not all(isinstance(c, fmpq) for c in _terms(x).values()):
         return reals.elementary(name)(x)
     if name in _IDENTITIES and (value := _IDENTITIES[name](_terms(x))) is not None:

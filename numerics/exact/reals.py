@@ -6,9 +6,12 @@ A real is a rational, an algebraic number, an Arb ball, or anything else with a 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from flint import arb, ctx, fmpq
+
+from lemmata.theorems import SCALAR_FUNCTIONS
 
 from ..evaluation.meter import charge
 from ..evaluation.truth import UndecidedError
@@ -21,7 +24,6 @@ ONE: Real = fmpq(1)
 # A rational is enclosed once it is this many times longer than the precision.
 _RATIONAL_ROOM = 16
 _SMALL_POWER = 16  # up to here, the cost of an operation covers its few products
-_RATIONAL_AT = {"exp": (0, 1), "log": (1, 0), "sin": (0, 0), "cos": (0, 1), "tanh": (0, 0)}
 
 
 def ball(x: Real) -> arb:
@@ -133,9 +135,15 @@ def power(x: Real, y: Real, *, algebraic: bool = False) -> Real:
     return elementary("exp")(y * elementary("log")(x))
 
 
+@cache
 def elementary(name: str) -> Callable[[Real], Real]:
-    argument, value = _RATIONAL_AT[name]
-    return lambda x: fmpq(value) if isinstance(x, fmpq) and x == argument else getattr(ball(x), name)()
+    """A scalar function, by Arb except at the point where its record gives a rational value."""
+    function = SCALAR_FUNCTIONS[name]
+    enclosure = getattr(arb, function.arb)
+    if function.rational_at is None:
+        return lambda x: enclosure(ball(x))
+    argument, value = function.rational_at
+    return lambda x: fmpq(value) if isinstance(x, fmpq) and x == argument else enclosure(ball(x))
 
 
 def upper(x: Real) -> fmpq:

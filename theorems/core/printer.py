@@ -8,9 +8,10 @@ from __future__ import annotations
 from decimal import Decimal
 from fractions import Fraction
 
+from ..operations.record import Binding
 from ..operations.scalar_types import COMPARISONS
 from ..operations.sequence_types import LATE
-from ..operations.table import OPERATIONS, Binding
+from ..operations.table import OPERATIONS
 from .terms import Apply, Let, Number, Over, Term, is_apply, text_of
 
 

@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from functools import cache
 
+from ..operations.record import OPERATIONS
+from .guarantees import Definiteness, Sign, Symmetry
 from .shapes import constant
 from .terms import Apply, Number, Over, Recurrence, Term, Variable, bare, is_apply
 
@@ -58,27 +60,36 @@ class Structure:
             return self.nonnegative(term.body)
         if not isinstance(term, Apply):
             return False
+        return self._is_nonnegative_by_record(term) or self._is_nonnegative_by_algebra(term)
+
+    def _is_nonnegative_by_record(self, term: Apply) -> bool:
+        parts = term.parts
+        match OPERATIONS[term.op].sign:
+            case Sign.POSITIVE | Sign.NONNEGATIVE | Sign.OF_MAGNITUDE:
+                return True
+            case Sign.NONNEGATIVE_IF_ALL:
+                return all(map(self.nonnegative, parts))
+            case Sign.NONNEGATIVE_IF_ANY:
+                return any(map(self.nonnegative, parts))
+            case Sign.NONNEGATIVE_IF_BRANCHES:
+                return all(map(self.nonnegative, parts[1:]))
+            case Sign.OF_ENTRIES:
+                return self.nonnegative(parts[0])
+            case Sign.OF_SPECTRUM:
+                return self.psd(parts[0])
+        return False
+
+    def _is_nonnegative_by_algebra(self, term: Apply) -> bool:
+        """The rules that look at how the operands are written, such as that for a square."""
         parts = term.parts
         match term.op:
-            case "abs" | "sqrt" | "exp" | "norm" | "svals" | "zeros" | "ones" | "eye" | "pi" | "spectral_radius":
-                return True
             case "pow":
                 exponent = constant(parts[1])
                 return (exponent is not None and exponent % 2 == 0) or self.nonnegative(parts[0])
-            case "mul" | "matmul" if len(parts[0].shape) < 2 and bare(parts[0]) is bare(parts[1]):
-                return True
-            case "add" | "mul" | "div" | "matmul" | "hadamard" | "sum" | "prod" | "min" | "array":
-                return all(map(self.nonnegative, parts))
-            case "max":
-                return any(map(self.nonnegative, parts))
-            case "index" | "transpose" | "input" | "E":
-                return self.nonnegative(parts[0])
+            case "mul" | "matmul":
+                return len(parts[0].shape) < 2 and bare(parts[0]) is bare(parts[1])
             case "diag":
                 return self.nonnegative(parts[0]) or (len(parts[0].shape) == 2 and self.psd(parts[0]))
-            case "where" | "if":
-                return all(map(self.nonnegative, parts[1:]))
-            case "trace" | "det" | "eigmin" | "eigmax" | "eigvals":
-                return self.psd(parts[0])
         return self._inherits(term, "nonnegative")
 
     def symmetric(self, term: Term) -> bool:
@@ -99,9 +110,16 @@ class Structure:
             return term
         if isinstance(term, Over) and term.op == "sum":
             return ("over", *parts[:3], form(term.body))
-        match term.op if isinstance(term, Apply) else None:
-            case "eye" | "diag" | "sqrtm" | "logm":
+        if not isinstance(term, Apply):
+            return (term, flipped)
+        match OPERATIONS[term.op].symmetry:
+            case Symmetry.SYMMETRIC:
                 return term
+            case Symmetry.OF_OPERANDS:
+                return (term.op, *map(form, parts))
+            case Symmetry.OF_UNORDERED_OPERANDS:
+                return (term.op, frozenset(Counter(map(form, parts)).items()))
+        match term.op:
             case "zeros" | "ones":
                 return (term.op, parts[::-1] if flipped else parts)
             case "array" if all(is_apply(row, "array") for row in parts):
@@ -111,16 +129,12 @@ class Structure:
                 return self._describe(bare(parts[0]), not flipped)
             case "outer":
                 return ("outer", *map(form, parts[::-1] if flipped else parts))
-            case "add" | "hadamard":
-                return (term.op, frozenset(Counter(map(form, parts)).items()))
             case "matmul" | "mul":
                 factors = self._factors(term, flipped)
                 if len(factors) > 1:
                     scalars = Counter(bare(part) for part, _ in factors if not part.shape)
                     matrices = (self._form(*factor) for factor in factors if factor[0].shape)
                     return ("product", frozenset(scalars.items()), *matrices)
-            case "sub" | "neg" | "div" | "inv" | "pinv" | "expm" | "mpow" | "kron" | "if":
-                return (term.op, *map(form, parts))
         return (term, flipped)
 
     def _list_factors(self, term: Term, flipped: bool) -> tuple[tuple[Term, bool], ...]:
@@ -145,19 +159,20 @@ class Structure:
         if not isinstance(term, Apply) or len(term.shape) != 2:
             return False
         parts = term.parts
-        match term.op:
-            case "eye" | "sqrtm":
+        match OPERATIONS[term.op].definiteness:
+            case Definiteness.PSD | Definiteness.OF_ROOT:
                 return True
-            case "zeros" | "ones" | "outer":
+            case Definiteness.PSD_IF_EQUAL:
                 return bare(parts[0]) is bare(parts[1])
-            case "expm":
+            case Definiteness.PD_IF_SYMMETRIC:
                 return self.symmetric(parts[0])
-            case "diag":
+            case Definiteness.OF_DIAGONAL:
                 return self.nonnegative(parts[0])
-            case "add" | "hadamard" | "kron":
+            case Definiteness.PSD_IF_ALL:
                 return all(map(self.psd, parts))
-            case "transpose" | "inv" | "pinv" | "mpow":
+            case Definiteness.OF_FIRST:
                 return self.psd(parts[0])
+        match term.op:
             case "div":
                 return self.psd(parts[0]) and self.nonnegative(parts[1])
             case "matmul" | "mul":

@@ -6,10 +6,11 @@ import re
 
 from ..core.errors import ClaimError, did_you_mean, key_fix
 from ..core.statement_table import refuse_habitual_sort
+from ..operations.scalar_functions import SCALAR_FUNCTIONS
 
 _NOT_AN_OPERATOR = "this is not an operator here"
 _SUM = "Write sum(x[j] for j in range(0, n)). Indices start at 0, and the range stops before n."
-_WORDS = r"\b(?:sin|cos|tanh|exp|log|sqrt|det|trace|rank|diag|sign|abs|norm)"
+_WORDS = rf"\b(?:{'|'.join(SCALAR_FUNCTIONS)}|det|trace|rank|diag|norm)"
 
 # Looked for, in this order, only in text that could not be read: a pattern, the cause and the fix.
 MISTAKES = [

@@ -31,10 +31,11 @@ from ..core.terms import (
 )
 from ..operations.function_types import is_indicator, members
 from ..operations.matrix_types import order_of
-from ..operations.table import OPERATIONS, Binding
+from ..operations.record import Binding
+from ..operations.table import OPERATIONS
 
 _BIG = {"sum": r"\sum", "prod": r"\prod", "min": r"\min", "max": r"\max", "all": r"\forall", "any": r"\exists"}
-_SUPERSCRIPTS = ("transpose", "inv", "pinv", "mpow", "sqrtm", "pow")
+_SUPERSCRIPTS = ("pow", *(name for name, operation in OPERATIONS.items() if operation.latex.startswith("{#0}^")))
 _RELATIONS = ("is_psd", "is_pd", "loewner")
 _INFIX_WORDS = {"kron": r"\otimes", "hadamard": r"\odot"}
 _CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega")

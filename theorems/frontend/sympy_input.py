@@ -16,18 +16,13 @@ from ..core.literals import fraction, refuse_truth_value
 from ..core.names import check_name, clean_name
 from ..core.substitution import over
 from ..core.terms import Term, Variable, apply, as_term, number, variable
+from ..operations.table import OPERATIONS
 from .python_values import sympy_float
 from .unordered import unordered
 from .unpacking import spelt
 
-_SAME = {
-    **{sympy.Abs: "abs", sympy.exp: "exp", sympy.log: "log", sympy.sign: "sign", sympy.floor: "floor"},
-    **{sympy.sin: "sin", sympy.cos: "cos", sympy.tanh: "tanh", sympy.Min: "min", sympy.Max: "max"},
-    **{sympy.Lt: "lt", sympy.Le: "le", sympy.Gt: "gt", sympy.Ge: "ge", sympy.Eq: "eq", sympy.Ne: "ne"},
-    **{sympy.Not: "not", sympy.ITE: "if", sympy.Mod: "mod"},
-    **{sympy.Transpose: "transpose", sympy.Adjoint: "transpose"},
-    **{sympy.Trace: "trace", sympy.Determinant: "det"},
-}
+_SAME = {getattr(sympy, operation.sympy): name for name, operation in OPERATIONS.items() if operation.sympy}
+_SAME[sympy.Adjoint] = "transpose"  # since numbers are real
 _FOLDED = {sympy.MatAdd: "add", sympy.HadamardProduct: "hadamard", sympy.KroneckerProduct: "kron"}
 _FILLED = {sympy.Identity: "eye", sympy.ZeroMatrix: "zeros", sympy.OneMatrix: "ones"}
 

@@ -9,8 +9,9 @@ from ..core.errors import ClaimError
 from ..core.shapes import constant
 from ..core.substitution import over, substitute
 from ..core.terms import Over, Term, Variable, apply, bare, is_apply
+from ..operations.record import Need
 from ..operations.scalar_types import COMPARISONS
-from ..operations.table import OPERATIONS, Need
+from ..operations.table import OPERATIONS
 
 
 def unordered(op: str, conditions: Sequence[Term]) -> Term:

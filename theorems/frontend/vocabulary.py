@@ -22,97 +22,42 @@ from ..core.substitution import fresh_index, substitute
 from ..core.terms import DEFINITIONS, Let, Sequence, Term, Variable, apply, as_term, step, variable, walk
 from ..operations import defined_words  # noqa: F401  (it fills DEFINITIONS)
 from ..operations.sequence_types import LATE, LATE_SPELLING
-from ..operations.table import OPERATIONS
+from ..operations.table import FUNCTIONS, OPERATIONS
 from .placeholders import loop, placeholder
 from .python_values import is_callable
 from .sympy_input import from_sympy
 from .unpacking import spelt
 
 __all__ = [
-    "E",
-    "abs",
-    "all",
-    "any",
-    "argmin",
     "array",
-    "block",
-    "cond",
-    "converges",
-    "cos",
-    "det",
-    "diag",
     "diagonal",
-    "eigmax",
-    "eigmin",
-    "eigvals",
-    "entries",
     "eq",
-    "eventually",
-    "exp",
-    "expm",
-    "eye",
-    "floor",
-    "grad",
-    "hadamard",
     "ifelse",
     "inf",
     "integer",
-    "inv",
-    "is_pd",
-    "is_psd",
-    "kron",
     "let",
-    "limit",
-    "loewner",
-    "log",
-    "logm",
     "matrix",
-    "max",
     "member",
-    "min",
-    "min_norm",
-    "mpow",
     "natural",
     "ne",
     "nonnegative",
-    "norm",
-    "ones",
     "orthogonal",
-    "outer",
     "pd",
     "pi",
-    "pinv",
     "positive",
-    "prod",
-    "proj",
-    "prox",
     "psd",
-    "rank",
     "real",
-    "root",
     "sequence",
     "sequences",
-    "sign",
     "simplex",
-    "sin",
     "size",
     "sizes",
-    "spectral_radius",
-    "sqrt",
-    "sqrtm",
-    "sum",
-    "svals",
     "symmetric",
-    "tanh",
-    "trace",
     "uniform",
-    "unique",
     "unit",
     "vector",
-    "where",
-    "zeros",
 ]
-__all__ += CLASSES
+__all__ += [*FUNCTIONS, *DEFINITIONS, *CLASSES]
 
 Word = Callable[..., Term]
 
@@ -253,8 +198,8 @@ limit, converges, min_norm, unique = map(_word, ("limit", "converges", "min_norm
 
 grad, argmin, prox, proj, member, E = map(_word, ("grad", "argmin", "prox", "proj", "member", "E"))
 
-globals().update({name: _word(name) for name in DEFINITIONS})
-__all__ += DEFINITIONS
+# A record needs no line above, which only shows the word's type to mypy. A function below replaces its plain word.
+globals().update({name: _word(name) for name in (*FUNCTIONS, *DEFINITIONS) if name not in globals()})
 
 
 def eventually(condition: Callable[[Term], Any]) -> Term:

@@ -56,6 +56,14 @@ def each(f: Any, *matrices: Any) -> Any:
     return array([[f(*entries) for entries in zip(*row, strict=True)] for row in rows])
 
 
+def at_least_zero(a: Any) -> Any:
+    return need(gap(a, 0) >= 0, "it needs a number that is not negative", gap(a, 0))
+
+
+def above_zero(a: Any) -> Any:
+    return need(gap(a, 0) > 0, "it needs a positive number", a)
+
+
 def sqrt(a: Any) -> Any:
     return mp.sqrt(need(gap(a, 0) >= 0, "it takes the root of a negative number", gap(a, 0)))
 

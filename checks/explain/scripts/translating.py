@@ -16,9 +16,12 @@ from lemmata.numerics import randomness
 from lemmata.theorems import (
     COMPARISONS,
     OPERATIONS,
+    SCALAR_FUNCTIONS,
+    TRANSCENDENTAL,
     Apply,
     Kind,
     Let,
+    Need,
     Number,
     Over,
     Sequence,
@@ -39,10 +42,22 @@ from lemmata.theorems import (
 
 from .borrowing import definitions
 
+_GUARDS = {Need.NONZERO: "nonzero", Need.NONNEGATIVE: "at_least_zero", Need.POSITIVE: "above_zero"}
+
+
+def _by_mpmath(op: str) -> str:
+    """The template of a scalar function. Outside its domain, mpmath would go on with a complex number."""
+    argument = "{0}"
+    for _, need in OPERATIONS[op].domain:
+        argument = f"{_GUARDS[need]}({argument})"
+    return f"mp.{SCALAR_FUNCTIONS[op].mpmath}({argument})"
+
+
 # On single numbers. Brackets are generous, and `ast.unparse` drops those that are not needed.
+# A function that the runtime has is called there, and not in mpmath.
 _ENTRYWISE = {
     **{"add": "{0} + {1}", "sub": "{0} - {1}", "mul": "{0} * {1}", "hadamard": "{0} * {1}", "neg": "-{0}"},
-    **{name: f"mp.{name}({{0}})" for name in ("exp", "sin", "cos", "tanh")},
+    **{name: _by_mpmath(name) for name in TRANSCENDENTAL},
     **{name: f"{name}({{all}})" for name in ("abs", "sqrt", "log", "sign", "floor", "mod", "min", "max")},
     **{"div": "{0} / {1}", "pow": "power({all})", "where": "{1} if {0} else {2}", "not": "not {0}"},
 }

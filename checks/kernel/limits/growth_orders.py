@@ -12,12 +12,13 @@ from functools import reduce
 from flint import arb, fmpq
 
 from lemmata.numerics import Atom, Evaluator, Real, Scope, UndecidedError, polynomials, reals
-from lemmata.theorems import COMPARISONS, Kind, Term, Variable, bare, is_apply
+from lemmata.theorems import COMPARISONS, SCALAR_FUNCTIONS, Kind, Term, Variable, bare, is_apply
 
 from .tail_recurrence import sound
 
 ZERO, ONE = reals.ZERO, reals.ONE
 _SCALES = 4  # k, log k, log log k, …
+_BOUNDS = {name: function.bound for name, function in SCALAR_FUNCTIONS.items() if function.bound}
 _TRUE_AT = {"lt": (-1,), "le": (-1, 0), "gt": (1,), "ge": (0, 1), "eq": (0,), "ne": (-1, 1)}
 
 
@@ -137,7 +138,7 @@ class Orders:
     def _by_parts(self, term: Term) -> Growth | None:
         if is_apply(term, "exp", "pow"):
             return self._power(term)
-        if not is_apply(term, "add", "sub", "neg", "mul", "div", "sqrt", "log", "abs", "sin", "cos", "floor"):
+        if not is_apply(term, "add", "sub", "neg", "mul", "div", "sqrt", "log", "abs", "floor", *_BOUNDS):
             return None
         parts = [self._growth(part) for part in term.parts]
         first, last = parts[0], parts[-1]
@@ -160,7 +161,7 @@ class Orders:
                 return replace(first, c=reals.absolute(first.c))
             case "floor":
                 return first + Growth(arb(0).union(arb(-1)))
-        return Growth(arb(0, 1))  # a sine or a cosine
+        return Growth(arb(0, _BOUNDS[term.op]))
 
     def _power(self, term: Term) -> Growth:
         """A constant power of anything, or a positive constant b to the power ak + d, which is bᵈ·(bᵃ)ᵏ."""

@@ -10,14 +10,16 @@ import numpy as np
 from flint import arb, fmpq
 
 from lemmata.numerics import Array, Exact, Real, Ring, UndecidedError, each, meter, reals
+from lemmata.theorems import OPERATIONS, SCALAR_FUNCTIONS, Numbers, ScalarFunction, formula_term
 
-_SLOPES: dict[str, Callable[[arb], Real]] = {
-    "exp": arb.exp,
-    "log": lambda x: 1 / x,
-    "sin": arb.cos,
-    "cos": lambda x: -x.sin(),
-    "tanh": lambda x: 1 - x.tanh() * x.tanh(),
-}
+
+def _on_balls(function: ScalarFunction) -> Callable[[Real], Real]:
+    """Outside the domain, Arb gives a ball that is not finite, and so a slope that is not known."""
+    return lambda x: getattr(reals.ball(x), function.arb)()
+
+
+_BALLS = Numbers(lambda c: fmpq(c.numerator, c.denominator), reals.whole_power, _on_balls)
+_SLOPES = {op: _BALLS.compiled(formula_term(f.derivative), op) for op, f in SCALAR_FUNCTIONS.items() if f.derivative}
 
 
 class Jet(Ring):
@@ -69,11 +71,11 @@ def _function(name: str, x: Real) -> Real:
         if not isinstance(step, fmpq):
             raise UndecidedError("a recurrence may jump")
         return step
-    if name in ("sqrt", "log") and not x.value > 0:
+    # Each need of a number is met where it is positive.
+    if name not in _SLOPES or (OPERATIONS[name].domain and not x.value > 0):
         raise UndecidedError("a recurrence may be infinitely steep")
-    if name == "sqrt":
-        return x.chain(x.value.sqrt(), x.value.rsqrt() / 2)
-    return x.chain(getattr(x.value, name)(), _SLOPES[name](x.value))
+    value = reals.elementary(name)(x.value)
+    return x.chain(value, _SLOPES[name](x.value, value))
 
 
 def _power(x: Real, y: Real) -> Real:

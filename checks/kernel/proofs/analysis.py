@@ -5,7 +5,21 @@ from __future__ import annotations
 from flint import arb, fmpq
 
 from lemmata.numerics import Evaluator, Exact, ExhaustedError, Truth, UndecidedError, one_lane
-from lemmata.theorems import Apply, Kind, Term, Variable, apply, bare, constant, is_apply, number, substitute, walk
+from lemmata.theorems import (
+    SCALAR_FUNCTIONS,
+    Apply,
+    Kind,
+    Term,
+    Variable,
+    apply,
+    bare,
+    constant,
+    formula_at,
+    is_apply,
+    number,
+    substitute,
+    walk,
+)
 
 from .refusals import RefusalError
 from .step_check import Check
@@ -105,10 +119,8 @@ def derivative(term: Term, x: Variable) -> Term:
             return g * term / f * df
         case "pow" if x.name not in f.free:
             return apply("log", f) * term * dg
-        case "exp" | "log" | "sqrt" | "tanh":
-            return {"exp": term, "log": 1 / f, "sqrt": 1 / (2 * term), "tanh": 1 - term**2}[term.op] * df
-        case "sin" | "cos":
-            return (apply("cos", f) if term.op == "sin" else -apply("sin", f)) * df
+    if term.op in SCALAR_FUNCTIONS and (formula := SCALAR_FUNCTIONS[term.op].derivative):
+        return formula_at(formula, f) * df
     raise RefusalError(f"`{term}` has no derivative here")
 
 

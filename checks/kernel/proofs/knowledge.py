@@ -9,7 +9,21 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import reduce
 
-from lemmata.theorems import COMPARISONS, Apply, Kind, Over, Term, apply, bare, constant, infinity_sign, is_apply
+from lemmata.theorems import (
+    COMPARISONS,
+    OPERATIONS,
+    Apply,
+    Definiteness,
+    Kind,
+    Over,
+    Sign,
+    Term,
+    apply,
+    bare,
+    constant,
+    infinity_sign,
+    is_apply,
+)
 
 from . import normal_form
 from .algebra import Algebra
@@ -133,11 +147,7 @@ class Knowledge:
         return found
 
     def _by_parts(self, term: Term) -> Signs:
-        """From the signs of the operands.
-
-        A sum over a range may be empty, and so 0. The trace, the determinant and the eigenvalues of a semidefinite
-        matrix are not negative, and those of a definite one are positive.
-        """
+        """From the signs of the operands. A sum over a range may be empty, and so 0."""
         if isinstance(term, Over) and term.op in ("sum", "min", "max", "array"):
             own = self.signs(term.body)
             return signs_of_sum(own, own) | ZERO if term.op == "sum" else own
@@ -158,16 +168,17 @@ class Knowledge:
                 return normal_form.signs_of_power(self.signs(parts[0]), int(exponent))
             case "pow" if self.signs(parts[0]) <= NONNEGATIVE:
                 return self.signs(parts[0]) | POSITIVE
-            case "abs" | "sqrt":
-                return normal_form.signs_of_power(self.signs(parts[0]), 2)
-            case "exp":
-                return POSITIVE
-            case "transpose" | "index" | "sign":
-                return self.signs(parts[0])
             case "matmul":
                 own = signs_of_product(*map(self.signs, parts))
                 return signs_of_sum(own, own) & (ANY if term.shape else self._quadratic(*map(bare, parts)))
-            case "trace" | "det" | "eigmin" | "eigmax":
+        match OPERATIONS[term.op].sign:
+            case Sign.POSITIVE:
+                return POSITIVE
+            case Sign.OF_MAGNITUDE:
+                return normal_form.signs_of_power(self.signs(parts[0]), 2)
+            case Sign.OF_ARGUMENT | Sign.OF_ENTRIES:
+                return self.signs(parts[0])
+            case Sign.OF_SPECTRUM if not term.shape:
                 return ZERO if self.signs(parts[0]) == ZERO else self.definite(parts[0])
         return ANY
 
@@ -203,8 +214,7 @@ class Knowledge:
     def _definite_parts(self, M: Term) -> Signs:
         """From the operands.
 
-        The semidefinite matrices are a convex cone that is closed under inverses, powers and congruences B.T @ M @ B.
-        The exponential of a symmetric matrix is definite.
+        The semidefinite matrices are a convex cone that is closed under inverses and congruences B.T @ M @ B.
         """
         parts = M.parts
         if not isinstance(M, Apply):
@@ -214,16 +224,17 @@ class Knowledge:
                 return signs_of_sum(*map(self.definite, parts))
             case "mul" | "div":
                 return signs_of_product(*(self.definite(p) if p.shape else self.signs(p) for p in parts))
-            case "diag":
-                return self.signs(parts[0])
             case "inv":
                 return self.definite(parts[0]) - ZERO
-            case "transpose" | "sqrtm" | "mpow" | "pinv":
-                return self.definite(parts[0])
-            case "expm" if self._same(parts[0], parts[0].T):
-                return POSITIVE
             case "matmul" if (chain := _factors(M)) and self._same(chain[0].T, chain[-1]):
                 return self.definite(reduce(Term.__matmul__, chain[1:-1])) | ZERO if chain[2:] else NONNEGATIVE
+        match OPERATIONS[M.op].definiteness:
+            case Definiteness.OF_DIAGONAL:
+                return self.signs(parts[0])
+            case Definiteness.OF_FIRST | Definiteness.OF_ROOT:
+                return self.definite(parts[0])
+            case Definiteness.PD_IF_SYMMETRIC if self._same(parts[0], parts[0].T):
+                return POSITIVE
         return ANY
 
     def shows(self, truth: Term) -> bool:

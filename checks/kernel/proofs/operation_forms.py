@@ -5,6 +5,7 @@ from __future__ import annotations
 from lemmata.theorems import (
     COMPARISONS,
     QUERIES,
+    SCALAR_FUNCTIONS,
     Apply,
     Kind,
     Over,
@@ -12,6 +13,7 @@ from lemmata.theorems import (
     Variable,
     apply,
     bare,
+    formula_at,
     infinity_sign,
     is_apply,
     is_function,
@@ -29,7 +31,7 @@ from . import matrix_forms, normal_form, scalars, sum_forms, words
 from .algebra import Algebra
 from .form_to_term import Shape, text_order, to_term
 from .formulas import FALSE, TRUE
-from .normal_form import NONNEGATIVE, POSITIVE, Form
+from .normal_form import NONNEGATIVE, Form
 from .refusals import RefusalError
 from .syntax import along, entry, entry_by_parts, is_entrywise
 
@@ -60,7 +62,7 @@ def opaque(algebra: Algebra, term: Term) -> Form:
     term = (
         term if is_apply(term, "block") or isinstance(term, Variable) else term.with_parts(map(normalised, term.parts))
     )
-    return words.letter(algebra, term) if term.shape else algebra.scalar(term)
+    return words.letter(algebra, term) if term.shape else algebra.scalar(term, scalars.guaranteed_signs(term))
 
 
 def normalised_function(algebra: Algebra, F: Term) -> Term:
@@ -183,16 +185,16 @@ def _scalar(algebra: Algebra, term: Apply) -> Form | None:
             return algebra.form(parts[0] - parts[1] * (parts[0] // parts[1]))
         case "sqrt":
             return scalars.root(algebra, algebra.form(parts[0]), 2)
-        case "sin" | "cos" | "sign":
-            return scalars.symmetric_function(algebra, term.op, algebra.form(parts[0]))
-        case "tanh":
-            return algebra.form(number(1) - number(2) / (apply("exp", 2 * parts[0]) + 1))
-        case "pi":
-            return algebra.scalar(term, POSITIVE)
         case "norm":
             return _norm(algebra, term)
     one = {"abs": scalars.absolute, "exp": scalars.exponential, "log": scalars.logarithm, "floor": scalars.floor}
-    return one[term.op](algebra, algebra.form(parts[0])) if term.op in one else None
+    if term.op in one:
+        return one[term.op](algebra, algebra.form(parts[0]))
+    if term.op not in SCALAR_FUNCTIONS:
+        return None
+    if identity := SCALAR_FUNCTIONS[term.op].identity:
+        return algebra.form(formula_at(identity, parts[0]))
+    return scalars.by_record(algebra, term.op, algebra.form(parts[0]))
 
 
 def _linear(algebra: Algebra, term: Apply) -> Form | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpz
 
-from lemmata.theorems import Term, apply, bare, constant, is_apply
+from lemmata.theorems import OPERATIONS, SCALAR_FUNCTIONS, Apply, Sign, Term, apply, bare, constant, is_apply
 
 from . import normal_form
 from .algebra import Algebra
@@ -218,15 +218,22 @@ def logarithm(algebra: Algebra, form: Form) -> Form:
     return normal_form.total(normal_form.scaled(whole(part), e) for part, e in pieces)
 
 
-def symmetric_function(algebra: Algebra, op: str, form: Form) -> Form:
-    """cos is even, and sin and sign are odd."""
-    if not form:
-        return normal_form.number(1 if op == "cos" else 0)
+def guaranteed_signs(term: Term) -> normal_form.Signs:
+    """Whether a record says that a result is positive. Every atom learns from `Structure` that it is not negative."""
+    return POSITIVE if isinstance(term, Apply) and OPERATIONS[term.op].sign is Sign.POSITIVE else ANY
+
+
+def by_record(algebra: Algebra, op: str, form: Form) -> Form:
+    """A scalar function: its rational value, or else an atom. With a parity, one atom serves f(a) and f(-a)."""
+    function = SCALAR_FUNCTIONS[op]
+    if function.rational_at and form == normal_form.number(function.rational_at[0]):
+        return normal_form.number(function.rational_at[1])
     if op == "sign" and len(own := normal_form.signs(form)) == 1:
         return normal_form.number(min(own))
-    side = 1 if normal_form.content(form) > 0 else -1
-    atom = algebra.scalar(apply(op, to_term(normal_form.scaled(form, side))))
-    return normal_form.scaled(atom, 1 if op == "cos" else side)
+    is_flipped = bool(function.parity and form) and normal_form.content(form) < 0
+    term = apply(op, to_term(normal_form.scaled(form, -1 if is_flipped else 1)))
+    atom = algebra.scalar(term, guaranteed_signs(term))
+    return normal_form.scaled(atom, function.parity if is_flipped else 1)
 
 
 def floor(algebra: Algebra, form: Form) -> Form:

@@ -1,4 +1,4 @@
-"""Inequalities in exp, log, sin and cos: by the sign of a derivative, or by branch and bound."""
+"""Inequalities in transcendental functions: by the sign of a derivative, or by branch and bound."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from fractions import Fraction
 from flint import fmpq
 
 from lemmata.theorems import (
+    TRANSCENDENTAL,
     Kind,
     Over,
     Term,
@@ -30,7 +31,7 @@ from .smt_tactic import by_z3
 
 def _curved(scope: ProofScope, goal: Term) -> list[Term]:
     atoms = atoms_of(scope.algebra, goal)
-    return [a.term for a in atoms if is_apply(a.term, "exp", "log", "sin", "cos") or is_power(scope.algebra, a)]
+    return [a.term for a in atoms if is_apply(a.term, *TRANSCENDENTAL) or is_power(scope.algebra, a)]
 
 
 def _unknowns(scope: ProofScope, goal: Term) -> list[Term]:

@@ -8,7 +8,7 @@ from flint import fmpq
 from sympy.core.symbol import Str
 
 from lemmata.numerics import Evaluator, Exact, reals
-from lemmata.theorems import Apply, Over, Term, is_apply, same_shape, walk
+from lemmata.theorems import TRANSCENDENTAL, Apply, Over, Term, is_apply, same_shape, walk
 
 from ...kernel.proofs import Atom, Form, as_loop, normal_form, position, rational, to_term
 from ..core.goal_parts import Atoms, atoms_of, is_power, letters_of, outside_loops, relation, relevant
@@ -177,6 +177,6 @@ def number_laws(scope: ProofScope, goal: Term, wide: bool) -> None:
             break
         pool = pool_of(scope, goal)
     for atom in pool:
-        closed = not atom.term.free and is_apply(atom.term, "pi", "exp", "log", "sin", "cos", "pow")
+        closed = not atom.term.free and is_apply(atom.term, "pi", "pow", *TRANSCENDENTAL)
         if closed and atom not in scope.algebra.powers and scope.once("enclose", atom):
             _enclose(scope, atom.term)

@@ -6,9 +6,20 @@ from dataclasses import replace
 
 from sympy.core.symbol import Str
 
-from lemmata.theorems import Kind, Recurrence, Statement, Term, apply, constant, is_apply, number, rewrite
+from lemmata.theorems import (
+    TRANSCENDENTAL,
+    Kind,
+    Recurrence,
+    Statement,
+    Term,
+    apply,
+    constant,
+    is_apply,
+    number,
+    rewrite,
+)
 
-_IRRATIONAL = ("sqrt", "exp", "log", "sin", "cos", "tanh", "pi")
+_IRRATIONAL = ("sqrt", "pi", *TRANSCENDENTAL)
 _PLACES = 30
 
 
