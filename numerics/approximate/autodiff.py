@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from lemmata.theorems import SCALAR_FUNCTIONS, Numbers, constant, formula_term, is_apply
+from lemmata.theorems import OPERATIONS, SCALAR_FUNCTIONS, Need, Numbers, constant, formula_term, is_apply
 
 from ..evaluation.truth import Array
 
@@ -48,9 +48,10 @@ def _chain_rule(op: str) -> Callable[..., Array]:
     """g·f′(x), with the derivative in the record of a scalar function."""
     derivative = formula_term(SCALAR_FUNCTIONS[op].derivative)
     if is_apply(derivative, "div") and constant(derivative.parts[0]) == 1:
-        # An infinite slope, as of a root at 0, stays large where `_pull` would drop it.
+        # An infinite slope at the edge of the domain, as of a root at 0, stays large where `_pull` would drop it.
+        offset = 1e-300 if (0, Need.NONNEGATIVE) in OPERATIONS[op].domain else 0.0
         divisor = _FLOATS.compiled(derivative.parts[1], op)
-        return lambda g, z, x: g / (divisor(x, z) + 1e-300)
+        return lambda g, z, x: g / (divisor(x, z) + offset)
     slope = _FLOATS.compiled(derivative, op)
     return lambda g, z, x: g * slope(x, z)
 

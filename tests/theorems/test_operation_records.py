@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from fractions import Fraction
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -14,7 +15,8 @@ from flint import arb, ctx
 from mpmath import mp
 
 import lemmata as lm
-from lemmata.checks.explain.scripts.translating import Translator
+from lemmata.checks.explain.scripts import runtime
+from lemmata.checks.explain.scripts.translating import Translator, _by_mpmath
 from lemmata.checks.kernel.limits.jets import Jet, Jets
 from lemmata.numerics import Exact, Floats, Precise, one_lane
 from lemmata.numerics.approximate.autodiff import Traced
@@ -133,13 +135,20 @@ def test_every_record_has_a_script_text():
     )
     rest = from_table({"id": "c", "for": sorts, "sequence": {"s": {"start": "x", "next": "s[t]/2"}}, "then": then})
     translated = set()
-    for statement, terms in ((SETTING, sum(TERMS.values(), [])), (rest.statement, [rest.statement.then])):
+    for statement, terms in ((SETTING, chain(*TERMS.values())), (rest.statement, [rest.statement.then])):
         for term in terms:
             if term is not apply("magnitude", SETTING.universals["R"]):
                 compile(Translator(statement, True, lambda use: True).code(term), "script", "eval")
                 translated |= {node.op for node in walk(term) if isinstance(node, Apply)}
     # No claim holds these three.
     assert OPERATIONS.keys() - translated == {"magnitude", "assuming", "defined"}
+
+
+@pytest.mark.parametrize(("op", "inside", "outside"), [("log", 1, 0), ("sqrt", 0, -1)])
+def test_a_script_text_from_a_record_checks_the_domain(op, inside, outside):
+    assert eval(_by_mpmath(op).format(inside), vars(runtime)) == 0
+    with pytest.raises(ArithmeticError, match="it needs"):
+        eval(_by_mpmath(op).format(outside), vars(runtime))
 
 
 NEW_RECORD = """

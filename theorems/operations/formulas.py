@@ -18,7 +18,7 @@ from .scalar_functions import SCALAR_FUNCTIONS
 
 # From x and f(x). Most derivatives are cheaper with f(x) in hand.
 Formula = Callable[[Any, Any], Any]
-_FIELD = RING | {"div": operator.truediv}
+_FIELD: dict[str, Callable[..., Any]] = RING | {"div": operator.truediv}
 
 
 @cache
@@ -53,7 +53,7 @@ class Numbers:
             return lambda x, y: self.whole_power(base(x, y), exponent)
         if not is_apply(term, *_FIELD, *SCALAR_FUNCTIONS):
             raise ValueError(f"`{term}` cannot be part of a formula for `{op}`")
-        outer = _FIELD[term.op] if term.op in _FIELD else self.function(SCALAR_FUNCTIONS[term.op])
+        outer: Callable[..., Any] = _FIELD[term.op] if term.op in _FIELD else self.function(SCALAR_FUNCTIONS[term.op])
         first, *others = (self.compiled(part, op) for part in term.parts)
         if not others:
             return lambda x, y: outer(first(x, y))
