@@ -12,9 +12,9 @@ import highspy
 import numpy as np
 
 from lemmata.checks.kernel.gram import ARITHMETIC
-from lemmata.checks.provers.duals.fixed_horizon import fixed_problem
-from lemmata.checks.provers.duals.multipliers import program_of
+from lemmata.checks.provers.core.dual_proofs import fixed_problem
 from lemmata.checks.search.worst_case.gram_model import Model
+from lemmata.checks.search.worst_case.multipliers import program_of
 from lemmata.numerics.convex import clarabel_solver, interior_point, simplex
 
 from .rates import PAIRS, claim

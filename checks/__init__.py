@@ -1,7 +1,5 @@
 """Decide: the kernel, the search, the provers, the experiments and the runner."""
 
-from .engine.decisions import FORMAT, Decision
-from .engine.options import EFFORTS, TIMEOUTS, Options
 from .execution.calls import ENGINE_LOCK
 from .execution.illustrations import illustrate, illustrate_all, wants_illustration
 from .execution.pools import never
@@ -12,6 +10,8 @@ from .explain.curves import Curves
 from .explain.plurals import plural
 from .explain.scripts import MARK as SCRIPT_MARK
 from .explain.typesetting import assignment, briefly, witness_parts
+from .records.decisions import FORMAT, Decision
+from .records.options import EFFORTS, TIMEOUTS, Options
 from .studies.ablation import Ablation, Dropped, ablate
 from .studies.sharpening import Probe, Sharpened, first_value, number_text, sharpen
 

@@ -10,6 +10,8 @@ from lemmata.numerics import Budget
 from lemmata.theorems import Instance, is_apply
 
 from ..kernel import Finding, Outcome
+from ..records.decisions import Decision
+from ..records.stored_instances import Subject, point_of
 from ..search.admissible_samples import margins
 from ..search.evidence.closest_calls import Confirmed, confirm, evidence_of
 from ..search.evidence.reach import reach
@@ -19,9 +21,7 @@ from ..search.mpmath_check import contradicts
 from ..search.portfolio import certify_spread
 from ..search.shrinking.smallest import smallest
 from ..search.state import Arena
-from .decisions import Decision
-from .points import Subject, point_of
-from .support import support_line
+from .support_line import support_line
 from .verdicts import by_instance, with_descriptions, with_instance
 
 FINITE = "Try a claim about finitely many steps, such as a bound at step k."

@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from . import crashes, proving, searching
-from .decisions import Decision
-from .hints import Hints
-from .notes import narrowed_sorts
+from ..records import crashes
+from ..records.decisions import Decision
+from ..records.hints import Hints
+from . import proving, searching
+from .narrowed_sorts import narrowed_sorts
 from .progress import Progress
 from .task import Task
 

@@ -11,14 +11,13 @@ from lemmata.theorems import Instance
 
 from ..explain.violations import explain
 from ..kernel import Finding, Outcome, settles
-from ..search.mpmath_check import Opinion, opinion
+from ..records.decisions import Decision
+from ..records.stored_instances import Subject, point_of
+from ..search.mpmath_check import DIGITS, Opinion, opinion
 from ..search.referee import THOROUGH, UTMOST
 from ..search.state import Arena
+from ..search.supplied import unused_example
 from .conclusions import FINITE, suspected
-from .decisions import Decision
-from .notes import unused_example
-from .points import Subject, point_of
-from .support import DIGITS
 from .verdicts import by_instance, with_descriptions, with_instance
 
 _GUESS = "Only the first steps of a run bear it out, and they are no evidence of the later ones."

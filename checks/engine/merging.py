@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from .decisions import Decision, contradiction
-from .support import support_line
+from ..records.decisions import Decision, contradiction
+from .support_line import support_line
 
 _COUNTS = ["tried", "admissible", "confirmed", "certified", "unresolved", "estimated", "decided"]
 _COUNTS += ["limits_enclosed", "limits_enclosed_rank_deficient"]

@@ -11,12 +11,12 @@ import numpy as np
 from lemmata.theorems import Realisation, Statement
 
 from ..kernel import Finding, Verified
+from ..records.decisions import Decision
+from ..records.options import EFFORTS
+from ..records.stored_instances import Subject
 from ..search.admissible_instances import admissible_instance, plain_instance
 from ..search.portfolio import Hunt
 from ..search.state import Arena
-from .decisions import Decision
-from .options import EFFORTS
-from .points import Subject
 from .task import Task
 
 # These load on first use, which an easy false claim never reaches.

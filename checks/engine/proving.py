@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from lemmata.theorems import Statement
 
 from ..kernel import Verified
+from ..records.crashes import contained
+from ..records.decisions import Decision, contradiction
 from ..search.admissible_instances import Admitted, sampled, small_instances
 from . import verdicts
-from .crashes import contained
-from .decisions import Decision, contradiction
 from .progress import Progress
 
 if TYPE_CHECKING:
@@ -43,10 +43,10 @@ def _offer(progress: Progress, found: Verified[Any] | None) -> Decision | None:
 
 
 def _by_multipliers(progress: Progress, share: float, *, vacuous: bool) -> Decision | None:
-    from ..provers.duals import fixed_horizon
+    from ..provers.core import dual_proofs
 
     with contained("The search for multipliers"):
-        found = fixed_horizon.dual_proof(progress.statement, share * progress.effort.proof, vacuous)
+        found = dual_proofs.dual_proof(progress.statement, share * progress.effort.proof, vacuous)
         if isinstance(found, Verified):
             progress.estimation.coverage.note_dropped(found.grounds)
             return _offer(progress, found)

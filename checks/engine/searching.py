@@ -14,14 +14,14 @@ from lemmata.numerics import Budget
 from lemmata.theorems import ClaimError, Example
 
 from ..kernel import Finding, Outcome
+from ..records.crashes import contained
+from ..records.decisions import Decision, contradiction
+from ..records.stored_instances import Subject
 from ..search.referee import QUICK, THOROUGH
 from . import conclusions
-from .crashes import contained
-from .decisions import Decision, contradiction
 from .given_instances import by_itself, one_instance, try_given
-from .points import Subject
 from .progress import Progress
-from .support import support_line
+from .support_line import support_line
 from .verdicts import by_instance
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def given_instance(progress: Progress, share: float) -> Decision:
     assert values is not None
     if not progress.statement.abstract:
         return one_instance(Subject(progress.statement), progress.hunt.arena, values)
-    from ..search.worst_case import supplied
+    from ..search import supplied
 
     example = supplied.read(progress.statement, values)
     if not example.tables:
@@ -116,7 +116,7 @@ def _try_example(progress: Progress, example: Example, *, is_supplied: bool) -> 
 
 def function_examples(progress: Progress, share: float) -> Decision | None:
     """As `examples`, for an abstract claim. Each has functions of its own, and so a search of its own."""
-    from ..search.worst_case import supplied
+    from ..search import supplied
 
     decision = None
     for number, values in enumerate(progress.task.examples, 1):

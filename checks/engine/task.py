@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from lemmata.theorems import Instance, Statement
 
-from .decisions import Decision
-from .hints import Hints
-from .options import Options
+from ..records.decisions import Decision
+from ..records.hints import Hints
+from ..records.options import Options
 
 
 def _forget(decision: Decision) -> None:

@@ -10,9 +10,9 @@ from lemmata.theorems import Statement
 from ..explain.function_descriptions import descriptions, graphs
 from ..explain.violations import explain
 from ..kernel import Finding, PartialCertificate, RefusedError, UnfinishedError, Verified, verify
-from .crashes import contained
-from .decisions import OUR_FAULT, Decision, contradiction
-from .points import Point, Subject, point_of, with_values
+from ..records.crashes import contained
+from ..records.decisions import OUR_FAULT, Decision, contradiction
+from ..records.stored_instances import Point, Subject, point_of, with_values
 
 
 def with_descriptions(decision: Decision, subject: Subject, finding: Finding) -> Decision:

@@ -17,9 +17,9 @@ import platformdirs
 from lemmata import numerics, theorems
 from lemmata.theorems import Claim, instance_text, statement_table
 
-from ..engine.decisions import Decision
-from ..engine.hints import Hints
-from ..engine.options import Options
+from ..records.decisions import Decision
+from ..records.hints import Hints
+from ..records.options import Options
 
 
 @cache

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-MEMORY = 4.0  # GB by which one call may grow its worker
+from ..records.options import MEMORY
 
 # python-flint and mpmath each have one precision for the whole process, so threads take turns in the engine.
 ENGINE_LOCK = threading.RLock()

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from lemmata.theorems import to_table
 
-from ..engine.options import Options
 from ..explain.curves import Curves, curves_of
 from ..explain.stored_point import revisit
+from ..records.options import Options
 from .base_pool import Pool
 from .calls import ENGINE_LOCK, Call, Lost
 from .pools import endings, never, open_pool

@@ -9,9 +9,9 @@ from typing import Any, cast
 
 from lemmata.theorems import VERDICTS, ClaimError, Statement, from_table
 
-from ..engine.options import Options
-from ..engine.points import with_values
 from ..kernel import Finding, Outcome, PartialCertificate, RefusedError, UnfinishedError, Verified, verify
+from ..records.options import Options
+from ..records.stored_instances import with_values
 from .calls import Call
 from .pools import endings, never, open_pool
 

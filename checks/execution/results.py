@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..engine.decisions import Checked
 from ..explain.stored_point import revisit
 from ..explain.typesetting import result_latex
+from ..records.decisions import Checked
 from .calls import ENGINE_LOCK
 
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from lemmata.theorems import Claim, Instance
 
-from ..engine.hints import read_hints
-from ..engine.options import Options
+from ..records.hints import read_hints
+from ..records.options import Options
 from .base_pool import Pool, PoolError
 from .calls import ENGINE_LOCK, Ending, Lost
 from .illustrations import illustrated

@@ -12,11 +12,11 @@ import numpy as np
 from lemmata.theorems import Claim, ClaimError, Instance
 
 from ..engine import decide
-from ..engine.decisions import OUR_FAULT, Decision
-from ..engine.hints import Hints
 from ..engine.merging import is_final, merged
-from ..engine.options import EFFORTS, Options
 from ..engine.task import Task
+from ..records.decisions import OUR_FAULT, Decision
+from ..records.hints import Hints
+from ..records.options import EFFORTS, Options
 from ..search.hypothesis_draws import draw
 from .calls import Call, Ending, Lost
 from .replay import replay_decision

@@ -28,7 +28,7 @@ from lemmata.theorems import (
     walk,
 )
 
-from ..engine.decisions import Checked
+from ..records.decisions import Checked
 from .stored_point import Revisited
 
 _WORK, _POINTS, _ENTRIES = 3e8, 48, 4

@@ -9,9 +9,9 @@ from typing import Any
 from lemmata.numerics import ExhaustedError, UndecidedError
 from lemmata.theorems import TABLE, ClaimError, Realisation, Statement, as_example
 
-from ..engine.decisions import Checked
-from ..engine.points import with_values
 from ..kernel import LADDER, Finding, Outcome, verify
+from ..records.decisions import Checked
+from ..records.stored_instances import with_values
 from .failure_location import Place, locate
 
 

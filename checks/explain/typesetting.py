@@ -8,7 +8,7 @@ from typing import Any
 
 from lemmata.theorems import ClaimError, displayed, name_latex, parse_value, statement_latex, to_latex
 
-from ..engine.decisions import Checked
+from ..records.decisions import Checked
 
 _LONGEST = 600  # characters of a value that is still worth typesetting
 _SHORT = 100  # characters of a value that is never abbreviated

@@ -16,10 +16,11 @@ from .certificates import (
     StoredStep,
     ValueText,
 )
-from .errors import RefusedError, UnfinishedError
+from .drift import drift_of
 from .instances.certifier import Advice, Certifier
 from .instances.farkas import Multipliers, System, derive, refutes, unknowns_for
 from .instances.instance_certificate import settles, tables_of
 from .instances.min_norm import Program, Solution
 from .instances.witness import LADDER, Finding, Outcome, examine
+from .rejections import RefusedError, UnfinishedError
 from .verification import Verdict, Verified, verify

@@ -1,6 +1,6 @@
 """`verify`, which makes every certain verdict, in a run and in a replay alike.
 
-The checker of each kind is imported on first use, since an easy false claim needs none but the first.
+The checkers of proofs and of dual certificates are imported on first use, since an easy false claim needs neither.
 """
 
 from __future__ import annotations
@@ -24,9 +24,10 @@ from .certificates import (
     PartialCertificate,
     ProofCertificate,
 )
-from .errors import RefusedError, UnfinishedError
+from .drift import drift_of
 from .instances.instance_certificate import check_instance, settles
 from .instances.witness import Finding, Outcome
+from .rejections import RefusedError, UnfinishedError
 
 if TYPE_CHECKING:
     from .gram.duals import Problem
@@ -73,7 +74,6 @@ def _proof(statement: Statement, certificate: ProofCertificate) -> Verified[Proo
 
 
 def _drift(statement: Statement, certificate: DriftCertificate) -> Verified[Proof]:
-    from .drift import drift_of
 
     drift = drift_of(statement, certificate.get("rate"), certificate.get("first", 0))
     return replace(_proof(drift, {**certificate["proof"], "kind": "proof"}), certificate=certificate)

@@ -12,8 +12,8 @@ import numpy as np
 from lemmata.numerics import Budget, Evaluator
 from lemmata.theorems import ClaimError, Instance, Realisation, Statement, as_instance, rationals
 
-from ..engine.options import EFFORTS
 from ..kernel import Finding, examine
+from ..records.options import EFFORTS
 from .parametrisation import BUILDER, to_value
 from .referee import QUICK, Referee
 from .state import Arena

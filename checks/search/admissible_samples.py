@@ -12,7 +12,7 @@ import numpy as np
 from lemmata.numerics import Budget
 from lemmata.theorems import Example, Instance, Realisation, Statement, Term, apply, example_text, is_apply, number
 
-from ..engine.options import EFFORTS
+from ..records.options import EFFORTS
 from .batch import Batch
 from .population import Site
 from .portfolio import share_out

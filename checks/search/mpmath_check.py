@@ -23,9 +23,9 @@ from lemmata.numerics import (
 )
 from lemmata.theorems import Over, Statement, Term
 
-from ..engine.support import DIGITS
 from ..kernel import LADDER, Finding, Outcome, Solution
 
+DIGITS = 50
 _ALLOWANCE = 4e9
 
 

@@ -9,14 +9,14 @@ import numpy as np
 from lemmata.numerics import Budget
 from lemmata.theorems import UNENDING, Instance, Statement, Term
 
-from ..engine.options import Effort
+from ..records.options import Effort
 from .batch import Batch
 from .existential import Existential
 from .population import Site
 from .referee import Referee
 from .sampling import Sampler
 from .screen import FAILS, HOLDS, UNDEFINED, UNRESOLVED, Screened, screen
-from .shrinking.rounding import rounder
+from .shrinking.coarsening import rounder
 from .space import Integers, Space
 from .strategies.solve_equations import Solver
 from .tally import Lead, Tally, lead

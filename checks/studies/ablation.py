@@ -18,9 +18,9 @@ from lemmata.theorems import (
     statement_table,
 )
 
-from ..engine.options import Options
 from ..execution.results import Result
 from ..execution.runner import run
+from ..records.options import Options
 
 # A sort is a hypothesis too. Each has the next wider one, over its own operands.
 _WIDER = {

@@ -30,14 +30,14 @@ from lemmata.theorems import (
     statement_table,
 )
 
-from ..engine.options import Options
-from ..engine.points import with_values
 from ..execution.calls import ENGINE_LOCK
 from ..execution.pools import interruptibly, series
 from ..execution.results import Result
 from ..execution.runner import run
 from ..explain.stored_point import witness_values
 from ..kernel import verify
+from ..records.options import Options
+from ..records.stored_instances import with_values
 from .closed_form_guess import closed_form
 
 _TRUE = ("proved", "supported", "vacuous")

@@ -17,7 +17,7 @@ from ..evaluation.evaluator import ArithmeticWithRules
 from ..evaluation.ranges import over
 from ..evaluation.truth import Array, Signs, UndecidedError, states
 from ..exact.reals import ball
-from .rounding import Rounded
+from .tolerances import Rounded
 from .unrolled import at_once
 
 _RANK_TOLERANCE = 1e-12

@@ -16,7 +16,7 @@ from ..evaluation.arithmetic import one_lane
 from ..evaluation.budget import charge
 from ..evaluation.truth import FALSE, TRUE, Array, Signs, UndecidedError
 from ..exact.exact_arithmetic import each
-from .rounding import Rounded
+from .tolerances import Rounded
 
 # mpmath has no overflow, so without a bound exp(exp(100)) would fill the memory.
 _HUGE = 1e18

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import warnings
 from typing import Any
 
@@ -37,7 +36,9 @@ def _dual(constraint: ConicConstraint, modelled: Any) -> Array:
 
 def solve(program: ConicProgram, tolerance: float = 1e-11) -> ConicSolution:
     """An interior-point method ends inside the optimal face, which shows whether that is a single point."""
-    cp: Any = importlib.import_module("cvxpy")  # on first use, since it takes longer than most checks
+    import cvxpy  # on first use, since it takes longer than most checks
+
+    cp: Any = cvxpy
     x = cp.Variable(program.count)
     objective = program.cost @ x
     if program.norm is not None:

@@ -18,9 +18,9 @@ from hypothesis import strategies as st
 
 import lemmata as lm
 from lemmata.checks import replay_entry
-from lemmata.checks.engine.hints import read_hints
 from lemmata.checks.execution import replay, workers
 from lemmata.checks.kernel.gram.lowering import ARITHMETIC, Lowering
+from lemmata.checks.records.hints import read_hints
 from lemmata.numerics import Budget, ExhaustedError, reals
 from lemmata.reports import read_results, write_files
 from lemmata.theorems import from_table

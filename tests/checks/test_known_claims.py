@@ -15,8 +15,8 @@ CLAIMS = {c.id: c for claims in FILES.values() for c in claims}
 # All of them take ten minutes of one core.
 SAMPLES = {name: claims[:: 1 if name in ("literature", "pitfalls") else 8] for name, claims in FILES.items()}
 OTHERS = [c for name, claims in FILES.items() for c in claims if c not in SAMPLES[name]]
-# How many of each sample are proved or shown vacuous, and how many are broken, at quick effort. Raise these as they grow.
-# The held-out files have no counts, which would invite tuning on them.
+# How many of each sample are proved or shown vacuous, and how many are broken, at quick effort.
+# Raise these as they grow. The held-out files have none, which would invite tuning on them.
 REACH = {}
 # Each needs a different part of the search, and more than quick effort.
 HARD = [

@@ -40,7 +40,7 @@ def test_a_charge_reaches_only_the_budget_that_is_paying():
 def test_an_evaluator_pays_for_its_own_numbers_and_for_no_others():
     def spent(term, before):
         own, other = Budget(), Budget()
-        with (exact := Exact(128)).active(), other.paying():
+        with (exact := Exact(4096)).active(), other.paying():
             charge(before)
             Evaluator(exact, {}, {}, own).value(read_statement({"then": f"{term} > 0"}).then)
         assert other.spent == before

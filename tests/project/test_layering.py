@@ -1,6 +1,9 @@
 """Imports point one way, and the trusted folders stand apart from the rest."""
 
 import ast
+import graphlib
+import importlib
+import inspect
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -15,8 +18,12 @@ TRUSTED = [
     *("theorems/core", "theorems/operations", "theorems/classes"),
     *("numerics/evaluation", "numerics/exact", "checks/kernel"),
 ]
-# What they may import besides: the texts of error messages, and two conversions that no replay calls.
-ALSO_ALLOWED = []
+# Each imports only from those before it.
+FOLDERS = {
+    "numerics": ["evaluation", "exact", "convex", "approximate"],
+    "checks": ["kernel", "records", "search", "provers", "explain", "engine", "execution", "studies", "experiments"],
+}
+KERNEL_FACES = [f"lemmata.checks.kernel{inner}" for inner in ("", ".proofs", ".gram")]
 FLOAT_SOLVERS = ("cvxpy", "clarabel", "highspy", "scs", "osqp", "scipy.optimize")
 
 
@@ -67,7 +74,7 @@ def home_of(name):
 
 @pytest.mark.parametrize("folder", TRUSTED)
 def test_a_trusted_folder_imports_only_trusted_code(folder):
-    allowed = [*(f"lemmata.{own.replace('/', '.')}" for own in TRUSTED), *ALSO_ALLOWED]
+    allowed = [f"lemmata.{own.replace('/', '.')}" for own in TRUSTED]
     found = found_in(folder)
     assert [
         (path, name) for path, name in found if within(name, "lemmata") and not within(home_of(name), *allowed)
@@ -78,6 +85,54 @@ def test_a_trusted_folder_imports_only_trusted_code(folder):
 @pytest.mark.parametrize("layer", ["theorems", "numerics", "checks"])
 def test_each_module_of_a_layer_lies_in_a_folder_for_its_job(layer):
     assert [path.name for path in (ROOT / layer).glob("*.py")] == ["__init__.py"]
+
+
+def module_name(path):
+    folder, *inner = path.relative_to(ROOT).with_suffix("").parts
+    return ".".join(["lemmata", *([] if folder == "api" else [folder]), *inner]).removesuffix(".__init__")
+
+
+SOURCES = {module_name(path): path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")}
+
+
+def module_of(name):
+    """Of an imported name, which is a module or one of a module's members."""
+    return name if name in SOURCES else name.rpartition(".")[0]
+
+
+def test_no_imports_run_in_a_circle():
+    """Those inside functions, and those for types alone, count too."""
+    graph = {name: {*map(module_of, imports(path))} - {name} for name, path in SOURCES.items()}
+    assert SOURCES.keys() <= set(graphlib.TopologicalSorter(graph).static_order())
+
+
+@pytest.mark.parametrize("layer", FOLDERS)
+def test_a_folder_imports_only_those_before_it(layer):
+    folders = FOLDERS[layer]
+    assert set(folders) == {path.parent.name for path in (ROOT / layer).glob("*/__init__.py")}
+    for place, folder in enumerate(folders, 1):
+        later = [f"lemmata.{layer}.{name}" for name in folders[place:]]
+        assert [pair for pair in found_in(f"{layer}/{folder}") if within(pair[1], *later)] == []
+
+
+OUTSIDE_THE_KERNEL = [name for name in SOURCES if not within(name, "lemmata.checks.kernel")]
+
+
+def test_nothing_reaches_past_the_face_of_the_kernel():
+    faces = {face: {name.rpartition(".")[2] for name in imports(SOURCES[face])} for face in KERNEL_FACES}
+    for module in OUTSIDE_THE_KERNEL:
+        for name in imports(SOURCES[module]):
+            package, _, last = name.rpartition(".")
+            assert not within(name, "lemmata.checks.kernel") or last in faces.get(package, ()), (module, name)
+
+
+def test_nothing_subclasses_the_kernel_but_to_give_it_advice():
+    """The kernel checks all that an `Advice` answers."""
+    modules = [importlib.import_module(name) for name in OUTSIDE_THE_KERNEL if within(name, "lemmata.checks")]
+    classes = [own for module in modules for _, own in inspect.getmembers(module, inspect.isclass)]
+    outside = [own for own in classes if not within(own.__module__, "lemmata.checks.kernel")]
+    bases = {base for own in outside for base in own.__mro__ if within(base.__module__, "lemmata.checks.kernel")}
+    assert [base.__name__ for base in bases] == ["Advice"]
 
 
 def loaded_by(folder, *arguments):

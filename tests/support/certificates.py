@@ -1,7 +1,7 @@
 """Short ways to put each kind of certificate before `verify`."""
 
-from lemmata.checks.engine.points import Subject, point_of, with_values
 from lemmata.checks.kernel import verify
+from lemmata.checks.records.stored_instances import Subject, point_of, with_values
 
 
 def check_proof(statement, proof):

@@ -8,8 +8,8 @@ from ..core.errors import ClaimError
 from ..core.statement import Statement
 from ..core.terms import Term, apply, is_apply
 from ..operations.function_types import declared, is_indicator, members
+from .answer_conditions import named
 from .explicit_functions import ExplicitFunction
-from .guards import named
 from .queries import class_of, distributed, has_several, is_closed, minimisers
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from ..core.errors import ClaimError
 from ..core.parser import Fixed, parse
 from ..core.terms import Term, apply, is_apply, number
+from .answer_conditions import only_if
 from .families import Family
-from .guards import only_if
 from .queries import class_of, stated
 
 

@@ -10,7 +10,7 @@ from ..core.sorts import SORTS
 from ..core.statement import Statement
 from ..core.terms import Kind, Over, Term, Variable, apply, is_apply, number, step, variable
 from ..operations.function_types import declared
-from .guards import is_unanswered, named, only_if, wholeness
+from .answer_conditions import is_unanswered, named, only_if, wholeness
 
 
 def holds_numbers(x: Variable) -> bool:

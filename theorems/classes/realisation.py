@@ -19,10 +19,10 @@ from ..core.statement import Statement
 from ..core.substitution import rewrite
 from ..core.terms import Kind, Let, Over, Recurrence, Term, Variable, apply, bare, is_apply, number, variable
 from ..operations.function_types import declared, is_function, members, pieces
+from .answer_conditions import is_unanswered, named, only_if, wholeness
 from .centres import centre_is_least, has_one_centre, nonconvex_minimised
 from .explicit_functions import ExplicitFunction, Words
 from .families import FAMILIES, Family
-from .guards import is_unanswered, named, only_if, wholeness
 from .periodic_inputs import PeriodicInputs, holds_numbers
 from .queries import QUERIES, class_needs, class_of, distributed, has_several, is_sum, parameters_of, spread
 

@@ -25,8 +25,8 @@ from lemmata.theorems import (
     statement_text,
 )
 
-from ...engine.decisions import Checked
 from ...kernel import LADDER, Multipliers, Outcome
+from ...records.decisions import Checked
 from ..stored_point import Revisited
 from ..violations import shown_terms
 from . import MARK, certifying

@@ -2,7 +2,7 @@
 
 from .constraints import OPPOSITES, Cases, Constraint
 from .duals import Problem, conditions_of, lowered, scaled_problem, with_definitions
+from .homogeneity import scalable
 from .lowering import ARITHMETIC, Lowering
 from .measures import Measure, Quantity, Vector, as_measure
 from .points import Function, Point
-from .scaling import scalable

@@ -37,10 +37,10 @@ from lemmata.theorems import (
 
 from ..certificates import DualCertificate
 from .constraints import TRUE, Cases, Constraint, both
+from .homogeneity import scalable
 from .lowering import ARITHMETIC, Lowering
 from .measures import Measure, NotLinearError, Vector
 from .points import Function, Point
-from .scaling import scalable
 
 ALLOWANCE = 1e11
 Sum = list[tuple[fmpq, Constraint]]

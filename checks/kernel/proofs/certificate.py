@@ -9,7 +9,7 @@ from lemmata.numerics import Budget
 from lemmata.theorems import Statement, Term, Variable, read_statement, term_reader
 
 from ..certificates import StoredProof, StoredStep
-from ..errors import RefusedError, UnfinishedError
+from ..rejections import RefusedError, UnfinishedError
 from .checker import Kernel
 from .formulas import FALSE
 from .refusals import GaveUpError, RefusalError

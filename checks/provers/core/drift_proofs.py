@@ -25,10 +25,9 @@ from lemmata.theorems import (
     walk,
 )
 
-from ...engine.hints import Hints
-from ...kernel import DriftCertificate, Verified, verify
-from ...kernel.drift import drift_of
+from ...kernel import DriftCertificate, Verified, drift_of, verify
 from ...kernel.proofs import Proof
+from ...records.hints import Hints
 from .prove import Prover, Sampler, steps_of
 
 

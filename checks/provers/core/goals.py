@@ -6,8 +6,8 @@ import math
 
 from lemmata.theorems import Term, apply, bare, is_apply, walk
 
-from ...engine.hints import Hints
 from ...kernel.proofs import Fact, Kernel, as_loop
+from ...records.hints import Hints
 from ..tactics import citing, convergence_tactics, induction, sums, vectors
 from ..tactics.instantiation import instantiate
 from ..tactics.order import FACTS, LAWS, Listed, tactics_for

@@ -5,11 +5,11 @@ from __future__ import annotations
 from lemmata.numerics import Budget
 from lemmata.theorems import ClaimError, Over, Statement
 
-from ...engine.crashes import contained
-from ...engine.hints import Hints
 from ...kernel import PartialCertificate, Verified, partial_cases, specialised
+from ...records.crashes import contained
+from ...records.hints import Hints
 from ...search.admissible_instances import Admitted
-from ..duals.fixed_horizon import dual_proof
+from .dual_proofs import dual_proof
 from .prove import Prover
 
 _FURTHEST = {"size": 3, "natural": 20}

@@ -9,10 +9,10 @@ from typing import cast
 from lemmata.numerics import Budget, ExhaustedError
 from lemmata.theorems import ClaimError, Statement, Term, constant, is_apply, statement_table
 
-from ...engine.crashes import contained
-from ...engine.hints import Hints
 from ...kernel import ProofCertificate, RefusedError, UnfinishedError, Verified, verify
 from ...kernel.proofs import MOST_ENTRIES, Fact, Kernel, Lemma, Proof, RefusalError, hypotheses
+from ...records.crashes import contained
+from ...records.hints import Hints
 from ...search.admissible_instances import Admitted
 from ..tactics import citing, induction
 from ..tactics.invariants import sequences_of

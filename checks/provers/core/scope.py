@@ -11,7 +11,6 @@ from functools import reduce
 from lemmata.numerics import ExhaustedError
 from lemmata.theorems import ClaimError, Statement, Term, Variable, apply, bare, conjuncts, is_apply, number, substitute
 
-from ...engine.hints import Hints
 from ...kernel.gram import OPPOSITES
 from ...kernel.proofs import (
     FALSE,
@@ -27,6 +26,7 @@ from ...kernel.proofs import (
     as_loop,
     laws,
 )
+from ...records.hints import Hints
 from .samples import Samples
 
 _STEMS = {"a": "lam", "k": "m"}

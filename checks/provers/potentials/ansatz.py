@@ -11,8 +11,8 @@ import numpy as np
 from lemmata.numerics import Array
 from lemmata.theorems import Term, substitute
 
-from ...engine.hints import STEP
 from ...kernel.proofs import Atom, Form, Monomial, normal_form, to_term
+from ...records.hints import STEP
 from ..core.goal_parts import is_power
 from ..core.scope import ProofScope
 from .quadratics import Measure, Quadratic, is_tied, need_quadratic, parameters

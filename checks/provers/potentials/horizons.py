@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from lemmata.theorems import Number, Term, class_of, constant, is_apply, number, rewrite, substitute, unabbreviated
 
-from ...engine.hints import STEP
 from ...kernel.proofs import Fact, equal, over
+from ...records.hints import STEP
 from ..core.goal_parts import outside_loops
 from ..core.scope import ProofScope
 from ..tactics import induction

@@ -9,8 +9,8 @@ from flint import fmpq
 
 from lemmata.theorems import Over, Term, apply, class_of, is_apply, is_function, is_indicator, number, substitute
 
-from ...engine.hints import STEP
 from ...kernel.proofs import Atom, Form, Monomial, RefusalError, normal_form, rational, summed, to_term
+from ...records.hints import STEP
 from ..core.goal_parts import gap_of, outside_loops
 from ..core.scope import ProofScope
 from ..tactics.invariants import sequences_of

@@ -17,8 +17,8 @@ from lemmata.numerics import Array
 from lemmata.numerics.convex import rounding
 from lemmata.theorems import Term, number, substitute
 
-from ...engine.hints import STEP
 from ...kernel.proofs import rational, summed
+from ...records.hints import STEP
 from ..core.scope import ProofScope
 from .ansatz import Ansatz, Shape
 from .candidate_inequalities import offers, prepare

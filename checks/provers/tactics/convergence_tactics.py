@@ -8,8 +8,8 @@ from fractions import Fraction
 
 from lemmata.theorems import Term, apply, bare, is_apply, number, walk
 
-from ...engine.hints import STEP
 from ...kernel.proofs import Fact, Form, equal, monotone_bound, rate_bound, to_term
+from ...records.hints import STEP
 from ..core.goal_parts import by_power, identity, inequality, piece, replaced, sides_of
 from ..core.scope import ProofScope
 from .definitions import define

@@ -23,8 +23,8 @@ from lemmata.theorems import (
     walk,
 )
 
-from ...engine.hints import STEP
 from ...kernel.proofs import UNIT, Fact, as_loop, cases_of, entry, over
+from ...records.hints import STEP
 from ..core.goal_parts import outside_loops
 from ..core.scope import ProofScope
 from .invariants import sequences_of, simple_invariants, telescoped

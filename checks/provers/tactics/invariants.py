@@ -26,8 +26,8 @@ from lemmata.theorems import (
     walk,
 )
 
-from ...engine.hints import STEP
 from ...kernel.proofs import Form, defined, equal, is_total, normal_form, rational, summed, to_term
+from ...records.hints import STEP
 from ..core.goal_parts import inequality, is_square, replaced, sides_of
 from ..core.scope import ProofScope
 

@@ -7,7 +7,7 @@ from ..population import Site
 from ..portfolio import share_out
 from ..state import Arena
 from ..strategies import margin_descent, rounds
-from .rounding import rounder
+from .coarsening import rounder
 from .shrink import Shrinker, is_cluttered, order
 
 

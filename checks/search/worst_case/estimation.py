@@ -15,14 +15,13 @@ from lemmata.theorems import ClaimError, ExactValue, Example, Kind, Statement, a
 
 from ...kernel import Advice, Finding, Outcome, examine, tables_of
 from ...kernel.gram import ARITHMETIC, Constraint, Problem, conditions_of, lowered, with_definitions
-from ...provers.duals.fixed_horizon import scaled_names
-from ...provers.duals.multipliers import Worst, settle
 from ..mpmath_check import contradicts
 from ..parametrisation import rational
 from .coverage import Programs, cause_of
 from .equalities import has_irrational_equation
 from .exact_tables import as_families, largest_dimension, tabled
-from .gram_model import Model
+from .gram_model import Model, scaled_names
+from .multipliers import Worst, settle
 from .parameter_draws import points_in
 from .rationalising import rationalised
 

@@ -14,10 +14,10 @@ from lemmata.numerics.convex import rounding
 from lemmata.theorems import TABLE, ExactValue, Kind, Statement, Variable, class_of, read_value, value_text
 
 from ...kernel.gram import Function, Lowering, Point, Quantity, Vector, as_measure
-from ...provers.duals.multipliers import Worst, sharpened
 from ..parametrisation import BUILDER, to_value
 from .equalities import Equations
 from .gram_model import Model, failing_constraints
+from .multipliers import Worst, sharpened
 
 Values = dict[str, Any]
 # The share of the excess that each inequality keeps as slack against rounding, and whether the hypotheses keep it too.

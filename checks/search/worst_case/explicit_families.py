@@ -23,8 +23,8 @@ from lemmata.theorems import (
     nonconvex_minimised,
 )
 
-from ...engine.options import Effort
 from ...kernel import Finding
+from ...records.options import Effort
 from ..portfolio import hunt
 from ..state import Arena
 

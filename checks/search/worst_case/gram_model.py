@@ -10,9 +10,9 @@ import numpy as np
 
 from lemmata.numerics import Array, ExhaustedError, UndecidedError, charge, reals
 from lemmata.numerics.convex import scaling
-from lemmata.theorems import FLOOR
+from lemmata.theorems import FLOOR, Statement, parameters_of
 
-from ...kernel.gram import Constraint, Function, Measure, Point, Problem, Vector, as_measure
+from ...kernel.gram import Constraint, Function, Measure, Point, Problem, Vector, as_measure, scalable
 from .equalities import Substitution, eliminated
 
 _MOST_ENTRIES = 25_000_000  # of the constraints' matrices together
@@ -228,3 +228,10 @@ class Model:
 
     def take_all(self) -> None:
         self.take([~taken for taken in self.taken])
+
+
+def scaled_names(statement: Statement) -> list[str]:
+    """The greatest curvature or slope by preference, since the others are measured against it."""
+    first = [name for f in statement.functions.values() for p in [*parameters_of(f).values()][-1:] for name in p.free]
+    positive = [name for name, x in statement.variables.items() if x.sort == "positive"]
+    return scalable(statement, sorted(positive, key=lambda name: name not in first)) if positive else []

@@ -14,12 +14,12 @@ import pytest
 import lemmata as lm
 from lemmata.checks import Decision, Options, run
 from lemmata.checks.engine import conclusions, decide
-from lemmata.checks.engine.hints import Hints
 from lemmata.checks.execution import workers
 from lemmata.checks.execution.base_pool import Pool
 from lemmata.checks.execution.cache import Cache
 from lemmata.checks.execution.calls import Call
 from lemmata.checks.execution.replay import replay_decision
+from lemmata.checks.records.hints import Hints
 
 QUICK = Options(effort="quick")
 a, doomed = lm.real("a"), lm.real("doomed")

@@ -17,11 +17,11 @@ from lemmata.checks import replay_entry
 from lemmata.checks.kernel import Verified, specialised
 from lemmata.checks.kernel.gram import duals
 from lemmata.checks.kernel.gram.duals import is_semidefinite, lowered, scaled_problem, with_definitions
+from lemmata.checks.kernel.gram.homogeneity import scalable
 from lemmata.checks.kernel.gram.irrational_names import irrational
 from lemmata.checks.kernel.gram.lowering import ARITHMETIC
 from lemmata.checks.kernel.gram.measures import NotLinearError, Vector, as_measure
-from lemmata.checks.kernel.gram.scaling import scalable
-from lemmata.checks.provers.duals.fixed_horizon import dual_proof
+from lemmata.checks.provers.core.dual_proofs import dual_proof
 from lemmata.numerics import TRUE, Budget, Evaluator, linear_algebra, reals
 from lemmata.theorems import (
     FAMILIES,

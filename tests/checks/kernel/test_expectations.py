@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lemmata as lm
-from lemmata.checks.engine.hints import Hints
 from lemmata.checks.execution.replay import replay_entry
 from lemmata.checks.kernel import Outcome, examine, verify
 from lemmata.checks.kernel.drift import drift_of
 from lemmata.checks.provers.core.drift_proofs import by_drift
+from lemmata.checks.records.hints import Hints
 from lemmata.checks.search.admissible_instances import Admitted, sampled
 from lemmata.reports.stored import entry as stored_entry
 from lemmata.theorems import ClaimError, as_instance, from_table

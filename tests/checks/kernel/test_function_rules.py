@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import lemmata as lm
-from lemmata.checks.engine.hints import Hints
 from lemmata.checks.kernel import Outcome, examine
 from lemmata.checks.kernel.proofs.checker import Kernel
 from lemmata.checks.kernel.proofs.definedness import is_exact
 from lemmata.checks.kernel.proofs.function_rules import of_class, of_optimum
 from lemmata.checks.kernel.proofs.syntax import equal
 from lemmata.checks.provers.core.prove import Prover
+from lemmata.checks.records.hints import Hints
 from lemmata.checks.search.admissible_instances import sampled
 from lemmata.numerics import Budget
 from lemmata.theorems import (

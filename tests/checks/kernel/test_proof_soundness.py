@@ -17,8 +17,6 @@ import pytest
 import lemmata as lm
 from lemmata.checks import EFFORTS, Options, replay_entry
 from lemmata.checks.engine.decide import decide
-from lemmata.checks.engine.hints import Hints, read_hints
-from lemmata.checks.engine.options import Effort
 from lemmata.checks.engine.task import Task
 from lemmata.checks.kernel.proofs.context import ProofContext
 from lemmata.checks.kernel.proofs.normaliser import Normaliser
@@ -26,6 +24,8 @@ from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.kernel.proofs.rules import RULES
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.provers.core.prove import Prover
+from lemmata.checks.records.hints import Hints, read_hints
+from lemmata.checks.records.options import Effort
 from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.numerics import Budget
 from lemmata.reports import read_results

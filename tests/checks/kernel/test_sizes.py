@@ -11,12 +11,12 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks import replay_entry
-from lemmata.checks.engine.hints import Hints
 from lemmata.checks.kernel.proofs.context import ProofContext
 from lemmata.checks.kernel.proofs.definedness import is_total
 from lemmata.checks.kernel.proofs.normaliser import Normaliser
 from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.provers.core.prove import Prover
+from lemmata.checks.records.hints import Hints
 from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.numerics import Budget
 from lemmata.theorems import ClaimError, from_table, read_statement, same_shape, term_reader

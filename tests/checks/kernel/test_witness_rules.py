@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from flint import arb, fmpq
 
-from lemmata.checks.engine.points import with_values
 from lemmata.checks.kernel import LADDER, Outcome, examine, verify
+from lemmata.checks.records.stored_instances import with_values
 from lemmata.numerics import Budget, Truth
 from lemmata.theorems import ClaimError, as_instance, from_table, instance_text, parse_value
 from tests.support.certificates import certificate_of, recheck

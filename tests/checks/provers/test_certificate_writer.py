@@ -2,11 +2,11 @@
 
 import pytest
 
-from lemmata.checks.engine.hints import Hints
 from lemmata.checks.kernel.proofs import Kernel, RefusalError
 from lemmata.checks.provers.core import goals
 from lemmata.checks.provers.core.certificate_writer import certificate
 from lemmata.checks.provers.core.samples import Samples
+from lemmata.checks.records.hints import Hints
 from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.numerics import Budget
 from lemmata.theorems import read_statement, term_reader

@@ -8,8 +8,8 @@ import pytest
 import lemmata as lm
 from lemmata.checks import replay_entry
 from lemmata.checks.engine import proving
-from lemmata.checks.engine.hints import Hints
 from lemmata.checks.provers.core.prove import Prover
+from lemmata.checks.records.hints import Hints
 from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.theorems import Claim, from_table, to_table
 from tests.support.methods import switch_off

@@ -7,8 +7,8 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks import replay_entry
-from lemmata.checks.engine.hints import read_hints
 from lemmata.checks.provers.core.prove import Prover
+from lemmata.checks.records.hints import read_hints
 from lemmata.checks.search.admissible_instances import sampled
 from lemmata.checks.search.worst_case.estimation import Estimation
 from lemmata.theorems import from_table, rationals, to_table

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from lemmata.checks.engine.hints import Hints
 from lemmata.checks.kernel.proofs import laws
 from lemmata.checks.provers.core.goal_parts import atoms_of, letters_of, outside_loops
 from lemmata.checks.provers.core.prove import Prover
 from lemmata.checks.provers.tactics.matching import TermIndex, match
 from lemmata.checks.provers.tactics.triggers import InPlay, Stage, Triggered, fire, laws_at, read_trigger
+from lemmata.checks.records.hints import Hints
 from lemmata.checks.search.admissible_instances import Admitted
 from lemmata.theorems import read_statement, term_reader
 

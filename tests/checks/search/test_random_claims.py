@@ -6,8 +6,8 @@ import pytest
 
 from lemmata.checks import EFFORTS, Options, replay_entry
 from lemmata.checks.engine.decide import decide
-from lemmata.checks.engine.options import Effort
 from lemmata.checks.engine.task import Task
+from lemmata.checks.records.options import Effort
 from lemmata.theorems import ClaimError, from_table, to_table
 from tests.numerics.test_conformance import FAMILIES
 from tests.numerics.test_float_paths import RANGES

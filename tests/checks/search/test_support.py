@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import lemmata as lm
-from lemmata.checks.engine.decisions import Decision
 from lemmata.checks.engine.merging import merged
-from lemmata.checks.engine.notes import narrowed_sorts, unused_example
-from lemmata.checks.engine.support import support_line
+from lemmata.checks.engine.narrowed_sorts import narrowed_sorts, unused_example
+from lemmata.checks.engine.support_line import support_line
 from lemmata.checks.kernel import examine
+from lemmata.checks.records.decisions import Decision
 from lemmata.checks.search.evidence.extrapolation import heads_below_zero
 from lemmata.theorems import as_instance, from_table
 

@@ -1,12 +1,10 @@
-"""What a reader of any verdict should know: an example that was not used, and a hypothesis that narrows a sort."""
+"""Notes on a hypothesis that narrows a sort without saying so."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from lemmata.theorems import OPERATIONS, Apply, Need, Statement, Structure, Term, Variable, bare, is_apply
-
-from ..kernel import Finding, Outcome
 
 # The sorts that meet a need by themselves.
 _MET_BY = {
@@ -15,15 +13,6 @@ _MET_BY = {
     Need.FULL_RANK: ("pd", "orthogonal"),
     Need.PD: ("pd",),
 }
-
-
-def unused_example(number: int, finding: Finding) -> list[str]:
-    """Why an example, counted from 1, says nothing of the claim. Empty if it was decided."""
-    if finding.outcome is Outcome.OUTSIDE:
-        return [f"Example {number} was not used, since it is outside the claim: {finding.reason}."]
-    if finding.outcome is Outcome.UNDECIDED:
-        return [f"Example {number} could not be decided: {finding.reason}."]
-    return []
 
 
 def _always_read(term: Term) -> Iterator[Apply]:

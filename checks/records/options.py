@@ -8,8 +8,7 @@ from numbers import Integral, Real
 
 from lemmata.theorems import ClaimError
 
-from ..execution.calls import MEMORY
-
+MEMORY = 4.0  # GB by which one call may grow its worker
 _MOST_SEARCHES = 10_000
 
 

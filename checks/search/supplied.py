@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from lemmata.theorems import FAMILIES, TABLE, Example, Instance, Statement, as_example, nonconvex_minimised
 
-from ...engine.notes import unused_example
-from ...kernel import Finding
+from ..kernel import Finding, Outcome
 
 
 def read(statement: Statement, values: Instance) -> Example:
@@ -15,6 +14,15 @@ def read(statement: Statement, values: Instance) -> Example:
     bending = (name for name, acts in nonconvex_minimised(statement).items() if acts)
     functions = {name: own for name in bending if isinstance(own := values[name], dict) and own["family"] != TABLE}
     return as_example(statement, values | {name: {"concavity": "1"} | own for name, own in functions.items()})
+
+
+def unused_example(number: int, finding: Finding) -> list[str]:
+    """Why an example, counted from 1, says nothing of the claim. Empty if it was decided."""
+    if finding.outcome is Outcome.OUTSIDE:
+        return [f"Example {number} was not used, since it is outside the claim: {finding.reason}."]
+    if finding.outcome is Outcome.UNDECIDED:
+        return [f"Example {number} could not be decided: {finding.reason}."]
+    return []
 
 
 def remarks(number: int, example: Example, finding: Finding) -> Iterator[str]:

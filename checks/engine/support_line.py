@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-DIGITS = 50
+from ..search.mpmath_check import DIGITS
 
 
 def _range(name: str, low: int, high: int) -> str:

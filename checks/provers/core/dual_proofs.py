@@ -5,19 +5,12 @@ from __future__ import annotations
 import contextlib
 
 from lemmata.numerics import Budget, ExhaustedError, UndecidedError
-from lemmata.theorems import ClaimError, Statement, parameters_of
+from lemmata.theorems import ClaimError, Statement
 
 from ...kernel import DualCertificate, Verified, verify
-from ...kernel.gram import ARITHMETIC, Problem, scalable, scaled_problem
-from ...search.worst_case.gram_model import Model
-from .multipliers import Worst, settle
-
-
-def scaled_names(statement: Statement) -> list[str]:
-    """The greatest curvature or slope by preference, since the others are measured against it."""
-    first = [name for f in statement.functions.values() for p in [*parameters_of(f).values()][-1:] for name in p.free]
-    positive = [name for name, x in statement.variables.items() if x.sort == "positive"]
-    return scalable(statement, sorted(positive, key=lambda name: name not in first)) if positive else []
+from ...kernel.gram import ARITHMETIC, Problem, scaled_problem
+from ...search.worst_case.gram_model import Model, scaled_names
+from ...search.worst_case.multipliers import Worst, settle
 
 
 def fixed_problem(statement: Statement, allowance: float) -> tuple[list[str], Problem] | None:

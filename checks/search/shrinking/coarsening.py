@@ -9,7 +9,7 @@ import numpy as np
 
 from lemmata.numerics import Array, Budget
 
-from ...engine.options import Effort
+from ...records.options import Effort
 from ..batch import Batch
 from ..sampling import Sampler
 from ..screen import FAILS, screen

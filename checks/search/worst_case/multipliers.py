@@ -16,7 +16,7 @@ from lemmata.numerics import Array, ExhaustedError, Floats, Real, charge, linear
 from lemmata.numerics.convex import Cone, ConicConstraint, ConicProgram, interior_point, rational_basis, rounding
 
 from ...kernel.gram import Constraint, Measure, Vector
-from ...search.worst_case.gram_model import Model, failing_constraints
+from .gram_model import Model, failing_constraints
 
 _floats = Floats().convert
 _ROUNDS, _FACES, _STEPS = 12, 5, 20

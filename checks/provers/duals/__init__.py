@@ -1,1 +1,0 @@
-"""Finds dual certificates, for claims at a fixed horizon."""
