@@ -9,11 +9,12 @@ os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL
 
 
 def main() -> None:
-    from . import discovery, proofs, rates, reproducing, solvers, speed
+    from . import discovery, proofs, rates, reproducing, solvers, speed, trusted
 
     parts = {"speed": speed.run, "discovery": discovery.found, "deep": discovery.deep, "true": discovery.true_claims}
     parts |= {"proofs": proofs.run, "rates": rates.run, "classes": rates.decided, "tables": reproducing.run}
     parts |= {"solvers": solvers.run}
+    parts["trusted"] = trusted.run
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
     chosen = parser.parse_args().parts or list(parts)

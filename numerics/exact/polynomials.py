@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+import itertools
+from collections.abc import Callable, Hashable, Iterable, KeysView
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -26,6 +27,7 @@ class Atom:
     label: Hashable = None
     enclosure: arb | None = None
     base: Form | None = None  # if given, the atom equals this form, which is not negative
+    serial: int = field(default_factory=itertools.count().__next__, repr=False)
 
 
 Monomial = frozenset[tuple[Atom, int | Fraction]]
@@ -72,6 +74,11 @@ class Form(Ring):
         return unwrapped(total)
 
 
+def factors(powers: Iterable[tuple[Atom, int | Fraction]]) -> list[tuple[Atom, int | Fraction]]:
+    """In the order in which the atoms were made. A set's order depends on addresses, and so would the work."""
+    return sorted(powers, key=lambda power: power[0].serial)
+
+
 def _times(left: Monomial, right: Monomial) -> Monomial:
     exponents = dict(left)
     for atom, exponent in right:
@@ -108,14 +115,16 @@ def unwrapped(terms: dict[Monomial, Real]) -> Real:
         whole = [(a, e) for a, e in monomial if a.base is not None and e > 0 and e.denominator == 1]
         if whole:
             product = from_terms({monomial.difference(whole): terms.pop(monomial)})
-            for atom, exponent in whole:
+            for atom, exponent in factors(whole):
                 product = product * reals.whole_power(atom.base, int(exponent))
             products.append(product)
     return sum_of([from_terms(terms), *products]) if products else from_terms(terms)
 
 
-def atoms_of(*values: Real) -> set[Atom]:
-    return {atom for x in values for monomial in terms_of(x) for atom, _ in monomial}
+def atoms_of(*values: Real) -> KeysView[Atom]:
+    """A set, in the order in which they were made."""
+    atoms = {atom for x in values for monomial in terms_of(x) for atom, _ in monomial}
+    return dict.fromkeys(sorted(atoms, key=lambda atom: atom.serial)).keys()
 
 
 def evaluate(x: Real, value_of: Callable[[Atom], Real]) -> Real:
@@ -126,7 +135,7 @@ def evaluate(x: Real, value_of: Callable[[Atom], Real]) -> Real:
     values = {atom: value_of(atom) for atom in atoms}
     products = []
     for monomial, product in terms_of(x).items():
-        for atom, exponent in monomial:
+        for atom, exponent in factors(monomial):
             product = (values[atom] if exponent == 1 else reals.whole_power(values[atom], int(exponent))) * product
         products.append(product)
     return sum_of(products)

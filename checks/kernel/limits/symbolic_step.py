@@ -35,7 +35,7 @@ def enclosed(x: Real) -> Real:
     products = []
     for monomial, coefficient in polynomials.terms_of(x).items():
         constants = {(atom, e) for atom, e in monomial if atom.enclosure is not None}
-        balls = (reals.whole_power(atom.enclosure, int(e)) for atom, e in constants)
+        balls = (reals.whole_power(atom.enclosure, int(e)) for atom, e in polynomials.factors(constants))
         products.append(polynomials.from_terms({monomial - constants: math.prod(balls, start=coefficient)}))
     return polynomials.sum_of(products)
 
