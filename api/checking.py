@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from lemmata import checks
 from lemmata.checks import Ablation, Options, Result, Sharpened, run
 from lemmata.theorems import Claim, ClaimError, Term, catalog_claims, checked_values, linked
-
-from . import checks
 
 
 def need_claim(claim: object) -> None:

@@ -197,9 +197,9 @@ def sharpen(
     no_cache: NoCache = False,
 ) -> None:
     """Find the best value of a constant. Exits 1 unless it finds a value that holds and one that does not."""
+    from lemmata import checks
     from lemmata.reports import prepare, studies, terminal
 
-    from . import checks
     from .targets import find_with_constant
 
     options, claim = options_of(seed, effort, timeout, memory), find_with_constant(target, only, constant)
@@ -238,9 +238,9 @@ def ablate(
     no_cache: NoCache = False,
 ) -> None:
     """Drop each hypothesis in turn, and say which are needed. Exits 1 if a claim fails with all of them."""
+    from lemmata import checks
     from lemmata.reports import prepare, studies, terminal
 
-    from . import checks
     from .targets import find
 
     options, claims, found = options_of(seed, effort, timeout, memory), find([target], only), []

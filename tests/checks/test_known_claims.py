@@ -17,7 +17,18 @@ SAMPLES = {name: claims[:: 1 if name in ("literature", "pitfalls") else 8] for n
 OTHERS = [c for name, claims in FILES.items() for c in claims if c not in SAMPLES[name]]
 # How many of each sample are proved or shown vacuous, and how many are broken, at quick effort.
 # Raise these as they grow. The held-out files have none, which would invite tuning on them.
-REACH = {}
+REACH = {
+    "conjectures": (0, 4),
+    "convergence_rates": (5, 0),
+    "first_order_methods": (5, 7),
+    "literature": (11, 19),
+    "near_misses": (0, 3),
+    "paper_lemmas": (6, 0),
+    "pitfalls": (11, 8),
+    "shaved_constants": (1, 4),
+    "standard_inequalities": (5, 0),
+    "textbook": (12, 0),
+}
 # Each needs a different part of the search, and more than quick effort.
 HARD = [
     *("shapiro-20", "adam-lemma-10.3", "hardy-2.5", "bmv-word-trace", "matrix-abs-lipschitz-1.41", "vasc-strict"),
@@ -42,7 +53,6 @@ def sound_verdict(claim):
 def test_no_certain_verdict_is_wrong_and_none_is_lost(name):
     verdicts = {claim.id: sound_verdict(claim) for claim in SAMPLES[name]}
     counts = Counter(verdicts.values())
-    print("REACH", repr(name), (counts["proved"] + counts["vacuous"], counts["violated"] + counts["undefined"]))
     if not name.startswith("held_out/"):
         proved, broken = REACH[name]
         assert counts["proved"] + counts["vacuous"] >= proved, verdicts

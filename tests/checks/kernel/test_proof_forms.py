@@ -252,7 +252,7 @@ def compare(source, entries, equations, points, counts):
         needs, exact = algebra.conditions(term), truth and is_exact(algebra, term)
         child = reduce(Normaliser.modulo, equations, algebra)
         normal = as_term(child.formula(term)) if truth else child.normalised(term)
-    except RefusalError, ClaimError:
+    except RefusalError, ClaimError, ExhaustedError:
         counts["refused"] += 1
         return
     counts["embeddings"] += bool(algebra.context.embeddings)
@@ -285,7 +285,7 @@ def coincidences(rng, point):
                 is True
             ):
                 yield source
-        except RefusalError, ClaimError:
+        except RefusalError, ClaimError, ExhaustedError:
             continue
 
 

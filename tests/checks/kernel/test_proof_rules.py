@@ -15,7 +15,7 @@ from lemmata.checks.kernel.proofs.normal_form import ANY, POSITIVE
 from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.kernel.proofs.smt import ENGINES
 from lemmata.checks.kernel.proofs.steps import Step
-from lemmata.numerics import Budget
+from lemmata.numerics import Budget, ExhaustedError
 from lemmata.theorems import ClaimError, as_instance, read_statement, statement_table, term_reader
 from tests.support.certificates import check_partial, check_proof
 
@@ -507,7 +507,7 @@ def accepts(claim, steps, **own):
             premises, cites = (tuple(facts[i - 1] for i in s[key]) for key in ("premises", "cites"))
             terms = {name: read(term) for name, term in s["with"].items()}
             facts.append(kernel.accept(Step(s["rule"], read(s["claim"]), premises, cites, (), (), terms, s["name"])))
-    except RefusalError:
+    except RefusalError, ExhaustedError:
         return False
     return not facts[-1].assumptions
 

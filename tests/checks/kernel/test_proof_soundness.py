@@ -27,7 +27,7 @@ from lemmata.checks.provers.core.prove import Prover
 from lemmata.checks.records.hints import Hints, read_hints
 from lemmata.checks.records.options import Effort
 from lemmata.checks.search.admissible_instances import Admitted
-from lemmata.numerics import Budget
+from lemmata.numerics import Budget, ExhaustedError
 from lemmata.reports import read_results
 from lemmata.theorems import VERDICTS, Claim, ClaimError, from_table, to_table
 from tests.checks.kernel.test_proof_forms import SEQUENCES, SORTS, text
@@ -158,11 +158,12 @@ def broken_mutants(table, wanted, tries):
 @cache
 def originals():
     """Each claim that should be true, with the others of its file."""
-    files = sorted((HERE / "claims").rglob("*.toml"))
+    usual = [HERE / "claims" / f"{name}.toml" for name in ("literature", "pitfalls", "paper_lemmas")]
+    files = sorted((HERE / "claims").rglob("*.toml")) if THOROUGH else usual
     # The catalogue's proofs take seconds each, so an ordinary run keeps to those of its main theorems.
     main = ("precond-", "linf-precond", "ratio-bounds", "ratio-core", "variant-", "adagrad-drift", "descent-drift")
     loaded = {"catalog": [claim for claim in lm.catalog().values() if THOROUGH or claim.id.startswith(main)]}
-    loaded |= {f.stem: lm.load(f) for f in files if THOROUGH or f.stem in ("literature", "pitfalls", "paper_lemmas")}
+    loaded |= {f.stem: lm.load(f) for f in files}
     found = []
     for name, claims in loaded.items():
         true = [c for c in claims if isinstance(c, Claim) and any(map(c.labels.expects, ("proved", "vacuous")))]
@@ -349,7 +350,7 @@ def random_claim(rng):
             # This hypothesis says only that the conclusion has a value.
             given += [f"({then}) or not ({then})"] * (rng.random() < 0.25)
             return claim_from(rng.choice([then, *variants(then)]) if rng.random() < 0.25 else then, given)
-        except ClaimError, RefusalError:
+        except ClaimError, RefusalError, ExhaustedError:
             continue
 
 

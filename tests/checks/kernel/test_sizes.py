@@ -18,7 +18,7 @@ from lemmata.checks.kernel.proofs.refusals import RefusalError
 from lemmata.checks.provers.core.prove import Prover
 from lemmata.checks.records.hints import Hints
 from lemmata.checks.search.admissible_instances import Admitted
-from lemmata.numerics import Budget
+from lemmata.numerics import Budget, ExhaustedError
 from lemmata.theorems import ClaimError, from_table, read_statement, same_shape, term_reader
 from lemmata.theorems.core import shapes
 from tests.support.certificates import check_proof
@@ -139,7 +139,7 @@ def test_an_evaluated_shape_is_its_type(seed):
         term = statement.then.parts[0]
         try:
             needs = Normaliser(ProofContext(statement, 0, Budget(1e9))).conditions(term)
-        except RefusalError:
+        except RefusalError, ExhaustedError:
             needs = None
         for at in rng.sample(GRID, 8):
             point = point_at(statement, at)
@@ -214,7 +214,7 @@ def test_a_sequence_that_the_kernel_calls_total_has_every_term(seed):
         try:
             statement = read_statement(with_far(claim_on_lags(rng), 3) | {"then": "x[6] == x[6]"})
             total = is_total(Normaliser(ProofContext(statement, 0, Budget(1e9))), statement.then.parts[0].parts[0])
-        except ClaimError, RefusalError:
+        except ClaimError, RefusalError, ExhaustedError:
             continue
         counts[total] += 1
         assert not total or all(point_at(statement, at).truth(statement.then) for at in GRID[::3]), statement

@@ -171,7 +171,7 @@ CONCRETE = {"for": {"x": "real", "y": "real"}, "then": "x**2 + y**2 >= 2*x*y"}
 @pytest.mark.parametrize(
     ("place", "table", "verdicts"),
     [
-        ("provers.duals.fixed_horizon.dual_proof", TRUE, ("supported", "proved")),
+        ("provers.core.dual_proofs.dual_proof", TRUE, ("supported", "proved")),
         ("explain.narration.dual_lines", TRUE, ("supported", "proved")),
         ("search.worst_case.estimation.settle", DESCENT | {"then": "f(x[k]) <= f(x0)"}, ("proved",)),
         ("engine.verdicts.descriptions", FALSE, ("violated",)),

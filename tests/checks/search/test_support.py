@@ -9,11 +9,12 @@ import pytest
 
 import lemmata as lm
 from lemmata.checks.engine.merging import merged
-from lemmata.checks.engine.narrowed_sorts import narrowed_sorts, unused_example
+from lemmata.checks.engine.narrowed_sorts import narrowed_sorts
 from lemmata.checks.engine.support_line import support_line
 from lemmata.checks.kernel import examine
 from lemmata.checks.records.decisions import Decision
 from lemmata.checks.search.evidence.extrapolation import heads_below_zero
+from lemmata.checks.search.supplied import unused_example
 from lemmata.theorems import as_instance, from_table
 
 THOROUGH = os.environ.get("LEMMATA_THOROUGH") == "1"
