@@ -26,29 +26,18 @@ from .classes.queries import (
     weighted,
 )
 from .classes.realisation import PLACEMENT, TABLE, Choice, Realisation
-from .core import literals, printer, sorts  # noqa: F401
+from .core import literals, sorts  # noqa: F401
 from .core.errors import ClaimError, did_you_mean
 from .core.guarantees import Definiteness, Sign
 from .core.input_limits import MAX_ENTRIES, MAX_LEMMAS, MAX_RESULTS_FILE, MAX_RUNS, MAX_STEPS
-from .core.instances import (
-    ExactValue,
-    Instance,
-    as_instance,
-    instance_text,
-    parse_value,
-    rationals,
-    read_value,
-    shape_of,
-    value_text,
-)
-from .core.printer import chains
+from .core.instances import ExactValue, Instance, as_instance, parse_value, rationals, read_value, shape_of, value_text
 from .core.recurrences import circular, circular_names, recurrence, reference
 from .core.shapes import RING, constant, matched_sizes, polynomial, same_shape
-from .core.sorts import item_membership, membership, plain, sort_text
+from .core.sorts import item_membership, membership, plain
 from .core.statement import Statement, assemble, conjuncts
-from .core.statement_table import read_statement, statement_table, term_reader
 from .core.structure import Structure
 from .core.substitution import fresh_index, over, rewrite, substitute, unabbreviated
+from .core.table_reader import read_statement, term_reader
 from .core.terms import (
     Apply,
     Kind,
@@ -61,6 +50,7 @@ from .core.terms import (
     Variable,
     apply,
     as_term,
+    as_word,
     bare,
     integer_operands,
     is_apply,
@@ -70,6 +60,7 @@ from .core.terms import (
     walk,
 )
 from .frontend import (  # noqa: F401
+    ambiguities,
     circles,
     error_hints,
     guards,
@@ -86,7 +77,10 @@ from .frontend.claim_files import dumps, linked, load, loads, read_text
 from .frontend.example_text import checked_values, example_text
 from .frontend.latex_printer import displayed, name_latex, statement_latex, to_latex
 from .frontend.listing import statement_text
+from .frontend.printer import chains, sort_text
+from .frontend.table_writer import statement_table
 from .frontend.toml_form import from_table, restated
+from .frontend.value_writer import instance_text
 from .operations import defined_words  # noqa: F401
 from .operations.array_types import as_column, is_row
 from .operations.formulas import Numbers, formula_at, formula_term
@@ -148,6 +142,7 @@ __all__ = [
     "as_example",
     "as_instance",
     "as_term",
+    "as_word",
     "assemble",
     "bare",
     "catalog_claims",

@@ -8,8 +8,8 @@ from collections.abc import Callable
 class ExtensionPoint[**P, R]:
     """A function whose body a higher module may supply, with `@point.provide`. Until then its own body runs.
 
-    Those that `frontend/` supplies refuse input, word a refusal, or serve users' Python. A replay needs none of them.
-    A hot path calls `point.provider` itself, to save a frame.
+    Those that `frontend/` supplies refuse input, word a refusal, print, or serve users' Python. No verdict rests on
+    their being right. A hot path calls `point.provider` itself, to save a frame.
     """
 
     def __init__(self, default: Callable[P, R]) -> None:

@@ -1,11 +1,11 @@
-"""Exact values for the variables of a statement, from users' objects or text, and back to text."""
+"""Exact values for the variables of a statement, from users' objects or text."""
 
 from __future__ import annotations
 
 import ast
 import numbers
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import singledispatch
@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 
 from ..operations.operands import need_numbers
 from .errors import ClaimError, did_you_mean
-from .input_limits import MAX_DIGITS, MAX_ENTRIES, MAX_TEXT
+from .extension import ExtensionPoint
+from .input_limits import MAX_DIGITS, MAX_ENTRIES
 from .literals import too_long
 from .names import clean_name, refuse_merged
 from .parser import Fixed, parse
@@ -216,33 +217,9 @@ def _fit_size(statement: Statement, instance: Instance, size: Term, length: int)
     return not (gap.is_Integer and gap != 0)
 
 
-def _is_literal(value: Any) -> bool:
-    """Whether it is a rational that is short enough for the parser."""
-    return isinstance(value, fmpq) and value.height_bits() < 3 * MAX_DIGITS
-
-
-def _entry_text(value: Any) -> str:
-    text = str(value)
-    if "0" * 12 not in text or not _is_literal(value) or 10**MAX_DIGITS % value.q != 0:
-        return text
-    return min(text, str(number(Fraction(int(value.p), int(value.q)))), key=len)
-
-
-def _array_text(array: NDArray[Any], entry_text: Callable[[Any], str]) -> str:
-    if not array.ndim:
-        return entry_text(array.item())
-    items = map(entry_text, array) if array.ndim == 1 else (_array_text(row, entry_text) for row in array)
-    return f"[{', '.join(items)}]"
-
-
+@ExtensionPoint
 def value_text(value: Any) -> str:
-    """Text that `read_value` reads back. A decimal with a long run of zeros gets an exponent."""
-    if not isinstance(value, np.ndarray):
-        return _entry_text(value)
-    # One exponent sends the whole array through the parser, which has limits that plain fractions have not.
-    text = _array_text(value, _entry_text)
-    return text if len(text) <= MAX_TEXT and all(map(_is_literal, value.flat)) else _array_text(value, str)
-
-
-def instance_text(instance: Mapping[str, ExactValue]) -> dict[str, Any]:
-    return {name: value if isinstance(value, dict) else value_text(value) for name, value in instance.items()}
+    """Text for `read_value`. The kernel checks whatever it finds under such a text, or reads from one."""
+    if isinstance(value, np.ndarray) and value.ndim:
+        return f"[{', '.join(map(value_text, value))}]"
+    return str(value)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..classes.declarations import CLASSES
 from ..operations.operands import need_integer, need_rank
 from .errors import ClaimError
+from .extension import ExtensionPoint
 from .shapes import Shape, check_entries, constant
 from .terms import Kind, Term, Type, Variable, apply, bare, type_of_variable, variable
 
@@ -119,6 +120,7 @@ def item_membership(item: Term) -> list[Term]:
     return sort.conditions(item) if sort else []
 
 
+@ExtensionPoint
 def sort_text(x: Variable) -> str:
-    text = f"{x.item_sort}({', '.join(map(str, x.parts))})" if x.parts else x.item_sort
-    return text if x.sort == x.item_sort else f"sequence({text})"
+    """The sort of a variable, for a message."""
+    return x.sort

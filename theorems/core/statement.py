@@ -9,7 +9,6 @@ from functools import cached_property
 from ..classes.declarations import CLASSES
 from ..operations.operands import need_truths
 from ..operations.table import FUNCTIONS, UNENDING
-from .ambiguities import readable_text, refuse_hidden_words, refuse_second_t
 from .connectives import in_place
 from .errors import ClaimError, under
 from .extension import ExtensionPoint
@@ -28,7 +27,7 @@ class Statement:
     then: Term
     exists: dict[str, Variable] = field(default_factory=dict)
     sequences: dict[str, Recurrence] = field(default_factory=dict)
-    lets: dict[str, str] = field(default_factory=dict)  # header to definition, kept for printing
+    lets: dict[str, str] = field(default_factory=dict)  # header to definition, for printing and for proofs to cite
 
     @cached_property
     def abstract(self) -> dict[str, Variable]:
@@ -136,6 +135,16 @@ def refuse_circles(recurrences: Mapping[str, Recurrence], hypotheses: Iterable[T
     """May refuse a circular definition early. Any other is an error when a run or a proof meets it."""
 
 
+@ExtensionPoint
+def refuse_long_text(statement: Statement) -> None:
+    """May refuse a statement whose text would be too long or too deep to read back."""
+
+
+@ExtensionPoint
+def refuse_ambiguous_names(statement: Statement, named: Mapping[str, Term]) -> None:
+    """May refuse a statement whose text would have two readings."""
+
+
 def assemble(
     given: Iterable[Term],
     then: Term,
@@ -145,33 +154,32 @@ def assemble(
     sequences: Iterable[Recurrence] = (),
     lets: Mapping[str, str] | None = None,
 ) -> Statement:
-    """The statement of these parts, once it is checked that its names agree and that its text reads back."""
+    """The statement of these parts, once it is checked that its names agree and that each is used in its scope."""
     given, then, variables, exists = [*map(in_place, given)], in_place(then), list(variables), list(exists)
     need_truths(*given, then)
     check_declarations(variables, exists)
     declarations = map(in_place, (*variables, *exists))
     named = _by_name(walk(*declarations, *given, then, *map(in_place, sequences)))
-    found = [x for x in named.values() if isinstance(x, Variable)]
+    found = {name: x for name, x in named.items() if isinstance(x, Variable)}
     chosen = {x.name for x in exists}
-    implicit = {name for x in found for size in _sizes_in(x) for name in size.free}
-    implicit -= {x.name for x in found if x.sort != "size"}
+    undeclared = chosen | _implicit_sizes(found)
+    used_lets = {x.header: x.definition for x in named.values() if isinstance(x, Let)}
     statement = Statement(
-        declared={x.name: x for x in found if x.name not in implicit and x.name not in chosen},
+        declared={name: x for name, x in found.items() if name not in undeclared},
         given=tuple(given),
         then=then,
-        exists={x.name: x for x in found if x.name in chosen},
+        exists={name: x for name, x in found.items() if name in chosen},
         sequences={name: x for name, x in named.items() if isinstance(x, Recurrence)},
-        lets={**(lets or {}), **{x.header: x.definition for x in named.values() if isinstance(x, Let)}},
+        lets={**(lets or {}), **used_lets},
     )
-    _check_lengths(statement)
+    refuse_long_text(statement)
+    _check_conjuncts(statement)
     _check_indices(statement)
     _check_step(statement)
     _check_exists(statement)
     _check_expectations(statement)
     _check_draws(statement)
-    refuse_hidden_words(named, statement.hidden_words, statement.terms, statement.key_of)
-    if "t" in named or "t" in statement.lets:
-        refuse_second_t(statement.sequences.values())
+    refuse_ambiguous_names(statement, named)
     refuse_circles(statement.sequences, statement.hypotheses)
     return statement
 
@@ -187,13 +195,16 @@ def check_declarations(variables: list[Term], exists: list[Term]) -> None:
             raise ClaimError(cause, key=("exists", x.name))
 
 
-def _check_lengths(statement: Statement) -> None:
-    definitions = (part for recurrence in statement.sequences.values() for part in recurrence.parts)
-    for term in (*statement.given, statement.then, *definitions):
-        readable_text(term)
+def _check_conjuncts(statement: Statement) -> None:
     for condition in (*statement.given, statement.then):
         with under("then" if condition is statement.then else "given"):
             conjuncts(condition)  # refuses one that has too many
+
+
+def _implicit_sizes(variables: Mapping[str, Variable]) -> set[str]:
+    """The names of the sizes that a sort uses, which need no declaration."""
+    used = {name for x in variables.values() for size in _sizes_in(x) for name in size.free}
+    return used - {name for name, x in variables.items() if x.sort != "size"}
 
 
 def _sizes_in(x: Variable) -> tuple[Term, ...]:

@@ -76,7 +76,12 @@ def type_of_variable(sort: str, sizes: tuple[Term, ...], /) -> Type:
 
 @ExtensionPoint
 def text_of(term: Term) -> str:
-    raise NotImplementedError("`printer.py` provides it")
+    """What `str` gives. `frontend/printer.py` provides the claim language, and no verdict may rest on its being right.
+
+    Trusted code uses it in messages, in the name of an abbreviation, whose meaning is its value, and to choose among
+    equal terms, such as min(a, b) and min(b, a). It never reads it back, and never takes equal texts for equal terms.
+    """
+    return f"{type(term).__name__}({', '.join(map(str, term.args))})"
 
 
 @ExtensionPoint

@@ -9,15 +9,15 @@ from typing import Any
 import tomli_w
 
 from ..core.errors import ClaimError, did_you_mean, refuse_unknown
-from ..core.instances import instance_text
 from ..core.statement import Statement
-from ..core.statement_table import statement_table
 from ..core.substitution import rewrite
 from ..core.terms import Defined, Let, Term, as_term, bare, is_apply, step
 from .example_text import checked_values
 from .latex_printer import displayed, statement_latex
 from .python_values import is_callable
+from .table_writer import statement_table
 from .unpacking import unpacked
+from .value_writer import instance_text
 
 VERDICTS = ("proved", "supported", "violated", "undefined", "vacuous", "unknown")
 PROOF_KEYS = ("invariant", "potential", "steps", "lemmas")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..core.errors import ClaimError, did_you_mean, key_fix
-from ..core.statement_table import refuse_habitual_sort
+from ..core.table_reader import refuse_habitual_sort
 from ..operations.scalar_functions import SCALAR_FUNCTIONS
 
 _NOT_AN_OPERATOR = "this is not an operator here"

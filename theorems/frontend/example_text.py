@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..classes.examples import Example, as_example
-from ..core.instances import Instance, as_instance, instance_text
+from ..core.instances import Instance, as_instance
 from ..core.statement import Statement
+from .value_writer import instance_text
 
 
 def example_text(example: Example) -> dict[str, Any]:

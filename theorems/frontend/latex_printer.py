@@ -8,11 +8,10 @@ from collections.abc import Mapping
 
 from sympy.printing.latex import greek_letters_set
 
-from ..core.printer import binding_of, chains, decimal_text
 from ..core.protocols import typeset
 from ..core.sorts import RANDOM, SORTS
 from ..core.statement import Statement
-from ..core.statement_table import Scope, statement_table
+from ..core.table_reader import Scope
 from ..core.terms import (
     DEFINITIONS,
     Apply,
@@ -33,6 +32,8 @@ from ..operations.function_types import is_indicator, members
 from ..operations.matrix_types import order_of
 from ..operations.record import Binding
 from ..operations.table import OPERATIONS
+from .printer import binding_of, chains, decimal_text
+from .table_writer import statement_table
 
 _BIG = {"sum": r"\sum", "prod": r"\prod", "min": r"\min", "max": r"\max", "all": r"\forall", "any": r"\exists"}
 _SUPERSCRIPTS = ("pow", *(name for name, operation in OPERATIONS.items() if operation.latex.startswith("{#0}^")))

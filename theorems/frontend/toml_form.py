@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..core.errors import ClaimError, refuse_unknown, under
-from ..core.statement_table import items_of, read_statement, section_of
+from ..core.table_reader import items_of, read_statement, section_of
 from .claim import LABEL_KEYS, Claim, Labels, to_table
 from .example_text import checked_values
 

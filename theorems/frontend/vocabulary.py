@@ -12,7 +12,6 @@ import sympy
 from sympy.core.symbol import Str
 
 from ..classes.declarations import CLASSES
-from ..core.ambiguities import printed_parts, readable_text
 from ..core.connectives import explicit, quantified
 from ..core.errors import ClaimError
 from ..core.names import check_name, clean_name
@@ -23,6 +22,7 @@ from ..core.terms import DEFINITIONS, Let, Sequence, Term, Variable, apply, as_t
 from ..operations import defined_words  # noqa: F401  (it fills DEFINITIONS)
 from ..operations.sequence_types import LATE, LATE_SPELLING
 from ..operations.table import FUNCTIONS, OPERATIONS
+from .ambiguities import printed_parts, readable_text
 from .placeholders import loop, placeholder, refuse_sequences_of
 from .python_values import is_callable
 from .sympy_input import from_sympy

@@ -68,9 +68,6 @@ def _declare(kernel: Kernel, sorts: Mapping[str, str]) -> Callable[[str], Term]:
     if any(kernel.context.is_taken(name) for name in sorts):
         raise RefusalError("a variable of the proof has a name that is taken")
     read = term_reader(kernel.statement, sorts)
-    # The rules trust the sort of each variable that a step names.
-    if any(read(name) is not x for name, x in kernel.statement.declared.items()):
-        raise RefusalError("the text of the claim gives a variable another sort")
     for x in map(read, sorts):
         if not isinstance(x, Variable):
             raise RefusalError(f"`{x}` is not a variable")

@@ -42,7 +42,7 @@ class ProofContext:
         return variable(next(name for name in names if name not in taken), "natural")
 
     def is_taken(self, name: str) -> bool:
-        """A proof is read beside the text of its claim, where a new `pi` would take the place of the constant."""
+        """A proof is read in the names of its claim, where a new `pi` would take the place of the constant."""
         return name in self._names or name in ("t", "pi", "π") or self._is_bound_name(name)
 
     def is_whole(self, term: Term) -> bool:
@@ -64,6 +64,8 @@ class ProofContext:
                 signs = POSITIVE
             elif self.structure.nonnegative(term):
                 signs &= NONNEGATIVE
+            # Atoms are told apart by identity. The key only orders factors and summands, and orients equations, which
+            # hold either way. So any order is sound, ties included: at worst a cancellation is missed.
             key, serial = (term.depth, text), len(self.atoms)
             self.atoms[term] = Atom(term, key, serial, self.is_whole(term), signs, kind, symmetric, word)
         return self.atoms[term]

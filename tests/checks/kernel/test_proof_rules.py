@@ -356,11 +356,10 @@ def test_a_joined_vector_does_not_print_like_a_block_matrix():
         check_proof(statement, {"steps": [law("by_entries", f"{p} == {q}", x=x, y=x)]})
 
 
-def test_a_claim_whose_text_has_other_sorts_has_no_proof():
+def test_the_text_of_an_abbreviation_cannot_give_a_variable_another_sort():
     statement = read_statement({"for": {"f": "smooth(d, L)"}, "let": {"L": "2"}, "then": "0 < 1"})
-    assert check_proof(statement, {"steps": [TRUE]}).verdict == "proved"
-    with pytest.raises(ClaimError, match="another sort"):
-        check_proof(replace(statement, lets={"L": "1"}), {"steps": [TRUE]})
+    read = term_reader(replace(statement, lets={"L": "1"}), {})
+    assert read("f") is statement.declared["f"]
 
 
 def test_a_size_of_a_lemma_is_not_taken_for_one_that_prints_alike():

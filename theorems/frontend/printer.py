@@ -1,18 +1,16 @@
-"""Prints terms in the claim language. The parser reads the result back to the same term.
-
-Verdicts rest on that: the kernel reads a proof's names, and a statement at fixed sizes, from `statement_table`.
-"""
+"""Prints terms and sorts in the claim language. The parser reads the result back to the same term."""
 
 from __future__ import annotations
 
 from decimal import Decimal
 from fractions import Fraction
 
+from ..core import sorts
+from ..core.terms import Apply, Let, Number, Over, Term, Variable, is_apply, text_of
 from ..operations.record import Binding
 from ..operations.scalar_types import COMPARISONS
 from ..operations.sequence_types import LATE
 from ..operations.table import OPERATIONS
-from .terms import Apply, Let, Number, Over, Term, is_apply, text_of
 
 
 def decimal_text(value: Fraction) -> str:
@@ -52,6 +50,12 @@ def to_text(term: Term, context: int = Binding.IF) -> str:
     return f"({text})" if binding_of(term) < context else text
 
 
+@sorts.sort_text.provide
+def sort_text(x: Variable) -> str:
+    text = f"{x.item_sort}({', '.join(map(str, x.parts))})" if x.parts else x.item_sort
+    return text if x.sort == x.item_sort else f"sequence({text})"
+
+
 def _listed(terms: tuple[Term, ...]) -> str:
     return ", ".join(map(to_text, terms))
 
@@ -80,7 +84,8 @@ def _chain(links: list[Term]) -> str:
 
 
 def _applied(term: Apply) -> str:
-    operation, parts = OPERATIONS[term.op], term.parts
+    """An operation that has a syntax of its own, or else a call or an operator."""
+    parts = term.parts
     match term.op:
         case "and":
             return " and ".join(map(_chain, chains(parts)))
@@ -108,10 +113,17 @@ def _applied(term: Apply) -> str:
             return ""
         case "fro" | "nuc":
             return f'"{term.op}"'
-    if not operation.symbol:
-        return f"{term.op}({_listed(parts)})" if parts else term.op
-    if len(parts) == 1:
-        return operation.symbol + to_text(parts[0], operation.binding + 1)
+    if OPERATIONS[term.op].symbol:
+        return _operator(term)
+    return f"{term.op}({_listed(parts)})" if parts else term.op
+
+
+def _operator(term: Apply) -> str:
+    """A prefix operator, or an infix one that associates to the left."""
+    operation = OPERATIONS[term.op]
+    first, *rest = term.parts
+    tighter = operation.binding + 1
+    if not rest:
+        return operation.symbol + to_text(first, tighter)
     sign = operation.symbol if term.op in ("mul", "div") else f" {operation.symbol} "
-    rest = (to_text(part, operation.binding + 1) for part in parts[1:])
-    return sign.join([to_text(parts[0], operation.binding), *rest])
+    return sign.join([to_text(first, operation.binding), *(to_text(part, tighter) for part in rest)])

@@ -1,17 +1,18 @@
 """Refuses terms whose text would have two readings, or could not be read back at all.
 
-A result stores its claim as text, and replay trusts that text to mean what was checked.
+A result stores its claim as text, and a replay gives its verdict on that text.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
+from ..core.errors import ClaimError
+from ..core.input_limits import MAX_TEXT
+from ..core.source import Source
+from ..core.statement import Statement, refuse_ambiguous_names, refuse_long_text
+from ..core.terms import Apply, Defined, Kind, Let, Over, Recurrence, Sequence, Term, Variable, is_apply, step, walk
 from ..operations.table import FUNCTIONS
-from .errors import ClaimError
-from .input_limits import MAX_TEXT
-from .source import Source
-from .terms import Apply, Defined, Kind, Let, Over, Recurrence, Sequence, Term, Variable, is_apply, step, walk
 
 # Python's parser stops at 200 open brackets, and an operation opens at most two.
 _SURELY_SHALLOW = 100
@@ -38,18 +39,30 @@ def readable_text(term: Term) -> str:
     return text
 
 
-def refuse_hidden_words(
-    names: Mapping[str, Term], hidden: frozenset[str], terms: Iterable[Term], key_of: Callable[[Term], tuple[str, ...]]
-) -> None:
+@refuse_long_text.provide
+def _refuse_long_text(statement: Statement) -> None:
+    definitions = (part for recurrence in statement.sequences.values() for part in recurrence.parts)
+    for term in (*statement.given, statement.then, *definitions):
+        readable_text(term)
+
+
+@refuse_ambiguous_names.provide
+def _refuse_ambiguous_names(statement: Statement, named: Mapping[str, Term]) -> None:
+    _refuse_hidden_words(statement, named)
+    if "t" in named or "t" in statement.lets:
+        _refuse_second_t(statement.sequences.values())
+
+
+def _refuse_hidden_words(statement: Statement, named: Mapping[str, Term]) -> None:
     """A name may be `pi` or `norm`, unless the claim also needs the word that it hides."""
-    for name, term in names.items():
+    for name, term in named.items():
         if term.type.kind is Kind.FUNCTION and name in FUNCTIONS:
             cause = f"`{name}` is a word of the language, and cannot name a function"
             raise ClaimError(cause, "Rename it.", key=("for", name))
-    for term in terms:
-        if (word := _word_of(term)) in hidden:
+    for term in statement.terms:
+        if (word := _word_of(term)) in statement.hidden_words:
             cause = f"`{word}` is both a name of this claim and a word of the language"
-            raise ClaimError(cause, "Rename it.", key=key_of(term))
+            raise ClaimError(cause, "Rename it.", key=statement.key_of(term))
 
 
 def _word_of(term: Term) -> str | None:
@@ -78,7 +91,7 @@ def _loose_step(term: Term) -> Term | None:
     return None
 
 
-def refuse_second_t(recurrences: Iterable[Recurrence]) -> None:
+def _refuse_second_t(recurrences: Iterable[Recurrence]) -> None:
     """For a claim that has a `t` of its own. In `next`, x[t] can only mean the step, but t*g could mean either."""
     for recurrence in recurrences:
         if (part := _loose_step(recurrence.next)) is not None:

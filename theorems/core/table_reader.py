@@ -1,4 +1,4 @@
-"""A statement as a table of texts, in both directions, and the reader of terms in its names."""
+"""Reads a statement from a table of texts, and terms in the names of a statement."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .input_limits import MAX_USES
 from .names import check_name, clean_name, refuse_merged
 from .parser import Reader, parse
 from .recurrences import recurrence, reference
-from .sorts import RANDOM, SORTS, sort_text
+from .sorts import RANDOM, SORTS
 from .source import PLAIN_DIGITS, Source, name_of
 from .statement import Statement, assemble
 from .terms import Let, Recurrence, Term, Variable, apply, step, variable
@@ -59,16 +59,19 @@ def _header(key: str) -> tuple[str, list[str]]:
 
 
 class Scope:
-    """The names of one claim. Definitions are read on first use, so their order does not matter."""
+    """The names of one claim. Definitions are read on first use, so their order does not matter.
 
-    def __init__(self, table: Mapping[str, Any]) -> None:
+    `terms` holds the names that have no entry in the table: those that are passed in, and the sizes that sorts name.
+    """
+
+    def __init__(self, table: Mapping[str, Any], terms: Mapping[str, Term] | None = None) -> None:
         self.table = table
         self.keys: dict[str, tuple[str, str]] = {}
         self.parameters: dict[str, list[str]] = {}
         self.done: dict[tuple[Any, ...], Term] = {}
         self.open: list[str] = []
-        self.sizes: dict[str, Term] = {}
-        self.spellings: dict[str, str] = {}  # of each name, as it was declared
+        self.terms = dict(terms or {})
+        self.spellings = {name: name for name in self.terms}  # of each name, as it was declared
         for section in ("for", "exists", "let", "sequence"):
             for key in section_of(table, section):
                 with under(section, key):
@@ -100,6 +103,8 @@ class Scope:
         name = check_name(clean_name(name))
         if name in self.keys:
             raise ClaimError(f"`{name}` is declared in `{self.keys[name][0]}` already", "Rename one of them.")
+        if name in self.terms:
+            raise ClaimError(f"`{name}` is a name of the claim already", "Rename it.")
         self.keys[name] = (section, key)
 
     def _note_spelling(self, spelling: str) -> None:
@@ -109,7 +114,7 @@ class Scope:
         return [name for name, key in self.keys.items() if key[0] == section]
 
     def known(self) -> Iterable[str]:
-        return [*self.keys, *self.sizes]
+        return [*self.keys, *self.terms]
 
     def takes_arguments(self, name: str) -> bool:
         return name in self.parameters
@@ -133,7 +138,7 @@ class Scope:
 
     def resolve(self, name: str, arguments: tuple[Term, ...], step: Term | None) -> Term | None:
         if name not in self.keys:
-            return self.sizes.get(name)
+            return self.terms.get(name)
         section, key = self.keys[name]
         if len(arguments) != len(self.parameters.get(name, ())):
             raise ClaimError(f"`{name}` is defined as {self.header(name)}", "Give it those arguments.")
@@ -183,7 +188,7 @@ class Scope:
                 new = name_of(node)
                 # Beside `floor` or the like, pi can only be meant as the constant.
                 if new not in self.keys and not (called and new in ("pi", "π")):
-                    self.sizes[new] = variable(new, "size")
+                    self.terms.setdefault(new, variable(new, "size"))
                 self._note_spelling(source.spelling(node))
 
     def _variable(self, name: str) -> Variable:
@@ -257,15 +262,17 @@ class _ProofScope(Scope):
 def term_reader(statement: Statement, more: Mapping[str, str]) -> Callable[..., Term]:
     """Reads text in the names of a statement, of `more` variables with their sorts, and `defined(...)`.
 
-    The reader's second argument is what `t` means.
+    The reader's second argument is what `t` means. A variable or a sequence is the statement's own term, since the
+    kernel trusts its sort and its shape. An abbreviation is read from its definition, as if the text spelt it out.
     """
-    table = statement_table(statement)
-    scope = _ProofScope(table | {"for": table["for"] | dict(more)})
+    sequences = {name: reference(name, definition.start[0]) for name, definition in statement.sequences.items()}
+    terms = {**statement.sizes, **statement.declared, **statement.exists, **sequences}
+    scope = _ProofScope({"for": dict(more), "let": statement.lets}, terms)
     return lambda text, step=None: in_place(parse(_text(text), scope, step=step))
 
 
 def read_statement(table: Mapping[str, Any]) -> Statement:
-    """The statement in a claim's TOML form. The inverse of `statement_table`."""
+    """The statement in a claim's TOML form."""
     scope = Scope(table)
     given, then = scope.truths("given"), scope.truths("then")
     if not then:
@@ -283,23 +290,3 @@ def read_statement(table: Mapping[str, Any]) -> Statement:
         sequences=sequences,
         lets={scope.header(name): scope.definition(name) for name in scope.names_in("let")},
     )
-
-
-def statement_table(statement: Statement) -> dict[str, Any]:
-    """The keys of the TOML form that hold the mathematics, as text that `read_statement` reads back."""
-    table: dict[str, Any] = {
-        "given": [str(hypothesis) for hypothesis in statement.given],
-        "then": str(statement.then),
-        "for": {name: sort_text(x) for name, x in statement.declared.items()},
-    }
-    optional = {
-        "exists": {name: sort_text(x) for name, x in statement.exists.items()},
-        "let": dict(statement.lets),
-        "sequence": {name: _recurrence_table(definition) for name, definition in statement.sequences.items()},
-    }
-    return table | {key: value for key, value in optional.items() if value}
-
-
-def _recurrence_table(definition: Recurrence) -> dict[str, Any]:
-    start = [*map(str, definition.start)]
-    return {"start": start if len(start) > 1 else start[0], "next": str(definition.next)}
