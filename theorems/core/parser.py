@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from ..operations.sequence_types import LATE, LATE_SPELLING
 from ..operations.table import FUNCTIONS, OPERATIONS, REDUCTIONS
-from .connectives import explicit, quantified
+from .connectives import explicit, joined, quantified
 from .errors import ClaimError
 from .extension import ExtensionPoint
 from .input_limits import MAX_TEXT
@@ -119,27 +119,17 @@ class Reader:
                 return self._constant(node)
             case ast.Name():
                 return self._name(name_of(node))
-            case ast.BinOp() if type(node.op) in _BINARY:
-                left, right = self.read(node.left), self.read(node.right)
-                refuse_ambiguous_sign.provider(self.source, node, left, right)
-                return apply(_BINARY[type(node.op)], left, right)
-            case ast.BinOp(op=ast.FloorDiv()):
-                return self.read(node.left) // self.read(node.right)
-            case ast.UnaryOp(op=ast.UAdd()):
-                return self.read(node.operand)
-            case ast.UnaryOp(op=ast.USub()):
-                return apply("neg", self.read(node.operand))
-            case ast.UnaryOp(op=ast.Not()):
-                return apply("not", self.read(node.operand))
+            case ast.BinOp():
+                return self._binary(node)
+            case ast.UnaryOp():
+                return self._unary(node)
             case ast.BoolOp():
                 return apply("and" if isinstance(node.op, ast.And) else "or", *self._all(node.values))
-            case ast.Compare() if all(type(op) in _COMPARE for op in node.ops):
-                sides = self._all([node.left, *node.comparators])
-                links = [apply(_COMPARE[type(op)], *sides[i : i + 2]) for i, op in enumerate(node.ops)]
-                return links[0] if len(links) == 1 else apply("and", *links)
             case ast.Compare(ops=[ast.In() | ast.NotIn() as op], comparators=[ast.Name() | ast.Subscript() as C]):
                 inside = apply("member", *self._all([node.left, C]))
                 return inside if isinstance(op, ast.In) else ~inside
+            case ast.Compare():
+                return self._comparison(node)
             case ast.IfExp():
                 return apply("if", *self._all([node.test, node.body, node.orelse]))
             case ast.Attribute(attr="T"):
@@ -154,6 +144,33 @@ class Reader:
             case ast.Call():
                 return self._call(node)
         return None
+
+    def _binary(self, node: ast.BinOp) -> Term | None:
+        if isinstance(node.op, ast.FloorDiv):
+            return self.read(node.left) // self.read(node.right)
+        if type(node.op) not in _BINARY:
+            return None
+        left, right = self.read(node.left), self.read(node.right)
+        refuse_ambiguous_sign.provider(self.source, node, left, right)
+        return apply(_BINARY[type(node.op)], left, right)
+
+    def _unary(self, node: ast.UnaryOp) -> Term | None:
+        match node.op:
+            case ast.UAdd():
+                return self.read(node.operand)
+            case ast.USub():
+                return apply("neg", self.read(node.operand))
+            case ast.Not():
+                return apply("not", self.read(node.operand))
+        return None
+
+    def _comparison(self, node: ast.Compare) -> Term | None:
+        """a < b <= c is a < b and b <= c."""
+        if not all(type(op) in _COMPARE for op in node.ops):
+            return None
+        sides = self._all([node.left, *node.comparators])
+        links = [apply(_COMPARE[type(op)], *sides[i : i + 2]) for i, op in enumerate(node.ops)]
+        return joined("and", links)
 
     def _constant(self, node: ast.Constant) -> Term | None:
         if node.value in NORM_NAMES:

@@ -100,41 +100,45 @@ class Structure:
         return self._numbers.setdefault(self._describe(bare(term), flipped), len(self._numbers))
 
     def _describe(self, term: Term, flipped: bool) -> Hashable:
-        def form(part: Term) -> int:
-            return self._form(part, flipped)
-
-        parts = term.parts
+        """A key for the matrix, or its transpose. That of a symmetric one does not depend on `flipped`."""
         if len(term.shape) < 2 or self._inherits(term, "symmetric"):
             return term
         if isinstance(term, Variable) and term.sort in _SYMMETRIC_SORTS:
             return term
         if isinstance(term, Over) and term.op == "sum":
-            return ("over", *parts[:3], form(term.body))
+            return ("over", term.index, term.start, term.stop, self._form(term.body, flipped))
         if not isinstance(term, Apply):
             return (term, flipped)
         match OPERATIONS[term.op].symmetry:
             case Symmetry.SYMMETRIC:
                 return term
             case Symmetry.OF_OPERANDS:
-                return (term.op, *map(form, parts))
+                return (term.op, *self._forms(term.parts, flipped))
             case Symmetry.OF_UNORDERED_OPERANDS:
-                return (term.op, frozenset(Counter(map(form, parts)).items()))
+                return (term.op, frozenset(Counter(self._forms(term.parts, flipped)).items()))
+        return self._describe_by_algebra(term, flipped)
+
+    def _forms(self, terms: tuple[Term, ...], flipped: bool) -> list[int]:
+        return [self._form(term, flipped) for term in terms]
+
+    def _describe_by_algebra(self, term: Apply, flipped: bool) -> Hashable:
+        """The operations whose transpose rearranges their operands, as in (AB)ᵀ = BᵀAᵀ."""
+        parts = term.parts
+        in_order = parts[::-1] if flipped else parts
         match term.op:
             case "zeros" | "ones":
-                return (term.op, parts[::-1] if flipped else parts)
+                return (term.op, in_order)
             case "array" if all(is_apply(row, "array") for row in parts):
                 rows = [tuple(map(bare, row.parts)) for row in parts]
                 return ("array", *(zip(*rows, strict=True) if flipped else rows))
             case "transpose":
                 return self._describe(bare(parts[0]), not flipped)
             case "outer":
-                return ("outer", *map(form, parts[::-1] if flipped else parts))
-            case "matmul" | "mul":
-                factors = self._factors(term, flipped)
-                if len(factors) > 1:
-                    scalars = Counter(bare(part) for part, _ in factors if not part.shape)
-                    matrices = (self._form(*factor) for factor in factors if factor[0].shape)
-                    return ("product", frozenset(scalars.items()), *matrices)
+                return ("outer", *self._forms(in_order, flipped))
+            case "matmul" | "mul" if len(factors := self._factors(term, flipped)) > 1:
+                scalars = Counter(bare(part) for part, _ in factors if not part.shape)
+                matrices = (self._form(*factor) for factor in factors if factor[0].shape)
+                return ("product", frozenset(scalars.items()), *matrices)
         return (term, flipped)
 
     def _list_factors(self, term: Term, flipped: bool) -> tuple[tuple[Term, bool], ...]:
