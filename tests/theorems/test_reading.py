@@ -166,6 +166,13 @@ def test_an_abbreviation_cannot_use_an_index_that_is_also_its_argument():
     assert verdict(claim(lm.eq(s[3], 3))) == "proved"
 
 
+def test_an_argument_cannot_hide_the_step():
+    with pytest.raises(lm.ClaimError, match="uses `t` both as an argument"):
+        lm.sequence("s", start=0, next=lambda s, k: lm.let("h", lambda t: t + k + 1)(s[k]))
+    s = lm.sequence("s", start=0, next=lambda s, k: s[k] + lm.let("h", lambda t: t + 1)(k))
+    assert verdict(claim(lm.eq(s[3], 6))) == "proved"
+
+
 def test_subs_captures_no_index():
     inner = lm.sum(lambda j: j * a, 0, 3)
     assert verdict(claim(lm.eq(lm.sum(lambda j: inner.subs(a, j), 0, 2), 3))) == "proved"
@@ -196,12 +203,26 @@ def multiples(of):
         lambda: lm.sum(lambda t: multiples(t)[2], 0, 3),
         lambda: lm.sum(lambda t: multiples(a)[2].subs(a, t), 0, 3),
         lambda: lm.sum(lambda k: multiples(k)[2], 0, 3) + k,
+        lambda: a + sympy.Sum(multiples(i)[2], (i, 0, 2)) + i,
         lambda: lm.sequence("w", start=0, next=lambda w, t: multiples(t)[2])[4],
     ],
 )
 def test_a_sequence_cannot_depend_on_an_index_around_it(build):
     with pytest.raises(lm.ClaimError, match="in the definition of `s`"):
         lm.Claim("c", then=build() > 0)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: lm.sum(lambda k: lm.smooth("f", 2, k)(u), 1, 3) + k,
+        lambda: lm.sum(lambda k: lm.norm(lm.vector("x", k + 1)), 0, 3),
+        lambda: sympy.Sum(lm.norm(lm.vector("x", i + 1)), (i, 0, 2)) + a,
+    ],
+)
+def test_a_sort_cannot_depend_on_an_index_around_it(build):
+    with pytest.raises(lm.ClaimError, match="in the sort of"):
+        lm.Claim("c", then=a > build())
 
 
 def test_sympy_substitutes_inside_our_terms():
@@ -217,6 +238,9 @@ def test_sympy_substitutes_inside_our_terms():
     [
         (lambda: (a + b).subs([(a, b), (b, 1)]), "two readings"),
         (lambda: (a + b).subs([(a, 1), (a, 2)]), "two readings"),
+        (lambda: (lm.real("p") - p).subs(p, 3), "leave another `p`"),
+        (lambda: (p * lm.norm(x := lm.vector("x", p))).subs(x.shape[0], 3), "leave another `p`"),
+        (lambda: (p * lm.norm(lm.vector("x", p))).subs(lm.size("p"), 3), "leave another `p`"),
         (lambda: (a * b).subs([(a, 2), (2 * b, 1)]), "two readings"),
         (lambda: lm.let("g", lambda w: (w * a).subs(w, 1))(a), "two readings"),
         (lambda: sympy.limit(a * p, p, 0), "sympy's functions"),

@@ -176,6 +176,7 @@ def assemble(
     _check_conjuncts(statement)
     _check_indices(statement)
     _check_step(statement)
+    _check_sorts(statement)
     _check_exists(statement)
     _check_expectations(statement)
     _check_draws(statement)
@@ -262,6 +263,18 @@ def _check_step(statement: Statement) -> None:
     if any(isinstance(x, Variable) and x.name == "t" and x.sort != "index" for x in inside):
         cause = "`t` is the step of a sequence, so a sequence's shape cannot use it"
         raise ClaimError(cause, "Rename that `t`.", key=("for", "t"))
+
+
+def _check_sorts(statement: Statement) -> None:
+    """A variable is declared once, outside every range. There an index would be read as another name."""
+    for x in statement.terms:
+        for part in x.parts if isinstance(x, Variable) else ():
+            for node in walk(part):
+                if isinstance(node, Variable) and node.sort == "index" and node.name in part.free:
+                    raise ClaimError(
+                        f"the index `{node}` is used outside its range or sequence, in the sort of `{x}`",
+                        "Declare one variable for each value, in a Python loop.",
+                    )
 
 
 def _check_exists(statement: Statement) -> None:

@@ -22,11 +22,34 @@ def _subs(term: Term, pairs: tuple[Any, ...], simultaneous: bool) -> Term:
     values = _as_terms(term, listed)
     if not simultaneous:
         _refuse_chains(values)
+    _refuse_namesakes(term, values)
     replaced = _replaced(term, values)
     if not simultaneous and not isinstance(given, Mapping) and listed[1:]:
         _refuse_order(term, listed, replaced)
     _refuse_arguments(term, values, replaced)
     return replaced
+
+
+def _scalar_name(term: Term) -> str | None:
+    """The name of a scalar variable, whether it was declared or is a sympy symbol."""
+    x = term.parts[0] if is_apply(term, "assuming") else term
+    return x.spelling if isinstance(x, Variable) and x.sort != "index" and not x.shape else None
+
+
+def _refuse_namesakes(term: Term, values: Mapping[Term, Term]) -> None:
+    """A claim takes a sympy symbol and a variable of its name for one, so `subs` must not replace only one of them."""
+    names = {*map(_scalar_name, values)} - {None}
+    met, stack = set(values), [term]
+    while names and stack:
+        if (node := stack.pop()) in met:
+            continue
+        if (name := _scalar_name(node)) in names:
+            raise ClaimError(
+                f"`subs` would leave another `{name}` in `{term}`, which a claim takes for the same variable",
+                "Build the term from one of them, and replace that one.",
+            )
+        met.add(node)
+        stack += node.parts
 
 
 def _refuse_order(term: Term, pairs: list[Any], at_once: Term) -> None:

@@ -17,6 +17,7 @@ from ..core.names import check_name, clean_name
 from ..core.substitution import over
 from ..core.terms import Term, Variable, apply, as_term, number, variable
 from ..operations.table import OPERATIONS
+from .placeholders import refuse_sequences_of
 from .python_values import sympy_float
 from .unordered import unordered
 from .unpacking import spelt
@@ -200,8 +201,10 @@ class _Reader:
         *inner, (index, first, last) = e.limits
         body = type(e)(e.function, *inner) if inner else e.function
 
-        def body_at(j: Term) -> Term:
-            return _Reader({**self.bound, index: j}, is_size=False).read(body)
+        def body_at(j: Variable) -> Term:
+            term = _Reader({**self.bound, index: j}, is_size=False).read(body)
+            refuse_sequences_of(j, term)
+            return term
 
         op = "sum" if isinstance(e, sympy.Sum) else "prod"
         return over(op, check_name(clean_name(index.name)), self.read(first), self.read(last + 1), body_at)

@@ -242,7 +242,8 @@ def let(name: str, value: Any) -> Any:
         template = as_term(value(*stand_ins))
         definition = readable_text(template)
         for node in _printed(template):
-            word = "pi" if node is pi else getattr(node, "name", None)
+            # The step prints as `t`, without the serial number that its name has until the sequence is built.
+            word = "pi" if node is pi else getattr(node, "name", "").partition("#")[0]
             if node not in stand_ins and word in parameters:
                 raise ClaimError(f"`{name}` uses `{word}` both as an argument and as something else", "Rename one.")
             _refuse_outer_index(node)

@@ -138,6 +138,7 @@ class Certifier(Evaluator):
         if not all(linear_algebra.is_rational(x) for x in (A, b, weights, self.one if p is None else p)):
             raise UndecidedError("a minimum-norm problem has irrational data")
         program = Program(A[..., 0], b[..., 0], None if p is None else p[0], weights[..., 0])
+        # A solution is checked against its program at each use, so two programs may safely have one key.
         solution = self.solutions.get(program.key()) or self.advice.solve(program)
         if solution is None:
             raise UndecidedError("a minimum-norm problem has no exact solution at hand")
