@@ -81,6 +81,7 @@ def maximum(arithmetic: Arithmetic, x: Array, y: Array) -> Array:
 
 
 def norm(arithmetic: Arithmetic, x: Array, order: str, p: Array | None = None) -> Array:
+    """(Σ|x_i|ᵖ)^(1/p) of a vector; the induced, Frobenius or nuclear norm of a matrix. It is 0 if x is empty."""
     if not x.size:
         return number(arithmetic, 0)
     is_matrix = x.ndim == 3

@@ -215,6 +215,7 @@ class _Query:
         return self.evaluator.no_value(self.term, _NO_VALUE["value"], self.scope)
 
     def answer(self) -> Value:
+        """The value of the query: argmin F, x ∈ C, F(x), ∇F(x), or prox of hF at x, where h > 0 and is 1 by default."""
         evaluator, term = self.evaluator, self.term
         if term.op == "argmin":
             return Value(self.minimiser(term.parts[0]))

@@ -92,6 +92,7 @@ class _Resumed(Evaluation):
         return super()._compute(term, scope)
 
     def term_of(self, name: str, k: int) -> Value:
+        """Term k of a sequence. A random one is computed forwards from the present state, only a few steps ahead."""
         if not self.chain.randomness.is_random(self.sequences[name]):
             return self.chain.evaluator.term_of(name, k)
         if (name, k) not in self.terms:

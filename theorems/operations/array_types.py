@@ -107,6 +107,7 @@ def _total(sizes: list[Term]) -> Term:
 
 
 def block(*rows: Term) -> Type:
+    """A vector, of pieces end to end; or a matrix, of rows of blocks whose heights and total widths agree."""
     if not any(is_apply(row, "row") for row in rows):
         for piece in rows:
             need_rank(piece, 0, 1)

@@ -79,6 +79,7 @@ def order_of(p: Term | None) -> str:
 
 
 def norm(x: Term, p: Term | None = None) -> Type:
+    """A scalar. The order is 1, 2, inf, "fro" or "nuc" for a matrix, and may be any p > 0 for a vector."""
     need_numbers(x)
     order = order_of(p)
     if len(x.shape) == 2 and order == "p":

@@ -44,6 +44,7 @@ def eventually(loop: Term) -> Type:
 
 
 def over_range(term: Over) -> Type:
+    """The type of a loop over start <= i < stop: that of its body, with one more axis for `array`."""
     if term.op == LATE:
         # Not a truth value by itself, so that nothing can mistake it for a loop that ends.
         connective(term.body)

@@ -38,6 +38,36 @@ def _largest(values: list[arb]) -> arb:
     return reduce(arb.max, values).upper()
 
 
+def _theta(H: Array, D: dict[int, arb]) -> fmpq:
+    """The least candidate θ with H ≺ θD. It is shown for lower bounds on D, with 1 for an entry that never moves."""
+    below = linear_algebra.diagonal([reals.lower(D[i]) if i in D else reals.ONE for i in range(len(H))])
+    for theta in _THETAS:
+        if linear_algebra.definite(below * theta - H, strict=True) is Truth.TRUE:
+            return theta
+    raise SlowError("Adagrad's steps are still too long for its tail bound")
+
+
+def _kappas(
+    family: Adaptive, V: dict[int, arb], D: dict[int, arb], rho: arb, rate: arb, M: arb, delta: arb
+) -> dict[int, arb]:
+    """For each entry that moves, a κ_i with E/D_i <= κ_i for ever. The letters are those of `_radii`, and λ is `rate`.
+
+    Let a = max growth. If every ε > 0, then M/V_i is a mediant of its value at K and ratios of increments, each at
+    most (max ε + aρ²)/ε_i. If every ε = 0, then T = Σ‖r‖² obeys T <= q(√(M + aT) + δ) with q = ρ²/λ, so
+    T <= 2q(√M + δ) + aq², and E never exceeds √(M + aT) + δ.
+    """
+    moving = family.moving
+    a = _largest([reals.ball(c.growth) for c in moving.values()])
+    epsilon = _largest([reals.ball(c.epsilon) for c in moving.values()])
+    if epsilon > 0:
+        ratios = {i: (M / V[i]).max((epsilon + a * rho * rho) / reals.ball(c.epsilon)) for i, c in moving.items()}
+        return {i: ratios[i].sqrt() + delta / D[i] for i in moving}
+    q = rho * rho / rate
+    T = 2 * q * (M.sqrt() + delta) + a * q * q
+    E = (M + a * T).sqrt() + delta
+    return {i: E / D[i] for i in moving}
+
+
 def _radii(family: Adaptive, x: Array, K: int, least: arb) -> list[arb]:
     """Bounds on |limit − x| by entry, where x is term K and `least` is below H's nonzero eigenvalues.
 
@@ -45,35 +75,24 @@ def _radii(family: Adaptive, x: Array, K: int, least: arb) -> list[arb]:
     θ < 2; D only grows, so this lasts. Let E >= max D be √M + max δ, where M starts at max V and grows by
     max ε + max growth·‖r‖² a step. Then ‖r‖ shrinks by at least λ/E of itself, for λ = min(least, (2 − θ)E).
     E grows like a square root at most, so r → 0. Entry i moves by at most √H_ii·‖r‖/D_i, which is at most
-    κ_i√H_ii/λ times the fall in ‖r‖ if κ_i >= E/D_i for ever. Those falls sum to ρ.
-
-    If every ε > 0, then M/V_i is a mediant of its value at K and ratios of increments. If every ε = 0,
-    then T = Σ‖r‖² obeys T <= q(√(M + aT) + δ) with q = ρ²/λ, so T <= 2q(√M + δ) + aq².
+    κ_i√H_ii/λ times the fall in ‖r‖ if κ_i >= E/D_i for ever. Those falls sum to ρ, so the radius is κ_i√H_ii·ρ/λ.
     """
-    H, moving, error = family.H, family.moving, x - family.solution
+    H, moving = family.H, family.moving
+    error = x - family.solution
     rho = reals.ball(reals.root(error.dot(H.dot(error)))).upper()
     if rho.is_zero():
         return [arb(0)] * len(x)
+
     V = {i: reals.ball(family.symbolic.at(c.V, K)) for i, c in moving.items()}
     D = {i: reals.ball(reals.root(V[i]) + c.delta) for i, c in moving.items()}
-    below = linear_algebra.diagonal([reals.lower(D[i]) if i in D else reals.ONE for i in range(len(x))])
-    theta = next((t for t in _THETAS if linear_algebra.definite(below * t - H, strict=True) is Truth.TRUE), None)
-    if theta is None:
-        raise SlowError("Adagrad's steps are still too long for its tail bound")
+    theta = _theta(H, D)
     M = _largest(list(V.values()))
-    a = _largest([reals.ball(c.growth) for c in moving.values()])
     delta = _largest([reals.ball(c.delta) for c in moving.values()])
-    epsilon = _largest([reals.ball(c.epsilon) for c in moving.values()])
     rate = least.min((2 - theta) * (M.sqrt() + delta)).lower()
-    if epsilon > 0:
-        ratios = {i: (M / V[i]).max((epsilon + a * rho * rho) / reals.ball(c.epsilon)) for i, c in moving.items()}
-        kappa = {i: ratios[i].sqrt() + delta / D[i] for i in moving}
-    else:
-        q = rho * rho / rate
-        T = 2 * q * (M.sqrt() + delta) + a * q * q
-        E = (M + a * T).sqrt() + delta
-        kappa = {i: E / D[i] for i in moving}
-    radii = [kappa[i] * reals.ball(reals.root(H[i, i])) * rho / rate if i in moving else arb(0) for i in range(len(x))]
+
+    radii = [arb(0)] * len(x)
+    for i, kappa in _kappas(family, V, D, rho, rate, M, delta).items():
+        radii[i] = kappa * reals.ball(reals.root(H[i, i])) * rho / rate
     if not (rate > 0 and all(radius.is_finite() for radius in radii)):
         raise SlowError("the enclosure of Adagrad's run is too wide")
     return [radius.abs_upper() for radius in radii]
