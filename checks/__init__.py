@@ -13,7 +13,8 @@ from .explain.typesetting import assignment, briefly, witness_parts
 from .records.decisions import FORMAT, Decision
 from .records.options import EFFORTS, TIMEOUTS, Options
 from .studies.ablation import Ablation, Dropped, ablate
-from .studies.sharpening import Probe, Sharpened, first_value, number_text, sharpen
+from .studies.constants import first_value, number_text
+from .studies.sharpening import Probe, Sharpened, sharpen
 
 __all__ = [
     "EFFORTS",

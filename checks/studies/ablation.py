@@ -54,8 +54,8 @@ class Ablation:
     together: Result | None = None
 
     def __repr__(self) -> str:
-        listed = "; ".join(f"without {item.hypothesis}: {item.result.verdict}" for item in self.dropped)
-        return f"<{self.whole.id}: {self.whole.verdict}{f'; {listed}' * bool(listed)}>"
+        without = [f"without {item.hypothesis}: {item.result.verdict}" for item in self.dropped]
+        return f"<{self.whole.id}: {'; '.join([self.whole.verdict, *without])}>"
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,11 @@ def ablate(
     cache: bool = False,
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> Ablation:
+    """Checks the claim without each hypothesis in turn, and then without all those that were not needed.
+
+    With `sorts`, what the sort of a variable assumes counts as a hypothesis too.
+    """
+
     def check(*claims: Claim) -> list[Result]:
         return run(claims, options, jobs=jobs, scheduler=scheduler, cache=cache, on_result=on_result)
 

@@ -19,9 +19,16 @@ def _between(*ends: float) -> Fraction:
 
 
 def _times(share: Fraction, above: str = "", below: str = "") -> str:
-    top = "*".join(filter(None, [str(abs(share.numerator)) * (abs(share.numerator) != 1 or not above), above]))
-    factors = list(filter(None, [str(share.denominator) * (share.denominator != 1), below]))
-    return "-" * (share < 0) + top + (f"/({'*'.join(factors)})" if factors[1:] else "".join(f"/{f}" for f in factors))
+    """The text of share·above/below, with no needless factor of 1."""
+    top, bottom = [above] if above else [], [below] if below else []
+    if abs(share.numerator) != 1 or not top:
+        top.insert(0, str(abs(share.numerator)))
+    if share.denominator != 1:
+        bottom.insert(0, str(share.denominator))
+    text = ("-" if share < 0 else "") + "*".join(top)
+    if len(bottom) > 1:
+        return f"{text}/({'*'.join(bottom)})"
+    return f"{text}/{bottom[0]}" if bottom else text
 
 
 def _forms(low: Fraction, high: Fraction) -> Iterator[tuple[float, str]]:
@@ -40,10 +47,10 @@ def _forms(low: Fraction, high: Fraction) -> Iterator[tuple[float, str]]:
             for denominator in range(1, 13):
                 whole = math.ceil(a * denominator - multiple * value)
                 if whole and whole + multiple * value <= b * denominator:
-                    text = f"{whole} {'+-'[multiple < 0]} {_times(Fraction(abs(multiple)), name)}"
+                    text = f"{whole} {'-' if multiple < 0 else '+'} {_times(Fraction(abs(multiple)), name)}"
                     yield 30 * abs(multiple) * denominator**2, f"({text})/{denominator}" if denominator > 1 else text
     square = _between(a * a, b * b)
-    yield 8 * square.denominator**2 * abs(a) + 10, f"{'-' * (a < 0)}sqrt({square})"
+    yield 8 * square.denominator**2 * abs(a) + 10, f"-sqrt({square})" if a < 0 else f"sqrt({square})"
 
 
 def closed_form(low: Fraction, high: Fraction) -> str | None:

@@ -34,29 +34,51 @@ _MOST_ENTRIES, _WORK, _SLACK, _STEP = 400, 8e9, 2e-8, 1e-6
 _DIGITS = (1, 2, 3, 4, 6, 8, 10, 12, 15)
 
 
+def _families(statement: Statement) -> dict[str, str]:
+    """The parametrisation of each real variable that may move: one that is not orthogonal, and is in no equation."""
+    held = statement.depends_on(*(h for h in statement.hypotheses if is_apply(h, "eq")))
+    families = {}
+    for name, x in statement.variables.items():
+        if x.type.kind is Kind.REAL and name not in held and x.sort != "orthogonal":
+            families[name] = "psd" if x.sort == "pd" else x.sort
+    return families
+
+
+def _parameters_at(instance: Instance, families: dict[str, str]) -> dict[str, Array]:
+    """In floats. The parameter of a semidefinite matrix P is a factor B with P = BBᵀ."""
+    evaluator = Evaluator(_FLOATS, {}, {})
+    evaluator.bind(instance)
+    parameters = {}
+    for name, family in families.items():
+        x = np.array(evaluator.variables[name])
+        if family == "psd":
+            values, vectors = np.linalg.eigh(x[..., 0])
+            x = (vectors * np.sqrt(abs(values)))[..., None]
+        parameters[name] = x
+    return parameters
+
+
+def _scale(x: Array, entrywise: bool) -> Any:
+    """Entry by entry, zeros and signs stay as they are. By the largest entry, they can change."""
+    if entrywise and x.ndim > 1:
+        return abs(x)
+    return abs(x).max() or 1
+
+
 class _Problem:
     """A point is a vector of offsets from the witness: relative ones, or logarithms for positive variables."""
 
     def __init__(
         self, statement: Statement, instance: Instance, constant: str, budget: Budget, entrywise: bool
     ) -> None:
-        self.statement, self.instance, self.budget = statement, instance, budget
-        held = statement.depends_on(*(h for h in statement.hypotheses if is_apply(h, "eq")))
-        moving = {n: x for n, x in statement.variables.items() if x.type.kind is Kind.REAL and n not in held}
-        self.families = {n: "psd" if x.sort == "pd" else x.sort for n, x in moving.items() if x.sort != "orthogonal"}
+        self.statement, self.instance, self.constant, self.budget = statement, instance, constant, budget
+        self.families = _families(statement)
         self.hypotheses = [h for h in statement.hypotheses if statement.depends_on(h) & self.families.keys()]
-        evaluator = Evaluator(_FLOATS, {}, {})
-        evaluator.bind(instance)
-        self.start = {name: np.array(evaluator.variables[name]) for name in self.families}
-        for name in (name for name, family in self.families.items() if family == "psd"):
-            values, vectors = np.linalg.eigh(self.start[name][..., 0])
-            self.start[name] = (vectors * np.sqrt(abs(values)))[..., None]
+        self.start = _parameters_at(instance, self.families)
         self.size = sum(x.size for x in self.start.values())
-        self.constant = constant
-        # Entry by entry, zeros and signs stay as they are. By the largest entry, they can change.
-        self.scales = {n: abs(x) if entrywise and x.ndim > 1 else abs(x).max() or 1 for n, x in self.start.items()}
-        self.is_usable = constant in self.families and self.size <= _MOST_ENTRIES
-        self.is_usable &= all(np.isfinite(x).all() for x in self.start.values())
+        self.scales = {name: _scale(x, entrywise) for name, x in self.start.items()}
+        is_finite = all(np.isfinite(x).all() for x in self.start.values())
+        self.is_usable = constant in self.families and self.size <= _MOST_ENTRIES and is_finite
 
     def parameters(self, points: Array) -> dict[str, Array]:
         """Of several points, one in each column."""
@@ -122,7 +144,8 @@ class _Problem:
         exact: dict[str, Any] = {}
         with BUILDER.active():
             for name, x in self.parameters(point[:, None]).items():
-                kept = np.where(abs(x) > 10.0**-digits * self.scales[name] * (x.ndim > 1), x, 0)
+                negligible = 10.0**-digits * self.scales[name] if x.ndim > 1 else 0
+                kept = np.where(abs(x) > negligible, x, 0)
                 short = np.array([float(f"{entry:.{digits}g}") for entry in kept.flat]).reshape(x.shape)
                 exact[name] = to_value(FAMILIES[self.families[name]](rationalised(short))[..., 0])
         return None if any(value is None for value in exact.values()) else self.instance | exact

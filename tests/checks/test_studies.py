@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import lemmata as lm
-from lemmata.checks.studies import sharpening
+from lemmata.checks.studies import sharpening, trials
 from lemmata.checks.studies.closed_form_guess import closed_form
 from lemmata.checks.studies.optimise_witness import pushed
 from lemmata.targets import find
@@ -168,6 +168,7 @@ def test_sharpen_leaves_no_value_supported_that_its_own_witness_breaks(monkeypat
         return run(claims, options, at=point)
 
     monkeypatch.setattr(sharpening, "run", blind)
+    monkeypatch.setattr(trials, "run", blind)
     found = lm.sharpen(stated, "C", effort="quick")
     assert found.violated_at < 2 <= found.holds_at
     assert [probe.value for probe in found.probes if probe.result.verdict == "supported" and probe.value < 2] == []
