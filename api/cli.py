@@ -64,6 +64,14 @@ def _exit_on_errors(results: Iterable[Result]) -> None:
         raise typer.Exit(BAD_INPUT)
 
 
+def _exit_if_none_finished(results: Iterable[Result]) -> None:
+    from lemmata.reports import terminal
+
+    if all(result.interrupted and result.verdict == "unknown" for result in results):
+        terminal.say("Interrupted before any claim had finished. Nothing was written.")
+        raise typer.Exit(INTERRUPTED)
+
+
 def _refuse_misplaced_expression(expression: list[str] | None, has_target: bool, has_context: bool) -> None:
     """`has_context` says that --for or --given was used."""
     from lemmata.theorems import ClaimError
@@ -170,9 +178,8 @@ def check(
             )
     except Interrupted as stop:
         results, interrupted = stop.results, True
-    if interrupted and all(result.interrupted and result.verdict == "unknown" for result in results):
-        terminal.say("Interrupted before any claim had finished. Nothing was written.")
-        raise typer.Exit(INTERRUPTED)
+    if interrupted:
+        _exit_if_none_finished(results)
     _report(results, options, folder, junit, proof_required=bool(require))
     if interrupted:
         terminal.say("Interrupted. The same command goes on from here." if cache else "Interrupted.")

@@ -67,6 +67,18 @@ def count_cell(place: tuple[str, str, str], printed: int, counts: Array, *, of: 
     return _cell(place, printed, counts.astype(float), float(accepted.min()), float(accepted.max()))
 
 
+def _details(cases: Cases, shown: list[str]) -> str:
+    """The means in the first few of these cases, and how often the first run was the smaller."""
+    details = []
+    for name in shown[:_MOST_SHOWN]:
+        a, b = cases[name]
+        share = f"{name}: {int((a < b).sum())} of {len(a)}, " if len(cases) > 1 else ""
+        details.append(f"{share}means {a.mean():.4g} and {b.mean():.4g}")
+    if len(shown) > _MOST_SHOWN:
+        details.append(f"{len(shown) - _MOST_SHOWN} more like these")
+    return "; ".join(details)
+
+
 def below(cases: Cases) -> tuple[str, str]:
     """The outcome and the evidence for the claim that, in each case, the first of a pair of runs is the smaller."""
     from scipy.special import bdtr
@@ -75,16 +87,15 @@ def below(cases: Cases) -> tuple[str, str]:
     against = [name for name, (won, lost) in counts.items() if lost and bdtr(won, won + lost, 0.5) <= _SIGN_LEVEL]
     doubtful = [name for name, (won, _) in counts.items() if 2 * won <= len(cases[name][0])]
     evidence = f"True in {sum(won for won, _ in counts.values())} of {sum(len(a) for a, _ in cases.values())} runs"
-    # The cases at fault, or else all if they are few.
-    shown = against or doubtful or ([*cases] if len(cases) <= _MOST_SHOWN else [])
-    details = []
-    for name in shown[:_MOST_SHOWN]:
-        a, b = cases[name]
-        share = f"{name}: {counts[name][0]} of {len(a)}, " if len(cases) > 1 else ""
-        details.append(f"{share}means {a.mean():.4g} and {b.mean():.4g}")
-    details += [f"{len(shown) - _MOST_SHOWN} more like these"] * (len(shown) > _MOST_SHOWN)
-    evidence += f" ({'; '.join(details)})." if details else "."
-    return "fails" if against else "unclear" if doubtful else "holds", evidence
+    if against:
+        outcome, shown = "fails", against
+    elif doubtful:
+        outcome, shown = "unclear", doubtful
+    else:
+        outcome, shown = "holds", [*cases] if len(cases) <= _MOST_SHOWN else []
+    if not shown:
+        return outcome, f"{evidence}."
+    return outcome, f"{evidence} ({_details(cases, shown)})."
 
 
 def below_by_solver(interior: Cases, corner: Cases) -> tuple[str, str]:

@@ -44,6 +44,9 @@ _CHOICES: dict[str, Callable[..., Any]] = {
     "where": np.where, "lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge,
 }  # fmt: skip
 
+# A function, what fetches its operands from the list of values, and the place of its result.
+_Instruction = tuple[Callable[..., Any], Callable[[list[Any]], Any], int]
+
 
 def _refused(term: Term) -> ClaimError:
     return ClaimError(f"a long run cannot compute `{term}`")
@@ -77,6 +80,29 @@ def _vanishes(term: Term, row: Term) -> bool:
     return (squared or is_apply(term, "div", "neg")) and _vanishes(term.parts[0], row)
 
 
+def _updates_support(name: str, following: Term, row: Term) -> bool:
+    """Whether the next term is x[t] ± d, for the sequence x of that name and a d that is 0 wherever `row` is."""
+    if not is_apply(following, "add", "sub"):
+        return False
+    current, change = following.parts[:2]
+    if not is_apply(current, "step") or not _vanishes(change, row):
+        return False
+    sequence, index = current.parts[:2]
+    return sequence.name == name and index is step()
+
+
+def _reads_support(term: Term, row: Term) -> bool:
+    """Whether an operation can do without the coordinates where `row` is 0."""
+    arrays = [part for part in term.parts if part.shape]
+    if is_apply(term, "index", "step") or not arrays:
+        return True
+    if not all(map(_changes, arrays)):
+        return False
+    if term.shape:
+        return is_apply(term, *_UFUNCS)
+    return is_apply(term, "matmul") and any(_vanishes(part, row) for part in arrays)
+
+
 def _only_row(following: Mapping[str, Term]) -> Term | None:
     """The row of a matrix, if a step reads and changes the sequences only where that row is not 0."""
     moving = [term for term in walk(*following.values()) if _changes(term)]
@@ -84,19 +110,9 @@ def _only_row(following: Mapping[str, Term]) -> Term | None:
     if len(rows) != 1 or _changes(rows[0].parts[0]):
         return None
     (row,) = rows
-    for name, term in following.items():
-        if not (is_apply(term, "add", "sub") and is_apply(term.parts[0], "step") and _vanishes(term.parts[1], row)):
-            return None
-        if term.parts[0].parts[0].name != name or term.parts[0].parts[1] is not step():
-            return None
-    for term in moving:
-        if is_apply(term, "index", "step") or not (arrays := [part for part in term.parts if part.shape]):
-            continue
-        entrywise = is_apply(term, *_UFUNCS) and bool(term.shape)
-        inner = is_apply(term, "matmul") and not term.shape and any(_vanishes(part, row) for part in arrays)
-        if not (entrywise or inner) or not all(map(_changes, arrays)):
-            return None
-    return row
+    if not all(_updates_support(name, term, row) for name, term in following.items()):
+        return None
+    return row if all(_reads_support(term, row) for term in moving) else None
 
 
 @dataclass
@@ -169,6 +185,7 @@ class Rollout:
         self._compile()
 
     def advance(self, steps: int) -> None:
+        """Takes that many steps in every lane."""
         values, calls, state, support = self._values, self._program, self._state, self._support
         with np.errstate(all="ignore"):
             for _ in range(steps):
@@ -201,16 +218,21 @@ class Rollout:
         if (row := _only_row(self._following)) is not None and _is_sparse(M := self._constant(row.parts[0])):
             self._confine(row, M)
         self._results = {name: self._place(term) for name, term in self._following.items()}
+        self._program = self._linked()
+
+    def _linked(self) -> list[_Instruction]:
+        """The calls, ready to run. A ufunc writes over an intermediate vector that it is the last to read."""
         last_use = {place: call for call in self._calls for place in call.operands}
         # A window holds on to its terms.
         held = {place for call in self._calls if isinstance(call.function, _Window) for place in call.operands}
         spare = {call.result for call in self._calls if call.in_place} - {*self._results.values(), *held}
-        self._program: list[tuple[Callable[..., Any], Callable[[list[Any]], Any], int]] = []
+        program: list[_Instruction] = []
         for call in self._calls:
             out = [place for place in call.operands if call.in_place and place in spare and last_use[place] is call]
             first, *rest = *call.operands, *out[:1]
             fetch = operator.itemgetter(first, *rest) if rest else operator.itemgetter(slice(first, first + 1))
-            self._program.append((call.function, fetch, call.result))
+            program.append((call.function, fetch, call.result))
+        return program
 
     def _confine(self, row: Term, M: Array) -> None:
         """From here on a vector holds only the coordinates of the row's support, padded with some where it is 0."""
@@ -254,7 +276,13 @@ class Rollout:
                 return self._call(partial(np.vecdot, keepdims=True), self._place(left), self._place(right))
         if is_apply(term, *_CHOICES):
             return self._call(_CHOICES[term.op], *map(self._place, term.parts))
-        if not is_apply(term, *_UFUNCS) or (term.op in ("min", "max") and len(term.parts) != 2):
+        if is_apply(term, *_UFUNCS):
+            return self._entrywise(term)
+        raise _refused(term)
+
+    def _entrywise(self, term: Term) -> int:
+        is_extreme = term.op in ("min", "max")
+        if is_extreme and len(term.parts) != 2:
             raise _refused(term)
         function, parts = _UFUNCS[term.op], term.parts
         if term.op == "pow" and isinstance(parts[1], Number) and parts[1].value == 2:
@@ -262,9 +290,7 @@ class Rollout:
         if not term.shape:
             function = _OPERATORS.get(term.op, function)
         # numpy wants the `out` of a minimum or a maximum by name.
-        return self._call(
-            function, *map(self._place, parts), in_place=bool(term.shape) and term.op not in ("min", "max")
-        )
+        return self._call(function, *map(self._place, parts), in_place=bool(term.shape) and not is_extreme)
 
     def _term_of(self, term: Term) -> int:
         name, index, state = term.parts[0].name, term.parts[1], self._state

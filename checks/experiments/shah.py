@@ -58,6 +58,7 @@ class Shah:
 
     @property
     def assumptions(self) -> list[str]:
+        """What had to be chosen or reconstructed to rerun the table."""
         return [
             "The copy of the paper that was read had lost its formulas and the table's row labels. The rows, d = 6n, "
             "p = 7/8, the step size 1/‖X‖² and the variant's formula are reconstructed.",

@@ -59,10 +59,11 @@ class _Table:
     lanes: ClassVar[int] = 5
 
     def cells(self, runs: Mapping[float, Runs]) -> list[Cell]:
+        """Each printed mean, beside the runs that it is compared with."""
         columns = [(step, measure) for step in self.settings for measure in self.measures]
         return [
             mean_cell(
-                (self.id, method, f"η={step:g}" + f", {measure}" * (len(self.measures) > 1)),
+                (self.id, method, self._heading(step, measure)),
                 value,
                 runs[step][method, measure],
                 of=printed.THESIS_RUNS,
@@ -71,6 +72,9 @@ class _Table:
             for method, row in zip(METHODS, printed.THESIS.get(self.id, ()), strict=False)
             for (step, measure), value in zip(columns, row, strict=True)
         ]
+
+    def _heading(self, step: float, measure: str) -> str:
+        return f"η={step:g}, {measure}" if len(self.measures) > 1 else f"η={step:g}"
 
     def findings(self, runs: Mapping[float, Runs]) -> list[Finding]:
         return self.claims(self.id, runs)
@@ -118,12 +122,14 @@ class Gaussian(_Table):
 
     @property
     def assumptions(self) -> list[str]:
-        return [
+        assumed = [
             *_SHARED,
             f"A and b are standard normal, and ε = {self.eps:g}.",
             f"Adagrad runs {self.full}, and stochastic Adagrad {self.stochastic}.",
-            *["The size is the caption's. The text beside the figure gives 63 by 4000."] * self.id.startswith("fig"),
         ]
+        if self.id.startswith("fig"):
+            assumed.append("The size is the caption's. The text beside the figure gives 63 by 4000.")
+        return assumed
 
     def instance(self, generator: np.random.Generator) -> tuple[Array, Array]:
         return generator.standard_normal((self.n, self.d)), generator.standard_normal(self.n)
@@ -153,14 +159,16 @@ class Spikes(_Table):
 
     @property
     def assumptions(self) -> list[str]:
-        return [
+        assumed = [
             *_SHARED,
             "The first n of the 2n points are for training.",
             f"Adagrad has ε = {self.eps:g} and runs {self.full}. Stochastic Adagrad has ε = {self.stochastic_eps:g} "
             f"and runs {self.stochastic}, or {self.slow} at η = {min(self.settings):g}.",
             "The least ∞-norm solution is not unique. The table takes that of an interior-point solver, Clarabel.",
-            *["The first step size was lost from the copy that was read. It is taken as 0.001."] * (self.id == "6.7"),
         ]
+        if self.id == "6.7":
+            assumed.append("The first step size was lost from the copy that was read. It is taken as 0.001.")
+        return assumed
 
     def instance(self, generator: np.random.Generator) -> tuple[Array, Array]:
         """Equation (6.3). A point is its own target."""
@@ -168,6 +176,7 @@ class Spikes(_Table):
         return np.maximum(0, (widths - abs(points[:, None] - centres)) / widths**2), points
 
     def run(self, setting: float, generators: Generators) -> Runs:
+        """Solves one instance for each generator by every method at this η, and measures each solution."""
         spikes, points = map(np.array, zip(*map(self.instance, generators), strict=True))
         seen, targets = spikes[:, : self.n].copy(), points[:, : self.n]
         whole, on = problem(spikes, points), problem(seen, targets, eta=setting)

@@ -41,6 +41,7 @@ def _in_order(runs: ByStep, measure: str, least: str) -> Cases:
 
 
 def sparsity(table: str, runs: ByStep) -> list[Finding]:
+    """Tests what the thesis says of each method's local sparsity (LSM), and of how it changes with η."""
     small = runs[0.001]
     diffuse = "Adagrad's LSM is below the 2-norm solution's for η ≤ 0.01"
     level = "At small η Adagrad's LSM is level with the ∞-norm solution's, taken as under 1.05 times it"
@@ -70,6 +71,8 @@ def large_steps(table: str, runs: ByStep) -> list[Finding]:
 
 
 def interpolation(table: str, runs: ByStep) -> list[Finding]:
+    """Tests what the thesis says of each method's residual when a line is interpolated by spikes."""
+
     def beats(method: str, steps: Iterable[float]) -> tuple[str, str]:
         return below_by_solver(*(_at(runs, steps, "residual", method, solver) for solver in (LINF, CORNER)))
 
@@ -96,6 +99,7 @@ def interpolation(table: str, runs: ByStep) -> list[Finding]:
 
 
 def sparsity_of_spikes(table: str, runs: ByStep) -> list[Finding]:
+    """Tests what the thesis says of Adagrad's local sparsity (LSM) and residual on spikes, up to η = 10."""
     stalled = runs[1.0][STOCHASTIC, "training"]
     claims = {
         "Adagrad's LSM is below the ∞-norm solution's for η ≤ 1": below_by_solver(

@@ -164,6 +164,7 @@ class Advisor(Advice):
         return Solution(x, y, other) if other is None or self.variant == 1 else Solution(other, y, x)
 
     def choose(self, system: System) -> Instance | Multipliers | None:
+        """A point that meets the linear matrix inequalities, or Farkas multipliers that show there is none, or None."""
         if self.values is not None:
             return self.values
         width = len(system.atoms) + 1

@@ -106,12 +106,19 @@ def _is_evidence(finding: Finding, wanted: int) -> bool:
     return finding.outcome is Outcome.HOLDS or wanted == 1
 
 
+def _kernel_share(arena: Arena) -> float:
+    """The work that `certify_spread` may do, as a multiple of the effort's."""
+    if arena.referee.undefined:
+        return 0.2
+    # Where floats have admitted nothing, these instances are all the evidence there is.
+    return 0.7 if arena.tally.admissible else 2
+
+
 def certify_spread(arena: Arena) -> list[Finding]:
     """Runs the kernel across the sizes, where floats cannot be believed or cannot tell."""
     effort, start = arena.effort, arena.work
     wanted = effort.exact if arena.needs_kernel or not arena.tally.admissible else 1
-    # Where floats have admitted nothing, these instances are all the evidence there is.
-    allowance = effort.work * (0.2 if arena.referee.undefined else 0.7 if arena.tally.admissible else 2)
+    allowance = effort.work * _kernel_share(arena)
     findings: list[Finding] = []
     unmet: list[Finding] = []
     for count, item in enumerate(_spread_leads(arena)):

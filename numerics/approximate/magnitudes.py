@@ -12,32 +12,46 @@ _MONOTONE = ("add", "mul", "matmul", "hadamard", "outer", "kron", "transpose", "
 
 @lru_cache(maxsize=4096)
 def magnitude(term: Term) -> Term:
+    """The term with cancellation taken out: |a| + |b| for a − b, |A| @ |x| for A @ x, and |term| if no rule applies."""
     term = bare(term)
     if constant(term) == 0:
         return number(0)
     if isinstance(term, Over) and term.op in ("sum", "array"):
         return term.with_parts([*term.parts[:3], magnitude(term.body)])
-    if isinstance(term, Apply):
-        parts = term.parts
-        if term.op in _MONOTONE:
+    if not isinstance(term, Apply):
+        return apply("magnitude", term)
+    parts = term.parts
+    match term.op:
+        case op if op in _MONOTONE:
             return term.with_parts(map(magnitude, parts))
-        if term.op == "sub":
+        case "sub":
             return magnitude(parts[0]) + magnitude(parts[1])
-        if term.op in ("neg", "abs"):
+        case "neg" | "abs":
             return magnitude(parts[0])
-        if term.op == "div":
+        case "div":
             return magnitude(parts[0]) / apply("magnitude", parts[1])
-        if term.op == "index" or (term.op == "pow" and constant(parts[1]) == 2):
-            return term.with_parts([magnitude(parts[0]), *parts[1:]])
-        if term.op == "norm" and len(parts[0].shape) == 1:
-            return term.with_parts([magnitude(parts[0]), *parts[1:]])
-        if term.op == "norm" and is_apply(bare(parts[0]), "add", "sub"):
+        case "index":
+            return _through_first_operand(term)
+        case "pow" if constant(parts[1]) == 2:
+            return _through_first_operand(term)
+        case "norm" if len(parts[0].shape) == 1:
+            return _through_first_operand(term)
+        case "norm" if is_apply(bare(parts[0]), "add", "sub"):
             return apply("norm", magnitude(parts[0]), "fro")
-        if term.op in ("eigmin", "eigmax"):
+        case "eigmin" | "eigmax":
             return apply("norm", magnitude(parts[0]), "fro")
-        if term.op == "limit":
-            # An entry is approached only as closely as the sequence's first terms and its other entries are large.
-            first, second, last = (apply("magnitude", x) for x in (parts[0][number(0)], parts[0][number(1)], term))
-            total = first + second + last
-            return apply("sum", total) * apply("ones", *term.shape) if term.shape else total
+        case "limit":
+            return _of_limit(term)
     return apply("magnitude", term)
+
+
+def _through_first_operand(term: Apply) -> Term:
+    return term.with_parts([magnitude(term.parts[0]), *term.parts[1:]])
+
+
+def _of_limit(limit: Apply) -> Term:
+    """An entry is approached only as closely as the sequence's first terms and its other entries are large."""
+    sequence = limit.parts[0]
+    first, second, last = (apply("magnitude", x) for x in (sequence[number(0)], sequence[number(1)], limit))
+    total = first + second + last
+    return apply("sum", total) * apply("ones", *limit.shape) if limit.shape else total

@@ -98,6 +98,7 @@ class Differentiating(Floats):
         return traced(value, [A], [pullback])
 
     def spectral(self, A: Array, exponent: Array | None) -> Any:
+        """Aᵖ of a semidefinite matrix, or log A if there is no exponent, with its derivatives in A and in p."""
         X, p = untraced(A), untraced(exponent)
         result = _PLAIN.spectral(X, p)
 

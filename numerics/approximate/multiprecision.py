@@ -100,6 +100,7 @@ class Precise(Rounded):
         return int(mp.nint(_bounded(x[0])))
 
     def real_root(self, coefficients: Array, index: int) -> tuple[Array, Array]:
+        """The distinct real root of that rank from below, by the companion matrix, and whether there is one."""
         leading = np.trim_zeros(coefficients[:, 0], "f")
         values = []
         if len(leading) > 1:

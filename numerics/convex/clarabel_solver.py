@@ -50,6 +50,7 @@ def _duals(constraints: list[ConicConstraint], constants: list[Array], z: Array)
 
 
 def solve(program: ConicProgram, tolerance: float = 1e-10, most_steps: int = 80) -> ConicSolution:
+    """By Clarabel's interior-point method, on one thread. A status that is almost reached counts as reached."""
     import clarabel
     from scipy import sparse
 

@@ -197,23 +197,40 @@ def _norm(x: Term, p: Term | None = None) -> str:
     return f"{bars}_{{{order}}}"
 
 
+def _fraction(above: Term, below: Term) -> str:
+    if is_apply(above, "neg"):
+        return rf"{{-\frac{{{to_latex(above.parts[0])}}}{{{to_latex(below)}}}}}"
+    return rf"\frac{{{to_latex(above)}}}{{{to_latex(below)}}}"
+
+
+def _subscripted(base: Term, *indices: Term) -> str:
+    text = to_latex(base, Binding.ATOM)
+    if is_apply(base, "step", "input"):
+        text = _bracketed(text)  # it has a subscript already
+    return f"{{{text}}}_{{{_listed(indices)}}}"
+
+
+def _array(items: tuple[Term, ...]) -> str:
+    """A matrix if the items are rows, and otherwise a column."""
+    if all(is_apply(row, "array", "row") for row in items):
+        return _grid([row.parts for row in items])
+    return _grid([(item,) for item in items])
+
+
 def _applied(term: Apply) -> str:
-    operation, parts = OPERATIONS[term.op], term.parts
+    parts = term.parts
     match term.op:
         case "and":
-            return f" {operation.latex} ".join(map(_chain, chains(parts)))
+            return f" {OPERATIONS['and'].latex} ".join(map(_chain, chains(parts)))
         case "mul" | "matmul":
             return _product(term)
-        case "div" if is_apply(parts[0], "neg"):
-            return rf"{{-\frac{{{to_latex(parts[0].parts[0])}}}{{{to_latex(parts[1])}}}}}"
         case "div":
-            return rf"\frac{{{to_latex(parts[0])}}}{{{to_latex(parts[1])}}}"
+            return _fraction(*parts)
         case "if" | "where":
             cases = r"#1 & \text{if } #0 \\ #2 & \text{otherwise}"
             return rf"\begin{{cases}} {_fill(cases, [*map(to_latex, parts)])} \end{{cases}}"
         case "index" | "step" | "input":
-            base = to_latex(parts[0], Binding.ATOM)
-            return f"{{{_bracketed(base) if is_apply(parts[0], 'step', 'input') else base}}}_{{{_listed(parts[1:])}}}"
+            return _subscripted(*parts)
         case "value":
             return _call(*parts)
         case "grad":
@@ -223,9 +240,7 @@ def _applied(term: Apply) -> str:
         case "slice":
             return ":".join("" if is_apply(end, "open") else to_latex(end) for end in parts)
         case "array" | "block":
-            if all(is_apply(row, "array", "row") for row in parts):
-                return _grid([row.parts for row in parts])
-            return _grid([(part,) for part in parts])
+            return _array(parts)
         case "norm":
             return _norm(*parts)
         case "outer":
@@ -234,6 +249,12 @@ def _applied(term: Apply) -> str:
             return rf"\text{{for all large }} {to_latex(parts[0].index)}:\; {to_latex(parts[0].body)}"
         case "assuming":
             return to_latex(parts[0])
+    return _by_notation(term)
+
+
+def _by_notation(term: Apply) -> str:
+    """As an infix, a superscript, a prefix or the template in the operation's record, or else as a call by name."""
+    operation, parts = OPERATIONS[term.op], term.parts
     if term.op in _INFIX_WORDS:
         return f" {_INFIX_WORDS[term.op]} ".join(to_latex(part, Binding.SIGN) for part in parts)
     if term.op in _SUPERSCRIPTS:

@@ -64,16 +64,19 @@ def tables(translator: Translator, finding: Finding, digits: int) -> tuple[list[
     """The definitions of the tables, and the checks that each fits its class."""
     found, lines, checks = finding.evaluator.tables, list[str](), list[str]()
     for name, f in translator.statement.functions.items():
-        lines += [f"{translator.name(name)} = {{}}"] * (f.type.kind is Kind.INPUT)
+        if f.type.kind is Kind.INPUT:
+            lines.append(f"{translator.name(name)} = {{}}")
     for key, answers in found.answers.items() if found else ():
         assert found is not None
         member, listed = found.members[key], list(answers.values())
-        name = translator.name(key[0]) + f"[{key[1]}]" * (
-            translator.statement.functions[key[0]].type.kind is Kind.INPUT
-        )
-        rows = [*_rows(listed, class_of(member).oracle.columns, digits), *["is_set=True"] * is_indicator(member)]
-        lines.append(f"{name} = Table(\n{''.join(f'    {row},{chr(10)}' for row in rows)})")
-        own = class_of(member)
+        own, name = class_of(member), translator.name(key[0])
+        if translator.statement.functions[key[0]].type.kind is Kind.INPUT:
+            name += f"[{key[1]}]"
+        rows = _rows(listed, own.oracle.columns, digits)
+        if is_indicator(member):
+            rows.append("is_set=True")
+        body = "".join(f"    {row},\n" for row in rows)
+        lines.append(f"{name} = Table(\n{body})")
         for title, text in own.inequalities.items():
             checks.append(f"assert {name}.meets({_inequality(translator, member, text)}), {title!r}")
         if not own.is_convex and any(answer.role == "least" for answer in listed):
@@ -83,6 +86,7 @@ def tables(translator: Translator, finding: Finding, digits: int) -> tuple[list[
 
 
 def farkas(statement: Statement, finding: Finding) -> list[str]:
+    """The lines that check that no value of the `exists` variables meets the conclusion, by Farkas multipliers."""
     assert isinstance(finding.choice, Multipliers)
     # The kernel's own evaluator remembers terms in the unknowns of its first derivation.
     old = finding.evaluator

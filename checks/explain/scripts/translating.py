@@ -86,6 +86,24 @@ def _is_entrywise(term: Term) -> bool:
     return is_apply(term, *_ENTRYWISE, *COMPARISONS, "and", "or") and not single
 
 
+def _is_linear(term: Apply) -> bool:
+    """Whether it is a sum, a difference or a scalar multiple, which mpmath computes on whole matrices."""
+    if term.op == "mul":
+        return any(not part.shape for part in term.parts)
+    if term.op == "div":
+        return not term.parts[1].shape
+    return term.op in ("add", "sub", "neg")
+
+
+def _comparison(term: Apply, operands: list[str]) -> str:
+    """Integers and infinities are compared directly, and other numbers by the sign of their `gap`."""
+    sign = OPERATIONS[term.op].symbol
+    if any(map(infinity_sign, term.parts)) or all(part.type.kind is Kind.INTEGER for part in term.parts):
+        return f" {sign} ".join(operands)
+    gap = f"gap({', '.join(operands)})"
+    return f"abs({gap}) > 0" if term.op == "ne" else f"{gap} {sign} 0"
+
+
 def _is_mpf(term: Term) -> bool:
     """Whether a number is sure not to be a Python int, whose quotient would be a float."""
     term = bare(term)
@@ -131,6 +149,7 @@ class Translator:
         self._local = before
 
     def code(self, term: Term) -> str:
+        """A Python expression for the term, in mpmath, that is safe to use as an operand."""
         if term in self._local:
             return self._local[term]
         if isinstance(term, Number):
@@ -156,13 +175,15 @@ class Translator:
         return name if indices is None else f"{name}({', '.join([*map(self.code, arguments), *indices])})"
 
     def _define(self, use: Let, arguments: list[Term]) -> tuple[str, list[str] | None]:
+        """Defines an abbreviation once. Returns its name and the indices that a call passes, or None if constant."""
         parameters = [self.name("u" if i == 0 else f"u{i + 1}", ("parameter", i)) for i in range(len(arguments))]
         with self.naming(dict(zip(arguments, parameters, strict=True))):
             body = self.code(use.value)
         bound = sorted({x.name for x in walk(use) if isinstance(x, Variable) and x.sort == "index"} & use.free)
         indices = [name for name in map(self.index, bound) if name in re.findall(r"\w+", body)]
         labels = [a.name for a in use.arguments if isinstance(a, Let) and not a.definition and constant(a) == 0]
-        is_new = (key := (use.name, body, *parameters, *indices)) not in self._names
+        key = (use.name, body, *parameters, *indices)
+        is_new = key not in self._names
         name = self.name("_".join([use.name, *labels]), key)
         is_constant = not (parameters or bound) and self.is_settled(use)
         if is_new and is_constant:
@@ -195,10 +216,7 @@ class Translator:
         if term.op in ("and", "or"):
             return f" {term.op} ".join(operands)
         if term.op in COMPARISONS:
-            sign = OPERATIONS[term.op].symbol
-            if any(map(infinity_sign, term.parts)) or all(p.type.kind is Kind.INTEGER for p in term.parts):
-                return f" {sign} ".join(operands)
-            return f"abs(gap({', '.join(operands)})) > 0" if term.op == "ne" else f"gap({', '.join(operands)}) {sign} 0"
+            return _comparison(term, operands)
         if term.op == "div":
             left, right = operands
             left = left if whole or any(map(_is_mpf, term.parts)) else f"mp.mpf({left})"
@@ -245,9 +263,7 @@ class Translator:
         if op in COMPARISONS and mask_shape(term):
             return self._entrywise(term, "any" if op == "ne" else "all")
         if _is_entrywise(term):
-            scalars = [not part.shape for part in parts]
-            linear = op in ("add", "sub", "neg") or (op == "mul" and any(scalars)) or (op == "div" and scalars[1])
-            if term.shape and not linear:
+            if term.shape and not _is_linear(term):
                 return self._entrywise(term)
             return self._on_numbers(term, [*map(self.code, parts)], whole=bool(term.shape))
         if op in _WHOLE:
@@ -269,13 +285,11 @@ class Translator:
         parts, ranks = term.parts, [len(part.shape) for part in term.parts]
         match term.op:
             case "if":
-                filled = f" * ones({', '.join(map(self.code, term.shape))})"
-                a, b = (self.code(part) + filled * (len(part.shape) < len(term.shape)) for part in parts[1:])
-                return f"{a} if {self.code(parts[0])} else {b}"
+                return self._conditional(term)
             case "min" | "max":
                 return f"extreme({term.op}, {self.code(parts[0])})"
             case "transpose":
-                return self.code(parts[0]) + ".T" * (ranks[0] == 2)
+                return f"{self.code(parts[0])}.T" if ranks[0] == 2 else self.code(parts[0])
             case "matmul":
                 form = {(1, 1): "mp.fdot({0}, {1})", (1, 2): "{1}.T * {0}"}.get((ranks[0], ranks[1]), "{0} * {1}")
                 return form.format(*map(self.code, parts))
@@ -302,6 +316,13 @@ class Translator:
                 index = declared(term)
                 return f"draw({self.name(index.name)!r}, {self.code(parts[1])}, {self.code(index.parts[0])})"
         raise NoScriptError(term.op)
+
+    def _conditional(self, term: Apply) -> str:
+        """A scalar branch is broadcast to the shape of the other."""
+        condition, *branches = term.parts
+        ones = f"ones({', '.join(map(self.code, term.shape))})"
+        a, b = (f"{self.code(x)} * {ones}" if len(x.shape) < len(term.shape) else self.code(x) for x in branches)
+        return f"{a} if {self.code(condition)} else {b}"
 
     def _expectation(self, body: Term) -> str:
         random = randomness(self.statement.sequences)
@@ -345,4 +366,6 @@ class Translator:
                 spans.append(f"({low or 0}, {high or size})")
             else:
                 spans.append(f"({self.code(key)}, {self.code(key)} + 1)")
-        return f"part({code}, {', '.join(spans)})" + ".T" * (len(sizes) == 2 and not is_apply(keys[0], "slice"))
+        part = f"part({code}, {', '.join(spans)})"
+        is_row_of_matrix = len(sizes) == 2 and not is_apply(keys[0], "slice")
+        return f"{part}.T" if is_row_of_matrix else part

@@ -85,6 +85,7 @@ def _choices(statement: Statement) -> Iterator[tuple[str | None, int]]:
 
 
 def by_drift(statement: Statement, hints: Hints, samples: Sampler, allowance: float) -> Verified[Proof] | None:
+    """Proves a claim with expectations from a one-step drift inequality. Each try gets half of the work left."""
     tried: list[Term] = []
     for rate, first in _choices(statement):
         with contextlib.suppress(ClaimError):

@@ -209,7 +209,8 @@ class ProofScope:
         rule, name = name.split(" ", 1) if " " in name else ("law", name)
         statement = self.kernel.lemmas[name].statement if rule == "lemma" else laws.law(name)
         arguments = {**more, **{key: number(v) if isinstance(v, int) else v for key, v in terms.items()}}
-        if (key := (rule, name, part, *arguments.items())) in self.done and not statement.exists:
+        key = (rule, name, part, *arguments.items())
+        if key in self.done and not statement.exists:
             return arguments
         values = arguments | self._choices(statement, arguments)
         try:
@@ -218,12 +219,10 @@ class ProofScope:
             return None
         if not guarded and any(map(self.is_refuted, found.given)):
             return None
-        if not all(self.valued(x, depth) for x in arguments.values()):
-            return None
-        if not all(self.have(need, depth) for need in found.needs):
+        if not self._is_admissible(arguments.values(), found.needs, depth):
             return None
         claim = found.then if part is None else conjuncts(found.then)[part]
-        if not all(self.have(part, depth) for hypothesis in found.given for part in conjuncts(hypothesis)):
+        if not self._have_all(found.given, depth):
             if not guarded:
                 return None
             claim = ~reduce(Term.__and__, found.given) | claim
@@ -231,8 +230,16 @@ class ProofScope:
             return None
         self.done.add(key)
         if statement.exists:
-            self.chosen += ((frozenset(values[name].name for name in statement.exists), claim),)
+            fresh = frozenset(values[variable].name for variable in statement.exists)
+            self.chosen += ((fresh, claim),)
         return values
+
+    def _is_admissible(self, arguments: Iterable[Term], needs: Iterable[Term], depth: int) -> bool:
+        """Whether the arguments of a law are shown to be defined, and to meet its side conditions."""
+        return all(self.valued(x, depth) for x in arguments) and all(self.have(need, depth) for need in needs)
+
+    def _have_all(self, hypotheses: Iterable[Term], depth: int) -> bool:
+        return all(self.have(part, depth) for hypothesis in hypotheses for part in conjuncts(hypothesis))
 
     def _choices(self, statement: Statement, arguments: Mapping[str, Term]) -> dict[str, Term]:
         """A new variable for each that a law says to exist."""

@@ -86,13 +86,15 @@ class _State:
         self.sequences = sequences_of(scope, gap)
         starts = {x: self.statement.sequences[x.name].start for x in self.sequences if len(x.shape) == 1}
         self.asked = queries(scope, gap, *(x[STEP + len(own)] for x, own in starts.items()))
-        visited = [term.parts[1] for term in self.asked if term.parts[1:]]
         self.vectors = [x[STEP + lag if lag else STEP] for x, own in starts.items() for lag in range(len(own))]
-        # A momentum starts at 0 or at a gradient. It is a point only if a function is queried at it.
-        of_points = [x for x, own in starts.items() if scope.root.form(own[0]) and not asks_a_function(own[0])]
-        points = [x for x in self.vectors if x.parts[0] in of_points or x in visited]
-        self.points = points or self.vectors[:1]
+        self.points = self._points({x: own[0] for x, own in starts.items()}) or self.vectors[:1]
         self.anchor = self._anchor([scope.root.normalised(own[0]) for own in starts.values()])
+
+    def _points(self, firsts: dict[Term, Term]) -> list[Term]:
+        """A momentum starts at 0 or at a gradient. It is a point only if a function is queried at it."""
+        visited = [term.parts[1] for term in self.asked if term.parts[1:]]
+        of_points = [x for x, first in firsts.items() if self.scope.root.form(first) and not asks_a_function(first)]
+        return [x for x in self.vectors if x.parts[0] in of_points or x in visited]
 
     def _anchor(self, starts: list[Term]) -> Term:
         """The point that the others are measured from."""
@@ -157,12 +159,16 @@ class _State:
         measure = next(filter(_is_of_state, self.gap), ())
         return _length(*(atom.term for atom in measure)) if len(measure) == 2 else 0
 
+    def _valued_points(self, functions: list[Term]) -> list[Term]:
+        """The points of each sequence at which the value of a function is asked for."""
+        sequences = [x.parts[0] for x in self.points if any(f(x) in self.asked for f in functions)]
+        return [x for x in self.points if x.parts[0] in sequences]
+
     def measures(self, with_gradients: bool) -> list[Term]:
         """Values above the anchor's, inner products of the state's vectors, and a constant."""
         functions: list[Term] = [f for f in self.statement.functions.values() if is_function(f) and not is_indicator(f)]
         functions = [f for f in functions if class_of(f).oracle.value]
-        read = [x.parts[0] for x in self.points if any(f(x) in self.asked for f in functions)]
-        valued = [x for x in self.points if x.parts[0] in read]
+        valued = self._valued_points(functions)
         points = valued if valued and not with_gradients else self.points
         lengths = [(f(x) - f(self.anchor), 0) for f in functions for x in points]
         vectors = self._differences()

@@ -52,6 +52,7 @@ class _Sampled:
         self.quadratics = [*self.targets, *(offer.quadratic for offer in self.offers)]
 
     def program(self, shape: Shape, ansatz: Ansatz) -> SampledProgram:
+        """The stage's inequality at sampled parameters, linear in the ansatz's coefficients and the multipliers."""
         scope, stage = self.scope, self.stage
         weights = [[scope.form(by * at_step(w, at)) for _, w, _ in ansatz] for at, by in stage.steps]
         region = Region(scope, parameters(scope.algebra, self.quadratics, itertools.chain(*weights)))

@@ -113,6 +113,7 @@ def pair(a: Atom, b: Atom) -> Measure:
 
 
 def layout(quadratics: Iterable[Quadratic]) -> Layout:
+    """Sorts the measures by what a remainder may keep: nothing, a signed multiple, or an entry of a Gram matrix."""
     measures = dict.fromkeys(measure for own in quadratics for measure in own)
     squared = [m[0] for m in measures if len(m) == 2 and m[0] is m[1]]
     zero, signed = list[Measure](), list[Measure]()

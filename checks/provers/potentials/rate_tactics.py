@@ -111,6 +111,7 @@ def is_linear(scope: ProofScope, goal: Term) -> bool:
 
 
 def by_classes(scope: ProofScope, goal: Term, depth: int, has_value: Callable[[], bool]) -> Fact | None:
+    """Proves an inequality or a membership from the inequalities of function classes, by each tactic in turn."""
     note_sorts(scope, goal)
     if not _is_ours(scope, goal):
         return None

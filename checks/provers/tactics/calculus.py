@@ -28,6 +28,8 @@ from ..core.goal_parts import atoms_of, compared, gap_of, inequality, is_power, 
 from ..core.scope import ProofScope
 from .smt_tactic import by_z3
 
+_ABOVE_PI = Fraction("3.1416")
+
 
 def _curved(scope: ProofScope, goal: Term) -> list[Term]:
     atoms = atoms_of(scope.algebra, goal)
@@ -146,6 +148,29 @@ def _range(scope: ProofScope, x: Variable, sizes: list[Fraction]) -> dict[str, T
     return None if greatest is None else {f"least {x.name}": least, f"greatest {x.name}": greatest}
 
 
+def _box(scope: ProofScope, goal: Term, variables: list[Variable]) -> dict[str, Term] | None:
+    """Proved bounds on each variable, from among 0, the constants of the hypotheses and a few multiples of π."""
+    stated = [fact.claim for fact in relevant(scope, goal, 3) if fact.step.rule != "law"]
+    constants = {c for term in outside_loops(*stated) if (c := constant(term)) is not None}
+    if scope.kernel.statement.uses("pi"):
+        scope.add(scope.step("intervals", apply("pi") < number(_ABOVE_PI), cites=[], modulo=[]))
+        constants |= {_ABOVE_PI * Fraction(n, 4) for n in (1, 2, 4, 8)}
+    sizes = [Fraction(0), *sorted(constants)[:8]]
+    box: dict[str, Term] = {}
+    for x in variables:
+        if (ends := _range(scope, x, sizes)) is None:
+            return None
+        box |= ends
+    return box
+
+
+def _is_constraint(fact: Fact, goal: Term) -> bool:
+    """Whether it is an inequality in the goal's variables alone, with no sequence, and not an instance of a law."""
+    if not inequality(fact.claim) or not fact.claim.free <= goal.free or fact.step.rule == "law":
+        return False
+    return not any(node.type.kind is Kind.SEQUENCE for node in walk(fact.claim))
+
+
 def by_intervals(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """By branch and bound in Arb, over a box whose ends are among the constants of the hypotheses."""
     variables = list(dict.fromkeys(node for node in walk(goal) if isinstance(node, Variable) and node.sort != "index"))
@@ -153,21 +178,13 @@ def by_intervals(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
         return None
     if variables and not _curved(scope, goal):
         return None
-    stated = [fact for fact in relevant(scope, goal, 3) if fact.step.rule != "law"]
-    constants = {c for term in outside_loops(*(fact.claim for fact in stated)) if (c := constant(term)) is not None}
-    if scope.kernel.statement.uses("pi"):
-        scope.add(scope.step("intervals", apply("pi") < number(Fraction("3.1416")), cites=[], modulo=[]))
-        constants |= {Fraction("3.1416") * Fraction(n, 4) for n in (1, 2, 4, 8)}
-    box: dict[str, Term] = {}
-    for x in variables:
-        if (ends := _range(scope, x, [Fraction(0), *sorted(constants)[:8]])) is None:
-            return None
-        box |= ends
-    plain = [f for f in scope.facts if inequality(f.claim) and f.claim.free <= goal.free and f.step.rule != "law"]
-    plain = [f for f in plain if not any(node.type.kind is Kind.SEQUENCE for node in walk(f.claim))]
-    patience = scope.session.left / 2
-    before = scope.kernel.context.budget.spent
-    if found := scope.step("intervals", goal, cites=plain, modulo=[], terms=box, patience=patience):
+    if (box := _box(scope, goal, variables)) is None:
+        return None
+    constraints = [fact for fact in scope.facts if _is_constraint(fact, goal)]
+    patience, budget = scope.session.left / 2, scope.kernel.context.budget
+    before = budget.spent
+    if found := scope.step("intervals", goal, cites=constraints, modulo=[], terms=box, patience=patience):
         scope.session.patience[found] = patience
-    scope.session.starved += scope.kernel.context.budget.spent - before > patience
+    if budget.spent - before > patience:
+        scope.session.starved += 1
     return found

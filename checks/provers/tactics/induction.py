@@ -156,6 +156,17 @@ def horizon(scope: ProofScope, goal: Term) -> Term:
     return scope.root.normalised(reduce(Term.__add__, stepping, number(max(2, ahead + 1))))
 
 
+def _as_loop_to_step(scope: ProofScope, reduction: Term, n: Variable) -> Term:
+    """Σ x_i, Π x_i, Σ x_i·y_i or √(Σ x_i²), over a range that has t where the length of the vectors has n."""
+    x, y = reduction.parts[0], reduction.parts[-1]
+    index = scope.root.context.index(reduction.free)
+    length = substitute(x.shape[0], {n.name: STEP})
+    if reduction.op in ("sum", "prod"):
+        return over(reduction.op, index, length, entry(x, index))
+    inner_product = over("sum", index, length, entry(x, index) * entry(y, index))
+    return apply("sqrt", inner_product) if reduction.op == "norm" else inner_product
+
+
 def _in_ranges(scope: ProofScope, term: Term, n: Variable) -> Term:
     """With t for a size, where a reduction over a vector of that length stops at t too."""
     is_array = bool(term.shape) and not isinstance(term, Over) and not is_apply(term, "step", "mpow")
@@ -163,11 +174,7 @@ def _in_ranges(scope: ProofScope, term: Term, n: Variable) -> Term:
         return term
     vectors = [part for part in term.parts if len(part.shape) == 1 and n.name in part.shape[0].free]
     if vectors and is_apply(term, "sum", "prod", "matmul", "norm") and len(vectors) == len(term.parts):
-        index, length = scope.root.context.index(term.free), substitute(vectors[0].shape[0], {n.name: STEP})
-        x = entry(vectors[0], index)
-        body = x if term.op in ("sum", "prod") else x * entry(vectors[-1], index)
-        whole = over("prod" if term.op == "prod" else "sum", index, length, body)
-        return apply("sqrt", whole) if term.op == "norm" else whole
+        return _as_loop_to_step(scope, term, n)
     return STEP if term is n else term.with_parts(_in_ranges(scope, part, n) for part in term.parts)
 
 

@@ -22,6 +22,7 @@ def by_facts(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
 
 
 def by_laws(scope: ProofScope, goal: Term, depth: int, wide: bool = False) -> Fact | None:
+    """Adds the instances of laws that the goal's terms trigger, and then asks z3. `wide` brings in more laws."""
     # A contradiction has no atoms of its own, so the facts say what it is about.
     about = [goal] if atoms_of(scope.algebra, goal) else [goal, *(fact.claim for fact in scope.facts)]
     has_arrays = not scope.on_eigenvalue and bool(letters_of(scope.algebra, *about))

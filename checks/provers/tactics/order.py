@@ -90,6 +90,7 @@ def _for_equation(scope: ProofScope, goal: Term) -> Listed:
 
 
 def tactics_for(scope: ProofScope, goal: Term) -> Listed:
+    """The tactics for a goal of this form, in the order to try them, each with the least depth that it needs."""
     goal = bare(goal)
     if is_apply(goal, "and"):
         return [(0, logic_tactics.by_parts), (3, induction.by_induction)]

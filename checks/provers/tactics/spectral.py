@@ -38,23 +38,35 @@ def _core(scope: ProofScope, M: Term) -> Term | None:
     return piece(found.pop()) if len(found) == 1 else None
 
 
+def _matrices_in(scope: ProofScope, goal: Term) -> list[Term]:
+    """Those that occur in the inner products and traces of the goal."""
+    gap = scope.form(goal.parts[0] - goal.parts[1])
+    products = [atom.term for atom in normal_form.scalars_in(gap) if atom.word]
+    return [atom.term for atom in letters_of(scope.algebra, *products) if len(atom.term.shape) == 2]
+
+
+def _common_core(scope: ProofScope, goal: Term, matrices: list[Term]) -> Iterator[Term]:
+    """The one H that the matrix functions are of. With no such function, each H whose norm or spectrum is in play."""
+    measured = [a.term.parts[0] for a in pool_of(scope, goal) if is_apply(a.term, "norm", "eigmin", "eigmax")]
+    cores = dict.fromkeys(_core(scope, M.parts[0]) for M in matrices if _is_matrix_function(M))
+    if len(cores) > 1 or all(map(_is_matrix_function, matrices)):
+        return
+    if not cores:
+        cores = dict.fromkeys(_core(scope, M) for M in measured if len(M.shape) == 2)
+    yield from (H for H in cores if H is not None and _is_symmetric(scope, H))
+
+
 def _candidates(scope: ProofScope, goal: Term) -> Iterator[Term]:
     """Symmetric matrices that all the goal's words may be functions of, or one rectangular matrix."""
-    top = [atom for atom in normal_form.scalars_in(scope.form(goal.parts[0] - goal.parts[1])) if atom.word]
-    letters = [
-        atom.term for atom in letters_of(scope.algebra, *(atom.term for atom in top)) if len(atom.term.shape) == 2
-    ]
-    bases = [M for M in letters if not _is_matrix_function(M)]
-    if len(bases) == 1:
-        yield bases[0]
-        if not _is_symmetric(scope, bases[0]):
-            yield from (bases[0].T @ bases[0], bases[0] @ bases[0].T)
+    matrices = _matrices_in(scope, goal)
+    bases = [M for M in matrices if not _is_matrix_function(M)]
+    if len(bases) != 1:
+        yield from _common_core(scope, goal, matrices)
         return
-    measured = [a.term for a in pool_of(scope, goal) if is_apply(a.term, "norm", "eigmin", "eigmax")]
-    cores = dict.fromkeys(_core(scope, M.parts[0]) for M in letters if _is_matrix_function(M))
-    if len(cores) <= 1 and bases:
-        cores = cores or dict.fromkeys(_core(scope, M.parts[0]) for M in measured if len(M.parts[0].shape) == 2)
-        yield from (M for M in cores if M is not None and _is_symmetric(scope, M))
+    (A,) = bases
+    yield A
+    if not _is_symmetric(scope, A):
+        yield from (A.T @ A, A @ A.T)
 
 
 def _cut(word: Word, S: Word, size: Term) -> int | None:
@@ -160,6 +172,14 @@ def _through_gram_matrices(scope: ProofScope, goal: Term, S: Term) -> None:
             scope.law("gram_pseudo_inverse", A=A if fits(A, S) else A.T)
 
 
+def _note_definiteness(scope: ProofScope, S: Term, v: Term, strict: bool) -> None:
+    """The sign of v @ S @ v. A strict goal is worth a deeper try at showing that S is definite."""
+    if scope.knows(apply("is_psd", S)) and scope.have(apply("is_psd", S)):
+        scope.add(scope.step("plain", v @ S @ v >= 0))
+    if scope.have(apply("is_pd", S), 2 if strict else 0) and scope.law("definite_form", S=S, x=v):
+        scope.law("zero_length", x=v)
+
+
 def _by_eigenvalue(scope: ProofScope, goal: Term, S: Term, depth: int) -> Fact | None:
     """Writes the gap as trace(M), and shows that v @ M @ v is not negative for a unit eigenvector v of S."""
     gap, strict = gap_of(goal)
@@ -181,10 +201,7 @@ def _by_eigenvalue(scope: ProofScope, goal: Term, S: Term, depth: int) -> Fact |
     if not chosen:
         return None
     v = chosen["v"]
-    if scope.knows(apply("is_psd", S)) and scope.have(apply("is_psd", S)):
-        scope.add(scope.step("plain", v @ S @ v >= 0))
-    if scope.have(apply("is_pd", S), 2 if strict else 0) and scope.law("definite_form", S=S, x=v):
-        scope.law("zero_length", x=v)
+    _note_definiteness(scope, S, v, strict)
     _carry(scope, goal & (v @ M @ v >= 0), [v])
     return _finish(scope, goal, v @ M @ v, None if x is None else v @ x, depth)
 

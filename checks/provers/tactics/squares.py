@@ -51,6 +51,7 @@ class Kind:
 
 
 Member = tuple[Monomial, Term | None]  # a monomial times a vector or a matrix
+Seed = tuple[tuple[Term, ...], Term | None, Term | None, list[Monomial]]  # facts, P, x, and the monomials of facts·xᵀPx
 
 
 def _inner(metric: Term | None, x: Term | None, y: Term | None) -> Term:
@@ -71,17 +72,25 @@ def _ends(atom: Atom) -> Iterator[Word]:
             yield from (turn[-n:] for n in range(1, longest + 1))
 
 
+def _behind_inverses(scope: ProofScope, terms: list[Term], arrays: list[Term]) -> list[Term]:
+    """M @ x, for each inverse or root M in the terms and each array x of at most three letters."""
+    matrices = [atom.term for atom in letters_of(scope.algebra, *terms) if is_apply(atom.term, "inv", "sqrtm", "pinv")]
+    return [M @ x for M in matrices for x in arrays if fits(M, x) and all(len(word) < 4 for _, word in scope.form(x))]
+
+
+def _embedded(scope: ProofScope, metrics: list[Term], arrays: list[Term]) -> list[Term]:
+    """Each array, put in the place of each block of the metrics that it fits."""
+    embeddings = [atom.term for atom in letters_of(scope.algebra, *metrics) if atom.kind == "embedding"]
+    return [E @ x for E in embeddings for x in arrays if len(E.shape) == 2 and fits(E, x)]
+
+
 def _arrays(scope: ProofScope, goal: Term, pool: Atoms, metrics: list[Term]) -> list[Term]:
     """The ends of the words in play, also behind an inverse or a root."""
-    words = [end for atom in pool for end in _ends(atom)]
-    found = [piece(word) for word in dict.fromkeys(words) if not any(map(is_vector, word[:-1]))]
+    words = dict.fromkeys(end for atom in pool for end in _ends(atom))
+    found = [piece(word) for word in words if not any(map(is_vector, word[:-1]))]
     found += [apply("eye", M.shape[0]) for M in found if len(M.shape) == 2]
-    functions = [
-        atom.term for atom in letters_of(scope.algebra, goal, *metrics) if is_apply(atom.term, "inv", "sqrtm", "pinv")
-    ]
-    found += [M @ x for M in functions for x in found if fits(M, x) and all(len(word) < 4 for _, word in scope.form(x))]
-    places = [atom.term for atom in letters_of(scope.algebra, *metrics) if atom.kind == "embedding"]
-    found += [E @ x for E in places for x in found if len(E.shape) == 2 and fits(E, x)]
+    found += _behind_inverses(scope, [goal, *metrics], found)
+    found += _embedded(scope, metrics, found)
     distinct = {frozenset(form.items()): x for x in found if len(form := scope.form(x)) == 1}
     return list(distinct.values())[:40]
 
@@ -120,22 +129,27 @@ class _Search:
     def __init__(self, scope: ProofScope, goal: Term, target: Form) -> None:
         self.scope, self.target, self.algebra = scope, target, scope.algebra
         pool = pool_of(scope, goal)
-        matrices: list[Term | None] = [None, *semidefinite_matrices(scope, goal, pool)]
+        metrics = semidefinite_matrices(scope, goal, pool)
         self.signed = {a for a in pool if a.kind != "group" and scope.knowledge.signs(a.term) <= NONNEGATIVE}
         facts, self.zeros = _known(scope, goal)
         self.weights = {own: self.algebra.product(*map(scope.form, own)) for own in self._products(facts)}
-        arrays = _arrays(scope, goal, pool, [M for M in matrices if M is not None])
-        bases = [(None, None), *((P, x) for P in matrices for x in arrays if P is None or fits(P, x))]
-        self.seeds: list[tuple[tuple[Term, ...], Term | None, Term | None, list[Monomial]]] = []
-        for factors, weight in self.weights.items():
-            takes_arrays = len(factors) == 1 or not any(atom.word for atom in normal_form.scalars_in(weight))
-            for P, x in bases if takes_arrays else bases[:1]:
-                square = self.algebra.times(weight, scope.form(_inner(P, x, x)))
-                self.seeds.append((factors, P, x, [monomial for monomial, _ in square]))
+        self.seeds = self._seeds(metrics, _arrays(scope, goal, pool, metrics))
         self.members: dict[Kind, dict[Member, None]] = {Kind((f,), (), None, ()): {((), None): None} for f in facts}
         self.multiples: dict[tuple[Term, Monomial], Form] = {(gap, ()): scope.form(gap) for gap in self.zeros}
         self._entries: dict[tuple[Kind, Member, Member], Form] = {}
         self._seen: set[Monomial] = set()
+
+    def _seeds(self, metrics: list[Term], arrays: list[Term]) -> list[Seed]:
+        """Each product of facts, times 1 and times the square of each array in each metric."""
+        bases: list[tuple[Term | None, Term | None]] = [(None, None), *((None, x) for x in arrays)]
+        bases += [(P, x) for P in metrics for x in arrays if fits(P, x)]
+        seeds: list[Seed] = []
+        for factors, weight in self.weights.items():
+            takes_arrays = len(factors) == 1 or not any(atom.word for atom in normal_form.scalars_in(weight))
+            for P, x in bases if takes_arrays else bases[:1]:
+                square = self.algebra.times(weight, self.scope.form(_inner(P, x, x)))
+                seeds.append((factors, P, x, [monomial for monomial, _ in square]))
+        return seeds
 
     def _products(self, facts: list[Term]) -> list[tuple[Term, ...]]:
         """Of no fact, of one, and of a short one with another."""
@@ -167,18 +181,23 @@ class _Search:
         wanted = [m for m in dict.fromkeys(in_play) if m not in self._seen]
         self._seen.update(wanted)
         self.scope.root.context.budget.spend(1500 * len(wanted) * sum(len(seed[3]) for seed in self.seeds))
-        for factors, P, x, own in self.seeds:
-            shape = () if x is None else tuple(map(self.algebra.size, x.shape))
-            for quotient in _quotients(wanted, own):
-                odd = tuple((atom, 1) for atom, e in quotient if e % 2)
-                # An inner product that is a square is better taken as one, mixed with other vectors.
-                is_lone_product = x is None and len(odd) == 1 and odd[0][0].word
-                if not is_lone_product and all(atom in self.signed for atom, _ in odd):
-                    half = tuple((atom, e // 2) for atom, e in quotient if e > 1)
-                    self.members.setdefault(Kind(factors, odd, P, shape), {})[half, x] = None
+        for seed in self.seeds:
+            self._add_squares(seed, wanted)
         for gap in self.zeros:
             for quotient in _quotients(wanted, [m for m, _ in self.scope.form(gap)]):
                 self.multiples[gap, quotient] = self.algebra.times(normal_form.single(quotient), self.scope.form(gap))
+
+    def _add_squares(self, seed: Seed, wanted: list[Monomial]) -> None:
+        """Writes each wanted monomial as one of the seed's times odd·half², where no atom of `odd` may be negative."""
+        factors, P, x, monomials = seed
+        shape = () if x is None else tuple(map(self.algebra.size, x.shape))
+        for quotient in _quotients(wanted, monomials):
+            odd = tuple((atom, 1) for atom, e in quotient if e % 2)
+            # An inner product that is a square is better taken as one, mixed with other vectors.
+            is_lone_product = x is None and len(odd) == 1 and odd[0][0].word
+            if not is_lone_product and all(atom in self.signed for atom, _ in odd):
+                half = tuple((atom, e // 2) for atom, e in quotient if e > 1)
+                self.members.setdefault(Kind(factors, odd, P, shape), {})[half, x] = None
 
     def _all_entries(self) -> Iterator[Form]:
         for kind, members in self.members.items():
@@ -188,16 +207,21 @@ class _Search:
         sizes = [len(members) for members in self.members.values()]
         return sum(n * (n + 1) // 2 for n in sizes) <= _MOST_ENTRIES and max(sizes, default=0) <= _LARGEST_BLOCK
 
+    def _signs(self, members: dict[Kind, list[Member]]) -> dict[object, set[bool]]:
+        """The signs that each monomial can have in the sum less the target. True stands for positive."""
+        signs: dict[object, set[bool]] = {part: {c < 0} for part, c in self.target.items()}
+        signs |= {part: {True, False} for form in self.multiples.values() for part in form}
+        for kind, own in members.items():
+            for a, b in itertools.combinations_with_replacement(own, 2):
+                for part, c in self.entry(kind, a, b).items():
+                    signs.setdefault(part, set()).update({c > 0} if a is b else {True, False})
+        return signs
+
     def usable(self) -> dict[Kind, list[Member]]:
         """Without the squares that would bring in a monomial that nothing could cancel."""
         members = {kind: list(own) for kind, own in self.members.items()}
         while True:
-            signs: dict[object, set[bool]] = {part: {c < 0} for part, c in self.target.items()}
-            signs |= {part: {True, False} for form in self.multiples.values() for part in form}
-            for kind, own in members.items():
-                for a, b in itertools.combinations_with_replacement(own, 2):
-                    for part, c in self.entry(kind, a, b).items():
-                        signs.setdefault(part, set()).update({c > 0} if a is b else {True, False})
+            signs = self._signs(members)
             self.scope.root.context.budget.spend(20_000 * sum(len(own) ** 2 for own in members.values()) / 4)
             kept = {
                 k: [a for a in own if all(len(signs[p]) == 2 for p in self.entry(k, a, a))]
@@ -208,6 +232,7 @@ class _Search:
             members = kept
 
     def solve(self, strict: bool) -> Term | None:
+        """The target as Σ facts·squares + Σ multiples of equations, by one semidefinite program, or None."""
         members = self.usable()
         rows: dict[object, int] = {}
 

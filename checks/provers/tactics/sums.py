@@ -209,22 +209,29 @@ def by_terms(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     return None
 
 
+def _rewrite_terms(scope: ProofScope, total: Over, equations: list[Fact]) -> None:
+    """Adds that the sum equals that of simpler terms, if the equations at a general index change its term."""
+    i = scope.session.fresh("i", "natural")
+    inner = scope.child(i < total.stop)
+    for fact in equations:
+        own = inner.instance(fact, i)
+        if own is not None and any(is_apply(bare(side), "norm") for side in bare(own.claim).parts):
+            inner.add(inner.show(apply("eq", *(side**2 for side in bare(own.claim).parts)), 1))
+    body = substitute(total.body, {total.index.name: i})
+    if inner.form(body) != scope.form(body):
+        plainer = substitute(inner.algebra.normalised(body), {i.name: total.index})
+        scope.add(_summed(scope.child(), total.stop, total.index, apply("eq", total.body, plainer), 1))
+
+
 def by_rewriting_terms(scope: ProofScope, goal: Term, depth: int) -> Fact | None:
     """An equation about every index, such as that each row has length 1, simplifies the terms of a sum."""
     loops = ((fact, as_loop(scope.root, fact.claim)) for fact in scope.facts)
     equations = [fact for fact, loop in loops if loop is not None and is_apply(bare(loop.body), "eq")]
     sums = [atom.term for atom in atoms_of(scope.algebra, goal) if isinstance(atom.term, Over) and is_sum(atom)]
     count = len(scope.facts)
-    for total in (total for total in sums[:6] if equations and scope.once("rewritten", total)):
-        inner = scope.child((i := scope.session.fresh("i", "natural")) < total.stop)
-        for fact in equations:
-            own = inner.instance(fact, i)
-            if own is not None and any(is_apply(bare(side), "norm") for side in bare(own.claim).parts):
-                inner.add(inner.show(apply("eq", *(side**2 for side in bare(own.claim).parts)), 1))
-        body = substitute(total.body, {total.index.name: i})
-        if inner.form(body) != scope.form(body):
-            plainer = substitute(inner.algebra.normalised(body), {i.name: total.index})
-            scope.add(_summed(scope.child(), total.stop, total.index, apply("eq", total.body, plainer), 1))
+    for total in sums[:6]:
+        if equations and scope.once("rewritten", total):
+            _rewrite_terms(scope, total, equations)
     return scope.show(goal, depth) if len(scope.facts) > count else None
 
 
@@ -258,22 +265,34 @@ def _halves(scope: ProofScope, body: Term) -> tuple[Term, Term] | None:
     return to_term(normal_form.single(odd)), to_term(normal_form.single(half))
 
 
+def _cauchy_schwarz(scope: ProofScope, pool: Atoms, weights: Term, x: Term, y: Term, is_unweighted: bool) -> None:
+    """For the inner product x @ diag(weights) @ y, if its sums are in play and no weight is negative."""
+    mixed = atoms_of(scope.root, x @ (apply("diag", weights) @ y))
+    in_play = all(atom in pool for atom in mixed if is_sum(atom))
+    if not (in_play and scope.valued(x @ y, 0) and scope.have(weights >= 0)):
+        return
+    if is_unweighted and scope.law("gram_two", part=0, x=x, y=y):
+        return
+    scope.law("gram_weighted", P=apply("diag", weights), x=x, y=y)
+
+
 def _gram(scope: ProofScope, pool: Atoms, index: Term, summands: list[tuple[Term, Term]]) -> None:
     """The Gram inequality between the sums of w*u**2, w*u*v and w*v**2."""
     ones = [(length, number(1)) for length in dict.fromkeys(length for length, _ in summands)]
     split = [(length, *found) for length, body in summands + ones if (found := _halves(scope, body)) is not None]
     for (length, w, u), (other, weight, v) in itertools.combinations(split, 2):
-        if w is weight and same_shape((length,), (other,)):
-            P, *vectors = (
-                scope.root.normalised(over("array", index, length, body)) for body in (w, u, v, abs(u), abs(v))
-            )
-            for x, y in (vectors[:2], vectors[2:]):
-                mixed = atoms_of(scope.root, x @ (apply("diag", P) @ y))
-                in_play = all(atom in pool for atom in mixed if is_sum(atom))
-                if not (in_play and scope.valued(x @ y, 0) and scope.have(P >= 0)):
-                    continue
-                if w is not number(1) or not scope.law("gram_two", part=0, x=x, y=y):
-                    scope.law("gram_weighted", P=apply("diag", P), x=x, y=y)
+        if w is not weight or not same_shape((length,), (other,)):
+            continue
+        arrays = (over("array", index, length, body) for body in (w, u, v, abs(u), abs(v)))
+        weights, x, y, abs_x, abs_y = map(scope.root.normalised, arrays)
+        _cauchy_schwarz(scope, pool, weights, x, y, is_unweighted=w is number(1))
+        _cauchy_schwarz(scope, pool, weights, abs_x, abs_y, is_unweighted=w is number(1))
+
+
+def _indices_near(scope: ProofScope, goal: Term) -> list[Term]:
+    """Those that the goal and the facts near it use."""
+    truths = [goal, *(fact.claim for fact in relevant(scope, goal, 2))]
+    return [i for truth in truths for i, _ in indices(scope, truth)[0]]
 
 
 def sum_laws(scope: ProofScope, goal: Term) -> None:
@@ -286,7 +305,7 @@ def sum_laws(scope: ProofScope, goal: Term) -> None:
     _sum_facts(scope, pool if sums else {})
     index = scope.root.context.index(frozenset().union(*(atom.term.free for atom in pool)))
     summands = [found for atom in sums if scope.knows((found := _summand(atom, index))[0] >= 1)]
-    points = [i for truth in (goal, *(f.claim for f in relevant(scope, goal, 2))) for i, _ in indices(scope, truth)[0]]
+    points = _indices_near(scope, goal)
     for length, body in summands:
         for at in list(dict.fromkeys((*scope.points, *points)))[:3]:
             if scope.knows(at < length):

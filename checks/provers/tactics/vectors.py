@@ -55,20 +55,36 @@ def _stated(scope: ProofScope, goal: Term) -> list[Term]:
     return list(outside_loops(goal, *(fact.claim for fact in relevant(scope, goal, 2) if _is_stated(fact))))
 
 
-def vectors_of(scope: ProofScope, goal: Term, pool: Atoms) -> list[Term]:
-    """Those under a norm or in an inner product, as they were written, and then the ends of words."""
+def _written_vectors(scope: ProofScope, goal: Term) -> list[Term]:
+    """Those under a norm or in an inner product, as they were written."""
     written = []
     for term in _stated(scope, goal):
         if not term.shape and is_apply(term, "norm", "matmul"):
             written += [part for part in term.parts if len(part.shape) == 1]
-    inner = [t for t in outside_loops(*written) if len(t.shape) == 1 and is_apply(t, "matmul", "sub", "add")]
-    inner = [t for t in inner if not is_function(t)]
-    inner += [t.parts[1] for t in inner if is_apply(t, "matmul") and len(t.parts[1].shape) == 1]
+    return written
+
+
+def _subvectors(vectors: list[Term]) -> list[Term]:
+    """The sums, differences and products inside these vectors, and then the x of each product A @ x."""
+    compound = [x for x in outside_loops(*vectors) if len(x.shape) == 1 and is_apply(x, "matmul", "sub", "add")]
+    compound = [x for x in compound if not is_function(x)]
+    operands = [x.parts[1] for x in compound if is_apply(x, "matmul") and len(x.parts[1].shape) == 1]
+    return compound + operands
+
+
+def _word_ends(pool: Atoms) -> list[Word]:
+    """Up to half of each inner product, from either end and the shortest first; then inv(A) @ x and sqrtm(A) @ x."""
     words = [word for atom in pool if atom.kind == "word" for word in (atom.word, flipped(atom.word))]
     ends = sorted((word[-n:] for word in words for n in range(1, len(word) // 2 + 1)), key=len)
     solved = [word[-2:] for word in words if is_apply(word[-2][0].term, "inv", "sqrtm")]
+    return ends + solved
+
+
+def vectors_of(scope: ProofScope, goal: Term, pool: Atoms) -> list[Term]:
+    """Those under a norm or in an inner product, as they were written, and then the ends of words."""
+    written = _written_vectors(scope, goal)
     measured = [a.term.parts[0] for a in pool if is_apply(a.term, "norm") and len(a.term.parts[0].shape) == 1]
-    found = _plainest(scope, [*written, *measured, *map(piece, ends + solved), *inner])
+    found = _plainest(scope, [*written, *measured, *map(piece, _word_ends(pool)), *_subvectors(written)])
     return [x for x in found if scope.valued(x, 0)][:_MOST_VECTORS]
 
 

@@ -87,6 +87,16 @@ class _Ray:
         batch = self.drawn.select(self.lanes) if self.drawn else patterned(arena.space, site, self.picks[:, self.lanes])
         return batch, swept
 
+    def _estimator(self, batch: Batch, swept: Integers) -> Estimator:
+        """The same one for every length if they share a run, and otherwise a new one."""
+        if self._evaluator is None or not self.shares_run:
+            # As a variable, an integer lets a long sum be evaluated at once.
+            integers = batch.fixed if self.shares_run else batch.fixed | swept
+            sequences = self.arena.statement.sequences
+            self._evaluator = Estimator(FLOATS, sequences, batch.values | integers, self.arena.budget.share())
+            self._evaluator.most_runs = MAX_RUNS
+        return self._evaluator
+
     def margins(self, length: int, deadline: float) -> Array:
         """A row for the relative margin, and one for the plain gap of each inequality; a column for each lane.
 
@@ -102,14 +112,7 @@ class _Ray:
             return unknown
         batch, swept = found
         with FLOATS.active():
-            if self._evaluator is None or not self.shares_run:
-                # As a variable, an integer lets a long sum be evaluated at once.
-                integers = batch.fixed if self.shares_run else batch.fixed | swept
-                self._evaluator = Estimator(
-                    FLOATS, statement.sequences, batch.values | integers, self.arena.budget.share()
-                )
-                self._evaluator.most_runs = MAX_RUNS
-            evaluator = self._evaluator
+            evaluator = self._estimator(batch, swept)
             evaluator.budget.allowance = evaluator.budget.spent + deadline - self.arena.work
             evaluator.doubts = []
             scope = evaluator.scope(swept if self.shares_run else {})

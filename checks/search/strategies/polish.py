@@ -89,6 +89,14 @@ def _newton(gap: _Gap) -> Array:
     return x
 
 
+def _can_polish(batch: Batch, goal: Term) -> bool:
+    """Whether the goal compares finite sides, and the batch has few parameters, all of rational families."""
+    if not is_apply(goal, "lt", "le", "gt", "ge", "ne") or any(side.type.kind is Kind.INFINITE for side in goal.parts):
+        return False
+    is_rational = set(batch.families.values()) <= _RATIONAL_FAMILIES
+    return is_rational and sum(x.size for x in batch.parameters.values()) <= _MOST_PARAMETERS * batch.lanes
+
+
 class Polisher:
     def __init__(self, arena: Arena) -> None:
         self.arena = arena
@@ -97,22 +105,24 @@ class Polisher:
 
     def follow(self, best: Batch, margins: Array, swept: Integers, goal: Term) -> Iterator[None]:
         """Takes up the lanes that floats cannot judge: those near 0, and failures that miss an equation."""
+        yield from self._solve_equations(best, margins, swept)
+        if _can_polish(best, goal := bare(goal)):
+            yield from self._polish_ties(best, margins, swept, goal)
+
+    def _solve_equations(self, best: Batch, margins: Array, swept: Integers) -> Iterator[None]:
+        """Rounds the first few failures, and solves the equations of the hypotheses exactly from there."""
         arena = self.arena
-        most_solved = 3 if arena.space.equations else 0
-        for lane in np.flatnonzero(margins < -1e-6)[:most_solved]:
+        if not arena.space.equations:
+            return
+        for lane in np.flatnonzero(margins < -1e-6)[:3]:
             rounded = replace(best, parameters={name: x.round(3) for name, x in best.parameters.items()})
             if (instance := rounded.instance(int(lane), swept)) is not None:
                 arena.try_instance(arena.solver().solve(instance))
                 yield
-        goal = bare(goal)
-        if not is_apply(goal, "lt", "le", "gt", "ge", "ne") or any(
-            side.type.kind is Kind.INFINITE for side in goal.parts
-        ):
-            return
-        plain = set(best.families.values()) <= _RATIONAL_FAMILIES
-        few = sum(x.size for x in best.parameters.values()) <= _MOST_PARAMETERS * best.lanes
-        if not (plain and few):
-            return
+
+    def _polish_ties(self, best: Batch, margins: Array, swept: Integers, goal: Term) -> Iterator[None]:
+        """Each lane whose margin is near 0 and whose direction is new, in random order, within a share of the work."""
+        arena = self.arena
         for lane in arena.rng.permutation(np.flatnonzero(abs(margins) < 1e-9)):
             if self._work > 0.05 * arena.effort.work + 0.1 * arena.work:
                 return

@@ -62,6 +62,19 @@ def _relaxation(model: Model, at_tables: list[Finding]) -> str:
     return ""
 
 
+def _free_scalars(statement: Statement, fixed: Values) -> list[str]:
+    """The scalar variables that are not fixed, nor defined by the fixed ones and those before them."""
+    names: list[str] = []
+    for name, x in statement.variables.items():
+        if not x.shape and name not in with_definitions(statement, fixed | dict.fromkeys(names, 1)):
+            names.append(name)
+    return names
+
+
+def _constant_sizes(statement: Statement) -> list[float]:
+    return sorted({abs(float(c)) for term in statement.terms if (c := constant(term)) and 1e-30 < abs(c) < 1e30})
+
+
 @dataclass
 class Estimation:
     statement: Statement
@@ -181,15 +194,10 @@ class Estimation:
 
     def _parameters(self, fixed: Values, count: int) -> Iterator[Values]:
         """Edges first, since a bound is mostly stretched too far there. Each value is a short fraction."""
-        statement, names = self.statement, list[str]()
-        for name, x in statement.variables.items():
-            if not x.shape and name not in with_definitions(statement, fixed | dict.fromkeys(names, 1)):
-                names.append(name)
-        if not names:
+        statement = self.statement
+        if not (names := _free_scalars(statement, fixed)):
             return
-        constants = sorted(
-            {abs(float(c)) for term in statement.terms if (c := constant(term)) and 1e-30 < abs(c) < 1e30}
-        )
+        constants = _constant_sizes(statement)
         signed = np.array([statement.variables[name].sort == "real" for name in names])
         inside, edge = points_in(lambda points: self._admits(fixed, names, points), signed, constants, self.rng, count)
 

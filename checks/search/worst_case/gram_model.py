@@ -161,6 +161,7 @@ class Model:
         return paired
 
     def take(self, chosen: list[Array]) -> None:
+        """Adds the interpolation inequalities that each family's mask selects, if they are new and not constant."""
         if (len(self.labels) + sum(wanted.sum() for wanted in chosen)) * len(self.vector_units) ** 2 > _MOST_ENTRIES:
             raise ExhaustedError
         for family, taken, wanted in zip(self.families, self.taken, chosen, strict=True):
