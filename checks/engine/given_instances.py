@@ -60,6 +60,7 @@ def _why_unknown(arena: Arena, finding: Finding, view: Opinion | None) -> tuple[
 
 
 def one_instance(subject: Subject, arena: Arena, instance: Instance) -> Decision:
+    """The decision at one instance, which is reported as it was given."""
     finding, view = _examined(arena, instance)
     is_certified = finding.outcome is Outcome.HOLDS
     holds = is_certified or (view is not None and view.confirms)

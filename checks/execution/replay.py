@@ -56,6 +56,7 @@ def replay_entry(entry: Mapping[str, Any]) -> Replay:
 
 
 def replay_decision(statement: Statement, stored: Mapping[str, Any]) -> Replay:
+    """Whether the kernel reaches the stored verdict from the stored certificate."""
     verdict = stored.get("verdict")
     if verdict not in VERDICTS:
         return Replay(False, f"{verdict!r} is not a verdict")
