@@ -225,11 +225,19 @@ def test_a_sort_cannot_depend_on_an_index_around_it(build):
         lm.Claim("c", then=a > build())
 
 
+def test_a_range_in_a_sort_may_name_its_index_like_a_variable():
+    n = lm.size("n")
+    x = lm.vector("x", lm.sum(lambda n: n, 1, n + 1))
+    assert str(lm.Claim("c", then=lm.norm(x) >= 0).statement.declared["x"].shape[0]).startswith("sum(n for n in")
+
+
 def test_sympy_substitutes_inside_our_terms():
     for replaced in (sympy.Eq(a * p, q).subs(p, 2), sympy.Eq(a * p, q).xreplace({p: 2})):
         assert verdict(claim(replaced), {"a": 3, "q": 7}) == "violated"
         assert claim(replaced).statement.variables.keys() == {"a", "q"}
     assert str((a * p).xreplace({p: 2})) == "a*2"
+    M = sympy.MatrixSymbol("M", 2, 2)
+    assert verdict(claim(sympy.Eq(lm.trace(M), 0).subs(M, sympy.ZeroMatrix(2, 2)))) == "proved"
     assert str((a - b).subs({a: b, b: a}, simultaneous=True)) == "b - a"
 
 
@@ -239,6 +247,10 @@ def test_sympy_substitutes_inside_our_terms():
         (lambda: (a + b).subs([(a, b), (b, 1)]), "two readings"),
         (lambda: (a + b).subs([(a, 1), (a, 2)]), "two readings"),
         (lambda: (lm.real("p") - p).subs(p, 3), "leave another `p`"),
+        (lambda: (lm.real("p") - p).xreplace({p: 3}), "leave another `p`"),
+        (lambda: sympy.Eq(lm.real("p") - p, 0).subs(p, 3), "leave another `p`"),
+        (lambda: (lm.real("\N{MICRO SIGN}") - lm.real("μ")).subs(lm.real("μ"), 3), "leave another `μ`"),
+        (lambda: (lm.vector("x", "p") - (x := lm.vector("x", p))).subs(x, 2 * x), "leave another `x`"),
         (lambda: (p * lm.norm(x := lm.vector("x", p))).subs(x.shape[0], 3), "leave another `p`"),
         (lambda: (p * lm.norm(lm.vector("x", p))).subs(lm.size("p"), 3), "leave another `p`"),
         (lambda: (a * b).subs([(a, 2), (2 * b, 1)]), "two readings"),

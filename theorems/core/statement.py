@@ -267,14 +267,18 @@ def _check_step(statement: Statement) -> None:
 
 def _check_sorts(statement: Statement) -> None:
     """A variable is declared once, outside every range. There an index would be read as another name."""
+    loose: dict[Term, frozenset[Term]] = {}  # the indices that no range in a term binds
     for x in statement.terms:
-        for part in x.parts if isinstance(x, Variable) else ():
-            for node in walk(part):
-                if isinstance(node, Variable) and node.sort == "index" and node.name in part.free:
-                    raise ClaimError(
-                        f"the index `{node}` is used outside its range or sequence, in the sort of `{x}`",
-                        "Declare one variable for each value, in a Python loop.",
-                    )
+        loose[x] = frozenset().union(*(loose[part] for part in x.parts))
+        if isinstance(x, Over):
+            loose[x] = loose[x.start] | loose[x.stop] | (loose[x.body] - {x.index})
+        elif isinstance(x, Variable) and x.sort == "index":
+            loose[x] = frozenset([x])
+        elif isinstance(x, Variable) and loose[x]:
+            raise ClaimError(
+                f"the index `{min(map(str, loose[x]))}` is used outside its range or sequence, in the sort of `{x}`",
+                "Declare one variable for each value, in a Python loop.",
+            )
 
 
 def _check_exists(statement: Statement) -> None:

@@ -10,7 +10,7 @@ import sympy
 
 from ..core import protocols
 from ..core.errors import ClaimError
-from ..core.terms import Kind, Term, is_apply, walk
+from ..core.terms import Kind, Term, Variable, is_apply, walk
 
 # For each use: the error, its cause, and its fix. Python probes `iter` and `index` by catching a TypeError.
 _REFUSALS: dict[str, tuple[type[Exception], str, str]] = {
@@ -68,8 +68,12 @@ def _refuse_values(term: Term, other: object) -> None:
 
 def holds_symbol_of(term: Term, expression: Any) -> bool:
     """Whether the term was built from a sympy symbol that the expression has too."""
-    symbols = expression.atoms(sympy.Symbol) if isinstance(expression, sympy.Basic) else ()
-    names = {symbol.name for symbol in symbols if not symbol.is_Dummy}
+    if not isinstance(expression, sympy.Basic):
+        return False
+    matrices = {symbol.name for symbol in expression.atoms(sympy.MatrixSymbol)}
+    if matrices and any(isinstance(x, Variable) and x.sort == "matrix" and x.spelling in matrices for x in walk(term)):
+        return True
+    names = {symbol.name for symbol in expression.atoms(sympy.Symbol) if not symbol.is_Dummy}
     return bool(names) and any(is_apply(x, "assuming") and x.parts[0].spelling in names for x in walk(term))
 
 

@@ -30,22 +30,22 @@ def _subs(term: Term, pairs: tuple[Any, ...], simultaneous: bool) -> Term:
     return replaced
 
 
-def _scalar_name(term: Term) -> str | None:
-    """The name of a scalar variable, whether it was declared or is a sympy symbol."""
+def _name_and_rank(term: Term) -> tuple[str, int] | None:
+    """Of a variable, whether it was declared or is a sympy symbol."""
     x = term.parts[0] if is_apply(term, "assuming") else term
-    return x.spelling if isinstance(x, Variable) and x.sort != "index" and not x.shape else None
+    return (x.name, len(x.shape)) if isinstance(x, Variable) and x.sort != "index" else None
 
 
 def _refuse_namesakes(term: Term, values: Mapping[Term, Term]) -> None:
     """A claim takes a sympy symbol and a variable of its name for one, so `subs` must not replace only one of them."""
-    names = {*map(_scalar_name, values)} - {None}
+    names = {*map(_name_and_rank, values)} - {None}
     met, stack = set(values), [term]
     while names and stack:
         if (node := stack.pop()) in met:
             continue
-        if (name := _scalar_name(node)) in names:
+        if _name_and_rank(node) in names:
             raise ClaimError(
-                f"`subs` would leave another `{name}` in `{term}`, which a claim takes for the same variable",
+                f"`subs` would leave another `{node}` in `{term}`, which a claim takes for the same variable",
                 "Build the term from one of them, and replace that one.",
             )
         met.add(node)
@@ -126,7 +126,9 @@ def _xreplace(term: Term, rule: Mapping[Any, Any]) -> Term:
     pairs = [(old, new) for old, new in rule.items() if isinstance(old, Term) or holds_symbol_of(term, old)]
     if any(isinstance(new, sympy.Basic) and new.atoms(sympy.Dummy) for _, new in pairs):
         raise refusal(term, "sympy")  # a step of one of sympy's algorithms
-    return _replaced(term, _as_terms(term, pairs))
+    values = _as_terms(term, pairs)
+    _refuse_namesakes(term, values)
+    return _replaced(term, values)
 
 
 def _replaced(term: Term, values: Mapping[Term, Term]) -> Term:
