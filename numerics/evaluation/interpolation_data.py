@@ -183,9 +183,14 @@ class _Query:
         rows = self._rows(functions, x, h, 1)
         chosen = [(f, w, row) for (f, w), row in zip(functions, rows, strict=True)]
         X = functions[0][0].entry("x", rows[0])
-        rest = x - X - h * sum(w * f.entry("g", row) for f, w, row in chosen if not f.own.is_indicator)
+        slopes: list[Array] = [w * f.entry("g", row) for f, w, row in chosen if not f.own.is_indicator]
+        bends: list[Array] = [w * f.bend for f, w, _ in chosen]
+        # Typed, since mypy takes minutes over numpy's overloads around a bare `sum`.
+        slope: Array | int = sum(slopes)
+        bend: Array | int = sum(bends)
+        rest = x - X - h * slope
         corner = any(f.own.is_indicator and any(f.table["g"][row]) for f, _, row in chosen)
-        point = X if corner else X + self.arithmetic.divide(rest, 1 + h * sum(w * f.bend for f, w, _ in chosen))
+        point = X if corner else X + self.arithmetic.divide(rest, 1 + h * bend)
         for f, _, row in chosen:
             if f.own.is_indicator:
                 f.normal(row, point, rest if corner else 0 * X)
