@@ -49,7 +49,7 @@ _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, SyntaxError, O
 class Verified[Grounds]:
     """What a certificate establishes. `grounds` is what the kernel derived on the way, for those who explain it.
 
-    The verdict is None where the certificate is about only some of the claim's instances, and none of them fails.
+    The verdict is None for a partial proof, and for an instance that is undecided or does not settle the claim.
     """
 
     verdict: Verdict | None
@@ -74,7 +74,6 @@ def _proof(statement: Statement, certificate: ProofCertificate) -> Verified[Proo
 
 
 def _drift(statement: Statement, certificate: DriftCertificate) -> Verified[Proof]:
-
     drift = drift_of(statement, certificate.get("rate"), certificate.get("first", 0))
     return replace(_proof(drift, {**certificate["proof"], "kind": "proof"}), certificate=certificate)
 
